@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.20)
+file(STRINGS include/voxcone/core.h version_line REGEX "define VXC_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(voxcone VERSION ${version} LANGUAGES C)
+
+option(VOXCONE_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(VOXCONE_WERROR "Treat warnings as errors" OFF)
+set(VOXCONE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
+  $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes> $<$<BOOL:${VOXCONE_WERROR}>:-Werror>)
+if(VOXCONE_SANITIZE)
+  add_compile_options(-g -fsanitize=${VOXCONE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${VOXCONE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3f libtiff-4>=4.5 libpng inih)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# The library. Instruction sets and GPU vendors add their own files below.
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(voxcone_objects OBJECT ${sources})
+target_include_directories(voxcone_objects PUBLIC include src)
+target_link_libraries(voxcone_objects PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+# Neither changes a result; without them, loops that take roots or compare floats stay scalar.
+target_compile_options(voxcone_objects PRIVATE -fno-math-errno -fno-trapping-math)
+
+# Debian's inih takes its longest line at run time; elsewhere that is fixed when inih is built.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
+check_symbol_exists(ini_max_line ini.h HAVE_INI_MAX_LINE)
+target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}>:VXC_INI_MAX_LINE>)
+
+include(cmake/x86.cmake)
+include(cmake/cuda.cmake)
+
+foreach(kind SHARED STATIC)
+  string(TOLOWER voxcone_${kind} target)
+  add_library(${target} ${kind})
+  target_link_libraries(${target} PRIVATE voxcone_objects)
+  target_include_directories(${target} PUBLIC include)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME voxcone)
+endforeach()
+set_target_properties(voxcone_shared PROPERTIES VERSION ${version} SOVERSION 0)
+
+# The program sees only the public headers.
+file(GLOB program_sources CONFIGURE_DEPENDS apps/voxcone/*.c)
+add_executable(voxcone ${program_sources})
+target_link_libraries(voxcone PRIVATE voxcone_static PkgConfig::JANSSON)
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+foreach(example ${examples})
+  get_filename_component(name ${example} NAME_WE)
+  add_executable(example_${name} ${example})
+  target_link_libraries(example_${name} PRIVATE voxcone_shared m)
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,48 @@
+/* Arrays in memory, and whole arrays in files. */
+#ifndef VOXCONE_ARRAY_H
+#define VOXCONE_ARRAY_H
+
+#include <voxcone/core.h>
+
+typedef enum vxc_type {
+    VXC_UINT8 = 1,
+    VXC_UINT16 = 2,
+    VXC_UINT32 = 3,
+    VXC_INT8 = 4,
+    VXC_INT16 = 5,
+    VXC_INT32 = 6,
+    VXC_FLOAT32 = 7,
+    VXC_FLOAT64 = 8
+} vxc_type;
+
+/* Where an array's data lie. */
+typedef enum vxc_memory { VXC_MEMORY_HOST = 0 } vxc_memory;
+
+#define VXC_MAX_RANK 8
+
+/* A view of memory that the caller owns. The last axis is the fastest, as in C and NumPy. */
+typedef struct vxc_array {
+    void *data;
+    vxc_type type;
+    int32_t rank;
+    int64_t shape[VXC_MAX_RANK];
+    int64_t strides[VXC_MAX_RANK]; /* in elements; all zero means contiguous */
+    vxc_memory memory;
+    int32_t device; /* which device holds the data, if not the host */
+} vxc_array;
+
+/* A contiguous host array of three axes, such as [view][row][column] or [z][y][x]. */
+VXC_API vxc_array vxc_array_3d(void *data, vxc_type type, int64_t n0, int64_t n1, int64_t n2);
+
+/* Reads an image, a stack, a pattern or a folder as [image][row][column]: uint8 and uint16 as they
+ * are, all else as float32. Free the result with vxc_array_free. */
+VXC_API vxc_status vxc_array_load(vxc_array *array, const char *path, vxc_report *report);
+VXC_API void vxc_array_free(vxc_array *array);
+
+/* Writes a contiguous float32 [z][y][x] volume in the format that the path's ending names, or a
+ * uint8 [1][row][column] picture as `.png`. Of `options`, which may be NULL, it uses `voxel-size`
+ * and `force`. */
+VXC_API vxc_status vxc_array_save(const vxc_array *array, const char *path,
+                                  const vxc_options *options, vxc_report *report);
+
+#endif

@@ -1,0 +1,47 @@
+/* Reconstruction: open a scan, make a plan, run it. Coordinates are in docs/geometry.md. */
+#ifndef VOXCONE_RECONSTRUCT_H
+#define VOXCONE_RECONSTRUCT_H
+
+#include <voxcone/array.h>
+
+/* Views, with their geometry and the volume that is wanted. */
+typedef struct vxc_scan vxc_scan;
+
+/* A scan made ready for one back end: its tables, buffers and threads. */
+typedef struct vxc_plan vxc_plan;
+
+/* Opens a scan.ini, a folder, a pattern or a stack, reading headers only. `options` may be NULL,
+ * and is copied. The report receives every resolved option. If there is metadata but no images,
+ * this warns and succeeds, and planning fails. */
+VXC_API vxc_status vxc_scan_open(vxc_scan **scan, const char *input, const vxc_options *options,
+                                 vxc_report *report);
+
+/* The same for views in memory, [view][row][column], whose data must outlive the scan. */
+VXC_API vxc_status vxc_scan_wrap(vxc_scan **scan, const vxc_array *views,
+                                 const vxc_options *options, vxc_report *report);
+
+VXC_API void vxc_scan_destroy(vxc_scan *scan);
+
+/* The volume's slices, rows and columns: its shape as the array [z][y][x]. */
+VXC_API void vxc_scan_volume_shape(const vxc_scan *scan, int64_t shape[3]);
+
+/* Reports the back end and the memory that a plan would use, without making one. */
+VXC_API vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report);
+
+/* Reads flats and darks, measures what is `auto`, chooses the back end and takes its memory.
+ * The scan must outlive the plan. */
+VXC_API vxc_status vxc_plan_create(vxc_plan **plan, const vxc_scan *scan, const vxc_run *run,
+                                   vxc_report *report);
+VXC_API void vxc_plan_destroy(vxc_plan *plan);
+
+/* Reconstructs into `volume`, a contiguous float32 array, in 1/mm. `views` is NULL for the scan's
+ * own, or another scan's of the same shape and type. After a failure the volume's contents mean
+ * nothing. One plan gives the same bits for the same views every time. */
+VXC_API vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
+                                    const vxc_run *run, vxc_report *report);
+
+/* Reconstructs the scan into a file or folder, which appears only when it is whole. */
+VXC_API vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
+                                  vxc_report *report);
+
+#endif

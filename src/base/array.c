@@ -1,0 +1,125 @@
+#include "base/array.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    size_t size;
+} types[] = {
+    [0] = {"unknown", 0},         [VXC_UINT8] = {"uint8", 1},     [VXC_UINT16] = {"uint16", 2},
+    [VXC_UINT32] = {"uint32", 4}, [VXC_INT8] = {"int8", 1},       [VXC_INT16] = {"int16", 2},
+    [VXC_INT32] = {"int32", 4},   [VXC_FLOAT32] = {"float32", 4}, [VXC_FLOAT64] = {"float64", 8},
+};
+
+static int row_of(vxc_type type) {
+    return (unsigned)type < VXC_COUNT(types) ? (int)type : 0;
+}
+
+size_t vxc_type_size(vxc_type type) {
+    return types[row_of(type)].size;
+}
+
+const char *vxc_type_name(vxc_type type) {
+    return types[row_of(type)].name;
+}
+
+vxc_type vxc_pixel_type(vxc_type stored) {
+    return stored == VXC_UINT8 || stored == VXC_UINT16 ? stored : VXC_FLOAT32;
+}
+
+#define RETURN_AS(type)                                                                   \
+    {                                                                                     \
+        type value;                                                                       \
+        memcpy(&value, (const char *)data + index * (int64_t)sizeof value, sizeof value); \
+        return (double)value;                                                             \
+    }
+
+double vxc_element(const void *data, vxc_type type, int64_t index) {
+    switch (type) {
+    case VXC_UINT8:
+        RETURN_AS(uint8_t)
+    case VXC_UINT16:
+        RETURN_AS(uint16_t)
+    case VXC_UINT32:
+        RETURN_AS(uint32_t)
+    case VXC_INT8:
+        RETURN_AS(int8_t)
+    case VXC_INT16:
+        RETURN_AS(int16_t)
+    case VXC_INT32:
+        RETURN_AS(int32_t)
+    case VXC_FLOAT32:
+        RETURN_AS(float)
+    default:
+        RETURN_AS(double)
+    }
+}
+
+/* Inlined for each constant `size`, this becomes a plain strided loop. */
+static inline void gather(char *to, const char *from, size_t size, int64_t step, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + (size_t)i * size, from + i * step * (int64_t)size, size);
+}
+
+void vxc_copy_pixels(void *to, const void *from, vxc_type stored, int64_t step, int64_t count) {
+    if (stored != vxc_pixel_type(stored))
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = (float)vxc_element(from, stored, i * step);
+    else if (step == 1)
+        memcpy(to, from, (size_t)count * vxc_type_size(stored));
+    else if (stored == VXC_UINT8)
+        gather(to, from, 1, step, count);
+    else if (stored == VXC_UINT16)
+        gather(to, from, 2, step, count);
+    else
+        gather(to, from, 4, step, count);
+}
+
+vxc_array vxc_array_3d(void *data, vxc_type type, int64_t n0, int64_t n1, int64_t n2) {
+    return (vxc_array){.data = data, .type = type, .rank = 3, .shape = {n0, n1, n2}};
+}
+
+void vxc_array_strides(const vxc_array *array, int64_t strides[VXC_MAX_RANK]) {
+    bool stated = false;
+    for (int axis = 0; axis < array->rank; axis++)
+        stated |= array->strides[axis] != 0;
+    int64_t step = 1;
+    for (int axis = array->rank - 1; axis >= 0; step *= array->shape[axis--])
+        strides[axis] = stated ? array->strides[axis] : step;
+}
+
+vxc_status vxc_array_check(const vxc_array *array, const char *what, vxc_report *report) {
+    if (!array || !array->data)
+        return vxc_refuse(report, "%s: the array has no data", what);
+    if (array->memory != VXC_MEMORY_HOST)
+        return vxc_refuse(report, "%s: the array must be in host memory", what);
+    if (!vxc_type_size(array->type))
+        return vxc_refuse(report, "%s: %d is not an element type", what, (int)array->type);
+    if (array->rank < 1 || array->rank > VXC_MAX_RANK)
+        return vxc_refuse(report, "%s: the array has %d axes", what, array->rank);
+    double elements = 1;
+    for (int axis = 0; axis < array->rank; axis++) {
+        elements *= (double)array->shape[axis];
+        if (array->shape[axis] < 1 || elements > 0x1p56)
+            return vxc_refuse(report, "%s: axis %d of the array has length %" PRId64, what, axis,
+                              array->shape[axis]);
+    }
+    return VXC_OK;
+}
+
+vxc_status vxc_array_require(const vxc_array *array, const char *what, vxc_type type,
+                             const int64_t shape[3], vxc_report *report) {
+    VXC_TRY(vxc_array_check(array, what, report));
+    int64_t strides[VXC_MAX_RANK], step = 1;
+    vxc_array_strides(array, strides);
+    bool fits = array->type == type && array->rank == 3;
+    for (int axis = 2; fits && axis >= 0; step *= shape[axis--])
+        fits = array->shape[axis] == shape[axis] && (shape[axis] == 1 || strides[axis] == step);
+    if (!fits)
+        return vxc_refuse(report,
+                          "%s: needs a contiguous %s array of shape [%" PRId64 "][%" PRId64
+                          "][%" PRId64 "]",
+                          what, vxc_type_name(type), shape[0], shape[1], shape[2]);
+    return VXC_OK;
+}

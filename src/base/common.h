@@ -1,0 +1,24 @@
+/* Limits, and the small arithmetic that every layer uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Within these limits every product of three extents, in bytes, fits 64 bits. */
+enum { VXC_MAX_SIDE = 65536, VXC_MAX_VIEWS = 1000000, VXC_MAX_TEXT_BYTES = 64 << 20 };
+
+#define VXC_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define VXC_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define VXC_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define VXC_CLAMP(x, low, high) VXC_MIN(VXC_MAX(x, low), high)
+#define VXC_DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
+#define VXC_ROUND_UP(a, b) (VXC_DIVIDE_UP(a, b) * (b))
+
+#define VXC_PI 3.14159265358979323846
+#define VXC_DEGREE (VXC_PI / 180)
+
+/* The indices first, ..., first + count - 1. */
+typedef struct vxc_range {
+    int first, count;
+} vxc_range;

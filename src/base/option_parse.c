@@ -1,0 +1,156 @@
+/* Option names and values, as people type them. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/options.h"
+#include "base/text.h"
+
+vxc_status vxc_option_lookup(vxc_option_id *id, const char *name, const char *where,
+                             vxc_report *report) {
+    char plain[64];
+    vxc_format(plain, sizeof plain, "%s", name);
+    for (char *c = plain; *c; c++)
+        *c = (char)(*c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c));
+    int least = INT32_MAX;
+    for (vxc_option_id candidate = 0; candidate < OPT_COUNT; candidate++) {
+        int distance = 2 * vxc_edit_distance(plain, vxc_name(candidate));
+        if (distance && strlen(plain) > 2 && strstr(vxc_name(candidate), plain))
+            distance = VXC_MIN(distance, 3); /* a part of a name is nearly as close as one slip */
+        if (distance < least) {
+            least = distance;
+            *id = candidate;
+        }
+    }
+    if (least)
+        return vxc_refuse(report, "%sunknown option `%.80s`; did you mean `%s`?", where, name,
+                          vxc_name(*id));
+    return VXC_OK;
+}
+
+/* Moves past a unit of length, and returns its size in mm, or 0 if there is none. */
+static double scan_unit(const char **cursor) {
+    static const struct {
+        const char *name;
+        double mm;
+    } units[] = {
+        {"mm", 1}, {"um", 1e-3}, {"\xC2\xB5m", 1e-3}, {"\xCE\xBCm", 1e-3}, {"\xB5m", 1e-3}};
+    for (int i = 0; i < VXC_COUNT(units); i++)
+        if (strncasecmp(*cursor, units[i].name, strlen(units[i].name)) == 0) {
+            *cursor += strlen(units[i].name);
+            *cursor += strspn(*cursor, " \t");
+            return units[i].mm;
+        }
+    return 0;
+}
+
+/* Returns how many numbers the list holds, or 0 if it is not such a list. A unit also applies to
+ * the bare numbers before it. */
+static int scan_list(const char *text, bool lengths, double numbers[6]) {
+    for (int count = 0, bare = 0; count < 6 && vxc_scan_number(&text, &numbers[count]); text++) {
+        count++;
+        double unit = lengths ? scan_unit(&text) : 0;
+        for (; unit && bare < count; bare++)
+            numbers[bare] /= 1 / unit;
+        if (*text != ',')
+            return *text ? 0 : count;
+    }
+    return 0;
+}
+
+static bool scan_ranges(const char *text, int count, double numbers[6]) {
+    for (int i = 0; i < 2 * count; i++) {
+        text += strspn(text, " \t");
+        bool given = vxc_scan_number(&text, &numbers[i]);
+        if (!given)
+            numbers[i] = i % 2 ? -1 : 0;
+        else if (numbers[i] < 0 || numbers[i] > VXC_MAX_SIDE || numbers[i] != floor(numbers[i]))
+            return false;
+        if (*text++ != (i == 2 * count - 1 ? '\0' : ":,"[i % 2]))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the text reads as one number with a decimal comma, such as "0,2" or "127,5um". */
+static bool has_decimal_comma(const char *text) {
+    text += *text == '-';
+    size_t whole = strspn(text, "0123456789");
+    return whole && text[whole] == ',' && isdigit((unsigned char)text[whole + 1]) &&
+           !strpbrk(text + whole + 1, ".,");
+}
+
+static vxc_status parse_numbers(vxc_setting *setting, const vxc_option_row *row, const char *text,
+                                const char *label, vxc_report *report) {
+    double *numbers = setting->numbers;
+    int count = scan_list(text, row->kind == VXC_KIND_LENGTH, numbers);
+    if (row->kind != VXC_KIND_INTEGER && has_decimal_comma(text)) {
+        if (row->count != 2 || count != 2 || numbers[0] == 0)
+            return vxc_refuse(report, "%s has a decimal comma; write it with a decimal point",
+                              label);
+        if (setting->level != VXC_LEVEL_CALLER)
+            return vxc_refuse(report,
+                              "%s is ambiguous: for one number write a decimal point, and for two "
+                              "put a space after the comma",
+                              label);
+        setting->comma_in_doubt = true;
+    }
+    if (count == 1 && row->flags & VXC_ONE_FOR_ALL)
+        for (; count < row->count; count++)
+            numbers[count] = numbers[0];
+    if (count != row->count)
+        return vxc_refuse(report, "%s is not understood; give %s%s", label,
+                          row->count == 1 ? "a number, as " : "", row->about.argument);
+    for (int i = 0; i < count; i++) {
+        if (row->kind == VXC_KIND_INTEGER && numbers[i] != floor(numbers[i]))
+            return vxc_refuse(report, "%s must be a whole number", label);
+        bool open = row->flags & VXC_ABOVE_LOW;
+        if (numbers[i] <= 0 && (row->low > 0 || open))
+            return vxc_refuse(report, "%s must be above 0", label);
+        if (numbers[i] < row->low || numbers[i] > row->high)
+            return vxc_refuse(report, "%s is out of range; the limits are %.10g and %.10g", label,
+                              row->low, row->high);
+    }
+    return VXC_OK;
+}
+
+vxc_status vxc_setting_parse(vxc_setting *setting, vxc_option_id id, const char *text,
+                             const char *where, vxc_report *report) {
+    const vxc_option_row *row = &vxc_option_table[id];
+    char label[VXC_MESSAGE_SIZE], copy[256];
+    vxc_format(label, sizeof label, "%s%s `%.80s`", where, vxc_name(id), text);
+    if (!*text)
+        return vxc_refuse(report, "%s%s has no value", where, vxc_name(id));
+    if (strlen(text) >= (row->kind == VXC_KIND_PATH ? VXC_PATH_SIZE : sizeof copy))
+        return vxc_refuse(report, "%s... is too long", label);
+    if (row->kind == VXC_KIND_PATH) {
+        setting->path = strdup(text);
+        return setting->path ? VXC_OK : vxc_no_memory(report);
+    }
+
+    text = vxc_trim(vxc_format(copy, sizeof copy, "%s", text));
+    setting->is_auto = row->flags & VXC_TAKES_AUTO && strcasecmp(text, "auto") == 0;
+    if (setting->is_auto)
+        return VXC_OK;
+    int index = 0;
+    switch (row->kind) {
+    case VXC_KIND_CHOICE:
+        index = vxc_list_index(row->about.argument, text);
+        setting->numbers[0] = index;
+        return index >= 0 ? VXC_OK
+                          : vxc_refuse(report, "%s is not one of %s", label, row->about.argument);
+    case VXC_KIND_BOOLEAN:
+        index = vxc_list_index("no|yes|false|true|off|on|0|1", text);
+        setting->numbers[0] = index % 2;
+        return index >= 0 ? VXC_OK : vxc_refuse(report, "%s must be yes or no", label);
+    case VXC_KIND_RANGES:
+        return scan_ranges(text, row->count, setting->numbers)
+                   ? VXC_OK
+                   : vxc_refuse(report, "%s is not understood; give voxel indices from 0, as %s",
+                                label, row->about.argument);
+    default:
+        return parse_numbers(setting, row, text, label, report);
+    }
+}

@@ -1,0 +1,86 @@
+/* The option table: the one place where an option is named, typed and described. */
+#pragma once
+
+#include <voxcone/options.h>
+
+#include "base/common.h"
+
+typedef enum {
+    OPT_PROJECTIONS,
+    OPT_VIEWS,
+    OPT_COLUMNS,
+    OPT_ROWS,
+    OPT_ROTATE,
+    OPT_FLIP,
+    OPT_FLAT,
+    OPT_DARK,
+    OPT_WHITE_LEVEL,
+    OPT_INPUT_KIND,
+    OPT_BIN,
+    OPT_BEAM,
+    OPT_SOD,
+    OPT_SDD,
+    OPT_PIXEL_SIZE,
+    OPT_CENTER,
+    OPT_CENTER_ROW,
+    OPT_TILT,
+    OPT_ARC,
+    OPT_ANGLE_STEP,
+    OPT_START_ANGLE,
+    OPT_ENDPOINT,
+    OPT_ANGLES,
+    OPT_ANGLE_UNIT,
+    OPT_DIRECTION,
+    OPT_VOXEL_SIZE,
+    OPT_SIZE,
+    OPT_OFFSET,
+    OPT_ROI,
+    OPT_SLICES,
+    OPT_MASK,
+    OPT_FILTER,
+    OPT_CUTOFF,
+    OPT_PHANTOM,
+    OPT_NOISE,
+    OPT_SEED,
+    OPT_BACKEND,
+    OPT_PRECISION,
+    OPT_THREADS,
+    OPT_INSTRUCTION_SET,
+    OPT_EXECUTOR,
+    OPT_LANES,
+    OPT_BATCH,
+    OPT_CONFIG,
+    OPT_FORCE,
+    OPT_STRICT,
+    OPT_COUNT
+} vxc_option_id;
+
+typedef enum {
+    VXC_KIND_NUMBER,
+    VXC_KIND_INTEGER,
+    VXC_KIND_LENGTH, /* mm, or um where it says so */
+    VXC_KIND_RANGES, /* half-open, as FIRST:END */
+    VXC_KIND_CHOICE, /* one of the words in `argument`; its number is the word's index */
+    VXC_KIND_BOOLEAN,
+    VXC_KIND_PATH /* relative to the file that gives it */
+} vxc_option_kind;
+
+enum {
+    VXC_TAKES_AUTO = 1,
+    VXC_TAKES_ARRAY = 2,
+    VXC_TAKES_LIST = 4,   /* any count of numbers, from a program */
+    VXC_NOT_IN_FILES = 8, /* only the person who runs the job may say this */
+    VXC_ONE_FOR_ALL = 16, /* one number stands for all `count` */
+    VXC_ABOVE_LOW = 32    /* `low` itself is not allowed */
+};
+
+typedef struct vxc_option_row {
+    vxc_option about;
+    vxc_option_kind kind;
+    int count; /* of numbers or ranges */
+    double low, high;
+    unsigned flags;
+    const char *initial; /* the default as one would type it, if it is a constant */
+} vxc_option_row;
+
+extern const vxc_option_row vxc_option_table[OPT_COUNT];

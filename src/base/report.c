@@ -1,0 +1,185 @@
+#include "base/report.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { MAX_WARNINGS = 64, MAX_VALUES = 192, MAX_TIMINGS = 32, MAX_NUMBERS = 6 };
+
+typedef struct {
+    vxc_value value;
+    double numbers[MAX_NUMBERS];
+    char strings[]; /* name, text and origin */
+} stored_value;
+
+struct vxc_report {
+    pthread_mutex_t lock;
+    char error[VXC_MESSAGE_SIZE];
+    size_t warning_count, value_count, timing_count;
+    vxc_warning warnings[MAX_WARNINGS];
+    char messages[MAX_WARNINGS][VXC_MESSAGE_SIZE];
+    stored_value *values[MAX_VALUES];
+    vxc_timing timings[MAX_TIMINGS];
+};
+
+vxc_report *vxc_report_create(void) {
+    vxc_report *report = calloc(1, sizeof *report);
+    if (report)
+        pthread_mutex_init(&report->lock, NULL);
+    return report;
+}
+
+void vxc_report_destroy(vxc_report *report) {
+    if (!report)
+        return;
+    for (size_t i = 0; i < report->value_count; i++)
+        free(report->values[i]);
+    pthread_mutex_destroy(&report->lock);
+    free(report);
+}
+
+const char *vxc_report_error(const vxc_report *report) {
+    return report ? report->error : "";
+}
+
+const vxc_warning *vxc_report_warning(const vxc_report *report, size_t index) {
+    return report && index < report->warning_count ? &report->warnings[index] : NULL;
+}
+
+const vxc_value *vxc_report_value(const vxc_report *report, size_t index) {
+    return report && index < report->value_count ? &report->values[index]->value : NULL;
+}
+
+const vxc_timing *vxc_report_timing(const vxc_report *report, size_t index) {
+    return report && index < report->timing_count ? &report->timings[index] : NULL;
+}
+
+static size_t index_of(const vxc_report *report, const char *name) {
+    size_t i = 0;
+    while (i < report->value_count && strcmp(report->values[i]->value.name, name) != 0)
+        i++;
+    return i;
+}
+
+const vxc_value *vxc_report_find(const vxc_report *report, const char *name) {
+    return report ? vxc_report_value(report, index_of(report, name)) : NULL;
+}
+
+void vxc_report_begin(vxc_report *report) {
+    if (report)
+        report->error[0] = '\0';
+}
+
+void vxc_report_set_error(vxc_report *report, const char *format, ...) {
+    if (!report)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    pthread_mutex_lock(&report->lock);
+    if (!report->error[0])
+        vxc_vformat(report->error, sizeof report->error, format, arguments);
+    pthread_mutex_unlock(&report->lock);
+    va_end(arguments);
+}
+
+void vxc_warn(vxc_report *report, const char *code, const char *format, ...) {
+    if (!report)
+        return;
+    char message[VXC_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vxc_vformat(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    pthread_mutex_lock(&report->lock);
+    size_t i = 0;
+    while (i < report->warning_count && strcmp(report->messages[i], message) != 0)
+        i++;
+    if (i == report->warning_count && i < MAX_WARNINGS) {
+        memcpy(report->messages[i], message, strlen(message) + 1);
+        report->warnings[report->warning_count++] = (vxc_warning){code, report->messages[i]};
+    }
+    pthread_mutex_unlock(&report->lock);
+}
+
+void vxc_report_time(vxc_report *report, const char *stage, double seconds) {
+    if (!report)
+        return;
+    pthread_mutex_lock(&report->lock);
+    size_t i = 0;
+    while (i < report->timing_count && strcmp(report->timings[i].stage, stage) != 0)
+        i++;
+    if (i == report->timing_count && i < MAX_TIMINGS)
+        report->timings[report->timing_count++].stage = stage;
+    if (i < report->timing_count)
+        report->timings[i].seconds += seconds;
+    pthread_mutex_unlock(&report->lock);
+}
+
+static const char *keep(char **cursor, const char *text) {
+    char *start = *cursor;
+    *cursor = stpcpy(start, text) + 1;
+    return start;
+}
+
+void vxc_report_put(vxc_report *report, vxc_value value) {
+    if (!report)
+        return;
+    char numbers[256];
+    value.count = VXC_MIN(value.count, MAX_NUMBERS);
+    if (!value.text)
+        value.text = vxc_format_numbers(numbers, sizeof numbers, value.numbers, value.count);
+    size_t bytes = strlen(value.name) + strlen(value.text) + strlen(value.origin) + 3;
+    stored_value *stored = malloc(sizeof *stored + bytes);
+    if (!stored)
+        return;
+    for (int i = 0; i < value.count; i++)
+        stored->numbers[i] = value.numbers[i];
+    char *cursor = stored->strings;
+    stored->value = value;
+    stored->value.numbers = stored->numbers;
+    stored->value.name = keep(&cursor, value.name);
+    stored->value.text = keep(&cursor, value.text);
+    stored->value.origin = keep(&cursor, value.origin);
+
+    pthread_mutex_lock(&report->lock);
+    size_t i = index_of(report, value.name);
+    stored_value *unused = stored;
+    if (i < MAX_VALUES) {
+        unused = report->values[i];
+        report->values[i] = stored;
+        report->value_count = VXC_MAX(report->value_count, i + 1);
+    }
+    pthread_mutex_unlock(&report->lock);
+    free(unused);
+}
+
+void vxc_report_number(vxc_report *report, const char *name, double number, const char *origin) {
+    vxc_report_put(report, (vxc_value){name, NULL, origin, VXC_VALUE_NUMBERS, 1, &number});
+}
+
+void vxc_report_text(vxc_report *report, const char *name, const char *text, const char *origin) {
+    vxc_report_put(report, (vxc_value){name, text, origin, VXC_VALUE_TEXT, 0, NULL});
+}
+
+vxc_status vxc_check_strict(bool strict, vxc_report *report) {
+    if (strict && !report)
+        return VXC_ERROR_INPUT; /* warnings are only known through a report */
+    if (strict && report->warning_count)
+        return vxc_fail(report, VXC_ERROR_WARNING, "strict makes this warning a failure: %s",
+                        report->warnings[0].message);
+    return VXC_OK;
+}
+
+vxc_status vxc_tick(const vxc_run *run, const char *stage, int64_t done, int64_t total,
+                    vxc_report *report) {
+    if (run && run->progress && run->progress(run->user, stage, done, total))
+        return vxc_fail(report, VXC_CANCELLED, "cancelled");
+    return VXC_OK;
+}
+
+const char *vxc_version(void) {
+    return VXC_VERSION;
+}

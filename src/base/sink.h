@@ -1,0 +1,36 @@
+/* A sink takes the slices of a volume, in any order. */
+#pragma once
+
+#include "base/pool.h"
+
+typedef struct vxc_sink vxc_sink;
+
+/* What a sink is told about the volume. Extents and lengths are in x, y, z order. */
+typedef struct vxc_volume_header {
+    int size[3];
+    double voxel[3]; /* mm */
+} vxc_volume_header;
+
+/* An implementation starts its own struct with this one. */
+struct vxc_sink {
+    size_t slice_voxels;
+
+    /* The whole volume, if it lies in memory: a back end may then work in it. */
+    float *memory;
+
+    /* Stores one slice. Several threads may write at once. */
+    vxc_status (*write)(vxc_sink *sink, int slice, const float *voxels, vxc_report *report);
+
+    /* Makes the output appear. Destroying a sink that has not been finished leaves nothing. */
+    vxc_status (*finish)(vxc_sink *sink, vxc_report *report);
+    void (*destroy)(vxc_sink *sink);
+};
+
+void vxc_sink_destroy(vxc_sink *sink);
+
+/* A sink that needs neither finishing nor destroying. */
+vxc_sink vxc_sink_in_memory(float *volume, size_t slice_voxels);
+
+/* Writes consecutive slices, on all threads. */
+vxc_status vxc_sink_write(vxc_sink *sink, vxc_range slices, const float *voxels, vxc_pool *pool,
+                          vxc_report *report);

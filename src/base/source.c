@@ -1,0 +1,162 @@
+#include "base/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+void vxc_source_destroy(vxc_source *source) {
+    if (source)
+        source->destroy(source);
+}
+
+size_t vxc_source_row_bytes(const vxc_source *source) {
+    return (size_t)source->columns * vxc_type_size(vxc_pixel_type(source->stored));
+}
+
+vxc_status vxc_source_set_shape(vxc_source *source, const char *name, int64_t views, int64_t rows,
+                                int64_t columns, vxc_report *report) {
+    if (views < 1 || rows < 1 || columns < 1 || views > VXC_MAX_VIEWS || rows > VXC_MAX_SIDE ||
+        columns > VXC_MAX_SIDE)
+        return vxc_refuse(report,
+                          "%s holds %" PRId64 " images of %" PRId64 " x %" PRId64
+                          " pixels; the limits are 1 to %d images, of 1 to %d pixels a side",
+                          name, views, columns, rows, VXC_MAX_VIEWS, VXC_MAX_SIDE);
+    source->views = (int)views;
+    source->rows = (int)rows;
+    source->columns = (int)columns;
+    return VXC_OK;
+}
+
+vxc_status vxc_source_read_floats(const vxc_source *source, int view, float *pixels,
+                                  vxc_report *report) {
+    VXC_TRY(source->read(source, view, (vxc_range){0, source->rows}, pixels, report));
+    vxc_type type = vxc_pixel_type(source->stored);
+    if (type != VXC_FLOAT32) /* widen in place, from the end */
+        for (int64_t i = (int64_t)source->rows * source->columns - 1; i >= 0; i--)
+            pixels[i] = (float)vxc_element(pixels, type, i);
+    return VXC_OK;
+}
+
+/* Copies rows out of a mapped image, in blocks so that a transposition stays in the cache. */
+static void copy_mapped(const vxc_source *source, const char *image, vxc_type type,
+                        vxc_pixel_map map, vxc_range rows, char *pixels) {
+    int64_t size = (int64_t)vxc_type_size(type);
+    size_t pixel_bytes = vxc_type_size(vxc_pixel_type(type));
+    int block = llabs(map.column_step) == 1 ? source->columns : 64;
+    for (int column = 0; column < source->columns; column += block)
+        for (int row = 0; row < rows.count; row++) {
+            int64_t from =
+                map.origin + (rows.first + row) * map.row_step + column * map.column_step;
+            vxc_copy_pixels(pixels + ((size_t)row * source->columns + column) * pixel_bytes,
+                            image + from * size, type, map.column_step,
+                            VXC_MIN(block, source->columns - column));
+        }
+}
+
+typedef struct {
+    vxc_source source;
+    const char *data;
+    int64_t view_step;
+    vxc_pixel_map map;
+} memory_source;
+
+static vxc_status read_memory(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                              vxc_report *report) {
+    const memory_source *self = (const memory_source *)source;
+    int64_t start = view * self->view_step * (int64_t)vxc_type_size(source->stored);
+    copy_mapped(source, self->data + start, source->stored, self->map, rows, pixels);
+    return VXC_OK;
+}
+
+static void destroy_memory(vxc_source *source) {
+    free(source);
+}
+
+vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const char *name,
+                           vxc_report *report) {
+    VXC_TRY(vxc_array_check(array, name, report));
+    int last = array->rank - 1;
+    if (last != 1 && last != 2)
+        return vxc_refuse(report, "%s: the array has %d axes; give [view][row][column]", name,
+                          array->rank);
+    int64_t strides[VXC_MAX_RANK];
+    vxc_array_strides(array, strides);
+    vxc_source base = {.stored = array->type, .read = read_memory, .destroy = destroy_memory};
+    VXC_TRY(vxc_source_set_shape(&base, name, last == 2 ? array->shape[0] : 1,
+                                 array->shape[last - 1], array->shape[last], report));
+    memory_source *self = malloc(sizeof *self);
+    if (!self)
+        return vxc_no_memory(report);
+    *self = (memory_source){base, array->data, strides[0], {0, strides[last - 1], strides[last]}};
+    *source = &self->source;
+    return VXC_OK;
+}
+
+vxc_pixel_map vxc_orientation_map(vxc_orientation orientation, int rows, int columns) {
+    vxc_pixel_map map = {0, columns, 1};
+    for (int turn = 0; turn < orientation.turns; turn++) {
+        /* A clockwise turn brings the bottom left corner to the top left. */
+        map =
+            (vxc_pixel_map){map.origin + (rows - 1) * map.row_step, map.column_step, -map.row_step};
+        int old_rows = rows;
+        rows = columns;
+        columns = old_rows;
+    }
+    if (orientation.flip == VXC_FLIP_COLUMNS) {
+        map.origin += (columns - 1) * map.column_step;
+        map.column_step = -map.column_step;
+    } else if (orientation.flip == VXC_FLIP_ROWS) {
+        map.origin += (rows - 1) * map.row_step;
+        map.row_step = -map.row_step;
+    }
+    return map;
+}
+
+typedef struct {
+    vxc_source source;
+    vxc_source *inner;
+    vxc_pixel_map map;
+} oriented_source;
+
+static vxc_status read_oriented(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                                vxc_report *report) {
+    const oriented_source *self = (const oriented_source *)source;
+    const vxc_source *inner = self->inner;
+    /* Opposite corners of the wanted rows bound the stored rows that hold them. */
+    vxc_pixel_map map = self->map;
+    int64_t a = map.origin + rows.first * map.row_step;
+    int64_t b = a + (rows.count - 1) * map.row_step + (source->columns - 1) * map.column_step;
+    vxc_range stored = {(int)(VXC_MIN(a, b) / inner->columns), 0};
+    stored.count = (int)(VXC_MAX(a, b) / inner->columns) - stored.first + 1;
+    map.origin -= (int64_t)stored.first * inner->columns;
+
+    char *image = malloc((size_t)stored.count * vxc_source_row_bytes(inner));
+    if (!image)
+        return vxc_no_memory(report);
+    vxc_status status = inner->read(inner, view, stored, image, report);
+    if (status == VXC_OK)
+        copy_mapped(source, image, vxc_pixel_type(source->stored), map, rows, pixels);
+    free(image);
+    return status;
+}
+
+static void destroy_oriented(vxc_source *source) {
+    vxc_source_destroy(((oriented_source *)source)->inner);
+    free(source);
+}
+
+vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, vxc_report *report) {
+    if (!orientation.turns && orientation.flip == VXC_FLIP_NONE)
+        return VXC_OK;
+    vxc_source *inner = *source;
+    oriented_source *self = malloc(sizeof *self);
+    if (!self)
+        return vxc_no_memory(report);
+    bool sideways = orientation.turns % 2;
+    *self = (oriented_source){{inner->views, sideways ? inner->columns : inner->rows,
+                               sideways ? inner->rows : inner->columns, inner->stored,
+                               read_oriented, destroy_oriented},
+                              inner,
+                              vxc_orientation_map(orientation, inner->rows, inner->columns)};
+    *source = &self->source;
+    return VXC_OK;
+}

@@ -1,0 +1,50 @@
+/* A source gives rows of chosen views, from memory or from files. */
+#pragma once
+
+#include "base/array.h"
+
+typedef struct vxc_source vxc_source;
+
+/* An implementation starts its own struct with this one. */
+struct vxc_source {
+    int views, rows, columns;
+    vxc_type stored; /* reading gives vxc_pixel_type(stored) */
+
+    /* Fills `pixels` with those rows, packed. Several threads may read at once. */
+    vxc_status (*read)(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                       vxc_report *report);
+    void (*destroy)(vxc_source *source);
+};
+
+void vxc_source_destroy(vxc_source *source);
+size_t vxc_source_row_bytes(const vxc_source *source);
+
+/* Sets the extents, or refuses them if they are past the limits. `name` is for the message. */
+vxc_status vxc_source_set_shape(vxc_source *source, const char *name, int64_t views, int64_t rows,
+                                int64_t columns, vxc_report *report);
+
+/* Reads a whole view as floats. */
+vxc_status vxc_source_read_floats(const vxc_source *source, int view, float *pixels,
+                                  vxc_report *report);
+
+/* An image or a stack in the caller's memory. */
+vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const char *name,
+                           vxc_report *report);
+
+/* Clockwise quarter turns, then a flip. */
+typedef enum { VXC_FLIP_NONE, VXC_FLIP_COLUMNS, VXC_FLIP_ROWS } vxc_flip;
+typedef struct vxc_orientation {
+    int turns;
+    vxc_flip flip;
+} vxc_orientation;
+
+/* Pixel (row, column) of the oriented image is element origin + row * row_step + column *
+ * column_step of a stored image of this size. */
+typedef struct vxc_pixel_map {
+    int64_t origin, row_step, column_step;
+} vxc_pixel_map;
+
+vxc_pixel_map vxc_orientation_map(vxc_orientation orientation, int stored_rows, int stored_columns);
+
+/* Replaces *source by one that gives its views oriented, and owns it. */
+vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, vxc_report *report);

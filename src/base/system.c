@@ -1,0 +1,79 @@
+#include "base/system.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+double vxc_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int vxc_processor_count(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* Finds "key: value" in one of the kernel's tables, and leaves `value` alone if it is not there. */
+static void read_field(const char *path, const char *key, char *value, size_t size) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    char line[256];
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, key, strlen(key)) == 0 && strchr(line, ':')) {
+            vxc_format(value, size, "%s", vxc_trim(strchr(line, ':') + 1));
+            break;
+        }
+    fclose(file);
+}
+
+void vxc_processor_name(char *name, size_t size) {
+    vxc_format(name, size, "processor");
+    read_field("/proc/cpuinfo", "model name", name, size);
+}
+
+uint64_t vxc_memory_total(void) {
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+uint64_t vxc_memory_available(void) {
+    char kibibytes[64] = "";
+    read_field("/proc/meminfo", "MemAvailable", kibibytes, sizeof kibibytes);
+    return *kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 : vxc_memory_total();
+}
+
+bool vxc_pages_take(vxc_pages *pages, size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__ /* it guards the ends of heap blocks, but not of mappings */
+    void *data = NULL;
+    if (posix_memalign(&data, 4096, bytes))
+        return false;
+    memset(data, 0, bytes);
+#else
+    void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        return false;
+    madvise(data, bytes, MADV_HUGEPAGE);
+#endif
+    *pages = (vxc_pages){data, bytes};
+    return true;
+}
+
+void vxc_pages_free(vxc_pages *pages) {
+#ifdef __SANITIZE_ADDRESS__
+    free(pages->data);
+#else
+    if (pages->data)
+        munmap(pages->data, pages->bytes);
+#endif
+    *pages = (vxc_pages){0};
+}

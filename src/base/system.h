@@ -1,0 +1,25 @@
+/* The clock, large blocks of memory, and what the machine has. */
+#pragma once
+
+#include "base/common.h"
+
+/* Seconds on a steady clock. */
+double vxc_now(void);
+
+/* The processors that this process may use. */
+int vxc_processor_count(void);
+void vxc_processor_name(char *name, size_t size);
+
+/* Bytes of memory that the machine has, and that can be taken without swapping. */
+uint64_t vxc_memory_total(void);
+uint64_t vxc_memory_available(void);
+
+/* Zeroed, page-aligned memory, in huge pages where the system has them. Pages cost nothing until
+ * they are touched. */
+typedef struct vxc_pages {
+    void *data;
+    size_t bytes;
+} vxc_pages;
+
+bool vxc_pages_take(vxc_pages *pages, size_t bytes);
+void vxc_pages_free(vxc_pages *pages);

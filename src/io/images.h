@@ -1,0 +1,26 @@
+/* Opening images: one file of any known format, or a series of them. */
+#pragma once
+
+#include "base/source.h"
+
+/* How the files of a series are chosen and checked. */
+typedef enum {
+    VXC_IMAGES_VIEWS,        /* one numbered series: strays are passed over, a hole is an error */
+    VXC_IMAGES_LISTED_VIEWS, /* the same, but their angles are listed, so a hole only warns */
+    VXC_IMAGES_ALL           /* every image that is named, as for flats and darks */
+} vxc_image_choice;
+
+/* The files that a job reads, so that its output can be kept clear of them. */
+typedef struct vxc_inputs {
+    char **paths;
+    size_t count, capacity;
+} vxc_inputs;
+
+vxc_status vxc_inputs_add(vxc_inputs *inputs, const char *path, vxc_report *report);
+void vxc_inputs_free(vxc_inputs *inputs);
+
+/* Opens a file, a folder or a pattern, reading and checking every header. A file that does not
+ * exist is an error, but a folder or pattern without images gives VXC_OK and a NULL source.
+ * The files are added to `inputs`, which may be NULL. */
+vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choice choice,
+                           vxc_inputs *inputs, vxc_report *report);

@@ -1,0 +1,41 @@
+/* Creating outputs, which appear only when they are whole. */
+#pragma once
+
+#include "base/sink.h"
+#include "io/images.h"
+
+typedef struct vxc_output {
+    const char *path;
+    bool force;               /* may replace files of the kind that we write */
+    const vxc_inputs *inputs; /* which the output may neither be nor contain; may be NULL */
+} vxc_output;
+
+/* Creates a float32 volume in the format that the path's ending names. All that can be known to
+ * fail, such as a lack of rights or of room, fails here. */
+vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
+                           const vxc_volume_header *header, vxc_report *report);
+
+/* Writes an 8-bit grey PNG. */
+vxc_status vxc_picture_write(const vxc_output *output, const uint8_t *pixels, int rows, int columns,
+                             vxc_report *report);
+
+/* A folder that holds a scan: view_0000.tif onward, truth.tif and scan.ini. */
+typedef struct vxc_scan_folder vxc_scan_folder;
+
+/* `bytes` is about how much will be written. */
+vxc_status vxc_scan_folder_create(vxc_scan_folder **folder, const vxc_output *output, int views,
+                                  uint64_t bytes, vxc_report *report);
+
+/* Several threads may write views at once. */
+vxc_status vxc_scan_folder_view(vxc_scan_folder *folder, int view, const uint16_t *pixels, int rows,
+                                int columns, vxc_report *report);
+
+/* The caller fills, finishes and destroys this sink before it finishes the folder. */
+vxc_status vxc_scan_folder_truth(vxc_scan_folder *folder, vxc_sink **sink,
+                                 const vxc_volume_header *header, vxc_report *report);
+
+/* Writes scan.ini, with `projections` and what `options` states, and makes the folder appear.
+ * A list of angles in the options goes to angles.txt. */
+vxc_status vxc_scan_folder_finish(vxc_scan_folder *folder, const vxc_options *options,
+                                  vxc_report *report);
+void vxc_scan_folder_destroy(vxc_scan_folder *folder);
