@@ -1,0 +1,165 @@
+#include "arguments.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+
+#define usage_error(job, ...) job_fail(job, VXC_ERROR_INPUT, __VA_ARGS__)
+
+enum { OPERAND = 1, LONG_FLAG = 256, MAX_FLAGS = 256 };
+
+static const vxc_option common_flags[] = {{"help"}, {"version"}, {"json"}, {NULL}};
+
+static const vxc_option *find_flag(const vxc_option *flags, const char *name) {
+    for (; flags && flags->name; flags++)
+        if (strcmp(flags->name, name) == 0)
+            return flags;
+    return NULL;
+}
+
+bool command_takes(const cli_command *command, const vxc_option *row) {
+    for (const char *const *name = command->refuses; name && *name; name++)
+        if (strcmp(*name, row->name) == 0)
+            return false;
+    return row->uses & command->uses;
+}
+
+vxc_status apply_flags(cli_job *job, vxc_options *options, bool (*wanted)(const vxc_option *row)) {
+    for (const cli_flag *flag = job->flags; flag < job->flags + job->flag_count; flag++)
+        if (flag->row && (!wanted || wanted(flag->row)))
+            TRY(vxc_options_set(options, flag->name, flag->value, job->report));
+    return VXC_OK;
+}
+
+static const struct option *find_known(const struct option *known, const char *name) {
+    while (known->name && strcmp(known->name, name) != 0)
+        known++;
+    return known;
+}
+
+static void add_known(struct option *known, const vxc_option *flag, int as_switch) {
+    ptrdiff_t index = find_known(known, flag->name) - known;
+    if (index < MAX_FLAGS - 1)
+        known[index] = (struct option){flag->name, flag->argument ? required_argument : as_switch,
+                                       NULL, LONG_FLAG};
+}
+
+/* Every command's flags, so that one in the wrong place is told apart from a typing error. */
+static void list_known(struct option *known) {
+    for (size_t i = 0; vxc_option_at(i); i++)
+        add_known(known, vxc_option_at(i), optional_argument); /* --strict=no overrides a file */
+    for (const vxc_option *flag = common_flags; flag->name; flag++)
+        add_known(known, flag, no_argument);
+    for (const cli_command *const *command = commands; *command; command++)
+        for (const vxc_option *flag = (*command)->flags; flag && flag->name; flag++)
+            add_known(known, flag, no_argument);
+}
+
+/* getopt_long accepts abbreviations, whose meaning would change as options are added. So the flag
+ * is looked up again here, as it was typed. */
+static vxc_status take_flag(cli_job *job, const struct option *known, const char *word, int code) {
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    const struct option *flag = find_known(known, name);
+    const vxc_option *row = NULL;
+    vxc_status lookup = vxc_option_find(&row, name, flag->name ? NULL : job->report);
+    if (!flag->name)
+        return lookup;
+    if (code == '?')
+        return usage_error(job, "--%s takes no value", name);
+    if (code == ':' || (optarg && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
+        return usage_error(job, "--%s needs a value", name);
+    job->flags[job->flag_count++] = (cli_flag){flag->name, optarg ? optarg : "yes", row};
+    return VXC_OK;
+}
+
+static vxc_status take_letter(cli_job *job, const char *word, int code) {
+    if (code == '?' || (code == 'h' && word[2]))
+        return usage_error(job, "unknown flag %s; all but -o and -h start with two dashes", word);
+    if (code == ':' || (code == 'o' && strncmp(optarg, "--", 2) == 0))
+        return usage_error(job, "-o needs a value");
+    job->flags[job->flag_count++] =
+        code == 'o' ? (cli_flag){"output", optarg} : (cli_flag){"help", "yes"};
+    return VXC_OK;
+}
+
+static vxc_status take_operand(cli_job *job, const char *word) {
+    if (job->command && !job->command->takes_input)
+        return usage_error(job, "%s takes no input, but got '%s'", job->command->name, word);
+    if (job->input)
+        return usage_error(job,
+                           "%s takes one input, but got '%s' and '%s'; put a pattern in quotes",
+                           job->command->name, job->input, word);
+    if (job->command) {
+        job->input = word;
+        return VXC_OK;
+    }
+    if (strcmp(word, "help") == 0) {
+        job->help = true;
+        return VXC_OK;
+    }
+    for (const cli_command *const *command = commands; *command; command++)
+        if (strcmp((*command)->name, word) == 0)
+            job->command = *command;
+    return job->command ? VXC_OK
+                        : usage_error(job, "unknown command '%s'; voxcone --help lists them", word);
+}
+
+static vxc_status read_words(cli_job *job, int argc, char **argv) {
+    struct option known[MAX_FLAGS] = {{0}};
+    list_known(known);
+    opterr = 0;
+    for (;;) {
+        const char *word = argv[optind]; /* "-" below keeps the words in order */
+        int code = getopt_long(argc, argv, "-:o:h", known, NULL);
+        if (code == -1)
+            break;
+        if (code == OPERAND)
+            TRY(take_operand(job, word));
+        else
+            TRY(word[1] == '-' ? take_flag(job, known, word, code) : take_letter(job, word, code));
+    }
+    for (; optind < argc; optind++)
+        TRY(take_operand(job, argv[optind]));
+    return VXC_OK;
+}
+
+static vxc_status check_usage(cli_job *job) {
+    const cli_command *command = job->command;
+    if (!command)
+        return usage_error(job, "no command; try voxcone demo, or voxcone --help");
+    for (const cli_flag *flag = job->flags; flag < job->flags + job->flag_count; flag++) {
+        bool applies = flag->row ? command_takes(command, flag->row)
+                                 : find_flag(command->flags, flag->name) ||
+                                       find_flag(common_flags, flag->name);
+        if (!applies)
+            return usage_error(job, "--%s does not apply to %s; see voxcone %s --help", flag->name,
+                               command->name, command->name);
+    }
+    const char *output = job_flag(job, "output");
+    if (command->takes_input && !job->input)
+        return usage_error(job, "the input is missing: voxcone %s %s", command->name,
+                           command->operands);
+    if (output ? !output[0] : command->needs_output)
+        return usage_error(job, "the output is missing: voxcone %s %s", command->name,
+                           command->operands);
+    return VXC_OK;
+}
+
+vxc_status parse_arguments(cli_job *job, int argc, char **argv) {
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        job->json |= strcmp(argv[i], "--json") == 0;
+    job->flags = calloc((size_t)argc + 1, sizeof *job->flags);
+    if (!job->flags || !job->options || !job->report)
+        return job_no_memory(job);
+
+    TRY(read_words(job, argc, argv));
+    job->help |= job_flag(job, "help") != NULL;
+    job->version = job_flag(job, "version") != NULL;
+    if (job->help || job->version)
+        return VXC_OK;
+    TRY(check_usage(job));
+    return apply_flags(job, job->options, NULL);
+}

@@ -1,0 +1,199 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "console.h"
+#include "json.h"
+#include "progress.h"
+#include "trial.h"
+
+enum { DEFAULT_REPEAT = 3, MAX_REPEAT = 1000 };
+
+/* FDK's own error at the phantom's thin shell is under half of this. */
+static const double TOLERANCE = 0.25;
+
+static const trial_size sizes[] = {
+    {"small", 128, 360, 128, 0.5}, {"cpu", 256, 360, 384, 0.75}, {"A", 512, 720, 512, 0.5},
+    {"B", 1024, 1440, 1024, 0.5},  {"C", 2048, 2880, 2048, 0.5},
+};
+
+typedef struct {
+    trial trial;
+    const trial_size *size;
+    int repeat;
+    uint64_t checksum; /* of the warm-up's volume */
+    double whole[MAX_REPEAT], reused[MAX_REPEAT];
+} benchmark;
+
+static vxc_status read_flags(benchmark *bench, cli_job *job) {
+    const char *name = job_flag(job, "job"), *repeat = job_flag(job, "repeat");
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        if (strcasecmp(sizes[i].name, name ? name : "small") == 0)
+            bench->size = &sizes[i];
+    if (!bench->size)
+        return job_fail(job, VXC_ERROR_INPUT, "job must be small, cpu, A, B or C, not '%s'", name);
+
+    char *end = "";
+    long count = repeat ? strtol(repeat, &end, 10) : DEFAULT_REPEAT;
+    if (*end || count < 1 || count > MAX_REPEAT)
+        return job_fail(job, VXC_ERROR_INPUT,
+                        "repeat must be a whole number from 1 to %d, not '%s'", MAX_REPEAT, repeat);
+    bench->repeat = (int)count;
+    return VXC_OK;
+}
+
+/* Fletcher's two sums, which depend on the order of the voxels too. */
+static uint64_t checksum(const vxc_array *volume) {
+    const float *voxels = volume->data;
+    uint64_t sum = 0, sum_of_sums = 0;
+    for (size_t i = 0, count = element_count(volume); i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &voxels[i], sizeof bits);
+        sum += bits;
+        sum_of_sums += sum;
+    }
+    return sum_of_sums;
+}
+
+/* Runs repeat bit for bit, so one comparison with the truth can speak for all of them. */
+static vxc_status check_run(const benchmark *bench, cli_job *job, const char *kind, int index,
+                            double seconds) {
+    console_line(stderr, "%s %d of %d: %.3f s", kind, index + 1, bench->repeat, seconds);
+    if (checksum(&bench->trial.volume) != bench->checksum)
+        return job_fail(job, VXC_ERROR_DEVICE, "two runs gave different volumes");
+    return progress_check(job);
+}
+
+static vxc_status time_plan(benchmark *bench, cli_job *job, vxc_plan *plan, const vxc_run *run) {
+    const vxc_array *volume = &bench->trial.volume;
+    /* A plan's first run is not one that reuses it. */
+    TRY(vxc_plan_execute(plan, NULL, volume, run, job->report));
+    for (int i = 0; i < bench->repeat; i++) {
+        memset(volume->data, 0, element_count(volume) * sizeof(float));
+        double start = now();
+        TRY(vxc_plan_execute(plan, NULL, volume, run, job->report));
+        bench->reused[i] = now() - start;
+        TRY(check_run(bench, job, "plan reused", i, bench->reused[i]));
+    }
+    return VXC_OK;
+}
+
+static vxc_status time_reused(benchmark *bench, cli_job *job, const vxc_run *run) {
+    vxc_scan *scan = NULL;
+    vxc_plan *plan = NULL;
+    TRY(vxc_scan_wrap(&scan, &bench->trial.views, bench->trial.options, job->report));
+    vxc_status status = vxc_plan_create(&plan, scan, run, job->report);
+    if (status == VXC_OK)
+        status = time_plan(bench, job, plan, run);
+    vxc_plan_destroy(plan);
+    vxc_scan_destroy(scan);
+    return status;
+}
+
+/* Leaves the last run's stages in the report. */
+static vxc_status time_whole(benchmark *bench, cli_job *job, const vxc_run *run) {
+    for (int i = 0; i < bench->repeat; i++) {
+        TRY(job_restart_report(job));
+        TRY(trial_reconstruct(&bench->trial, job, run, &bench->whole[i]));
+        TRY(check_run(bench, job, "host to host", i, bench->whole[i]));
+    }
+    return VXC_OK;
+}
+
+static void show_stages(const cli_job *job) {
+    char line[512] = "";
+    const vxc_timing *timing;
+    for (size_t i = 0; (timing = vxc_report_timing(job->report, i)); i++) {
+        size_t used = strlen(line);
+        snprintf(line + used, sizeof line - used, "%s%s %.3f s", i ? ", " : "", timing->stage,
+                 timing->seconds);
+    }
+    console_line(stderr, "stages of the last run: %s", line);
+}
+
+static int compare_times(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+/* Sorts `times`. */
+static void show_times(const benchmark *bench, cli_job *job, const char *label, const char *key,
+                       double *times) {
+    int count = bench->repeat;
+    json_t *runs = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(runs, json_real(times[i]));
+    qsort(times, (size_t)count, sizeof *times, compare_times);
+    double median = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    double gups = trial_gups(&bench->trial, median);
+    job_say(job, "%-13s %.3f s, %.1f GUPS (median of %d, from %.3f to %.3f s)", label, median, gups,
+            count, times[0], times[count - 1]);
+    json_object_set_new(
+        job->results, key,
+        json_pack("{s:f, s:f, s:o}", "seconds", median, "gups", gups, "runs", runs));
+}
+
+static vxc_status measure(benchmark *bench, cli_job *job) {
+    TRY(read_flags(bench, job));
+    result_text(job, "job", bench->size->name);
+    result_number(job, "repeat", bench->repeat);
+    vxc_type type = job_flag(job, "counts") ? VXC_UINT16 : VXC_FLOAT32;
+    TRY(trial_create(&bench->trial, job, bench->size, type));
+
+    double warm_up;
+    TRY(trial_reconstruct(&bench->trial, job, &job->run, &warm_up));
+    bench->checksum = checksum(&bench->trial.volume);
+    vxc_run silent = progress_silent();
+    TRY(time_reused(bench, job, &silent));
+    TRY(time_whole(bench, job, &silent));
+    show_stages(job);
+
+    trial_error error;
+    TRY(trial_compare(&bench->trial, job, &error));
+    if (!(error.relative <= TOLERANCE))
+        return job_fail(job, VXC_ERROR_DEVICE,
+                        "the volume is %.0f%% from the truth, so its times are not given",
+                        100 * error.relative);
+
+    job_say(job, "Job           %s", bench->size->name);
+    trial_describe(&bench->trial, job);
+    show_times(bench, job, "Host to host", "host-to-host", bench->whole);
+    show_times(bench, job, "Plan reused", "plan-reused", bench->reused);
+    job_say(job, "Error         %+.2f%% in mean attenuation; %.1f%% relative L2", 100 * error.mean,
+            100 * error.relative);
+    return VXC_OK;
+}
+
+static vxc_status run(cli_job *job) {
+    benchmark bench = {0};
+    vxc_status status = measure(&bench, job);
+    trial_destroy(&bench.trial);
+    return status;
+}
+
+static const vxc_option flags[] = {
+    {"job", "small|cpu|A|B|C", "small",
+     "small is 128^3 voxels from 360 views of 128^2; cpu, 256^3 from 360 of 384^2; A, 512^3 from "
+     "720 of 512^2; B, 1024^3 from 1440 of 1024^2; C, 2048^3 from 2880 of 2048^2"},
+    {"repeat", "N", "3", "Timed runs of each kind, after a warm-up"},
+    {"counts", NULL, NULL, "Start from 12-bit counts, not from float32 line integrals"},
+    {NULL},
+};
+
+const cli_command bench_command = {
+    .name = "bench",
+    .operands = "",
+    .summary = "Time this machine",
+    .details =
+        "Simulates a scan in memory and times its reconstruction in two ways: host to host, "
+        "which includes planning and allocating the volume, and with the plan and the volume "
+        "reused. Every result is checked against the phantom. GUPS is voxels times views, in "
+        "billions, per second. The job sets the geometry and the sizes; the options below "
+        "vary the scan and the reconstruction alike.",
+    .examples = "  voxcone bench\n"
+                "  voxcone bench --job B --backend cuda --tilt 0.8 --center 514.3\n",
+    .flags = flags,
+    .uses = VXC_FOR_RECONSTRUCT | VXC_FOR_SIMULATE,
+    .refuses = (const char *const[]){TRIAL_REFUSES, "force", NULL},
+    .run = run,
+};

@@ -1,0 +1,13 @@
+/* The commands, each defined in the file of its name. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "job.h"
+
+extern const cli_command demo_command, simulate_command, reconstruct_command, info_command,
+    devices_command, bench_command;
+
+/* All of them, in the order of the help; ends with NULL. */
+extern const cli_command *const commands[];
+
+#endif

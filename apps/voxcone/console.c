@@ -1,0 +1,60 @@
+#include "console.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "text.h"
+
+static bool status_shown;
+
+int console_width(void) {
+    const char *terminal = getenv("TERM");
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || (terminal && strcmp(terminal, "dumb") == 0))
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
+}
+
+void console_status(const char *text) {
+    /* A line that wrapped could not be redrawn. */
+    fprintf(stderr, "\r%.*s\033[K", console_width() - 1, text);
+    fflush(stderr);
+    status_shown = true;
+}
+
+void console_clear_status(void) {
+    if (status_shown)
+        console_status("");
+    status_shown = false;
+}
+
+/* C0, DEL, and C1, which some terminals obey in its UTF-8 form too. */
+static bool is_control(const unsigned char *bytes) {
+    return bytes[0] < 0x20 || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
+}
+
+void console_vline(FILE *stream, const char *format, va_list arguments) {
+    char line[8192];
+    vsnprintf(line, sizeof line, format, arguments);
+    console_clear_status();
+    for (const char *cursor = line; *cursor;) {
+        size_t length = utf8_length(cursor);
+        if (length && !is_control((const unsigned char *)cursor)) {
+            fwrite(cursor, 1, length, stream);
+            cursor += length;
+        } else {
+            fprintf(stream, "\\x%02x", (unsigned char)*cursor++);
+        }
+    }
+    fputc('\n', stream);
+    fflush(stream);
+}
+
+void console_line(FILE *stream, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    console_vline(stream, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,69 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "commands.h"
+#include "text.h"
+
+static void show_value(const cli_job *job, const vxc_value *value) {
+    bool bytes = strstr(value->name, "-memory") && value->kind == VXC_VALUE_NUMBERS;
+    short_text size = format_bytes(bytes ? value->numbers[0] : 0);
+    job_say(job, "  %-16s %-32s %s", value->name, bytes ? size.text : value->text, value->origin);
+}
+
+static void show_options(const cli_job *job) {
+    const char *group = "";
+    const vxc_option *row;
+    for (size_t i = 0; (row = vxc_option_at(i)); i++) {
+        const vxc_value *value = vxc_report_find(job->report, row->name);
+        if (!value || strcmp(row->group, "General") == 0)
+            continue;
+        if (strcmp(group, row->group) != 0)
+            job_say(job, "%s", row->group);
+        group = row->group;
+        show_value(job, value);
+    }
+}
+
+/* What the library worked out, as opposed to what an option can set. */
+static void show_plan(const cli_job *job, const int64_t shape[3]) {
+    job_say(job, "Plan");
+    const vxc_value *value;
+    const vxc_option *row;
+    for (size_t i = 0; (value = vxc_report_value(job->report, i)); i++)
+        if (vxc_option_find(&row, value->name, NULL) != VXC_OK)
+            show_value(job, value);
+
+    double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * sizeof(float);
+    if (bytes > 0)
+        job_say(job,
+                "The volume has %" PRId64 " x %" PRId64 " x %" PRId64
+                " voxels along x, y and z, and takes %s.",
+                shape[2], shape[1], shape[0], format_bytes(bytes).text);
+}
+
+static vxc_status run(cli_job *job) {
+    vxc_scan *scan = NULL;
+    TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
+    int64_t shape[3];
+    vxc_scan_volume_shape(scan, shape);
+    vxc_status status = vxc_scan_describe(scan, job->report);
+    vxc_scan_destroy(scan);
+
+    /* The geometry is worth seeing even when, say, the back end cannot run. */
+    show_options(job);
+    show_plan(job, shape);
+    return status;
+}
+
+const cli_command info_command = {
+    .name = "info",
+    .operands = "INPUT",
+    .summary = "Show a scan's geometry, volume and memory plan, and where each value came from",
+    .details = "Takes the same INPUT and options as reconstruct, and shows what that would do. "
+               "It reads headers only. Lengths are in mm and angles in degrees.",
+    .examples = "  voxcone info scan.ini\n"
+                "  voxcone info scan.ini --bin 2 --json\n",
+    .takes_input = true,
+    .uses = VXC_FOR_RECONSTRUCT,
+    .run = run,
+};

@@ -1,0 +1,103 @@
+#include "job.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <time.h>
+
+#include "console.h"
+#include "json.h"
+#include "text.h"
+
+double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+const char *job_flag(const cli_job *job, const char *name) {
+    for (size_t i = job->flag_count; i-- > 0;)
+        if (strcmp(job->flags[i].name, name) == 0)
+            return job->flags[i].value;
+    return NULL;
+}
+
+vxc_status job_fail(cli_job *job, vxc_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!job->error[0])
+        vsnprintf(job->error, sizeof job->error, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+vxc_status job_no_memory(cli_job *job) {
+    return job_fail(job, VXC_ERROR_MEMORY, "out of memory");
+}
+
+const char *job_error(const cli_job *job) {
+    return job->error[0] ? job->error : vxc_report_error(job->report);
+}
+
+static bool holds(const json_t *array, const json_t *item) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return true;
+    return false;
+}
+
+void job_show_warnings(cli_job *job) {
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(job->report, i)); i++) {
+        json_t *entry = json_pack("{s:s, s:o}", "code", warning->code, "message",
+                                  to_json_text(warning->message));
+        if (!holds(job->warnings, entry)) {
+            json_array_append(job->warnings, entry);
+            console_line(stderr, "warning: %s [%s]", warning->message, warning->code);
+        }
+        json_decref(entry);
+    }
+}
+
+vxc_status job_restart_report(cli_job *job) {
+    job_show_warnings(job);
+    vxc_report_destroy(job->report);
+    job->report = vxc_report_create();
+    return job->report ? VXC_OK : job_no_memory(job);
+}
+
+const char *job_text(const cli_job *job, const char *name) {
+    const vxc_value *value = vxc_report_find(job->report, name);
+    return value ? value->text : "";
+}
+
+double job_number(const cli_job *job, const char *name) {
+    const vxc_value *value = vxc_report_find(job->report, name);
+    return value && value->count > 0 ? value->numbers[0] : 0;
+}
+
+void job_say(const cli_job *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!job->json)
+        console_vline(stdout, format, arguments);
+    va_end(arguments);
+}
+
+/* A GPU works, and is given its work, while the host is in the other stages. */
+static bool overlaps(const char *stage) {
+    return strcmp(stage, "device") == 0 || strcmp(stage, "submit") == 0;
+}
+
+void job_show_times(const cli_job *job) {
+    double total = now() - job->started;
+    console_line(stderr, "Done in %s", format_duration(total).text);
+    const vxc_timing *timing;
+    for (size_t i = 0; (timing = vxc_report_timing(job->report, i)); i++) {
+        short_text time = format_duration(timing->seconds);
+        if (overlaps(timing->stage))
+            console_line(stderr, "  %-14s %10s  alongside the rest", timing->stage, time.text);
+        else
+            console_line(stderr, "  %-14s %10s %4.0f%%", timing->stage, time.text,
+                         100 * timing->seconds / total);
+    }
+}

@@ -1,0 +1,84 @@
+/* One run of the program: the command, its arguments, and what it has to say. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include <voxcone/voxcone.h>
+
+#define TRY(call)                       \
+    do {                                \
+        vxc_status try_status = (call); \
+        if (try_status != VXC_OK)       \
+            return try_status;          \
+    } while (0)
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+
+typedef struct cli_job cli_job;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* for the usage line */
+    const char *summary;
+    const char *details;
+    const char *examples;
+    bool takes_input, needs_output;
+    const vxc_option *flags;    /* the command's own; ends with a NULL name */
+    uint32_t uses;              /* which rows of the option table it takes: VXC_FOR_ bits */
+    const char *const *refuses; /* the exceptions among those; ends with NULL */
+    vxc_status (*run)(cli_job *job);
+} cli_command;
+
+typedef struct {
+    const char *name;
+    const char *value;
+    const vxc_option *row; /* NULL for a command's own flag */
+} cli_flag;
+
+struct cli_job {
+    const cli_command *command;
+    const char *input;
+    cli_flag *flags; /* in the order typed */
+    size_t flag_count;
+    bool json, help, version;
+
+    vxc_options *options; /* the flags that are in the option table */
+    vxc_report *report;
+    vxc_run run;
+    json_t *results;  /* what the command adds to the JSON object */
+    json_t *warnings; /* all that have been shown */
+    char error[1024]; /* the program's own; it takes the place of the report's */
+    double started;
+};
+
+/* The latest value of a flag, or NULL. A switch has the value "yes". */
+const char *job_flag(const cli_job *job, const char *name);
+
+/* Records the first failure that is not the library's, and returns `status`. */
+PRINTF(3) vxc_status job_fail(cli_job *job, vxc_status status, const char *format, ...);
+vxc_status job_no_memory(cli_job *job);
+const char *job_error(const cli_job *job);
+
+/* Prints and keeps the report's warnings that have not been shown yet. */
+void job_show_warnings(cli_job *job);
+
+/* Starts the report afresh, so that its times are those of the calls that follow. */
+vxc_status job_restart_report(cli_job *job);
+
+/* A value of the report; "" or 0 if it has none of that name. */
+const char *job_text(const cli_job *job, const char *name);
+double job_number(const cli_job *job, const char *name);
+
+/* A line of the command's result, on standard output unless that is kept for JSON. */
+PRINTF(2) void job_say(const cli_job *job, const char *format, ...);
+
+/* Prints to standard error where the time went. */
+void job_show_times(const cli_job *job);
+
+/* Seconds on a monotonic clock. */
+double now(void);
+
+#endif

@@ -1,0 +1,59 @@
+#include <inttypes.h>
+
+#include "commands.h"
+#include "console.h"
+#include "json.h"
+
+static vxc_status write_volume(cli_job *job, const vxc_scan *scan, const char *output) {
+    int64_t shape[3];
+    vxc_scan_volume_shape(scan, shape);
+    vxc_plan *plan = NULL;
+    TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
+    job_show_warnings(job);
+    console_line(stderr,
+                 "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
+                 " voxels from %s views of %s x %s on %s",
+                 shape[2], shape[1], shape[0], job_text(job, "views"), job_text(job, "columns"),
+                 job_text(job, "rows"), job_text(job, "device"));
+    vxc_status status = vxc_plan_write(plan, output, &job->run, job->report);
+    vxc_plan_destroy(plan);
+    return status;
+}
+
+static vxc_status run(cli_job *job) {
+    const char *output = job_flag(job, "output");
+    vxc_scan *scan = NULL;
+    TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
+    job_show_warnings(job);
+    vxc_status status = write_volume(job, scan, output);
+    vxc_scan_destroy(scan);
+    TRY(status);
+
+    result_text(job, "output", output);
+    job_show_warnings(job);
+    console_line(stderr, "Wrote %s, with voxels of %s mm", output, job_text(job, "voxel-size"));
+    job_show_times(job);
+    return VXC_OK;
+}
+
+const cli_command reconstruct_command = {
+    .name = "reconstruct",
+    .operands = "INPUT -o OUTPUT",
+    .summary = "Turn a scan into a volume",
+    .details = "INPUT is a scan.ini, a folder of images or with a scan.ini, a quoted pattern, or a "
+               "stack in one TIFF or NPY file. Every option below but config and force is also a "
+               "key in the [scan] section of scan.ini; flags beat --config, which beats scan.ini. "
+               "The volume is the array [z][y][x], in 1/mm, and appears only when it is whole.",
+    .examples = "  voxcone reconstruct scan.ini -o volume.tif\n"
+                "  voxcone reconstruct scan.ini -o trial.tif --slices 200:201 --center 511.3\n"
+                "  voxcone reconstruct 'raw/*.tif' -o slices/ --sod 120 --sdd 480 "
+                "--pixel-size 0.1 --arc 360\n",
+    .takes_input = true,
+    .needs_output = true,
+    .flags = (const vxc_option[]){{"output", "OUTPUT", NULL,
+                                   "The volume: a .tif or .npy file, or a name that ends with / "
+                                   "for a folder of TIFF slices"},
+                                  {NULL}},
+    .uses = VXC_FOR_RECONSTRUCT,
+    .run = run,
+};
