@@ -66,5 +66,7 @@ foreach(example ${examples})
   target_link_libraries(example_${name} PRIVATE voxcone_shared m)
 endforeach()
 
+include(cmake/install.cmake)
+
 enable_testing()
 add_subdirectory(tests)
