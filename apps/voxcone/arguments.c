@@ -57,21 +57,41 @@ static void list_known(struct option *known) {
             add_known(known, flag, no_argument);
 }
 
+/* Whether `typed` is `name` cut short, or with a slip of up to two letters after the first. */
+static bool resembles(const char *typed, const char *name) {
+    size_t start = 0, typed_end = strlen(typed), name_end = strlen(name);
+    while (typed[start] && typed[start] == name[start])
+        start++;
+    while (typed_end > start && name_end > start && typed[typed_end - 1] == name[name_end - 1])
+        typed_end--, name_end--;
+    return (start >= 3 && !typed[start]) ||
+           (start >= 1 && typed_end <= start + 2 && name_end <= start + 2);
+}
+
+/* The library suggests the nearest row of its table, but does not know the program's own flags. */
+static vxc_status refuse_unknown(cli_job *job, const struct option *known, const char *name) {
+    const vxc_option *row;
+    for (; known->name; known++)
+        if (resembles(name, known->name) && vxc_option_find(&row, known->name, NULL) != VXC_OK)
+            return usage_error(job, "unknown option `%s`; did you mean `%s`?", name, known->name);
+    return vxc_option_find(&row, name, job->report);
+}
+
 /* getopt_long accepts abbreviations, whose meaning would change as options are added. So the flag
  * is looked up again here, as it was typed. */
 static vxc_status take_flag(cli_job *job, const struct option *known, const char *word, int code) {
     char name[128];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
     const struct option *flag = find_known(known, name);
-    const vxc_option *row = NULL;
-    vxc_status lookup = vxc_option_find(&row, name, flag->name ? NULL : job->report);
     if (!flag->name)
-        return lookup;
+        return refuse_unknown(job, known, name);
     if (code == '?')
         return usage_error(job, "--%s takes no value", name);
     if (code == ':' || (optarg && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
         return usage_error(job, "--%s needs a value", name);
-    job->flags[job->flag_count++] = (cli_flag){flag->name, optarg ? optarg : "yes", row};
+    cli_flag *taken = &job->flags[job->flag_count++];
+    *taken = (cli_flag){flag->name, optarg ? optarg : "yes"};
+    vxc_option_find(&taken->row, name, NULL);
     return VXC_OK;
 }
 
@@ -88,7 +108,7 @@ static vxc_status take_letter(cli_job *job, const char *word, int code) {
 static vxc_status take_operand(cli_job *job, const char *word) {
     if (job->command && !job->command->takes_input)
         return usage_error(job, "%s takes no input, but got '%s'", job->command->name, word);
-    if (job->input)
+    if (job->command && job->input)
         return usage_error(job,
                            "%s takes one input, but got '%s' and '%s'; put a pattern in quotes",
                            job->command->name, job->input, word);
