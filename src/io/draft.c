@@ -1,0 +1,244 @@
+#include "io/draft.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+static bool is_same(const char *path, const struct stat *other) {
+    struct stat about;
+    return stat(path, &about) == 0 && about.st_dev == other->st_dev &&
+           about.st_ino == other->st_ino;
+}
+
+/* Whether the path, with its links followed, is the target or lies at any depth in it. */
+static bool lies_in(const char *path, const struct stat *target) {
+    char *real = realpath(path, NULL);
+    bool found = false;
+    for (char *slash; real && !found && (slash = strrchr(real, '/')); *slash = '\0')
+        found = is_same(real, target);
+    free(real);
+    return found;
+}
+
+static vxc_status keep_clear_of_inputs(const vxc_output *output, const struct stat *existing,
+                                       vxc_report *report) {
+    bool is_folder = S_ISDIR(existing->st_mode);
+    for (size_t i = 0; output->inputs && i < output->inputs->count; i++) {
+        char folder[VXC_PATH_SIZE];
+        const char *input = output->inputs->paths[i];
+        /* The input may be a link, which is at risk both where it lies and where it leads. */
+        if (is_folder ? lies_in(input, existing) || lies_in(vxc_folder_of(folder, input), existing)
+                      : is_same(input, existing))
+            return vxc_refuse(report, "the output %s %s the input %s; choose another output",
+                              output->path, is_folder ? "contains" : "is", input);
+    }
+    return VXC_OK;
+}
+
+static vxc_status refuse_existing(const char *path, vxc_report *report) {
+    return vxc_refuse(report, "%s exists already; give --force to replace it", path);
+}
+
+/* Room is checked but not reserved: some file systems reserve by writing every block. */
+static vxc_status require_room(const vxc_draft *draft, uint64_t bytes, vxc_report *report) {
+    struct statvfs disk;
+    if (statvfs(draft->hidden, &disk) != 0 || !disk.f_blocks)
+        return VXC_OK; /* this file system does not say */
+    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (bytes > room)
+        return vxc_fail(report, VXC_ERROR_OUTPUT,
+                        "no room for %s: it needs %s, and the disk has %s of free space",
+                        draft->path, VXC_BYTES(bytes), VXC_BYTES(room));
+    return VXC_OK;
+}
+
+/* Writing past this limit would end the process with a signal. */
+static vxc_status require_allowance(const char *path, uint64_t bytes, vxc_report *report) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+        return vxc_fail(report, VXC_ERROR_OUTPUT,
+                        "no room for %s: it needs %s, and `ulimit -f` allows files of %s", path,
+                        VXC_BYTES(bytes), VXC_BYTES(limit.rlim_cur));
+    return VXC_OK;
+}
+
+/* Unlike mkstemp and mkdtemp, this gives the output the rights that the user's umask asks for. */
+static vxc_status create_hidden(vxc_draft *draft, const char *folder, vxc_report *report) {
+    for (int attempt = 0;; attempt++) {
+        char name[256], path[VXC_PATH_SIZE];
+        vxc_format(name, sizeof name, ".%.100s.%ld-%d.partial", vxc_base_name(draft->path),
+                   (long)getpid(), attempt);
+        VXC_TRY(vxc_path_join(path, folder, name, report));
+        int made = draft->is_ours ? mkdir(path, 0777)
+                                  : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (made >= 0) {
+            draft->descriptor = draft->is_ours ? -1 : made;
+            vxc_format(draft->hidden, sizeof draft->hidden, "%s", path);
+            return VXC_OK;
+        }
+        if (errno != EEXIST)
+            return vxc_cannot_write(draft->path, report);
+    }
+}
+
+/* Starts a draft, and looks at what has its name now. The mode is 0 if there is nothing. */
+static vxc_status begin(vxc_draft *draft, struct stat *existing, const vxc_output *output,
+                        vxc_report *report) {
+    *draft = (vxc_draft){.descriptor = -1};
+    if (!output->path || !output->path[0])
+        return vxc_refuse(report, "the output has no name");
+    VXC_TRY(vxc_path_join(draft->path, ".", output->path, report));
+    for (size_t end = strlen(draft->path) - 1; end && draft->path[end] == '/'; end--)
+        draft->path[end] = '\0';
+    if (stat(draft->path, existing) == 0)
+        return keep_clear_of_inputs(output, existing, report);
+    existing->st_mode = 0;
+    return errno == ENOENT ? VXC_OK : vxc_cannot_write(draft->path, report);
+}
+
+vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                          vxc_report *report) {
+    struct stat existing;
+    char folder[VXC_PATH_SIZE];
+    VXC_TRY(begin(draft, &existing, output, report));
+    if (existing.st_mode && !S_ISREG(existing.st_mode))
+        return vxc_refuse(report, "%s exists and is not an ordinary file; choose another output",
+                          draft->path);
+    if (existing.st_mode && !output->force)
+        return refuse_existing(draft->path, report);
+    if (existing.st_mode && access(draft->path, W_OK) != 0)
+        return vxc_cannot_write(draft->path, report);
+    VXC_TRY(require_allowance(draft->path, bytes, report));
+    VXC_TRY(create_hidden(draft, vxc_folder_of(folder, draft->path), report));
+    VXC_TRY(require_room(draft, bytes, report));
+    return ftruncate(draft->descriptor, (off_t)bytes) == 0 ? VXC_OK
+                                                           : vxc_cannot_write(draft->path, report);
+}
+
+typedef bool (*visitor)(const vxc_draft *draft, int folder, const char *name);
+
+/* False, with errno set, if the folder cannot be read or a visit returns false. */
+static bool visit_all(const vxc_draft *draft, const char *path, visitor visit) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    bool fine = true;
+    for (const struct dirent *entry; fine && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            fine = visit(draft, dirfd(folder), entry->d_name);
+    int error = errno;
+    closedir(folder);
+    errno = error;
+    return fine;
+}
+
+static bool is_hidden(const vxc_draft *draft, int folder, const char *name) {
+    errno = ENOTEMPTY;
+    return name[0] == '.';
+}
+
+static bool is_replaceable(const vxc_draft *draft, int folder, const char *name) {
+    struct stat about;
+    bool blocks = draft->is_ours(name) && fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
+                  S_ISDIR(about.st_mode);
+    errno = EISDIR;
+    return !blocks;
+}
+
+static bool remove_if_ours(const vxc_draft *draft, int folder, const char *name) {
+    return !draft->is_ours(name) || unlinkat(folder, name, 0) == 0;
+}
+
+static bool remove_any(const vxc_draft *draft, int folder, const char *name) {
+    unlinkat(folder, name, 0);
+    return true;
+}
+
+static bool move_up(const vxc_draft *draft, int folder, const char *name) {
+    char above[VXC_PATH_SIZE];
+    return renameat(folder, name, folder, vxc_format(above, sizeof above, "../%s", name)) == 0;
+}
+
+vxc_status vxc_draft_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                            vxc_name_test is_ours, vxc_report *report) {
+    struct stat existing;
+    char parent[VXC_PATH_SIZE];
+    VXC_TRY(begin(draft, &existing, output, report));
+    draft->is_ours = is_ours;
+    draft->merges = existing.st_mode != 0;
+    if (draft->merges && !S_ISDIR(existing.st_mode))
+        return vxc_refuse(report, "%s exists and is not a folder; choose another output",
+                          draft->path);
+    if (draft->merges && !visit_all(draft, draft->path, output->force ? is_replaceable : is_hidden))
+        return errno == ENOTEMPTY ? refuse_existing(draft->path, report)
+                                  : vxc_cannot_write(draft->path, report);
+    VXC_TRY(create_hidden(draft, draft->merges ? draft->path : vxc_folder_of(parent, draft->path),
+                          report));
+    return require_room(draft, bytes, report);
+}
+
+vxc_status vxc_draft_add(const vxc_draft *folder, const char *name, const void *head,
+                         size_t head_bytes, const void *body, size_t body_bytes,
+                         vxc_report *report) {
+    char path[VXC_PATH_SIZE], shown[VXC_PATH_SIZE];
+    VXC_TRY(vxc_path_join(path, folder->hidden, name, report));
+    VXC_TRY(vxc_path_join(shown, folder->path, name, report));
+    VXC_TRY(require_allowance(shown, head_bytes + body_bytes, report));
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return vxc_cannot_write(shown, report);
+    vxc_status status = vxc_write_at(descriptor, head, head_bytes, 0, shown, report);
+    if (status == VXC_OK)
+        status = vxc_write_at(descriptor, body, body_bytes, head_bytes, shown, report);
+    if (close(descriptor) != 0 && status == VXC_OK)
+        status = vxc_cannot_write(shown, report);
+    return status;
+}
+
+/* Network file systems may tell of a failed write only on closing. */
+static bool close_file(vxc_draft *draft) {
+    int descriptor = draft->descriptor;
+    draft->descriptor = -1;
+    return descriptor < 0 || close(descriptor) == 0;
+}
+
+vxc_status vxc_draft_commit(vxc_draft *draft, vxc_report *report) {
+    bool done = draft->merges
+                    ? visit_all(draft, draft->path, remove_if_ours) &&
+                          visit_all(draft, draft->hidden, move_up) && rmdir(draft->hidden) == 0
+                    : close_file(draft) && rename(draft->hidden, draft->path) == 0;
+    if (!done)
+        return vxc_cannot_write(draft->path, report);
+    draft->hidden[0] = '\0';
+    return VXC_OK;
+}
+
+void vxc_draft_discard(vxc_draft *draft) {
+    if (!draft->hidden[0])
+        return;
+    close_file(draft);
+    if (draft->is_ours)
+        visit_all(draft, draft->hidden, remove_any);
+    remove(draft->hidden);
+    draft->hidden[0] = '\0';
+}
+
+char *vxc_numbered_name(char name[64], const char *prefix, int index, int count) {
+    int digits = (int)strlen(vxc_format(name, 64, "%04d", count - 1));
+    return vxc_format(name, 64, "%s%0*d.tif", prefix, digits, index);
+}
+
+bool vxc_is_numbered_name(const char *name, const char *prefix) {
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return false;
+    name += strlen(prefix);
+    size_t digits = strspn(name, VXC_DIGITS);
+    return digits >= 4 && strcmp(name + digits, ".tif") == 0;
+}

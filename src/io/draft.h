@@ -1,0 +1,43 @@
+/* An output in the making: a file or a folder under a hidden name, which is renamed when whole.
+ *
+ * Nothing is synced to the disk. That would add the disk's time to every run, only to guard against
+ * a power cut in the seconds after it; other programs see the whole output either way. */
+#pragma once
+
+#include "io/files.h"
+#include "io/outputs.h"
+
+/* Whether a file in an output folder is of the kind that we write there. */
+typedef bool (*vxc_name_test)(const char *name);
+
+/* A zeroed draft may be discarded. */
+typedef struct vxc_draft {
+    char path[VXC_PATH_SIZE];
+    char hidden[VXC_PATH_SIZE]; /* "" once there is nothing to remove */
+    int descriptor;             /* of a file, while it is hidden */
+    vxc_name_test is_ours;      /* set for a folder */
+    bool merges;                /* the folder exists, and the hidden one lies inside it */
+} vxc_draft;
+
+/* Makes a file of that length, to be written through `descriptor`. */
+vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                          vxc_report *report);
+
+/* Makes a folder for about that many bytes. One that exists must be empty unless the output has
+ * `force`; committing then replaces the files in it that are ours, and leaves the rest. */
+vxc_status vxc_draft_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                            vxc_name_test is_ours, vxc_report *report);
+
+/* Writes a file into a folder from two runs of bytes. Several threads may do so at once. */
+vxc_status vxc_draft_add(const vxc_draft *folder, const char *name, const void *head,
+                         size_t head_bytes, const void *body, size_t body_bytes,
+                         vxc_report *report);
+
+vxc_status vxc_draft_commit(vxc_draft *draft, vxc_report *report);
+
+/* Removes what has not been committed. */
+void vxc_draft_discard(vxc_draft *draft);
+
+/* The name of TIFF file `index` of `count`, padded so that such names also sort by letter. */
+char *vxc_numbered_name(char name[64], const char *prefix, int index, int count);
+bool vxc_is_numbered_name(const char *name, const char *prefix);

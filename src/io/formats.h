@@ -1,0 +1,49 @@
+/* The registry of file formats. */
+#pragma once
+
+#include "base/sink.h"
+#include "base/source.h"
+#include "io/files.h"
+
+/* The bytes of a file that come before its packed pixels. Free `data` with free(). */
+typedef struct vxc_preamble {
+    unsigned char *data;
+    size_t bytes;
+} vxc_preamble;
+
+typedef struct vxc_file_format {
+    const char *ending;
+
+    /* Checks the file's header. The source opens the file anew for each read, so that a series of
+     * any length holds no descriptors and threads share nothing. */
+    vxc_status (*open)(vxc_source **source, const vxc_file *file, vxc_report *report);
+
+    /* Describes voxels of that type in the host's byte order. NULL if the format holds no volume.
+     */
+    vxc_status (*describe)(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                           vxc_report *report);
+} vxc_file_format;
+
+/* The format that the path's ending names, in any letter case, or NULL. */
+const vxc_file_format *vxc_format_of(const char *path);
+
+/* Lists the endings that can be read, or those that can hold a volume. */
+char *vxc_format_endings(char *text, size_t size, bool volumes);
+
+vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report);
+vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *report);
+vxc_status vxc_npy_open(vxc_source **source, const vxc_file *file, vxc_report *report);
+
+/* A voxel size of 0 leaves the scale unstated. */
+vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                             vxc_report *report);
+vxc_status vxc_npy_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                            vxc_report *report);
+
+/* Makes the bytes of an 8-bit grey PNG file, which the caller frees. */
+vxc_status vxc_png_encode(void **data, size_t *bytes, const uint8_t *pixels, int rows, int columns,
+                          vxc_report *report);
+
+/* Reads an array of one axis into memory that the caller frees. */
+vxc_status vxc_npy_read_list(double **numbers, size_t *count, const vxc_file *file,
+                             vxc_report *report);

@@ -1,0 +1,17 @@
+/* Finding the files that a folder or a pattern names, and the numbered series among them. */
+#pragma once
+
+#include "io/images.h"
+
+/* Adds to `files` the paths in a folder, or matching a pattern, that `wanted` accepts, ordered by
+ * the numbers in them. Hidden files are left out. */
+vxc_status vxc_list_files(vxc_inputs *files, const char *path, bool (*wanted)(const char *path),
+                          vxc_report *report);
+
+/* Like strcmp, but runs of digits compare by value, and letter case is ignored. */
+int vxc_compare_numbered(const char *a, const char *b);
+
+/* Moves the series of views to the front of an ordered list, gives its length, and checks its
+ * numbering. `where` is the folder or pattern, for messages. */
+vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
+                             vxc_report *report);

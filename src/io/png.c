@@ -1,0 +1,165 @@
+/* PNG files, through libpng. Values are taken as stored, whatever gamma a file states. */
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/formats.h"
+#include "io/pixels.h"
+
+/* Offsets in the file: the signature is followed at once by the IHDR chunk. */
+enum { IHDR_AT = 12, WIDTH_AT = 16, HEIGHT_AT = 20, DEPTH_AT = 24, HEADER_BYTES = 33 };
+
+typedef struct {
+    vxc_source source;
+    char path[];
+} png_source;
+
+/* All that changes while libpng runs, kept outside the function that it may jump back to. */
+typedef struct {
+    vxc_file file;
+    vxc_report *report;
+    unsigned char *bytes; /* the whole file */
+    size_t position;
+    unsigned char *image; /* for pixels that cannot go straight to the caller */
+    png_structp png;
+    png_infop info;
+} decoder;
+
+static void on_error(png_structp png, const char *message) {
+    const decoder *self = png_get_error_ptr(png);
+    vxc_report_set_error(self->report, "%s is damaged (%s); copy it again", self->file.path,
+                         message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message) {}
+
+static void give_bytes(png_structp png, png_bytep data, size_t count) {
+    decoder *self = png_get_io_ptr(png);
+    if (count > self->file.bytes - self->position)
+        png_error(png, "it is cut off");
+    memcpy(data, self->bytes + self->position, count);
+    self->position += count;
+}
+
+/* Decodes every row, wanted or not, because the checksum comes after the last one. */
+static vxc_status decode(decoder *self, const vxc_source *source, vxc_range rows, void *pixels) {
+    png_structp png = self->png;
+    png_set_read_fn(png, self, give_bytes);
+    png_read_info(png, self->info);
+    if (png_get_color_type(png, self->info) == PNG_COLOR_TYPE_PALETTE)
+        png_set_palette_to_rgb(png);
+    png_set_packing(png);
+    if (!VXC_BIG_ENDIAN)
+        png_set_swap(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, self->info);
+
+    int samples = png_get_channels(png, self->info);
+    size_t row_bytes = png_get_rowbytes(png, self->info);
+    if (png_get_image_height(png, self->info) != (png_uint_32)source->rows ||
+        row_bytes != samples * vxc_source_row_bytes(source))
+        png_error(png, "it has changed since it was opened");
+    bool direct = samples == 1 && rows.count == source->rows;
+    unsigned char *image = direct ? pixels : (self->image = malloc(source->rows * row_bytes));
+    if (!image)
+        return vxc_no_memory(self->report);
+    for (int pass = 0; pass < passes; pass++)
+        for (int row = 0; row < source->rows; row++)
+            png_read_row(png, image + row * row_bytes, NULL);
+    png_read_end(png, NULL);
+    if (direct)
+        return VXC_OK;
+
+    size_t count = (size_t)rows.count * source->columns;
+    image += rows.first * row_bytes;
+    if (!vxc_is_grey(image, vxc_type_size(source->stored), samples, count))
+        return vxc_refuse_colour(self->file.path, self->report);
+    vxc_copy_pixels(pixels, image, source->stored, samples, (int64_t)count);
+    return VXC_OK;
+}
+
+static vxc_status try_decode(decoder *self, const vxc_source *source, vxc_range rows,
+                             void *pixels) {
+    if (setjmp(png_jmpbuf(self->png)))
+        return VXC_ERROR_INPUT;
+    return decode(self, source, rows, pixels);
+}
+
+static vxc_status read_png(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                           vxc_report *report) {
+    decoder self = {.report = report};
+    VXC_TRY(vxc_file_open(&self.file, ((const png_source *)source)->path, report));
+    self.bytes = malloc(self.file.bytes + 1);
+    self.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &self, on_error, on_warning);
+    self.info = png_create_info_struct(self.png);
+    vxc_status status = self.bytes && self.info
+                            ? vxc_file_read(&self.file, self.bytes, self.file.bytes, 0, report)
+                            : vxc_no_memory(report);
+    if (status == VXC_OK)
+        status = try_decode(&self, source, rows, pixels);
+    png_destroy_read_struct(&self.png, &self.info, NULL);
+    free(self.image);
+    free(self.bytes);
+    close(self.file.descriptor);
+    return status;
+}
+
+static void destroy_png(vxc_source *source) {
+    free(source);
+}
+
+/* Some programs pad their files, so the closing chunk need only be near the end. */
+static vxc_status require_end(const vxc_file *file, vxc_report *report) {
+    static const char end_chunk[] = "IEND\xAE\x42\x60\x82";
+    char tail[4096];
+    size_t bytes = VXC_MIN(file->bytes, sizeof tail);
+    VXC_TRY(vxc_file_read(file, tail, bytes, file->bytes - bytes, report));
+    if (!memmem(tail, bytes, end_chunk, sizeof end_chunk - 1))
+        return vxc_refuse(report,
+                          "%s is cut off: it ends after %s, with no IEND chunk; copy it again",
+                          file->path, VXC_BYTES(file->bytes));
+    return VXC_OK;
+}
+
+vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *report) {
+    unsigned char header[HEADER_BYTES];
+    VXC_TRY(vxc_file_read(file, header, sizeof header, 0, report));
+    if (png_sig_cmp(header, 0, 8) != 0 || memcmp(header + IHDR_AT, "IHDR", 4) != 0)
+        return vxc_refuse(report, "%s is not a PNG file; give it the ending of its format",
+                          file->path);
+    VXC_TRY(require_end(file, report));
+    vxc_source base = {.stored = header[DEPTH_AT] == 16 ? VXC_UINT16 : VXC_UINT8,
+                       .read = read_png,
+                       .destroy = destroy_png};
+    VXC_TRY(vxc_source_set_shape(&base, file->path, 1, png_get_uint_32(header + HEIGHT_AT),
+                                 png_get_uint_32(header + WIDTH_AT), report));
+
+    size_t path_bytes = strlen(file->path) + 1;
+    png_source *self = malloc(sizeof *self + path_bytes);
+    if (!self)
+        return vxc_no_memory(report);
+    self->source = base;
+    memcpy(self->path, file->path, path_bytes);
+    *source = &self->source;
+    return VXC_OK;
+}
+
+vxc_status vxc_png_encode(void **data, size_t *bytes, const uint8_t *pixels, int rows, int columns,
+                          vxc_report *report) {
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)columns,
+                       .height = (png_uint_32)rows,
+                       .format = PNG_FORMAT_GRAY};
+    *bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
+    *data = malloc(*bytes);
+    if (!*data)
+        return vxc_no_memory(report);
+    if (png_image_write_to_memory(&image, *data, bytes, 0, pixels, 0, NULL))
+        return VXC_OK;
+    free(*data);
+    *data = NULL;
+    return vxc_fail(report, VXC_ERROR_OUTPUT, "cannot make a PNG of %d x %d pixels: %s", columns,
+                    rows, image.message);
+}

@@ -1,0 +1,207 @@
+#include "io/tiff_page.h"
+
+#include <stdlib.h>
+
+static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
+                    va_list arguments) {
+    vxc_tiff *handle = user;
+    if (!handle->error[0])
+        vxc_vformat(handle->error, sizeof handle->error, format, arguments);
+    return 1; /* keeps the message from the global handler, which prints */
+}
+
+static int on_warning(TIFF *tiff, void *user, const char *module, const char *format,
+                      va_list arguments) {
+    return 1;
+}
+
+vxc_status vxc_tiff_begin(vxc_tiff *handle, const char *path, vxc_report *report) {
+    *handle = (vxc_tiff){.path = path};
+    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    if (!options)
+        return vxc_no_memory(report);
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, NULL);
+    /* Not mapped, since a mapped file that shrinks kills the process; strips as they are stored. */
+    handle->tiff = TIFFOpenExt(path, "rmc", options);
+    TIFFOpenOptionsFree(options);
+    return handle->tiff ? VXC_OK : vxc_tiff_damaged(handle, report);
+}
+
+vxc_status vxc_tiff_damaged(const vxc_tiff *handle, vxc_report *report) {
+    return vxc_refuse(report, "%s is cut off, damaged or not a TIFF file (%s); copy it again",
+                      handle->path, handle->error[0] ? handle->error : "its tags disagree");
+}
+
+static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t absent) {
+    TIFFGetField(tiff, tag, &absent);
+    return absent;
+}
+
+static uint32_t long_tag(TIFF *tiff, uint32_t tag, uint32_t absent) {
+    TIFFGetField(tiff, tag, &absent);
+    return absent;
+}
+
+/* 0 if there is no such type. */
+static vxc_type type_of(uint16_t format, uint16_t bits) {
+    switch (format) {
+    case SAMPLEFORMAT_UINT:
+    case SAMPLEFORMAT_VOID:
+        return bits <= 8 ? VXC_UINT8 : bits <= 16 ? VXC_UINT16 : bits == 32 ? VXC_UINT32 : 0;
+    case SAMPLEFORMAT_INT:
+        return bits == 8 ? VXC_INT8 : bits == 16 ? VXC_INT16 : bits == 32 ? VXC_INT32 : 0;
+    case SAMPLEFORMAT_IEEEFP:
+        return bits == 32 ? VXC_FLOAT32 : bits == 64 ? VXC_FLOAT64 : 0;
+    default:
+        return 0;
+    }
+}
+
+vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report) {
+    TIFF *tiff = handle->tiff;
+    uint16_t photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    uint16_t format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    uint16_t compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    *page = (vxc_tiff_page){.rows = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0),
+                            .columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0),
+                            .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1),
+                            .samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
+                            .palette = photometric == PHOTOMETRIC_PALETTE,
+                            .tiled = TIFFIsTiled(tiff),
+                            .compressed = compression != COMPRESSION_NONE};
+    page->type = type_of(format, page->bits);
+    uint32_t strip_rows = long_tag(tiff, TIFFTAG_ROWSPERSTRIP, page->rows);
+    page->block_rows =
+        page->tiled ? long_tag(tiff, TIFFTAG_TILELENGTH, 0) : VXC_MIN(strip_rows, page->rows);
+    page->block_columns = page->tiled ? long_tag(tiff, TIFFTAG_TILEWIDTH, 0) : page->columns;
+    VXC_TRY(
+        vxc_source_set_shape(&(vxc_source){0}, handle->path, 1, page->rows, page->columns, report));
+    if (!page->bits || !page->block_rows || !page->block_columns ||
+        VXC_MAX(page->block_rows, page->block_columns) > VXC_MAX_SIDE)
+        return vxc_tiff_damaged(handle, report);
+
+    if (!page->type || (page->palette && page->type > VXC_UINT16))
+        return vxc_refuse(report,
+                          "%s has pixels of %d bits in sample format %d; save it as integers of up "
+                          "to 32 bits, or as floats of 32 or 64",
+                          handle->path, page->bits, format);
+    if (photometric > PHOTOMETRIC_PALETTE || page->samples > 4 ||
+        (page->samples > 1 && (page->palette || page->bits != 8 * vxc_type_size(page->type) ||
+                               short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE)))
+        return vxc_refuse_colour(handle->path, report);
+    if (!TIFFIsCODECConfigured(compression))
+        return vxc_refuse(report,
+                          "%s uses TIFF compression %d, which this libtiff cannot decode; save it "
+                          "uncompressed",
+                          handle->path, compression);
+    return VXC_OK;
+}
+
+static size_t block_row_bytes(const vxc_tiff_page *page) {
+    return VXC_DIVIDE_UP((size_t)page->block_columns * page->samples * page->bits, 8);
+}
+
+/* The last strip may be short; tiles are always whole. */
+static size_t block_bytes(const vxc_tiff_page *page, uint32_t top) {
+    uint32_t rows = page->tiled ? page->block_rows : VXC_MIN(page->block_rows, page->rows - top);
+    return rows * block_row_bytes(page);
+}
+
+vxc_status vxc_tiff_locate(uint64_t *plain_at, const vxc_tiff *handle, const vxc_tiff_page *page,
+                           const vxc_file *file, vxc_report *report) {
+    TIFF *tiff = handle->tiff;
+    bool plain = !page->compressed && !page->tiled && !page->palette && page->samples == 1 &&
+                 page->bits == 8 * vxc_type_size(page->type) &&
+                 short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+    uint64_t start = TIFFGetStrileOffset(tiff, 0), next = start;
+    uint32_t block = 0;
+    for (uint32_t top = 0; top < page->rows; top += page->block_rows)
+        for (uint32_t left = 0; left < page->columns; left += page->block_columns, block++) {
+            uint64_t offset = TIFFGetStrileOffset(tiff, block);
+            uint64_t bytes =
+                page->compressed ? TIFFGetStrileByteCount(tiff, block) : block_bytes(page, top);
+            if (!offset || !bytes)
+                return vxc_refuse(report, "%s has no pixels for row %u; copy it again", file->path,
+                                  top);
+            VXC_TRY(vxc_file_require(file, offset, bytes, report));
+            plain &= offset == next;
+            next = offset + bytes;
+        }
+    *plain_at = plain ? start : 0;
+    return VXC_OK;
+}
+
+/* The value of `bits` bits, up to 16, that starts at bit `at`, counted from the top of a byte. */
+static unsigned packed_value(const unsigned char *row, size_t at, unsigned bits) {
+    size_t end = VXC_DIVIDE_UP(at + bits, 8);
+    uint32_t window = 0;
+    for (size_t byte = at / 8; byte < end; byte++)
+        window = window << 8 | row[byte];
+    return window >> (8 * end - at - bits) & ((1u << bits) - 1);
+}
+
+/* Turns `count` stored pixels into grey values. False if any has a colour. */
+static bool convert_row(void *to, const unsigned char *from, size_t count,
+                        const vxc_tiff_page *page, uint16_t *const palette[3]) {
+    size_t size = vxc_type_size(page->type);
+    if (!page->palette && page->bits == 8 * size) {
+        vxc_copy_pixels(to, from, page->type, page->samples, (int64_t)count);
+        return vxc_is_grey(from, size, page->samples, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        unsigned value = page->bits == 16 ? (unsigned)vxc_element(from, VXC_UINT16, (int64_t)i)
+                                          : packed_value(from, i * page->bits, page->bits);
+        if (page->palette) {
+            if (palette[0][value] != palette[1][value] || palette[0][value] != palette[2][value])
+                return false;
+            /* Entries have 16 bits, but some programs store 8-bit greys in them unscaled. */
+            value = palette[0][value];
+            value = size == 1 && value > UINT8_MAX ? value >> 8 : value;
+        }
+        if (size == 1)
+            ((uint8_t *)to)[i] = (uint8_t)value;
+        else
+            ((uint16_t *)to)[i] = (uint16_t)value;
+    }
+    return true;
+}
+
+static vxc_status decode_blocks(const vxc_tiff *handle, const vxc_tiff_page *page, vxc_range rows,
+                                char *pixels, unsigned char *block, vxc_report *report) {
+    TIFF *tiff = handle->tiff;
+    uint16_t *palette[3] = {0};
+    if (page->palette &&
+        !TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]))
+        return vxc_tiff_damaged(handle, report);
+    size_t pixel_bytes = vxc_type_size(vxc_pixel_type(page->type));
+    uint32_t first = (uint32_t)rows.first, end = first + (uint32_t)rows.count;
+    for (uint32_t top = first - first % page->block_rows; top < end; top += page->block_rows)
+        for (uint32_t left = 0; left < page->columns; left += page->block_columns) {
+            tmsize_t bytes = (tmsize_t)block_bytes(page, top);
+            tmsize_t got = page->tiled
+                               ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, 0),
+                                                     block, bytes)
+                               : TIFFReadEncodedStrip(tiff, top / page->block_rows, block, bytes);
+            if (got != bytes)
+                return vxc_tiff_damaged(handle, report);
+            size_t count = VXC_MIN(page->block_columns, page->columns - left);
+            uint32_t bottom = VXC_MIN(top + page->block_rows, end);
+            for (uint32_t row = VXC_MAX(top, first); row < bottom; row++) {
+                char *to = pixels + ((size_t)(row - first) * page->columns + left) * pixel_bytes;
+                if (!convert_row(to, block + (row - top) * block_row_bytes(page), count, page,
+                                 palette))
+                    return vxc_refuse_colour(handle->path, report);
+            }
+        }
+    return VXC_OK;
+}
+
+vxc_status vxc_tiff_decode(const vxc_tiff *handle, const vxc_tiff_page *page, vxc_range rows,
+                           void *pixels, vxc_report *report) {
+    unsigned char *block = malloc(block_bytes(page, 0));
+    vxc_status status =
+        block ? decode_blocks(handle, page, rows, pixels, block, report) : vxc_no_memory(report);
+    free(block);
+    return status;
+}

@@ -1,0 +1,158 @@
+/* A TIFF file as a source, with one view on each page. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/formats.h"
+#include "io/tiff_page.h"
+
+/* Offsets in the file. */
+typedef struct {
+    uint64_t directory;
+    uint64_t plain; /* of pixels that need no decoding, or 0 */
+} page_place;
+
+typedef struct {
+    vxc_source source;
+    bool swapped;
+    page_place *pages;
+    int capacity;
+    char path[];
+} tiff_source;
+
+static vxc_status require_alike(const tiff_source *self, const vxc_tiff_page *page, int view,
+                                vxc_report *report) {
+    const vxc_source *source = &self->source;
+    if (page->rows == (uint32_t)source->rows && page->columns == (uint32_t)source->columns &&
+        page->type == source->stored)
+        return VXC_OK;
+    return vxc_refuse(report,
+                      "page %d of %s has %u x %u pixels of %s, but page 0 has %d x %d of %s; "
+                      "write the stack again with all pages alike",
+                      view, self->path, page->columns, page->rows, vxc_type_name(page->type),
+                      source->columns, source->rows, vxc_type_name(source->stored));
+}
+
+static vxc_status decode_view(const tiff_source *self, const vxc_tiff *handle, int view,
+                              vxc_range rows, void *pixels, vxc_report *report) {
+    uint64_t directory = self->pages[view].directory;
+    if (TIFFCurrentDirOffset(handle->tiff) != directory &&
+        !TIFFSetSubDirectory(handle->tiff, directory))
+        return vxc_tiff_damaged(handle, report);
+    vxc_tiff_page page;
+    VXC_TRY(vxc_tiff_inspect(&page, handle, report));
+    VXC_TRY(require_alike(self, &page, view, report)); /* the file may have been replaced */
+    return vxc_tiff_decode(handle, &page, rows, pixels, report);
+}
+
+static vxc_status read_tiff(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                            vxc_report *report) {
+    const tiff_source *self = (const tiff_source *)source;
+    if (self->pages[view].plain)
+        return vxc_read_plain_rows(source, self->path, self->pages[view].plain, self->swapped, rows,
+                                   pixels, report);
+    vxc_tiff handle;
+    VXC_TRY(vxc_tiff_begin(&handle, self->path, report));
+    vxc_status status = decode_view(self, &handle, view, rows, pixels, report);
+    TIFFClose(handle.tiff);
+    return status;
+}
+
+static void destroy_tiff(vxc_source *source) {
+    free(((tiff_source *)source)->pages);
+    free(source);
+}
+
+static vxc_status append(tiff_source *self, page_place place, vxc_report *report) {
+    vxc_source *source = &self->source;
+    if (source->views == self->capacity) {
+        self->capacity = 2 * self->capacity + 1;
+        page_place *pages = realloc(self->pages, (size_t)self->capacity * sizeof *pages);
+        if (!pages)
+            return vxc_no_memory(report);
+        self->pages = pages;
+    }
+    self->pages[source->views] = place;
+    return vxc_source_set_shape(source, self->path, source->views + 1, source->rows,
+                                source->columns, report);
+}
+
+static vxc_status add_page(tiff_source *self, const vxc_tiff *handle, const vxc_file *file,
+                           vxc_report *report) {
+    vxc_tiff_page page;
+    VXC_TRY(vxc_tiff_inspect(&page, handle, report));
+    if (!self->source.views) {
+        self->source.rows = (int)page.rows;
+        self->source.columns = (int)page.columns;
+        self->source.stored = page.type;
+    }
+    VXC_TRY(require_alike(self, &page, self->source.views, report));
+    page_place place = {TIFFCurrentDirOffset(handle->tiff), 0};
+    VXC_TRY(vxc_tiff_locate(&place.plain, handle, &page, file, report));
+    return append(self, place, report);
+}
+
+/* The number of images that ImageJ says the file holds, or 0. */
+static int imagej_images(TIFF *tiff) {
+    const char *description = NULL;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) ||
+        strncmp(description, "ImageJ=", 7) != 0)
+        return 0;
+    const char *line = strstr(description, "\nimages=");
+    long images = line ? strtol(strchr(line, '=') + 1, NULL, 10) : 0;
+    return (int)VXC_CLAMP(images, 0, VXC_MAX_VIEWS + 1);
+}
+
+/* ImageJ gives a large stack one directory, and puts the other images right after the first. */
+static vxc_status add_imagej_images(tiff_source *self, int images, const vxc_file *file,
+                                    vxc_report *report) {
+    const vxc_source *source = &self->source;
+    uint64_t start = self->pages[0].plain;
+    uint64_t bytes = (uint64_t)source->rows * source->columns * vxc_type_size(source->stored);
+    VXC_TRY(vxc_file_require(file, start, images * bytes, report));
+    for (int view = 1; view < images; view++)
+        VXC_TRY(append(self, (page_place){0, start + view * bytes}, report));
+    return VXC_OK;
+}
+
+static bool is_thumbnail(TIFF *tiff) {
+    uint32_t kind = 0;
+    return TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind) && kind & FILETYPE_REDUCEDIMAGE;
+}
+
+static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, const vxc_file *file,
+                            vxc_report *report) {
+    TIFF *tiff = handle->tiff;
+    int images = imagej_images(tiff);
+    self->swapped = TIFFIsByteSwapped(tiff);
+    for (bool last = false; !last;) {
+        last = TIFFLastDirectory(tiff);
+        if (!is_thumbnail(tiff) || (last && !self->source.views))
+            VXC_TRY(add_page(self, handle, file, report));
+        if (!last && !TIFFReadDirectory(tiff))
+            return vxc_tiff_damaged(handle, report);
+    }
+    if (images > 1 && self->source.views == 1 && self->pages[0].plain)
+        return add_imagej_images(self, images, file, report);
+    return VXC_OK;
+}
+
+vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report) {
+    size_t path_bytes = strlen(file->path) + 1;
+    tiff_source *self = malloc(sizeof *self + path_bytes);
+    if (!self)
+        return vxc_no_memory(report);
+    *self = (tiff_source){.source = {.read = read_tiff, .destroy = destroy_tiff}};
+    memcpy(self->path, file->path, path_bytes);
+
+    vxc_tiff handle;
+    vxc_status status = vxc_tiff_begin(&handle, self->path, report);
+    if (status == VXC_OK) {
+        status = add_pages(self, &handle, file, report);
+        TIFFClose(handle.tiff);
+    }
+    if (status == VXC_OK)
+        *source = &self->source;
+    else
+        destroy_tiff(&self->source);
+    return status;
+}

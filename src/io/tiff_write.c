@@ -1,0 +1,155 @@
+/* The start of an uncompressed TIFF stack. libtiff writes pages only in turn, so the directories
+ * are laid out here: all of them come first, and the slices follow at known offsets. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tiff.h>
+
+#include "io/formats.h"
+
+enum { MOST_TAGS = 16, DESCRIPTION_SIZE = 256, PIXEL_ALIGNMENT = 64 };
+
+/* Values too long for their tags lie between the file's header and the first directory. */
+enum { RESOLUTIONS_AT = 16, DESCRIPTION_AT = 32, DIRECTORIES_AT = 32 + DESCRIPTION_SIZE };
+
+typedef struct {
+    unsigned char *data;
+    size_t at;
+    size_t word; /* bytes in an offset: 4, or 8 in BigTIFF */
+    int tags;    /* in the current directory so far */
+} writer;
+
+static void put(writer *out, uint64_t value, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        out->data[out->at++] = (unsigned char)(value >> 8 * (VXC_BIG_ENDIAN ? bytes - 1 - i : i));
+}
+
+/* Starts a tag, and returns where it ends. */
+static size_t begin_tag(writer *out, int tag, TIFFDataType type, size_t count) {
+    out->tags++;
+    put(out, (uint64_t)tag, 2);
+    put(out, type, 2);
+    put(out, count, out->word);
+    return out->at + out->word;
+}
+
+static void put_number(writer *out, int tag, size_t bytes, uint64_t value) {
+    size_t end =
+        begin_tag(out, tag, bytes == 2 ? TIFF_SHORT : (bytes == 4 ? TIFF_LONG : TIFF_LONG8), 1);
+    put(out, value, bytes);
+    out->at = end;
+}
+
+/* A tag whose value is stored at `offset`. One that fits the tag must be given in it. */
+static void put_stored(writer *out, int tag, TIFFDataType type, size_t count, size_t offset) {
+    size_t end = begin_tag(out, tag, type, count), bytes = type == TIFF_RATIONAL ? 8 : count;
+    if (bytes <= out->word)
+        memcpy(out->data + out->at, out->data + offset, bytes);
+    else
+        put(out, offset, out->word);
+    out->at = end;
+}
+
+/* The last convergent of the number's continued fraction whose terms fit 31 bits. */
+static void put_fraction(writer *out, double number) {
+    double top[2] = {0, 1}, bottom[2] = {1, 0}, rest = VXC_CLAMP(number, 1e-9, 1e9);
+    for (;;) {
+        double whole = floor(rest);
+        double next_top = whole * top[1] + top[0], next_bottom = whole * bottom[1] + bottom[0];
+        if (next_top > INT32_MAX || next_bottom > INT32_MAX)
+            break;
+        top[0] = top[1];
+        top[1] = next_top;
+        bottom[0] = bottom[1];
+        bottom[1] = next_bottom;
+        rest = 1 / fmax(rest - whole, 1e-12);
+    }
+    put(out, (uint64_t)top[1], 4);
+    put(out, (uint64_t)bottom[1], 4);
+}
+
+static size_t count_bytes(size_t word) {
+    return word == 8 ? 8 : 2;
+}
+
+static size_t directory_bytes(size_t word) {
+    return count_bytes(word) + MOST_TAGS * (4 + 2 * word) + word;
+}
+
+static size_t pixels_at(size_t word, int pages) {
+    return VXC_ROUND_UP(DIRECTORIES_AT + pages * directory_bytes(word), PIXEL_ALIGNMENT);
+}
+
+static uint64_t page_bytes(const vxc_volume_header *header, vxc_type type) {
+    return (uint64_t)header->size[0] * header->size[1] * vxc_type_size(type);
+}
+
+static int sample_format(vxc_type type) {
+    if (type >= VXC_FLOAT32)
+        return SAMPLEFORMAT_IEEEFP;
+    return type >= VXC_INT8 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+}
+
+static void put_directory(writer *out, const vxc_volume_header *header, vxc_type type, int page) {
+    size_t start = DIRECTORIES_AT + page * directory_bytes(out->word);
+    size_t description = strlen((const char *)out->data + DESCRIPTION_AT);
+    uint64_t bytes = page_bytes(header, type);
+    out->at = start + count_bytes(out->word);
+    out->tags = 0;
+    put_number(out, TIFFTAG_IMAGEWIDTH, 4, (uint64_t)header->size[0]);
+    put_number(out, TIFFTAG_IMAGELENGTH, 4, (uint64_t)header->size[1]);
+    put_number(out, TIFFTAG_BITSPERSAMPLE, 2, 8 * vxc_type_size(type));
+    put_number(out, TIFFTAG_COMPRESSION, 2, COMPRESSION_NONE);
+    put_number(out, TIFFTAG_PHOTOMETRIC, 2, PHOTOMETRIC_MINISBLACK);
+    if (description && page == 0)
+        put_stored(out, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description + 1, DESCRIPTION_AT);
+    put_number(out, TIFFTAG_STRIPOFFSETS, out->word,
+               pixels_at(out->word, header->size[2]) + page * bytes);
+    put_number(out, TIFFTAG_SAMPLESPERPIXEL, 2, 1);
+    put_number(out, TIFFTAG_ROWSPERSTRIP, 4, (uint64_t)header->size[1]);
+    put_number(out, TIFFTAG_STRIPBYTECOUNTS, out->word, bytes);
+    put_stored(out, TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, RESOLUTIONS_AT);
+    put_stored(out, TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, RESOLUTIONS_AT + 8);
+    put_number(out, TIFFTAG_RESOLUTIONUNIT, 2, RESUNIT_NONE); /* the description names the unit */
+    put_number(out, TIFFTAG_SAMPLEFORMAT, 2, (uint64_t)sample_format(type));
+    put(out, page + 1 < header->size[2] ? start + directory_bytes(out->word) : 0, out->word);
+    out->at = start;
+    put(out, (uint64_t)out->tags, count_bytes(out->word));
+}
+
+static void put_scale(writer *out, const vxc_volume_header *header) {
+    bool stated = header->voxel[0] > 0 && header->voxel[1] > 0 && header->voxel[2] > 0;
+    out->at = RESOLUTIONS_AT;
+    for (int axis = 0; axis < 2; axis++)
+        put_fraction(out, stated ? 1 / header->voxel[axis] : 1); /* voxels in a mm */
+    char spacing[32];
+    if (stated)
+        vxc_format((char *)out->data + DESCRIPTION_AT, DESCRIPTION_SIZE,
+                   "ImageJ=1.11a\nimages=%d\nslices=%d\nunit=mm\nspacing=%s\nloop=false\n",
+                   header->size[2], header->size[2],
+                   vxc_format_numbers(spacing, sizeof spacing, &header->voxel[2], 1));
+}
+
+vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                             vxc_report *report) {
+    int pages = header->size[2];
+    bool big = pixels_at(4, pages) + pages * page_bytes(header, type) > UINT32_MAX;
+    writer out = {.word = big ? 8 : 4};
+    size_t bytes = pixels_at(out.word, pages);
+    out.data = calloc(bytes, 1);
+    if (!out.data)
+        return vxc_no_memory(report);
+
+    put(&out, VXC_BIG_ENDIAN ? TIFF_BIGENDIAN : TIFF_LITTLEENDIAN, 2);
+    put(&out, big ? TIFF_VERSION_BIG : TIFF_VERSION_CLASSIC, 2);
+    if (big) {
+        put(&out, out.word, 2);
+        put(&out, 0, 2);
+    }
+    put(&out, DIRECTORIES_AT, out.word);
+    put_scale(&out, header);
+    for (int page = 0; page < pages; page++)
+        put_directory(&out, header, type, page);
+    *preamble = (vxc_preamble){out.data, bytes};
+    return VXC_OK;
+}
