@@ -2,37 +2,6 @@
 
 #include <stdlib.h>
 
-static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
-                    va_list arguments) {
-    vxc_tiff *handle = user;
-    if (!handle->error[0])
-        vxc_vformat(handle->error, sizeof handle->error, format, arguments);
-    return 1; /* keeps the message from the global handler, which prints */
-}
-
-static int on_warning(TIFF *tiff, void *user, const char *module, const char *format,
-                      va_list arguments) {
-    return 1;
-}
-
-vxc_status vxc_tiff_begin(vxc_tiff *handle, const char *path, vxc_report *report) {
-    *handle = (vxc_tiff){.path = path};
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    if (!options)
-        return vxc_no_memory(report);
-    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, NULL);
-    /* Not mapped, since a mapped file that shrinks kills the process; strips as they are stored. */
-    handle->tiff = TIFFOpenExt(path, "rmc", options);
-    TIFFOpenOptionsFree(options);
-    return handle->tiff ? VXC_OK : vxc_tiff_damaged(handle, report);
-}
-
-vxc_status vxc_tiff_damaged(const vxc_tiff *handle, vxc_report *report) {
-    return vxc_refuse(report, "%s is cut off, damaged or not a TIFF file (%s); copy it again",
-                      handle->path, handle->error[0] ? handle->error : "its tags disagree");
-}
-
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t absent) {
     TIFFGetField(tiff, tag, &absent);
     return absent;
@@ -75,8 +44,8 @@ vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
     page->block_rows =
         page->tiled ? long_tag(tiff, TIFFTAG_TILELENGTH, 0) : VXC_MIN(strip_rows, page->rows);
     page->block_columns = page->tiled ? long_tag(tiff, TIFFTAG_TILEWIDTH, 0) : page->columns;
-    VXC_TRY(
-        vxc_source_set_shape(&(vxc_source){0}, handle->path, 1, page->rows, page->columns, report));
+    VXC_TRY(vxc_source_set_shape(&(vxc_source){0}, handle->file->path, 1, page->rows, page->columns,
+                                 report));
     if (!page->bits || !page->block_rows || !page->block_columns ||
         VXC_MAX(page->block_rows, page->block_columns) > VXC_MAX_SIDE)
         return vxc_tiff_damaged(handle, report);
@@ -85,16 +54,20 @@ vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
         return vxc_refuse(report,
                           "%s has pixels of %d bits in sample format %d; save it as integers of up "
                           "to 32 bits, or as floats of 32 or 64",
-                          handle->path, page->bits, format);
+                          handle->file->path, page->bits, format);
+    if (page->samples > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE)
+        return vxc_refuse(report,
+                          "%s is a colour image of %d planes; save it as grey pages (in tifffile, "
+                          "with photometric='minisblack')",
+                          handle->file->path, page->samples);
     if (photometric > PHOTOMETRIC_PALETTE || page->samples > 4 ||
-        (page->samples > 1 && (page->palette || page->bits != 8 * vxc_type_size(page->type) ||
-                               short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE)))
-        return vxc_refuse_colour(handle->path, report);
+        (page->samples > 1 && (page->palette || page->bits != 8 * vxc_type_size(page->type))))
+        return vxc_refuse_colour(handle->file->path, report);
     if (!TIFFIsCODECConfigured(compression))
         return vxc_refuse(report,
                           "%s uses TIFF compression %d, which this libtiff cannot decode; save it "
                           "uncompressed",
-                          handle->path, compression);
+                          handle->file->path, compression);
     return VXC_OK;
 }
 
@@ -109,7 +82,7 @@ static size_t block_bytes(const vxc_tiff_page *page, uint32_t top) {
 }
 
 vxc_status vxc_tiff_locate(uint64_t *plain_at, const vxc_tiff *handle, const vxc_tiff_page *page,
-                           const vxc_file *file, vxc_report *report) {
+                           vxc_report *report) {
     TIFF *tiff = handle->tiff;
     bool plain = !page->compressed && !page->tiled && !page->palette && page->samples == 1 &&
                  page->bits == 8 * vxc_type_size(page->type) &&
@@ -122,9 +95,9 @@ vxc_status vxc_tiff_locate(uint64_t *plain_at, const vxc_tiff *handle, const vxc
             uint64_t bytes =
                 page->compressed ? TIFFGetStrileByteCount(tiff, block) : block_bytes(page, top);
             if (!offset || !bytes)
-                return vxc_refuse(report, "%s has no pixels for row %u; copy it again", file->path,
-                                  top);
-            VXC_TRY(vxc_file_require(file, offset, bytes, report));
+                return vxc_refuse(report, "%s has no pixels for row %u; copy it again",
+                                  handle->file->path, top);
+            VXC_TRY(vxc_file_require(handle->file, offset, bytes, report));
             plain &= offset == next;
             next = offset + bytes;
         }
@@ -191,7 +164,7 @@ static vxc_status decode_blocks(const vxc_tiff *handle, const vxc_tiff_page *pag
                 char *to = pixels + ((size_t)(row - first) * page->columns + left) * pixel_bytes;
                 if (!convert_row(to, block + (row - top) * block_row_bytes(page), count, page,
                                  palette))
-                    return vxc_refuse_colour(handle->path, report);
+                    return vxc_refuse_colour(handle->file->path, report);
             }
         }
     return VXC_OK;

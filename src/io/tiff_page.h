@@ -1,20 +1,8 @@
 /* One page of a TIFF file, through libtiff. */
 #pragma once
 
-#include <tiffio.h>
-
 #include "io/pixels.h"
-
-/* A handle serves one thread, and must not move while it is open. */
-typedef struct vxc_tiff {
-    TIFF *tiff;
-    const char *path;
-    char error[256]; /* libtiff's first complaint */
-} vxc_tiff;
-
-/* Starts at the first page. Close with TIFFClose. */
-vxc_status vxc_tiff_begin(vxc_tiff *handle, const char *path, vxc_report *report);
-vxc_status vxc_tiff_damaged(const vxc_tiff *handle, vxc_report *report);
+#include "io/tiff_handle.h"
 
 typedef struct vxc_tiff_page {
     uint32_t rows, columns;
@@ -30,7 +18,7 @@ vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
 /* Checks that the page's pixels lie inside the file. `plain_at` is their offset if they are one
  * array that needs no decoding, and otherwise 0. */
 vxc_status vxc_tiff_locate(uint64_t *plain_at, const vxc_tiff *handle, const vxc_tiff_page *page,
-                           const vxc_file *file, vxc_report *report);
+                           vxc_report *report);
 
 /* Decodes the strips or tiles that hold these rows of the current page, as its pixel type. */
 vxc_status vxc_tiff_decode(const vxc_tiff *handle, const vxc_tiff_page *page, vxc_range rows,

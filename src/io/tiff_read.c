@@ -1,6 +1,7 @@
 /* A TIFF file as a source, with one view on each page. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "io/formats.h"
 #include "io/tiff_page.h"
@@ -32,16 +33,18 @@ static vxc_status require_alike(const tiff_source *self, const vxc_tiff_page *pa
                       source->columns, source->rows, vxc_type_name(source->stored));
 }
 
-static vxc_status decode_view(const tiff_source *self, const vxc_tiff *handle, int view,
+static vxc_status decode_view(const tiff_source *self, const vxc_file *file, int view,
                               vxc_range rows, void *pixels, vxc_report *report) {
-    uint64_t directory = self->pages[view].directory;
-    if (TIFFCurrentDirOffset(handle->tiff) != directory &&
-        !TIFFSetSubDirectory(handle->tiff, directory))
-        return vxc_tiff_damaged(handle, report);
+    vxc_tiff handle;
     vxc_tiff_page page;
-    VXC_TRY(vxc_tiff_inspect(&page, handle, report));
-    VXC_TRY(require_alike(self, &page, view, report)); /* the file may have been replaced */
-    return vxc_tiff_decode(handle, &page, rows, pixels, report);
+    VXC_TRY(vxc_tiff_begin(&handle, file, self->pages[view].directory, report));
+    vxc_status status = vxc_tiff_inspect(&page, &handle, report);
+    if (status == VXC_OK) /* the file may have been replaced */
+        status = require_alike(self, &page, view, report);
+    if (status == VXC_OK)
+        status = vxc_tiff_decode(&handle, &page, rows, pixels, report);
+    TIFFClose(handle.tiff);
+    return status;
 }
 
 static vxc_status read_tiff(const vxc_source *source, int view, vxc_range rows, void *pixels,
@@ -50,10 +53,10 @@ static vxc_status read_tiff(const vxc_source *source, int view, vxc_range rows, 
     if (self->pages[view].plain)
         return vxc_read_plain_rows(source, self->path, self->pages[view].plain, self->swapped, rows,
                                    pixels, report);
-    vxc_tiff handle;
-    VXC_TRY(vxc_tiff_begin(&handle, self->path, report));
-    vxc_status status = decode_view(self, &handle, view, rows, pixels, report);
-    TIFFClose(handle.tiff);
+    vxc_file file;
+    VXC_TRY(vxc_file_open(&file, self->path, report));
+    vxc_status status = decode_view(self, &file, view, rows, pixels, report);
+    close(file.descriptor);
     return status;
 }
 
@@ -76,8 +79,7 @@ static vxc_status append(tiff_source *self, page_place place, vxc_report *report
                                 source->columns, report);
 }
 
-static vxc_status add_page(tiff_source *self, const vxc_tiff *handle, const vxc_file *file,
-                           vxc_report *report) {
+static vxc_status add_page(tiff_source *self, const vxc_tiff *handle, vxc_report *report) {
     vxc_tiff_page page;
     VXC_TRY(vxc_tiff_inspect(&page, handle, report));
     if (!self->source.views) {
@@ -87,7 +89,7 @@ static vxc_status add_page(tiff_source *self, const vxc_tiff *handle, const vxc_
     }
     VXC_TRY(require_alike(self, &page, self->source.views, report));
     page_place place = {TIFFCurrentDirOffset(handle->tiff), 0};
-    VXC_TRY(vxc_tiff_locate(&place.plain, handle, &page, file, report));
+    VXC_TRY(vxc_tiff_locate(&place.plain, handle, &page, report));
     return append(self, place, report);
 }
 
@@ -119,20 +121,19 @@ static bool is_thumbnail(TIFF *tiff) {
     return TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind) && kind & FILETYPE_REDUCEDIMAGE;
 }
 
-static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, const vxc_file *file,
-                            vxc_report *report) {
+static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, vxc_report *report) {
     TIFF *tiff = handle->tiff;
     int images = imagej_images(tiff);
     self->swapped = TIFFIsByteSwapped(tiff);
     for (bool last = false; !last;) {
         last = TIFFLastDirectory(tiff);
         if (!is_thumbnail(tiff) || (last && !self->source.views))
-            VXC_TRY(add_page(self, handle, file, report));
+            VXC_TRY(add_page(self, handle, report));
         if (!last && !TIFFReadDirectory(tiff))
             return vxc_tiff_damaged(handle, report);
     }
     if (images > 1 && self->source.views == 1 && self->pages[0].plain)
-        return add_imagej_images(self, images, file, report);
+        return add_imagej_images(self, images, handle->file, report);
     return VXC_OK;
 }
 
@@ -145,9 +146,9 @@ vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *
     memcpy(self->path, file->path, path_bytes);
 
     vxc_tiff handle;
-    vxc_status status = vxc_tiff_begin(&handle, self->path, report);
+    vxc_status status = vxc_tiff_begin(&handle, file, 0, report);
     if (status == VXC_OK) {
-        status = add_pages(self, &handle, file, report);
+        status = add_pages(self, &handle, report);
         TIFFClose(handle.tiff);
     }
     if (status == VXC_OK)
