@@ -11,7 +11,9 @@ def write_scan(folder: Path, scan: Scan, views: Floats) -> None:
     """Writes each view as a PFM image, top row first, with a text file for its geometry."""
     folder.mkdir()
     header = f"Pf\n{scan.pixels} {scan.pixels}\n-1\n".encode()
-    for index, (view, ray, right, up) in enumerate(zip(views, *scan.frames(), strict=True)):
+    rays, rights, ups = scan.frames()
+    for index, view in enumerate(views):
+        ray, right, up = rays[index], rights[index], ups[index]
         image = folder / f"view{index:04}.pfm"
         image.write_bytes(header + view.astype("<f4").tobytes())
         # The 3 x 4 matrix takes a point to its column and row, counted from the central ray.

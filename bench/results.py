@@ -37,7 +37,8 @@ class Result:
 def best_peer(results: Sequence[Result], ours: Result) -> Result | None:
     """The fastest peer on the same scan or, if none ran it, on any other."""
     peers = [r for r in results if r.peer and r.times and r.condition == ours.condition]
-    return min(peers, key=lambda peer: (peer.scan != ours.scan, peer.seconds), default=None)
+    peers.sort(key=lambda peer: (peer.scan != ours.scan, peer.seconds))
+    return peers[0] if peers else None
 
 
 def table(results: Sequence[Result]) -> str:
