@@ -1,0 +1,105 @@
+#include "api/backends.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cpu/cpu.h"
+#include "gpu/gpu.h"
+
+enum { MOST_DEVICES = 32 };
+
+const vxc_backend *vxc_backend_at(int index) {
+    return index == VXC_BACKEND_CUDA ? vxc_cuda_backend() : &vxc_cpu_backend;
+}
+
+/* Sets *chosen if a GPU back end has taken the work. Having no GPU is no fault, but having one that
+ * cannot be used is worth a warning. */
+static vxc_status try_gpus(const vxc_backend **chosen, vxc_attempt attempt, void *context,
+                           vxc_report *report) {
+    char reasons[VXC_MESSAGE_SIZE] = "", before[VXC_MESSAGE_SIZE];
+    vxc_report *trial = vxc_report_create();
+    if (!trial)
+        return vxc_no_memory(report);
+    for (int index = VXC_BACKEND_CPU + 1; !*chosen && index < VXC_BACKEND_COUNT; index++) {
+        const vxc_backend *backend = vxc_backend_at(index);
+        vxc_report_begin(trial);
+        if (attempt(context, backend, trial) == VXC_OK)
+            *chosen = backend;
+        else if (backend->present(backend))
+            vxc_warn(report, "gpu-unusable", "%s; the CPU is used instead",
+                     vxc_report_error(trial));
+        if (!*chosen)
+            vxc_format(reasons, sizeof reasons, "%s%s%s",
+                       vxc_format(before, sizeof before, "%s", reasons), *reasons ? "; " : "",
+                       vxc_report_error(trial));
+    }
+    if (!*chosen)
+        vxc_report_text(report, "no-gpu", reasons, "derived");
+    vxc_report_destroy(trial);
+    return VXC_OK;
+}
+
+vxc_status vxc_backend_choose(int choice, vxc_attempt attempt, void *context, vxc_report *report) {
+    if (choice)
+        return attempt(context, vxc_backend_at(choice - 1), report);
+    const vxc_backend *chosen = NULL;
+    VXC_TRY(try_gpus(&chosen, attempt, context, report));
+    if (!chosen) {
+        chosen = &vxc_cpu_backend;
+        VXC_TRY(attempt(context, chosen, report));
+    }
+    vxc_report_text(report, "backend", chosen->name, "derived");
+    return VXC_OK;
+}
+
+struct vxc_devices {
+    struct {
+        vxc_backend_info info;
+        char problem[VXC_MESSAGE_SIZE];
+        vxc_device_entry entries[MOST_DEVICES];
+    } backends[VXC_BACKEND_COUNT];
+};
+
+vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
+    vxc_report_begin(report);
+    vxc_devices *devices = calloc(1, sizeof *devices);
+    vxc_report *trial = vxc_report_create();
+    for (int index = 0; devices && trial && index < VXC_BACKEND_COUNT; index++) {
+        const vxc_backend *backend = vxc_backend_at(index);
+        vxc_device_entry *entries = devices->backends[index].entries;
+        char *problem = devices->backends[index].problem;
+        int count = 0;
+        vxc_report_begin(trial);
+        if (backend->list(backend, entries, MOST_DEVICES, &count, trial) != VXC_OK)
+            count = 0;
+        vxc_format(problem, VXC_MESSAGE_SIZE, "%s", vxc_report_error(trial));
+        devices->backends[index].info =
+            (vxc_backend_info){backend->name, backend->built, problem, count};
+        for (int i = 0; i < count; i++) {
+            entries[i].info.name = entries[i].name;
+            entries[i].info.architecture = entries[i].architecture;
+        }
+    }
+    if (!trial) {
+        free(devices);
+        devices = NULL;
+    }
+    vxc_report_destroy(trial);
+    *result = devices;
+    return devices ? VXC_OK : vxc_no_memory(report);
+}
+
+void vxc_devices_destroy(vxc_devices *devices) {
+    free(devices);
+}
+
+const vxc_backend_info *vxc_devices_backend(const vxc_devices *devices, size_t backend) {
+    return backend < VXC_BACKEND_COUNT ? &devices->backends[backend].info : NULL;
+}
+
+const vxc_device_info *vxc_devices_device(const vxc_devices *devices, size_t backend,
+                                          size_t device) {
+    const vxc_backend_info *info = vxc_devices_backend(devices, backend);
+    return info && device < (size_t)info->devices ? &devices->backends[backend].entries[device].info
+                                                  : NULL;
+}

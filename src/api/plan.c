@@ -1,0 +1,220 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "api/backends.h"
+#include "api/scan.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "io/outputs.h"
+#include "recon/fdk.h"
+#include "survey/levels.h"
+
+struct vxc_plan {
+    const vxc_scan *scan;
+    vxc_crew crew;
+    vxc_levels levels;
+    vxc_engine *engine;
+};
+
+void vxc_plan_destroy(vxc_plan *plan) {
+    if (!plan)
+        return;
+    vxc_engine_destroy(plan->engine);
+    vxc_levels_free(&plan->levels);
+    vxc_pool_destroy(plan->crew.readers);
+    vxc_pool_destroy(plan->crew.workers);
+    free(plan);
+}
+
+static vxc_status check_strict(const vxc_scan *scan, vxc_report *report) {
+    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+}
+
+/* The memory that writing to a file takes, beyond the engine's own. */
+static uint64_t volume_bytes(const vxc_engine *engine) {
+    return engine->works_on_host ? vxc_volume_bytes(&engine->design->job.grid) : 0;
+}
+
+static vxc_status check_room(const vxc_engine *engine, uint64_t bytes, vxc_report *report) {
+    const int *size = engine->design->job.grid.size;
+    uint64_t available = vxc_memory_available();
+    if (bytes <= available)
+        return VXC_OK;
+    return vxc_fail(report, VXC_ERROR_MEMORY,
+                    "a volume of %d x %d x %d voxels needs %s of memory, but %s is free; make a "
+                    "part with `roi` or `slices`, or coarser voxels with `bin` or `voxel-size`",
+                    size[0], size[1], size[2], VXC_BYTES(bytes), VXC_BYTES(available));
+}
+
+/* Replaces `auto` in the report by what the engine has chosen; 0 if the hint is not for it. */
+static void publish_choice(const vxc_scan *scan, vxc_option_id id, int choice, vxc_report *report) {
+    const vxc_option_row *row = &vxc_option_table[id];
+    char word[32];
+    if (!choice || choice == vxc_integer(scan->options, id))
+        return;
+    if (row->kind == VXC_KIND_CHOICE)
+        vxc_report_text(report, vxc_name(id),
+                        vxc_list_item(word, sizeof word, row->about.argument, choice), "derived");
+    else
+        vxc_report_number(report, vxc_name(id), choice, "derived");
+}
+
+static void publish(const vxc_plan *plan, vxc_report *report) {
+    const vxc_engine *engine = plan->engine;
+    publish_choice(plan->scan, OPT_INSTRUCTION_SET, (int)engine->tuning.isa, report);
+    publish_choice(plan->scan, OPT_EXECUTOR, (int)engine->tuning.executor, report);
+    publish_choice(plan->scan, OPT_LANES, engine->tuning.lanes, report);
+    publish_choice(plan->scan, OPT_BATCH, engine->tuning.batch, report);
+    vxc_report_text(report, "device", engine->device, "derived");
+    vxc_report_number(report, "batches", engine->schedule.batches * engine->schedule.rounds,
+                      "derived");
+    vxc_report_number(report, "host-memory", (double)(engine->host_bytes + volume_bytes(engine)),
+                      "derived");
+    vxc_report_number(report, "device-memory", (double)engine->device_bytes, "derived");
+}
+
+/* A plan without threads is only being described, and takes no buffers. */
+static vxc_status start_engine(void *context, const vxc_backend *backend, vxc_report *report) {
+    vxc_plan *plan = context;
+    const vxc_scan *scan = plan->scan;
+    vxc_status status = backend->open(backend, &plan->engine, &scan->design, &scan->tuning, report);
+    if (status == VXC_OK && plan->crew.workers)
+        status = check_room(plan->engine, plan->engine->host_bytes, report);
+    if (status == VXC_OK && plan->crew.workers)
+        status = plan->engine->operations->allocate(plan->engine, &plan->levels, plan->crew.workers,
+                                                    report);
+    if (status != VXC_OK) {
+        vxc_engine_destroy(plan->engine);
+        plan->engine = NULL;
+    }
+    return status;
+}
+
+static vxc_status choose_engine(vxc_plan *plan, vxc_report *report) {
+    VXC_TRY(vxc_backend_choose(vxc_integer(plan->scan->options, OPT_BACKEND), start_engine, plan,
+                               report));
+    publish(plan, report);
+    return VXC_OK;
+}
+
+vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
+    vxc_report_begin(report);
+    if (!scan->views)
+        return VXC_OK;
+    vxc_plan plan = {scan};
+    VXC_TRY(choose_engine(&plan, report));
+    uint64_t bytes = plan.engine->host_bytes + volume_bytes(plan.engine);
+    if (bytes > vxc_memory_available())
+        vxc_warn(report, "too-large", "this needs %s of memory, which is more than is free",
+                 VXC_BYTES(bytes));
+    vxc_engine_destroy(plan.engine);
+    return check_strict(scan, report);
+}
+
+static vxc_status survey(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
+    const vxc_scan *scan = plan->scan;
+    plan->levels = (vxc_levels){.uniform_gain = 1};
+    if (!scan->counts)
+        return VXC_OK;
+    double white = vxc_number(scan->options, OPT_WHITE_LEVEL);
+    if (scan->options->at[OPT_WHITE_LEVEL].is_auto) {
+        VXC_TRY(vxc_measure_white(&white, scan->views, plan->crew.readers, report));
+        vxc_report_number(report, vxc_name(OPT_WHITE_LEVEL), white, "measured");
+    }
+    return vxc_levels_make(&plan->levels, &scan->design, scan->flats, scan->darks, white, run,
+                           report);
+}
+
+static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
+    const vxc_scan *scan = plan->scan;
+    double start = vxc_now();
+    VXC_TRY(vxc_scan_require_views(scan, report));
+    VXC_TRY(vxc_pool_create(&plan->crew.readers, scan->tuning.threads, report));
+    VXC_TRY(vxc_pool_create(&plan->crew.workers, scan->tuning.threads, report));
+    VXC_TRY(survey(plan, run, report));
+    VXC_TRY(choose_engine(plan, report));
+    vxc_report_time(report, "plan", vxc_now() - start);
+    return check_strict(scan, report);
+}
+
+vxc_status vxc_plan_create(vxc_plan **result, const vxc_scan *scan, const vxc_run *run,
+                           vxc_report *report) {
+    vxc_report_begin(report);
+    vxc_plan *plan = *result = calloc(1, sizeof *plan);
+    if (!plan)
+        return vxc_no_memory(report);
+    plan->scan = scan;
+    vxc_status status = make(plan, run, report);
+    if (status != VXC_OK) {
+        vxc_plan_destroy(plan);
+        *result = NULL;
+    }
+    return status;
+}
+
+static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink *sink,
+                              const vxc_run *run, vxc_report *report) {
+    VXC_TRY(vxc_fdk_run(plan->engine, &plan->crew, views, sink, run, report));
+    int64_t bad = plan->engine->bad_pixels;
+    vxc_report_number(report, "bad-pixels", (double)bad, "measured");
+    if (bad)
+        vxc_warn(report, "bad-pixels",
+                 "%" PRId64 " pixel readings were dead, not above the dark level, or not finite; "
+                 "their neighbours stand in for them",
+                 bad);
+    return check_strict(plan->scan, report);
+}
+
+static vxc_status check_alike(const vxc_source *other, const vxc_source *own, vxc_report *report) {
+    if (other->views == own->views && other->rows == own->rows && other->columns == own->columns &&
+        vxc_pixel_type(other->stored) == vxc_pixel_type(own->stored))
+        return VXC_OK;
+    return vxc_refuse(report,
+                      "the plan is for %d %s views of %d x %d pixels, not %d %s views of %d x %d; "
+                      "make another plan",
+                      own->views, vxc_type_name(own->stored), own->columns, own->rows, other->views,
+                      vxc_type_name(other->stored), other->columns, other->rows);
+}
+
+vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
+                            const vxc_run *run, vxc_report *report) {
+    vxc_report_begin(report);
+    const vxc_scan *scan = plan->scan;
+    int64_t shape[3];
+    vxc_scan_volume_shape(scan, shape);
+    VXC_TRY(vxc_array_require(volume, "volume", VXC_FLOAT32, shape, report));
+    vxc_sink sink = vxc_sink_in_memory(volume->data, vxc_slice_voxels(&scan->job.grid));
+    if (!views)
+        return reconstruct(plan, scan->views, &sink, run, report);
+    vxc_source *other = NULL;
+    vxc_status status = vxc_scan_wrap_views(&other, scan, views, report);
+    if (status == VXC_OK)
+        status = check_alike(other, scan->views, report);
+    if (status == VXC_OK)
+        status = reconstruct(plan, other, &sink, run, report);
+    vxc_source_destroy(other);
+    return status;
+}
+
+vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
+                          vxc_report *report) {
+    vxc_report_begin(report);
+    const vxc_scan *scan = plan->scan;
+    const vxc_grid *grid = &scan->job.grid;
+    const vxc_volume_header header = {{grid->size[0], grid->size[1], grid->size[2]},
+                                      {grid->voxel[0], grid->voxel[1], grid->voxel[2]}};
+    const vxc_output target = {output ? output : "", vxc_integer(scan->options, OPT_FORCE),
+                               &scan->inputs};
+    vxc_sink *sink = NULL;
+    if (plan->engine->works_on_host) /* whose buffers are taken, but may not be touched yet */
+        VXC_TRY(check_room(plan->engine, volume_bytes(plan->engine) + plan->engine->host_bytes,
+                           report));
+    VXC_TRY(vxc_sink_create(&sink, &target, &header, report));
+    vxc_status status = reconstruct(plan, scan->views, sink, run, report);
+    double start = vxc_now();
+    if (status == VXC_OK)
+        status = sink->finish(sink, report);
+    vxc_sink_destroy(sink);
+    vxc_report_time(report, "write", vxc_now() - start);
+    return status;
+}

@@ -1,0 +1,217 @@
+#include "api/scan.h"
+
+#include <stdlib.h>
+
+enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
+
+void vxc_scan_destroy(vxc_scan *scan) {
+    if (!scan)
+        return;
+    vxc_design_free(&scan->design);
+    free(scan->job.geometry.angles);
+    vxc_source_destroy(scan->views);
+    vxc_source_destroy(scan->flats);
+    vxc_source_destroy(scan->darks);
+    vxc_inputs_free(&scan->inputs);
+    vxc_options_destroy(scan->options);
+    free(scan);
+}
+
+vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
+                               vxc_report *report) {
+    VXC_TRY(vxc_source_wrap(source, views, "views", report));
+    return vxc_source_orient(source, vxc_resolve_orientation(scan->options), report);
+}
+
+vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
+    if (scan->views)
+        return VXC_OK;
+    return vxc_refuse(report, "%s holds no images; name the views with `projections`",
+                      scan->options->at[OPT_PROJECTIONS].path);
+}
+
+/* Opens the flats or the darks, if there are any. */
+static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option_id id,
+                                 vxc_report *report) {
+    const vxc_setting *setting = &scan->options->at[id];
+    const char *name = setting->path ? setting->path : "the array";
+    if (!vxc_stated(scan->options, id))
+        return VXC_OK;
+    if (setting->path)
+        VXC_TRY(vxc_images_open(source, setting->path, VXC_IMAGES_ALL, &scan->inputs, report));
+    else
+        VXC_TRY(vxc_source_wrap(source, &setting->array, vxc_name(id), report));
+    if (!*source)
+        return vxc_refuse(report, "%s %s%s names no images", vxc_name(id), name,
+                          VXC_WHERE(scan->options, id));
+    VXC_TRY(vxc_source_orient(source, vxc_resolve_orientation(scan->options), report));
+    if ((*source)->columns != scan->views->columns || (*source)->rows != scan->views->rows)
+        return vxc_refuse(report,
+                          "%s: %s is %d x %d pixels, but the views are %d x %d; take them with the "
+                          "same detector settings",
+                          vxc_name(id), name, (*source)->columns, (*source)->rows,
+                          scan->views->columns, scan->views->rows);
+    return VXC_OK;
+}
+
+static vxc_status resolve_kind(vxc_scan *scan, vxc_report *report) {
+    static const vxc_option_id for_counts[] = {OPT_FLAT, OPT_DARK, OPT_WHITE_LEVEL};
+    vxc_options *options = scan->options;
+    scan->counts = vxc_integer(options, OPT_INPUT_KIND) != ATTENUATION;
+    for (int i = 0; !scan->counts && i < VXC_COUNT(for_counts); i++) {
+        const vxc_setting *setting = &options->at[for_counts[i]];
+        if (setting->level >= options->at[OPT_INPUT_KIND].level && !setting->is_auto)
+            return vxc_refuse(report,
+                              "%s%s is for counts, but input-kind is attenuation; remove one of "
+                              "them",
+                              vxc_name(for_counts[i]), VXC_WHERE(options, for_counts[i]));
+        vxc_options_clear(options, for_counts[i]);
+    }
+    if (!scan->counts)
+        return VXC_OK;
+    bool floats = scan->views->stored == VXC_FLOAT32 || scan->views->stored == VXC_FLOAT64;
+    if (floats && !vxc_stated(options, OPT_INPUT_KIND) && !vxc_stated(options, OPT_FLAT) &&
+        !vxc_stated(options, OPT_WHITE_LEVEL))
+        return vxc_refuse(report, "the views are floats, which may be counts or line integrals; "
+                                  "say `input-kind counts` or `input-kind attenuation`");
+    VXC_TRY(open_reference(&scan->flats, scan, OPT_FLAT, report));
+    VXC_TRY(open_reference(&scan->darks, scan, OPT_DARK, report));
+    if (scan->flats)
+        vxc_options_clear(options, OPT_WHITE_LEVEL);
+    else if (!vxc_stated(options, OPT_WHITE_LEVEL))
+        options->at[OPT_WHITE_LEVEL] = (vxc_setting){VXC_LEVEL_DEFAULT, "default", .is_auto = true};
+    return VXC_OK;
+}
+
+/* Compares the views with what the options expect of them. */
+static vxc_status resolve_extents(vxc_scan *scan, vxc_report *report) {
+    const int found[] = {scan->views->views, scan->views->columns, scan->views->rows};
+    const char *path = scan->options->at[OPT_PROJECTIONS].path;
+    for (int i = 0; i < 3; i++) {
+        vxc_option_id id = OPT_VIEWS + i;
+        vxc_options_derive(scan->options, id, "measured", &(double){found[i]});
+        if (vxc_integer(scan->options, id) != found[i])
+            return vxc_refuse(report, "%s is %d%s, but %s has %d; %s", vxc_name(id),
+                              vxc_integer(scan->options, id), VXC_WHERE(scan->options, id),
+                              path ? path : "the array", found[i],
+                              i ? "correct it" : "look for missing or extra files, or correct it");
+    }
+    vxc_geometry *geometry = &scan->job.geometry;
+    geometry->views = found[0];
+    geometry->detector.columns = found[1];
+    geometry->detector.rows = found[2];
+    return VXC_OK;
+}
+
+static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
+    vxc_options *options = scan->options;
+    vxc_job *job = &scan->job;
+    VXC_TRY(resolve_extents(scan, report));
+    VXC_TRY(vxc_resolve_detector(&job->geometry, options, report));
+    vxc_table listed = {0};
+    vxc_status status = vxc_listed_angles(&listed, options, &scan->inputs, report);
+    if (status == VXC_OK)
+        status = vxc_resolve_angles(&job->geometry, options, &listed, report);
+    free(listed.numbers);
+    VXC_TRY(status);
+    VXC_TRY(vxc_resolve_grid(&job->grid, options, &job->geometry, report));
+    VXC_TRY(resolve_kind(scan, report));
+
+    job->pixel_type = vxc_pixel_type(scan->views->stored);
+    job->bin = vxc_integer(options, OPT_BIN);
+    job->mask = vxc_integer(options, OPT_MASK) == MASK_FOV;
+    job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
+    job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
+    job->cutoff = vxc_number(options, OPT_CUTOFF);
+    scan->tuning = (vxc_tuning){vxc_resolve_threads(options),
+                                (vxc_isa)vxc_integer(options, OPT_INSTRUCTION_SET),
+                                (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
+                                vxc_integer(options, OPT_LANES), vxc_integer(options, OPT_BATCH)};
+    VXC_TRY(vxc_design_make(&scan->design, job, report));
+    vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
+
+    const int *size = job->grid.size;
+    const double shape[] = {size[VXC_Z], size[VXC_Y], size[VXC_X]};
+    vxc_report_put(report, (vxc_value){"shape", NULL, "derived", VXC_VALUE_NUMBERS, 3, shape});
+    vxc_report_number(report, "fov-radius", vxc_fov_radius(&scan->design.measured), "derived");
+    return VXC_OK;
+}
+
+static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_options *given,
+                             vxc_report *report) {
+    vxc_options *options = scan->options;
+    bool described = false;
+    if (!input || !*input)
+        return vxc_refuse(report, "no input is named");
+    VXC_TRY(vxc_input_read(options, input, &scan->inputs, &described, report));
+    VXC_TRY(vxc_resolve_levels(options, given, &scan->inputs, report));
+    const char *path = options->at[OPT_PROJECTIONS].path;
+    VXC_TRY(vxc_images_open(&scan->views, path,
+                            vxc_stated(options, OPT_ANGLES) ? VXC_IMAGES_LISTED_VIEWS
+                                                            : VXC_IMAGES_VIEWS,
+                            &scan->inputs, report));
+    if (!scan->views && described) {
+        vxc_warn(report, "no-images", "%s holds no images", path);
+        return vxc_check_distances(options, report);
+    }
+    VXC_TRY(vxc_scan_require_views(scan, report));
+    VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
+    VXC_TRY(resolve_job(scan, report));
+    if (!vxc_stated(options, OPT_CENTER))
+        vxc_warn(report, "center-assumed",
+                 "center is not given, so the axis is taken to be at the middle column, %g; if "
+                 "edges are doubled, give it",
+                 vxc_number(options, OPT_CENTER));
+    if (!vxc_stated(options, OPT_TILT))
+        vxc_warn(report, "tilt-assumed",
+                 "tilt is not given, so the axis is taken to be upright; if the top and bottom "
+                 "slices are blurred, give it");
+    return VXC_OK;
+}
+
+static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_options *given,
+                              vxc_report *report) {
+    VXC_TRY(vxc_resolve_levels(scan->options, given, &scan->inputs, report));
+    if (vxc_stated(scan->options, OPT_PROJECTIONS))
+        return vxc_refuse(report, "the views are in memory, so `projections` cannot name others");
+    VXC_TRY(vxc_scan_wrap_views(&scan->views, scan, views, report));
+    return resolve_job(scan, report);
+}
+
+static vxc_status create(vxc_scan **result, bool from_files, const char *input,
+                         const vxc_array *views, const vxc_options *given, vxc_report *report) {
+    vxc_report_begin(report);
+    *result = NULL;
+    vxc_scan *scan = calloc(1, sizeof *scan);
+    if (scan)
+        scan->options = vxc_options_create();
+    if (!scan || !scan->options) {
+        free(scan);
+        return vxc_no_memory(report);
+    }
+    vxc_status status = from_files ? open_files(scan, input, given, report)
+                                   : open_memory(scan, views, given, report);
+    vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
+    if (status == VXC_OK)
+        status = vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    if (status == VXC_OK)
+        *result = scan;
+    else
+        vxc_scan_destroy(scan);
+    return status;
+}
+
+vxc_status vxc_scan_open(vxc_scan **scan, const char *input, const vxc_options *options,
+                         vxc_report *report) {
+    return create(scan, true, input, NULL, options, report);
+}
+
+vxc_status vxc_scan_wrap(vxc_scan **scan, const vxc_array *views, const vxc_options *options,
+                         vxc_report *report) {
+    return create(scan, false, NULL, views, options, report);
+}
+
+void vxc_scan_volume_shape(const vxc_scan *scan, int64_t shape[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        shape[axis] = scan->job.grid.size[2 - axis];
+}

@@ -1,0 +1,25 @@
+/* What lies behind a vxc_scan. */
+#pragma once
+
+#include <voxcone/reconstruct.h>
+
+#include "api/resolve.h"
+#include "backend/backend.h"
+
+struct vxc_scan {
+    vxc_options *options;
+    vxc_inputs inputs;
+    vxc_source *views; /* oriented; NULL if there are no images */
+    vxc_source *flats, *darks;
+    bool counts;
+    vxc_job job;
+    vxc_design design;
+    vxc_tuning tuning;
+};
+
+/* Wraps and orients views in memory, as this scan's are. */
+vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
+                               vxc_report *report);
+
+/* Fails, and says where it looked, if the scan has no images. */
+vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report);

@@ -1,0 +1,159 @@
+/* Making a simulation's views and its true volume, in memory or in files. */
+#include <stdlib.h>
+
+#include "api/simulation.h"
+#include "base/system.h"
+#include "io/outputs.h"
+
+/* Each task makes one image: a view or a slice. */
+typedef struct {
+    const vxc_simulation *simulation;
+    vxc_type type;
+    char *memory; /* where the images go; or NULL, and then one of the next two takes them */
+    vxc_scan_folder *folder;
+    vxc_sink *sink;
+
+    const char *stage;
+    int count;
+    size_t image_bytes;
+    const vxc_run *run;
+    vxc_report *report;
+    _Atomic int done;
+} making;
+
+static void project_view(const making *job, int view, double *integrals, void *pixels) {
+    const vxc_simulation *self = job->simulation;
+    const vxc_detector *detector = &self->geometry.detector;
+    vxc_pose pose = vxc_pose_at(&self->geometry, self->geometry.angles[view]);
+    vxc_pixel_map map = vxc_orientation_map(vxc_resolve_orientation(self->options),
+                                            self->stored_rows, self->stored_columns);
+    for (int row = 0; row < detector->rows; row++) {
+        vxc_phantom_project(&self->phantom, detector, &pose, row, integrals);
+        uint64_t number = ((uint64_t)view * detector->rows + row) * detector->columns;
+        int64_t at = map.origin + row * map.row_step;
+        for (int x = 0; x < detector->columns; x++, at += map.column_step, number++)
+            if (job->type == VXC_UINT16)
+                ((uint16_t *)pixels)[at] = vxc_expose_count(&self->exposure, integrals[x], number);
+            else
+                ((float *)pixels)[at] = vxc_expose_integral(&self->exposure, integrals[x], number);
+    }
+}
+
+static vxc_status make_view(making *job, int view, double *line, void *image) {
+    const vxc_simulation *self = job->simulation;
+    project_view(job, view, line, image);
+    if (!job->folder)
+        return VXC_OK;
+    return vxc_scan_folder_view(job->folder, view, image, self->stored_rows, self->stored_columns,
+                                job->report);
+}
+
+static vxc_status make_slice(making *job, int z, double *line, void *image) {
+    const vxc_grid *grid = &job->simulation->grid;
+    for (int y = 0; y < grid->size[VXC_Y]; y++)
+        vxc_phantom_sample(&job->simulation->phantom, grid, y, z, line,
+                           (float *)image + (size_t)y * grid->size[VXC_X]);
+    return job->sink ? job->sink->write(job->sink, z, image, job->report) : VXC_OK;
+}
+
+static vxc_status make_image(making *job, int index, int worker, int width,
+                             vxc_status (*make)(making *, int, double *, void *)) {
+    double *line = malloc(((size_t)width + 2) * sizeof *line);
+    void *own = job->memory ? NULL : malloc(job->image_bytes);
+    void *image = job->memory ? job->memory + (size_t)index * job->image_bytes : own;
+    vxc_status status = line && image ? make(job, index, line, image) : vxc_no_memory(job->report);
+    free(own);
+    free(line);
+    int done = ++job->done;
+    if (status == VXC_OK && worker == 0)
+        status = vxc_tick(job->run, job->stage, done, job->count, job->report);
+    return status;
+}
+
+static vxc_status view_task(void *context, int64_t index, int worker) {
+    making *job = context;
+    return make_image(job, (int)index, worker, job->simulation->geometry.detector.columns,
+                      make_view);
+}
+
+static vxc_status slice_task(void *context, int64_t index, int worker) {
+    making *job = context;
+    return make_image(job, (int)index, worker, job->simulation->grid.size[VXC_X], make_slice);
+}
+
+static vxc_status run_job(making *job, vxc_task task) {
+    double start = vxc_now();
+    VXC_TRY(vxc_pool_run(job->simulation->pool, job->count, task, job));
+    vxc_report_time(job->report, job->stage, vxc_now() - start);
+    return vxc_tick(job->run, job->stage, job->count, job->count, job->report);
+}
+
+static vxc_status make_views(making *job) {
+    const vxc_simulation *self = job->simulation;
+    job->stage = "project";
+    job->count = self->geometry.views;
+    job->image_bytes = (size_t)self->stored_rows * self->stored_columns * vxc_type_size(job->type);
+    return run_job(job, view_task);
+}
+
+static vxc_status make_truth(making *job) {
+    job->stage = "truth";
+    job->count = job->simulation->grid.size[VXC_Z];
+    job->image_bytes = vxc_slice_voxels(&job->simulation->grid) * sizeof(float);
+    return run_job(job, slice_task);
+}
+
+vxc_status vxc_simulation_project(vxc_simulation *simulation, const vxc_array *views,
+                                  const vxc_run *run, vxc_report *report) {
+    vxc_report_begin(report);
+    int64_t shape[3], unused[3];
+    vxc_simulation_shapes(simulation, shape, unused);
+    vxc_type type = views && views->type == VXC_UINT16 ? VXC_UINT16 : VXC_FLOAT32;
+    VXC_TRY(vxc_array_require(views, "views", type, shape, report));
+    return make_views(&(making){simulation, type, views->data, .run = run, .report = report});
+}
+
+vxc_status vxc_simulation_truth(vxc_simulation *simulation, const vxc_array *volume,
+                                const vxc_run *run, vxc_report *report) {
+    vxc_report_begin(report);
+    int64_t unused[3], shape[3];
+    vxc_simulation_shapes(simulation, unused, shape);
+    VXC_TRY(vxc_array_require(volume, "volume", VXC_FLOAT32, shape, report));
+    return make_truth(&(making){simulation, .memory = volume->data, .run = run, .report = report});
+}
+
+static vxc_status fill_folder(const vxc_simulation *self, vxc_scan_folder *folder,
+                              vxc_options *options, const vxc_run *run, vxc_report *report) {
+    const vxc_grid *grid = &self->grid;
+    const vxc_volume_header header = {{grid->size[0], grid->size[1], grid->size[2]},
+                                      {grid->voxel[0], grid->voxel[1], grid->voxel[2]}};
+    VXC_TRY(
+        make_views(&(making){self, VXC_UINT16, .folder = folder, .run = run, .report = report}));
+    vxc_sink *sink = NULL;
+    VXC_TRY(vxc_scan_folder_truth(folder, &sink, &header, report));
+    vxc_status status = make_truth(&(making){self, .sink = sink, .run = run, .report = report});
+    if (status == VXC_OK)
+        status = sink->finish(sink, report);
+    vxc_sink_destroy(sink);
+    VXC_TRY(status);
+    VXC_TRY(vxc_simulation_options(self, VXC_UINT16, options, report));
+    return vxc_scan_folder_finish(folder, options, report);
+}
+
+vxc_status vxc_simulation_write(vxc_simulation *simulation, const char *path, const vxc_run *run,
+                                vxc_report *report) {
+    vxc_report_begin(report);
+    const vxc_output output = {path ? path : "", vxc_integer(simulation->options, OPT_FORCE),
+                               &simulation->inputs};
+    int views = simulation->geometry.views;
+    uint64_t bytes = (uint64_t)views * simulation->stored_rows * simulation->stored_columns * 2 +
+                     vxc_volume_bytes(&simulation->grid);
+    vxc_scan_folder *folder = NULL;
+    VXC_TRY(vxc_scan_folder_create(&folder, &output, views, bytes, report));
+    vxc_options *options = vxc_options_create();
+    vxc_status status =
+        options ? fill_folder(simulation, folder, options, run, report) : vxc_no_memory(report);
+    vxc_options_destroy(options);
+    vxc_scan_folder_destroy(folder);
+    return status;
+}

@@ -1,0 +1,128 @@
+/* What a back end provides. The pipeline in recon/ is written in these operations alone. */
+#pragma once
+
+#include <voxcone/devices.h>
+
+#include "backend/pixel.h"
+#include "base/pool.h"
+#include "plan/schedule.h"
+
+/* In the order of their options. */
+typedef enum { VXC_ISA_AUTO, VXC_ISA_AVX512, VXC_ISA_AVX2, VXC_ISA_PORTABLE } vxc_isa;
+typedef enum { VXC_EXECUTOR_AUTO, VXC_STREAMS, VXC_CAPTURE, VXC_GRAPH } vxc_executor_kind;
+
+/* Hints, of which each back end takes its own. 0 leaves the choice to it. */
+typedef struct vxc_tuning {
+    int threads; /* never 0 */
+    vxc_isa isa;
+    vxc_executor_kind executor;
+    int lanes, batch;
+} vxc_tuning;
+
+/* What turns counts into transmissions, over the design's stored rows. See vxc_preparation. */
+typedef struct vxc_levels {
+    bool counts;
+    float uniform_gain, least_count;
+    float *dark, *gain;
+} vxc_levels;
+
+vxc_preparation vxc_preparation_of(const vxc_design *design, const vxc_levels *levels);
+
+/* Views that are filtered together. They are `slots` of their round, counted from its start. */
+typedef struct vxc_batch {
+    int round;
+    vxc_range slots;
+    int lane; /* whose scratch memory it uses */
+} vxc_batch;
+
+/* Finished slices in host memory. */
+typedef struct vxc_piece {
+    vxc_range slices;
+    const float *voxels;
+} vxc_piece;
+
+enum { VXC_BANKS = 2, VXC_ALL_PARTS = -1 };
+
+typedef struct vxc_engine vxc_engine;
+
+/* A CPU carries out each step as it is called. A GPU records the steps, and starts them at
+ * `submit`. Either way a failure shows at the next call that returns a status. */
+typedef struct vxc_engine_operations {
+    /* Takes the buffers. The levels and the pool must outlive the engine. */
+    vxc_status (*allocate)(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
+                           vxc_report *report);
+    void (*destroy)(vxc_engine *engine);
+
+    /* A run starts and ends; `end` follows even a failure, and leaves nothing running. `volume` is
+     * host memory to work in, given only if `works_on_host`. */
+    vxc_status (*begin)(vxc_engine *engine, float *volume, const vxc_run *run, vxc_report *report);
+    void (*end)(vxc_engine *engine);
+
+    /* Calls `task` for each batch of a round, with its lane as the worker. */
+    void (*each_batch)(vxc_engine *engine, vxc_task task, void *context);
+
+    /* Brings a round from its bank to the device. */
+    void (*upload)(vxc_engine *engine, int round);
+
+    /* Normalises, bins, takes the logarithm and weights. */
+    void (*prepare)(vxc_engine *engine, const vxc_batch *batch);
+
+    /* These work on a band of the filtered rows, two of which make one complex row. */
+    void (*pad)(vxc_engine *engine, const vxc_batch *batch, vxc_range rows);
+    void (*transform)(vxc_engine *engine, const vxc_batch *batch, bool inverse);
+    void (*filter)(vxc_engine *engine, const vxc_batch *batch);
+    void (*pack)(vxc_engine *engine, const vxc_batch *batch, vxc_range rows);
+
+    /* Adds a round to one part of the volume, or to all. Round -1 clears the volume. */
+    void (*backproject)(vxc_engine *engine, int round, int part);
+
+    /* The pieces are there once this submission is over, and until two more have been made. */
+    void (*download)(vxc_engine *engine, int part, vxc_piece pieces[2]);
+
+    /* Starts what has been recorded, and waits until all but `lag` submissions are over. */
+    vxc_status (*submit)(vxc_engine *engine, int lag);
+} vxc_engine_operations;
+
+/* A back end made ready for one design. An implementation starts its own struct with this one. */
+struct vxc_engine {
+    const vxc_engine_operations *operations;
+    const vxc_design *design;
+    vxc_schedule schedule;
+    vxc_tuning tuning; /* with the choices made */
+    char device[128];
+    bool works_on_host;
+    int band;  /* filtered rows taken at a time; even */
+    int parts; /* in which the volume is finished */
+    int lag;   /* submissions that may still run when the next is recorded: 0 or 1 */
+    uint64_t host_bytes, device_bytes; /* the former without the volume */
+
+    /* Round r is read into bank r % VXC_BANKS, one view's stored rows after another's. */
+    char *banks[VXC_BANKS];
+    _Atomic int64_t bad_pixels;
+};
+
+typedef struct vxc_device_entry {
+    vxc_device_info info;
+    char name[128], architecture[32];
+} vxc_device_entry;
+
+typedef struct vxc_backend {
+    const char *name;
+    const char *built;
+
+    /* Whether this machine has the hardware's driver, usable or not. NULL for the CPU. */
+    bool (*present)(const struct vxc_backend *backend);
+
+    /* Fills up to `capacity` entries, but for their pointers. Fails if there is no device. */
+    vxc_status (*list)(const struct vxc_backend *backend, vxc_device_entry *entries, int capacity,
+                       int *count, vxc_report *report);
+
+    /* Decides how the design will be run and what that needs, but takes no large buffer. */
+    vxc_status (*open)(const struct vxc_backend *backend, vxc_engine **engine,
+                       const vxc_design *design, const vxc_tuning *tuning, vxc_report *report);
+} vxc_backend;
+
+void vxc_engine_destroy(vxc_engine *engine);
+
+/* Batch `index` of a round. */
+vxc_batch vxc_batch_of(const vxc_engine *engine, int round, int index, int lane);

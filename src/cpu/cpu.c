@@ -1,0 +1,305 @@
+/* Each thread filters one view at a time, and then backprojects a round into one tile at a time. */
+#include "cpu/cpu.h"
+
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "cpu/fft.h"
+#include "cpu/routines.h"
+
+enum { LINE = 16 }; /* floats in a cache line */
+
+/* A thread's scratch memory, as offsets in floats. The tile shares it with the rest. */
+typedef struct {
+    size_t image, padded, spectra, rows, total;
+} lane_layout;
+
+typedef struct {
+    vxc_engine engine;
+    const vxc_routines *routines;
+    vxc_preparation preparation;
+    vxc_packed layout;
+    lane_layout lane;
+    size_t bank_bytes, packed_floats;
+
+    vxc_pool *pool;
+    vxc_pages memory;
+    float *packed, *lanes;
+    vxc_projection *projections;
+    vxc_cpu_fft *forward, *inverse;
+
+    /* The run in progress. */
+    float *volume;
+    const vxc_run *run;
+    vxc_report *report;
+    vxc_status status;
+} cpu_engine;
+
+static float *scratch(const cpu_engine *self, int lane, size_t offset) {
+    return self->lanes + (size_t)lane * self->lane.total + offset;
+}
+
+/* Row 0 of column 0 of the view in a slot. */
+static float *packed_view(const cpu_engine *self, int slot) {
+    return self->packed + (size_t)slot * self->packed_floats + VXC_MARGIN + self->layout.stride;
+}
+
+static vxc_status allocate(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
+                           vxc_report *report) {
+    cpu_engine *self = (cpu_engine *)engine;
+    size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
+    self->pool = pool;
+    self->preparation = vxc_preparation_of(engine->design, levels);
+    self->projections = calloc(capacity, sizeof *self->projections);
+    if (!self->projections || !vxc_pages_take(&self->memory, engine->host_bytes))
+        return vxc_no_memory(report);
+    char *memory = self->memory.data;
+    for (int bank = 0; bank < VXC_BANKS; bank++, memory += self->bank_bytes)
+        engine->banks[bank] = memory;
+    self->packed = (float *)memory;
+    self->lanes = self->packed + capacity * self->packed_floats;
+
+    float *padded = scratch(self, 0, self->lane.padded);
+    float *spectra = scratch(self, 0, self->lane.spectra);
+    int length = engine->design->length, count = VXC_BAND / 2;
+    VXC_TRY(vxc_cpu_fft_create(&self->forward, length, count, false, padded, spectra, report));
+    return vxc_cpu_fft_create(&self->inverse, length, count, true, spectra, padded, report);
+}
+
+static void destroy(vxc_engine *engine) {
+    cpu_engine *self = (cpu_engine *)engine;
+    vxc_cpu_fft_destroy(self->forward);
+    vxc_cpu_fft_destroy(self->inverse);
+    vxc_pages_free(&self->memory);
+    free(self->projections);
+    free(self);
+}
+
+static vxc_status begin(vxc_engine *engine, float *volume, const vxc_run *run, vxc_report *report) {
+    cpu_engine *self = (cpu_engine *)engine;
+    self->volume = volume;
+    self->run = run;
+    self->report = report;
+    self->status = VXC_OK;
+    return VXC_OK;
+}
+
+static void end(vxc_engine *engine) {}
+
+static void run_tasks(cpu_engine *self, const char *stage, int64_t count, vxc_task task,
+                      void *context) {
+    double start = vxc_now();
+    if (self->status == VXC_OK)
+        self->status = vxc_pool_run(self->pool, count, task, context);
+    vxc_report_time(self->report, stage, vxc_now() - start);
+}
+
+static void each_batch(vxc_engine *engine, vxc_task task, void *context) {
+    run_tasks((cpu_engine *)engine, "filter", engine->schedule.batches, task, context);
+}
+
+static void upload(vxc_engine *engine, int round) {}
+
+static void prepare(vxc_engine *engine, const vxc_batch *batch) {
+    cpu_engine *self = (cpu_engine *)engine;
+    int slot = batch->slots.first;
+    int view =
+        engine->schedule.views[vxc_round_slots(&engine->schedule, batch->round).first + slot];
+    const char *pixels = engine->banks[batch->round % VXC_BANKS] +
+                         (size_t)slot * vxc_design_view_bytes(engine->design);
+    self->projections[slot] = vxc_design_projection(engine->design, view);
+    engine->bad_pixels += self->routines->prepare(
+        &self->preparation, pixels, vxc_design_weights(engine->design, view),
+        scratch(self, batch->lane, self->lane.rows), scratch(self, batch->lane, self->lane.image));
+}
+
+static void pad(vxc_engine *engine, const vxc_batch *batch, vxc_range rows) {
+    const cpu_engine *self = (const cpu_engine *)engine;
+    self->routines->pad(engine->design, scratch(self, batch->lane, self->lane.image), rows,
+                        scratch(self, batch->lane, self->lane.rows),
+                        scratch(self, batch->lane, self->lane.padded));
+}
+
+static void transform(vxc_engine *engine, const vxc_batch *batch, bool inverse) {
+    const cpu_engine *self = (const cpu_engine *)engine;
+    float *padded = scratch(self, batch->lane, self->lane.padded);
+    float *spectra = scratch(self, batch->lane, self->lane.spectra);
+    if (inverse)
+        vxc_cpu_fft_execute(self->inverse, spectra, padded);
+    else
+        vxc_cpu_fft_execute(self->forward, padded, spectra);
+}
+
+static void filter(vxc_engine *engine, const vxc_batch *batch) {
+    const cpu_engine *self = (const cpu_engine *)engine;
+    self->routines->filter(engine->design, scratch(self, batch->lane, self->lane.spectra));
+}
+
+static void pack(vxc_engine *engine, const vxc_batch *batch, vxc_range rows) {
+    const cpu_engine *self = (const cpu_engine *)engine;
+    self->routines->pack(
+        engine->design, &self->layout, scratch(self, batch->lane, self->lane.padded), rows,
+        scratch(self, batch->lane, self->lane.rows), packed_view(self, batch->slots.first));
+}
+
+typedef struct {
+    cpu_engine *self;
+    vxc_range slots;
+    int tiles[3];
+} sweep;
+
+/* A sweep can take minutes, so the calling thread reports on it between tasks. */
+static vxc_status tick(const sweep *job, double fraction, int worker) {
+    const cpu_engine *self = job->self;
+    if (worker != 0)
+        return VXC_OK;
+    return vxc_tick(self->run, "reconstruct", job->slots.first + (int)(fraction * job->slots.count),
+                    self->engine.schedule.slots, self->report);
+}
+
+static vxc_status clear_slice(void *context, int64_t index, int worker) {
+    const sweep *job = context;
+    size_t voxels = vxc_slice_voxels(&job->self->engine.design->job.grid);
+    memset(job->self->volume + (size_t)index * voxels, 0, voxels * sizeof(float));
+    return tick(job, 0, worker);
+}
+
+static vxc_status backproject_tile(void *context, int64_t index, int worker) {
+    const sweep *job = context;
+    const cpu_engine *self = job->self;
+    const vxc_design *design = self->engine.design;
+    vxc_tile tile = {.grid = &design->job.grid, .sums = scratch(self, worker, 0)};
+    int64_t rest = index, total = 1;
+    for (int axis = 0; axis < 3; rest /= job->tiles[axis++]) {
+        int side = axis == VXC_Z ? VXC_TILE_Z : VXC_TILE;
+        tile.first[axis] = (int)(rest % job->tiles[axis]) * side;
+        tile.size[axis] = VXC_MIN(side, tile.grid->size[axis] - tile.first[axis]);
+        total *= job->tiles[axis];
+    }
+    tile.depth = VXC_ROUND_UP(tile.size[VXC_Z], LINE);
+    int columns = 0;
+    for (int row = 0; row < tile.size[VXC_Y]; row++) {
+        vxc_range span = design->spans[tile.first[VXC_Y] + row];
+        int first = VXC_MAX(span.first - tile.first[VXC_X], 0);
+        int last = VXC_MIN(span.first + span.count - tile.first[VXC_X], tile.size[VXC_X]);
+        tile.spans[row] = (vxc_range){first, VXC_MAX(last - first, 0)};
+        columns += tile.spans[row].count;
+    }
+    if (!columns)
+        return VXC_OK;
+
+    self->routines->load(&tile, self->volume);
+    for (int slot = 0; slot < job->slots.count; slot++)
+        self->routines->backproject(&tile, &self->layout, packed_view(self, slot),
+                                    &self->projections[slot]);
+    self->routines->store(&tile, self->volume);
+    return tick(job, (double)index / (double)total, worker);
+}
+
+static void backproject(vxc_engine *engine, int round, int part) {
+    cpu_engine *self = (cpu_engine *)engine;
+    const int *size = engine->design->job.grid.size;
+    sweep job = {self,
+                 vxc_round_slots(&engine->schedule, round),
+                 {VXC_DIVIDE_UP(size[VXC_X], VXC_TILE), VXC_DIVIDE_UP(size[VXC_Y], VXC_TILE),
+                  VXC_DIVIDE_UP(size[VXC_Z], VXC_TILE_Z)}};
+    if (round < 0)
+        run_tasks(self, "backproject", size[VXC_Z], clear_slice, &job);
+    else
+        run_tasks(self, "backproject", (int64_t)job.tiles[0] * job.tiles[1] * job.tiles[2],
+                  backproject_tile, &job);
+}
+
+static void download(vxc_engine *engine, int part, vxc_piece pieces[2]) {
+    pieces[0] =
+        (vxc_piece){{0, engine->design->job.grid.size[VXC_Z]}, ((cpu_engine *)engine)->volume};
+    pieces[1] = (vxc_piece){0};
+}
+
+static vxc_status submit(vxc_engine *engine, int lag) {
+    return ((cpu_engine *)engine)->status;
+}
+
+static const vxc_engine_operations operations = {
+    allocate, destroy,   begin,  end,  each_batch,  upload,   prepare,
+    pad,      transform, filter, pack, backproject, download, submit};
+
+static void lay_out(cpu_engine *self) {
+    const vxc_design *design = self->engine.design;
+    const vxc_detector *detector = &design->filtered.detector;
+    vxc_range rows = design->filtered_rows;
+    /* An odd number of lines keeps neighbouring columns out of each other's cache sets. */
+    ptrdiff_t stride = (ptrdiff_t)(VXC_DIVIDE_UP(rows.count + VXC_MARGIN, LINE) | 1) * LINE;
+    self->layout = (vxc_packed){detector->columns,
+                                rows.count,
+                                stride,
+                                {detector->center[VXC_COLUMN], detector->center[VXC_ROW]},
+                                rows.first + rows.count - 1,
+                                detector->tilt == 0};
+    self->packed_floats = VXC_MARGIN + (size_t)stride * (size_t)(detector->columns + 3);
+
+    size_t image = (size_t)design->measured_rows.count * (size_t)design->measured.detector.columns;
+    size_t band = (size_t)VXC_BAND * (size_t)design->length;
+    size_t lines = VXC_MAX(2 * (size_t)design->job.geometry.detector.columns,
+                           (VXC_BAND + 1) * (size_t)(detector->columns + 2 * VXC_TAPS));
+    lane_layout *lane = &self->lane;
+    *lane = (lane_layout){.spectra = band, .image = 2 * band, .rows = 2 * band + image};
+    lane->total = VXC_MAX(lane->rows + lines, (size_t)VXC_TILE * VXC_TILE * VXC_TILE_Z);
+    lane->total = VXC_ROUND_UP(lane->total, LINE);
+}
+
+static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
+                              const vxc_design *design, const vxc_tuning *tuning,
+                              vxc_report *report) {
+    cpu_engine *self = calloc(1, sizeof *self);
+    if (!self)
+        return vxc_no_memory(report);
+    vxc_engine *engine = *result = &self->engine;
+    *engine = (vxc_engine){
+        &operations,           design,           .tuning = {tuning->threads, tuning->isa},
+        .works_on_host = true, .band = VXC_BAND, .parts = 1};
+    self->routines = vxc_routines_for(&engine->tuning.isa);
+    if (!self->routines)
+        return vxc_fail(report, VXC_ERROR_DEVICE,
+                        "this processor lacks %s; leave instruction-set at auto",
+                        tuning->isa == VXC_ISA_AVX2 ? "AVX2" : "AVX-512");
+    vxc_processor_name(engine->device, sizeof engine->device);
+    lay_out(self);
+    if (!self->layout.upright && self->packed_floats > INT32_MAX)
+        return vxc_refuse(report, "a tilted view of over 2^31 pixels needs `precision fast`");
+
+    /* Long rounds spare trips through the volume, but their buffers should not outweigh it. */
+    size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = self->packed_floats * 4;
+    size_t affordable =
+        vxc_volume_bytes(&design->job.grid) / (VXC_BANKS * view_bytes + packed_bytes);
+    int round = (int)VXC_CLAMP(affordable, 8, 64);
+    round = VXC_MIN(round, VXC_MAX(design->measured.views / 8, 8));
+    round = VXC_ROUND_UP(round, VXC_MIN(tuning->threads, 32));
+    VXC_TRY(vxc_schedule_make(&engine->schedule, design, false, 1, round, report));
+    size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
+    self->bank_bytes = VXC_ROUND_UP(capacity * view_bytes, LINE * sizeof(float));
+    engine->host_bytes = VXC_BANKS * self->bank_bytes + capacity * packed_bytes +
+                         (size_t)tuning->threads * self->lane.total * sizeof(float);
+    return VXC_OK;
+}
+
+static vxc_status list(const vxc_backend *backend, vxc_device_entry *entries, int capacity,
+                       int *count, vxc_report *report) {
+    vxc_isa isa = VXC_ISA_AUTO;
+    entries->info =
+        (vxc_device_info){.memory = vxc_memory_total(), .processors = vxc_processor_count()};
+    vxc_processor_name(entries->name, sizeof entries->name);
+    vxc_format(entries->architecture, sizeof entries->architecture, "%s",
+               vxc_routines_for(&isa)->name);
+    *count = 1;
+    return VXC_OK;
+}
+
+#ifdef __x86_64__
+#define BUILT "avx512 avx2 portable"
+#else
+#define BUILT "portable"
+#endif
+
+const vxc_backend vxc_cpu_backend = {"cpu", BUILT, NULL, list, open_engine};

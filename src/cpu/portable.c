@@ -1,0 +1,46 @@
+/* The routines for any processor, and the choice among instruction sets. */
+#include "cpu/routines.h"
+
+#define LANES 1
+
+static inline void transpose_block(float *to, ptrdiff_t to_step, const float *from,
+                                   ptrdiff_t from_step) {
+    for (int i = 0; i < 8; i++)
+        for (int j = 0; j < 8; j++)
+            to[j * to_step + i] = from[i * from_step + j];
+}
+
+/* Adds bilinear samples, each from the four pixels that start at its offset. Vector versions need
+ * `count` to be a multiple of 16. */
+static inline void add_cells(float *restrict sums, int count, const float *view, int stride,
+                             float weight, const int *offsets, const float *across,
+                             const float *along) {
+    for (int z = 0; z < count; z++) {
+        const float *left = view + offsets[z], *right = left + stride;
+        float below = left[0] + across[z] * (right[0] - left[0]);
+        float above = left[1] + across[z] * (right[1] - left[1]);
+        sums[z] += weight * (below + along[z] * (above - below));
+    }
+}
+
+#include "cpu/filtering.inc"
+
+#include "cpu/backprojection.inc"
+
+const vxc_routines vxc_routines_portable = {"portable", prepare,     pad,  filter,
+                                            pack,       backproject, load, store};
+
+const vxc_routines *vxc_routines_for(vxc_isa *isa) {
+    const vxc_routines *usable[] = {[VXC_ISA_PORTABLE] = &vxc_routines_portable};
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        usable[VXC_ISA_AVX2] = &vxc_routines_avx2;
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
+        usable[VXC_ISA_AVX512] = &vxc_routines_avx512;
+#endif
+    if (*isa == VXC_ISA_AUTO)
+        while (!usable[*isa])
+            ++*isa;
+    return usable[*isa];
+}

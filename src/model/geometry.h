@@ -1,0 +1,71 @@
+/* Where the source, the detector and the voxels are. Lengths are in mm and angles in radians; the
+ * frame is that of docs/geometry.md. */
+#pragma once
+
+#include "base/common.h"
+
+enum { VXC_COLUMN, VXC_ROW };
+enum { VXC_X, VXC_Y, VXC_Z };
+
+typedef struct vxc_detector {
+    int columns, rows;
+    double pitch[2];
+    double center[2]; /* the column and the row that the central ray meets */
+    double tilt;
+} vxc_detector;
+
+/* A circular scan. */
+typedef struct vxc_geometry {
+    double sod, sdd;
+    vxc_detector detector;
+    int views;
+    double *angles;
+} vxc_geometry;
+
+/* One view, in the sample's frame. */
+typedef struct vxc_pose {
+    double source[3];
+    double principal[3];    /* where the central ray meets the detector */
+    double right[3], up[3]; /* one pixel toward the next column, and toward the previous row */
+} vxc_pose;
+
+/* For p = (x, y, z, 1), the point's image lies u.p / w.p pixels right of the principal point and
+ * v.p / w.p above it. w.p is its depth, as a fraction of the origin's. */
+typedef struct vxc_projection {
+    double u[4], v[4], w[4];
+} vxc_projection;
+
+/* A box of voxels. Along each axis, voxel i is at center + (first + i) * voxel. A crop changes only
+ * `size` and `first`, so its voxels are placed by the same arithmetic as the whole box's. */
+typedef struct vxc_grid {
+    int size[3];
+    double voxel[3], center[3], first[3];
+} vxc_grid;
+
+static inline double vxc_grid_position(const vxc_grid *grid, int axis, double index) {
+    return grid->center[axis] + (grid->first[axis] + index) * grid->voxel[axis];
+}
+
+static inline size_t vxc_slice_voxels(const vxc_grid *grid) {
+    return (size_t)grid->size[VXC_X] * (size_t)grid->size[VXC_Y];
+}
+
+static inline size_t vxc_volume_bytes(const vxc_grid *grid) {
+    return vxc_slice_voxels(grid) * (size_t)grid->size[VXC_Z] * sizeof(float);
+}
+
+static inline double vxc_dot(const double a[3], const double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+vxc_pose vxc_pose_at(const vxc_geometry *geometry, double angle);
+vxc_projection vxc_projection_of(const vxc_pose *pose);
+
+/* Averages bin x bin pixels from the top left corner; what is left over is dropped. */
+vxc_detector vxc_detector_binned(const vxc_detector *detector, int bin);
+
+/* Half the fan angle, on the narrower side of the detector. */
+double vxc_half_fan(const vxc_geometry *geometry);
+
+/* The radius of the cylinder that every view sees. */
+double vxc_fov_radius(const vxc_geometry *geometry);

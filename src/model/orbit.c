@@ -1,0 +1,131 @@
+#include "model/orbit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define TURN (2 * VXC_PI)
+
+/* Closer angles are one position of the stage. This allows for angles stored as float32. */
+#define SAME 2e-6
+
+/* Opposite views share coordinates, so their error must be no more than rounding. */
+#define OPPOSITE 1e-7
+
+/* A narrower gap is bridged by its neighbours' weights, however fine the other steps are. */
+#define LEAST_GAP (5 * VXC_DEGREE)
+
+typedef struct {
+    double angle; /* within one turn */
+    double gap;   /* to the next position; 0 before a repeat */
+    int view;
+} stop;
+
+static int by_angle(const void *left, const void *right) {
+    const stop *a = left, *b = right;
+    return a->angle != b->angle ? (a->angle > b->angle) - (a->angle < b->angle) : a->view - b->view;
+}
+
+/* The index of the widest gap, leaving out `skip`. It stands out if it is three times the usual
+ * gap. That is a mean weighted by length, so near repeats do not drag it down. */
+static int widest_gap(const stop *stops, int count, int skip, bool *stands_out) {
+    int widest = skip == 0 && count > 1;
+    for (int i = 0; i < count; i++)
+        if (i != skip && stops[i].gap > stops[widest].gap)
+            widest = i;
+    double sum = 0, squares = 0, gap = stops[widest].gap;
+    for (int i = 0; i < count; i++)
+        if (i != skip && i != widest) {
+            sum += stops[i].gap;
+            squares += stops[i].gap * stops[i].gap;
+        }
+    *stands_out = widest != skip && gap > LEAST_GAP && gap * sum > 3.001 * squares;
+    return widest;
+}
+
+/* Walks round the circle from stop `start`, which begins a group of repeats. */
+static void share_out(vxc_orbit *orbit, const stop *stops, int count, int start) {
+    double before = stops[(start + count - 1) % count].gap;
+    orbit->arc = 0;
+    for (int first = 0, last = 0; first < count; first = ++last) {
+        while (stops[(start + last) % count].gap == 0)
+            last++;
+        double after = stops[(start + last) % count].gap;
+        if (!orbit->full && first == 0)
+            before = after;
+        if (!orbit->full && last == count - 1)
+            after = before;
+        for (int i = first; i <= last; i++)
+            orbit->views[stops[(start + i) % count].view] = (vxc_orbit_view){
+                (before + after) / 2 / (last - first + 1), orbit->arc + before / 2, -1};
+        orbit->arc += (before + after) / 2;
+        before = after;
+    }
+}
+
+static void pair_up(vxc_orbit *orbit, const stop *stops, int count) {
+    for (int near = 0, far = 0; near < count && far < count;) {
+        double excess = stops[far].angle - stops[near].angle - VXC_PI;
+        vxc_orbit_view *a = &orbit->views[stops[near].view], *b = &orbit->views[stops[far].view];
+        if (excess < -OPPOSITE || b->opposite >= 0) {
+            far++;
+        } else if (excess > OPPOSITE || a->opposite >= 0) {
+            near++;
+        } else {
+            a->opposite = stops[far].view;
+            b->opposite = stops[near].view;
+            orbit->pairs++;
+        }
+    }
+}
+
+vxc_status vxc_orbit_measure(vxc_orbit *orbit, const double *angles, int views,
+                             vxc_report *report) {
+    *orbit = (vxc_orbit){.views = calloc((size_t)views, sizeof *orbit->views)};
+    stop *stops = calloc((size_t)views, sizeof *stops);
+    if (!stops || !orbit->views) {
+        free(stops);
+        vxc_orbit_free(orbit);
+        return vxc_no_memory(report);
+    }
+    for (int i = 0; i < views; i++)
+        stops[i] = (stop){angles[i] - TURN * floor((angles[i] + SAME) / TURN), 0, i};
+    qsort(stops, (size_t)views, sizeof *stops, by_angle);
+    double position = stops[0].angle;
+    for (int i = 0; i < views - 1; i++)
+        if (stops[i + 1].angle - position > SAME) {
+            stops[i].gap = stops[i + 1].angle - position;
+            position = stops[i + 1].angle;
+        }
+    stops[views - 1].gap = fmax(stops[0].angle + TURN - position, SAME);
+
+    bool open = false, holed = false;
+    int widest = widest_gap(stops, views, -1, &open);
+    int second = widest_gap(stops, views, widest, &holed);
+    orbit->full = !open;
+    orbit->hole = holed ? stops[open ? second : widest].gap : 0;
+    share_out(orbit, stops, views, (widest + 1) % views);
+    pair_up(orbit, stops, views);
+    free(stops);
+    return VXC_OK;
+}
+
+void vxc_orbit_free(vxc_orbit *orbit) {
+    free(orbit->views);
+    orbit->views = NULL;
+}
+
+void vxc_orbit_check(const vxc_orbit *orbit, const vxc_geometry *geometry, vxc_report *report) {
+    double needed = VXC_PI + 2 * vxc_half_fan(geometry), spread = 0;
+    for (int view = 0; view < geometry->views; view++)
+        spread = fmax(spread, fabs(orbit->views[view].position - orbit->views[0].position));
+    double arc = spread > 0 ? orbit->arc : 0;
+    if (arc < needed - 0.05 * VXC_DEGREE)
+        vxc_warn(report, "arc-too-short",
+                 "the views cover %.1f degrees, but this fan needs an arc of %.1f; expect streaks "
+                 "and wrong values",
+                 arc / VXC_DEGREE, needed / VXC_DEGREE);
+    if (orbit->hole > 0)
+        vxc_warn(report, "angle-gap",
+                 "there is a gap of %.1f degrees between two views; expect streaks",
+                 orbit->hole / VXC_DEGREE);
+}

@@ -1,0 +1,110 @@
+#include "plan/design.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Voxels are always masked this close to the source's circle, where their weight has no bound. */
+#define SOURCE_CLEARANCE 0.95
+
+/* Fills the spans, and returns the largest radius that they can reach. */
+static double mask_voxels(vxc_design *design) {
+    const vxc_grid *grid = &design->job.grid;
+    double radius = SOURCE_CLEARANCE * design->measured.sod, farthest = 0;
+    if (design->job.mask)
+        radius = fmin(radius, vxc_fov_radius(&design->measured));
+    int width = grid->size[VXC_X];
+    double left = vxc_grid_position(grid, VXC_X, 0), step = grid->voxel[VXC_X];
+    double widest = fmax(fabs(left), fabs(vxc_grid_position(grid, VXC_X, width - 1)));
+    for (int row = 0; row < grid->size[VXC_Y]; row++) {
+        double y = vxc_grid_position(grid, VXC_Y, row);
+        if (fabs(y) > radius)
+            continue;
+        double half = sqrt(radius * radius - y * y);
+        double first = VXC_CLAMP(ceil((-half - left) / step - 1e-7), 0, width);
+        double end = VXC_CLAMP(floor((half - left) / step + 1e-7) + 1, first, width);
+        design->spans[row] = (vxc_range){(int)first, (int)(end - first)};
+        farthest = fmax(farthest, fmin(radius, hypot(widest, y)));
+    }
+    return farthest;
+}
+
+/* The part of first..last that lies within `rows`, or the nearest row if none does. */
+static vxc_range clip_rows(double first, double last, int rows) {
+    first = VXC_CLAMP(first, 0, rows - 1);
+    last = VXC_CLAMP(last, first, rows - 1);
+    return (vxc_range){(int)first, (int)(last - first) + 1};
+}
+
+static void choose_rows(vxc_design *design, double radius) {
+    const vxc_grid *grid = &design->job.grid;
+    const vxc_geometry *geometry = &design->filtered;
+    const vxc_detector *detector = &geometry->detector;
+    double sod = geometry->sod, top = INFINITY, bottom = -INFINITY;
+    double sideways = geometry->sdd * radius / sqrt(sod * sod - radius * radius);
+    for (int corner = 0; corner < 8; corner++) {
+        double z = vxc_grid_position(grid, VXC_Z, corner & 1 ? grid->size[VXC_Z] - 1 : 0);
+        double along = z * geometry->sdd / (corner & 2 ? sod + radius : sod - radius);
+        double across = corner & 4 ? sideways : -sideways;
+        double up = along * cos(detector->tilt) - across * sin(detector->tilt);
+        double row = detector->center[VXC_ROW] - up / detector->pitch[VXC_ROW];
+        top = fmin(top, row);
+        bottom = fmax(bottom, row);
+    }
+    /* Rows are transformed in pairs, which must be the same pairs for every crop. */
+    vxc_range rows = clip_rows(floor(top) - 1, floor(bottom) + 2, detector->rows);
+    rows = clip_rows(rows.first & ~1, (rows.first + rows.count - 1) | 1, detector->rows);
+    design->filtered_rows = rows;
+
+    /* One more row each way holds the neighbours that mend a bad pixel. */
+    int reach[2], bin = design->job.bin;
+    vxc_rectifier_reach(&design->rectifier, design->measured.detector.columns, reach);
+    rows = clip_rows(rows.first + reach[0] - 1, rows.first + rows.count + reach[1],
+                     design->measured.detector.rows);
+    design->measured_rows = rows;
+    design->stored_rows = (vxc_range){rows.first * bin, rows.count * bin};
+}
+
+vxc_status vxc_design_make(vxc_design *design, const vxc_job *job, vxc_report *report) {
+    *design = (vxc_design){*job, job->geometry, job->geometry};
+    design->measured.detector = vxc_detector_binned(&job->geometry.detector, job->bin);
+    VXC_TRY(
+        vxc_rectifier_make(&design->rectifier, &design->measured.detector, !job->exact, report));
+    design->filtered.detector = design->rectifier.upright;
+    VXC_TRY(vxc_orbit_measure(&design->orbit, job->geometry.angles, job->geometry.views, report));
+
+    design->length = vxc_padded_length(design->measured.detector.columns);
+    design->response = malloc((size_t)design->length * sizeof *design->response);
+    design->spans = calloc((size_t)job->grid.size[VXC_Y], sizeof *design->spans);
+    if (!design->response || !design->spans)
+        return vxc_no_memory(report);
+    choose_rows(design, mask_voxels(design));
+    return vxc_ramp_response(design->response, design->length, job->window, job->cutoff, report);
+}
+
+void vxc_design_free(vxc_design *design) {
+    vxc_rectifier_free(&design->rectifier);
+    vxc_orbit_free(&design->orbit);
+    free(design->response);
+    free(design->spans);
+    *design = (vxc_design){0};
+}
+
+vxc_weights vxc_design_weights(const vxc_design *design, int view) {
+    const vxc_geometry *geometry = &design->filtered;
+    const vxc_orbit *orbit = &design->orbit;
+    double pitch_at_axis = geometry->detector.pitch[VXC_COLUMN] * geometry->sod / geometry->sdd;
+    double repeats = orbit->full ? 2 : 1; /* a whole turn measures every ray twice */
+    double position = orbit->views[view].position;
+    return (vxc_weights){(float)(orbit->views[view].share / repeats / pitch_at_axis),
+                         (float)position, (float)(orbit->arc - position)};
+}
+
+vxc_projection vxc_design_projection(const vxc_design *design, int view) {
+    vxc_pose pose = vxc_pose_at(&design->filtered, design->filtered.angles[view]);
+    return vxc_projection_of(&pose);
+}
+
+size_t vxc_design_view_bytes(const vxc_design *design) {
+    return (size_t)design->stored_rows.count * (size_t)design->job.geometry.detector.columns *
+           vxc_type_size(design->job.pixel_type);
+}

@@ -1,0 +1,30 @@
+/* Resampling views onto an upright detector that is symmetric about the source's plane.
+ *
+ * A rotation is two shears. The first moves each column up or down, so that rows are level when
+ * they are filtered; the second then moves each row sideways, so that columns are upright. */
+#pragma once
+
+#include "base/report.h"
+#include "model/filter.h"
+#include "model/geometry.h"
+
+/* A shear's table has these rows of floats, each with one entry for every line that it moves. */
+enum {
+    VXC_SHEAR_SHIFT = VXC_TAPS, /* sample i of the result is read at i + shift */
+    VXC_SHEAR_WHOLE,            /* the shift rounded down; the rows before these hold the weights */
+    VXC_SHEAR_ROWS
+};
+
+typedef struct vxc_rectifier {
+    vxc_detector upright;
+    float *level; /* for each measured column; NULL if the views are used as they are */
+    float *plumb; /* for each upright row; NULL without a tilt */
+} vxc_rectifier;
+
+/* With `wanted` false, or nothing to correct, `upright` is the measured detector. */
+vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *measured, bool wanted,
+                              vxc_report *report);
+void vxc_rectifier_free(vxc_rectifier *rectifier);
+
+/* The least and the greatest whole shift from an upright row to the measured rows that it reads. */
+void vxc_rectifier_reach(const vxc_rectifier *rectifier, int measured_columns, int reach[2]);

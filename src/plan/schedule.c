@@ -1,0 +1,39 @@
+#include "plan/schedule.h"
+
+#include <stdlib.h>
+
+vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, bool paired,
+                             int batch, int round_slots, vxc_report *report) {
+    int views = design->measured.views, slots = 0;
+    int *order = malloc(2 * (size_t)views * sizeof *order);
+    if (!order)
+        return vxc_no_memory(report);
+    for (int view = 0; view < views; view++) {
+        int opposite = design->orbit.views[view].opposite;
+        if (paired && opposite >= 0 && opposite < view)
+            continue;
+        order[slots++] = view;
+        if (paired)
+            order[slots++] = opposite;
+    }
+
+    batch = VXC_MIN(batch, slots);
+    int total = VXC_DIVIDE_UP(slots, batch);
+    int rounds = VXC_DIVIDE_UP(total, VXC_MAX(round_slots / batch, 1));
+    int batches = VXC_DIVIDE_UP(total, rounds);
+    batches += paired && batch * batches % 2;
+    *schedule = (vxc_schedule){slots, order, batch, batches, VXC_DIVIDE_UP(total, batches)};
+    return VXC_OK;
+}
+
+void vxc_schedule_free(vxc_schedule *schedule) {
+    free(schedule->views);
+    schedule->views = NULL;
+}
+
+vxc_range vxc_round_slots(const vxc_schedule *schedule, int round) {
+    if (round < 0)
+        return (vxc_range){0, 0};
+    int first = round * vxc_round_capacity(schedule);
+    return (vxc_range){first, VXC_MIN(vxc_round_capacity(schedule), schedule->slots - first)};
+}

@@ -1,0 +1,134 @@
+#include "recon/fdk.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "recon/feeder.h"
+
+enum { WRITE_BYTES = 256 << 20 }; /* between two chances to cancel */
+
+typedef struct {
+    vxc_engine *engine;
+    const vxc_crew *crew;
+    vxc_sink *sink;
+    const vxc_run *run;
+    vxc_report *report;
+    int round;
+    int written; /* slices */
+} pipeline;
+
+static vxc_status filter_batch(void *context, int64_t index, int lane) {
+    const pipeline *job = context;
+    vxc_engine *engine = job->engine;
+    const vxc_engine_operations *step = engine->operations;
+    vxc_batch batch = vxc_batch_of(engine, job->round, (int)index, lane);
+    /* A GPU takes empty batches too, so that all its rounds have one shape. */
+    if (!batch.slots.count && engine->works_on_host)
+        return VXC_OK;
+
+    vxc_range all = engine->design->filtered_rows;
+    step->prepare(engine, &batch);
+    for (int done = 0; done < all.count; done += engine->band) {
+        vxc_range rows = {all.first + done, VXC_MIN(engine->band, all.count - done)};
+        step->pad(engine, &batch, rows);
+        step->transform(engine, &batch, false);
+        step->filter(engine, &batch);
+        step->transform(engine, &batch, true);
+        step->pack(engine, &batch, rows);
+    }
+    return VXC_OK;
+}
+
+/* The first touch of fresh memory takes as long as filling it. It is done a share each round, while
+ * the host would only wait for the device. */
+static void touch_output(const pipeline *job) {
+    const vxc_engine *engine = job->engine;
+    if (engine->works_on_host || !job->sink->memory || engine->schedule.rounds < 2 || !job->round)
+        return;
+    size_t bytes = vxc_volume_bytes(&engine->design->job.grid);
+    size_t share = VXC_DIVIDE_UP(bytes, (size_t)engine->schedule.rounds - 1);
+    size_t start = share * (size_t)(job->round - 1);
+    if (start < bytes && share > (4 << 20))
+        vxc_pool_touch(job->crew->workers, (char *)job->sink->memory + start,
+                       VXC_MIN(share, bytes - start));
+}
+
+/* Each submission backprojects one round while it uploads and filters the next. */
+static vxc_status take_views(pipeline *job, vxc_feeder *feeder) {
+    vxc_engine *engine = job->engine;
+    const vxc_engine_operations *step = engine->operations;
+    for (job->round = 0; job->round < engine->schedule.rounds; job->round++) {
+        step->backproject(engine, job->round - 1, VXC_ALL_PARTS);
+        double start = vxc_now();
+        VXC_TRY(vxc_feeder_wait(feeder, job->round, job->run));
+        vxc_report_time(job->report, "read", vxc_now() - start);
+        step->upload(engine, job->round);
+        step->each_batch(engine, filter_batch, job);
+        VXC_TRY(step->submit(engine, engine->lag));
+        vxc_feeder_release(feeder, job->round + 1 - engine->lag);
+        touch_output(job);
+    }
+    return VXC_OK;
+}
+
+static vxc_status write_piece(pipeline *job, vxc_piece piece) {
+    size_t voxels = job->sink->slice_voxels;
+    int most = (int)VXC_DIVIDE_UP(WRITE_BYTES / sizeof(float), voxels);
+    double start = vxc_now();
+    for (int done = 0; done < piece.slices.count; done += most) {
+        vxc_range slices = {piece.slices.first + done, VXC_MIN(most, piece.slices.count - done)};
+        VXC_TRY(vxc_sink_write(job->sink, slices, piece.voxels + (size_t)done * voxels,
+                               job->crew->workers, job->report));
+        job->written += slices.count;
+        VXC_TRY(vxc_tick(job->run, "write", job->written, job->engine->design->job.grid.size[VXC_Z],
+                         job->report));
+    }
+    vxc_report_time(job->report, "write", vxc_now() - start);
+    return VXC_OK;
+}
+
+/* The last round goes a part at a time, so that one part is written while the next is made. */
+static vxc_status give_volume(pipeline *job) {
+    vxc_engine *engine = job->engine;
+    const vxc_engine_operations *step = engine->operations;
+    vxc_piece pieces[2][2] = {0};
+    for (int part = 0; part <= engine->parts; part++) {
+        bool more = part < engine->parts;
+        if (more) {
+            step->backproject(engine, engine->schedule.rounds - 1, part);
+            step->download(engine, part, pieces[part % 2]);
+        }
+        VXC_TRY(step->submit(engine, more ? engine->lag : 0));
+        if (part == 0)
+            VXC_TRY(vxc_tick(job->run, "reconstruct", engine->schedule.slots,
+                             engine->schedule.slots, job->report));
+        for (int i = 0; part > 0 && i < 2; i++)
+            VXC_TRY(write_piece(job, pieces[(part - 1) % 2][i]));
+    }
+    return VXC_OK;
+}
+
+vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_source *source,
+                       vxc_sink *sink, const vxc_run *run, vxc_report *report) {
+    size_t bytes = vxc_volume_bytes(&engine->design->job.grid);
+    vxc_pages own = {0};
+    if (engine->works_on_host && !sink->memory && !vxc_pages_take(&own, bytes))
+        return vxc_fail(report, VXC_ERROR_MEMORY,
+                        "cannot take %s for the volume; choose a larger voxel-size or an roi",
+                        VXC_BYTES(bytes));
+    pipeline job = {engine, crew, sink, run, report};
+    vxc_feeder feeder;
+    engine->bad_pixels = 0;
+    vxc_status status =
+        engine->operations->begin(engine, sink->memory ? sink->memory : own.data, run, report);
+    if (status == VXC_OK)
+        status = vxc_feeder_start(&feeder, engine, source, crew->readers, report);
+    if (status == VXC_OK) {
+        status = take_views(&job, &feeder);
+        vxc_feeder_stop(&feeder);
+    }
+    if (status == VXC_OK)
+        status = give_volume(&job);
+    engine->operations->end(engine);
+    vxc_pages_free(&own);
+    return status;
+}

@@ -1,0 +1,15 @@
+/* The FDK pipeline, on any back end. */
+#pragma once
+
+#include "backend/backend.h"
+#include "base/sink.h"
+#include "base/source.h"
+
+/* Reading and computing overlap, so each has its own threads. */
+typedef struct vxc_crew {
+    vxc_pool *readers, *workers;
+} vxc_crew;
+
+/* Reconstructs the source's views into the sink, which it leaves unfinished. */
+vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_source *source,
+                       vxc_sink *sink, const vxc_run *run, vxc_report *report);

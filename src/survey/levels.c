@@ -1,0 +1,69 @@
+#include "survey/levels.h"
+
+#include <stdlib.h>
+
+/* Writes the mean of the images' rows to `mean`, which starts as zeros. */
+static vxc_status average(float *mean, const vxc_source *images, vxc_range rows, const char *stage,
+                          const vxc_run *run, vxc_report *report) {
+    size_t count = (size_t)rows.count * (size_t)images->columns;
+    void *pixels = malloc((size_t)rows.count * vxc_source_row_bytes(images));
+    double *sums = calloc(count, sizeof *sums);
+    vxc_status status = pixels && sums ? VXC_OK : vxc_no_memory(report);
+    vxc_type type = vxc_pixel_type(images->stored);
+    for (int image = 0; status == VXC_OK && image < images->views; image++) {
+        status = images->read(images, image, rows, pixels, report);
+        for (size_t i = 0; status == VXC_OK && i < count; i++)
+            sums[i] += vxc_element(pixels, type, (int64_t)i);
+        if (status == VXC_OK)
+            status = vxc_tick(run, stage, image + 1, images->views, report);
+    }
+    for (size_t i = 0; status == VXC_OK && i < count; i++)
+        mean[i] = (float)(sums[i] / images->views);
+    free(sums);
+    free(pixels);
+    return status;
+}
+
+vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const vxc_source *flats,
+                           const vxc_source *darks, double white, const vxc_run *run,
+                           vxc_report *report) {
+    *levels = (vxc_levels){.counts = true, .uniform_gain = flats ? 1 : (float)(1 / white)};
+    size_t count =
+        (size_t)design->stored_rows.count * (size_t)design->job.geometry.detector.columns;
+    double brightest = flats || darks ? 0 : white;
+    if (flats || darks) {
+        levels->dark = calloc(count, sizeof(float));
+        levels->gain = calloc(count, sizeof(float));
+        if (!levels->dark || !levels->gain)
+            return vxc_no_memory(report);
+    }
+    if (darks)
+        VXC_TRY(average(levels->dark, darks, design->stored_rows, "darks", run, report));
+    if (flats)
+        VXC_TRY(average(levels->gain, flats, design->stored_rows, "flats", run, report));
+
+    /* A gain of 0 makes every reading of a dead pixel bad. */
+    size_t working = 0;
+    for (size_t i = 0; levels->gain && i < count; i++) {
+        double span = (flats ? levels->gain[i] : white) - levels->dark[i];
+        bool works = span > 1e-30 && span < 1e30;
+        levels->gain[i] = works ? (float)(1 / span) : 0;
+        brightest = works ? fmax(brightest, span) : brightest;
+        working += works;
+    }
+    if (levels->gain && !working)
+        return vxc_refuse(report,
+                          "the %s is nowhere brighter than the dark; check that `flat`, "
+                          "`white-level` and `dark` are the right ones",
+                          flats ? "flat" : "white level");
+    /* Half a count; floats have no such unit, so for them as if the beam filled 16 bits. */
+    levels->least_count =
+        design->job.pixel_type == VXC_FLOAT32 ? (float)(brightest / 131072) : 0.5F;
+    return VXC_OK;
+}
+
+void vxc_levels_free(vxc_levels *levels) {
+    free(levels->dark);
+    free(levels->gain);
+    *levels = (vxc_levels){0};
+}

@@ -1,0 +1,32 @@
+"""Two measured scans, against slices from an independent float64 reconstruction."""
+
+import os
+from pathlib import Path
+
+import pytest
+import tifffile
+from scipy.ndimage import binary_erosion, gaussian_filter
+
+from measure import difference
+from program import Program
+
+DATA = os.environ.get("VOXCONE_TEST_DATA")
+
+
+@pytest.mark.skipif(not DATA, reason="VOXCONE_TEST_DATA is not set")
+@pytest.mark.parametrize(
+    ("name", "side", "spacing"), [("cone-cylinder", 175, 14), ("cone-bones", 150, 10)]
+)
+def test_measured_scan(
+    voxcone: Program, precision: str, name: str, side: int, spacing: int
+) -> None:
+    data = Path(str(DATA)).resolve()
+    box = {"size": (side, side, 3), "voxel_size": (0.5, 0.5, spacing), "precision": precision}
+    volume = voxcone.volume(data / name / "scan.ini", **box)
+    expected = tifffile.imread(data / "expected" / f"{name}.tif")
+    # The expected slices have no mask, so keep the blur clear of its edge.
+    inside = binary_erosion(volume.data.any(axis=0), iterations=3)
+    assert inside.mean() > 0.65
+    blurred = [gaussian_filter(slices, (0, 1, 1)) for slices in (volume.data, expected)]
+    errors = [difference(blurred[0][[z]], blurred[1][[z]], inside) for z in range(3)]
+    assert max(errors) < 0.08, errors

@@ -1,0 +1,131 @@
+"""Attenuation is in 1/mm whatever the set-up, and the filter is the one that was asked for."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from measure import BLURRED, blur, difference
+from phantoms import BEADS, BODY, MU
+from program import Program
+from projector import Ellipsoid, Geometry, turn
+from reference import WINDOWS, check_against_reference, reference
+from samples import BASE, views_of
+
+THIN = replace(BASE, rows=8)
+PLANE = (96, 96, 1)
+
+
+def test_base_case(voxcone: Program, precision: str) -> None:
+    volume = voxcone.volume_of(views_of(BASE), BASE, precision=precision)
+    volume.check()
+    assert not volume.warnings
+    assert volume.report["precision"] == precision
+
+
+def test_slices_off_the_source_plane_match_the_reference(voxcone: Program, precision: str) -> None:
+    box = {"size": (96, 96, 3), "voxel_size": (0.5, 0.5, 9), "offset": (0, 0, 3)}
+    volume = voxcone.volume_of(views_of(BASE), BASE, precision=precision, **box)
+    check_against_reference(volume, reference(views_of(BASE), BASE, volume))
+
+
+@pytest.mark.parametrize("arc", [200, 240, 300, 350, 360])
+def test_arc(voxcone: Program, precision: str, arc: int) -> None:
+    geometry = replace(THIN, angles=turn(180, arc))
+    voxcone.volume_of(views_of(geometry), geometry, arc=arc, precision=precision).check_values()
+
+
+@pytest.mark.parametrize("views", [90, 181, 720])
+def test_number_of_views(voxcone: Program, precision: str, views: int) -> None:
+    geometry = replace(THIN, angles=turn(views))
+    voxcone.volume_of(views_of(geometry), geometry, precision=precision).check_values()
+
+
+@pytest.mark.parametrize("magnification", [1.1, 5, 20])
+def test_magnification(voxcone: Program, precision: str, magnification: float) -> None:
+    geometry = replace(THIN, sdd=THIN.sod * magnification, pitch=(magnification / 2,) * 2)
+    voxcone.volume_of(views_of(geometry), geometry, precision=precision).check_values()
+
+
+@pytest.mark.parametrize("voxel", [0.25, 0.8, 1.5, (0.4, 0.7, 1.1)], ids=str)
+def test_voxel_size(voxcone: Program, precision: str, voxel: object) -> None:
+    size = tuple(int(side) for side in np.ceil(np.array([44, 44, 24]) / np.array(voxel)))
+    volume = voxcone.volume_of(
+        views_of(BASE), BASE, voxel_size=voxel, size=size, precision=precision
+    )
+    assert np.allclose(volume.voxel, np.array(voxel))
+    volume.check()
+
+
+@pytest.mark.parametrize("window", WINDOWS)
+def test_window(voxcone: Program, precision: str, window: str) -> None:
+    volume = voxcone.volume_of(views_of(THIN), THIN, filter=window, size=PLANE, precision=precision)
+    volume.check_values()
+    check_against_reference(volume, reference(views_of(THIN), THIN, volume, window))
+
+
+def test_lower_cutoff_widens_edges_and_keeps_values(voxcone: Program) -> None:
+    widths = []
+    for cutoff in (1, 0.7, 0.4):
+        volume = voxcone.volume_of(views_of(THIN), THIN, filter="hann", cutoff=cutoff, size=PLANE)
+        volume.check_values()
+        widths.append(volume.edge_width(BODY, 3))
+    assert all(wider > 1.2 * width for width, wider in pairwise(widths)), widths
+
+
+def test_wide_body_has_no_cupping_and_air_stays_at_zero(voxcone: Program, precision: str) -> None:
+    geometry = replace(THIN, columns=256, rows=2, pitch=(0.375, 0.375), angles=turn(400))
+    body = Ellipsoid(MU, (0, 0, 0), (22.65, 22.65, 1000))  # its shadow is 95% of the width
+    volume = voxcone.volume_of(
+        views_of(geometry, (body,)), geometry, size=(256, 256, 1), precision=precision
+    )
+    plane, radius = volume.source_plane(), volume.radius()
+    for inner in range(0, 21, 3):
+        assert plane[(inner <= radius) & (radius < inner + 3)].mean() == pytest.approx(MU, rel=0.01)
+    air = plane[(radius > 23.1) & (radius < 23.6)]
+    assert air.any(), "the air was masked"
+    assert abs(air.mean()) < 0.01 * MU
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        replace(BASE, sod=70, sdd=140, columns=240, rows=4, column_shift=72),
+        replace(BASE, sod=70, sdd=140, columns=240, rows=4, column_shift=-72),
+        replace(BASE, sod=70, sdd=140, rows=128, row_shift=38.4),
+    ],
+    ids=["right", "left", "down"],
+)
+def test_cosine_weight_follows_an_offset(
+    voxcone: Program, precision: str, geometry: Geometry
+) -> None:
+    voxcone.volume_of(views_of(geometry), geometry, size=PLANE, precision=precision).check_values()
+
+
+def test_sample_wider_than_the_detector(voxcone: Program, precision: str) -> None:
+    views = views_of(THIN, (Ellipsoid(MU, (1, -2, 0), (27, 30, 1000)),))
+    volume = voxcone.volume_of(views, THIN, size=PLANE, precision=precision)
+    inside = volume.radius() < 23
+    assert volume.data[:, inside].max() < 1.1 * MU, "rows padded with zeros give a bright rim"
+    assert difference(volume.data, reference(views, THIN, volume).data, inside) < 0.08
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        BASE,
+        replace(BASE, column_shift=1.3, row_shift=-2.6, tilt=0.7, angles=turn(181)),
+        replace(BASE, column_shift=-0.25, row_shift=0.25, tilt=-5),
+    ],
+    ids=["upright", "real", "steep"],
+)
+def test_fast_is_close_to_exact(voxcone: Program, geometry: Geometry) -> None:
+    views = views_of(geometry)
+    fast, exact = (
+        voxcone.volume_of(views, geometry, size=(96, 96, 40), precision=precision)
+        for precision in ("fast", "exact")
+    )
+    assert difference(blur(fast.data), blur(exact.data)) < BLURRED
+    for ellipsoid in (BODY, BEADS[1]):
+        assert fast.edge_width(ellipsoid) == pytest.approx(exact.edge_width(ellipsoid), rel=0.03)

@@ -1,0 +1,157 @@
+#include "harness.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const target targets[] = {
+    {"portable", "backend=cpu instruction-set=portable", 2e-4},
+    {"avx2", "backend=cpu instruction-set=avx2", 2e-4},
+    {"avx512", "backend=cpu instruction-set=avx512", 2e-4},
+    {"cuda-streams", "backend=cuda executor=streams", 1e-4},
+    {"cuda-capture", "backend=cuda executor=capture", 1e-4},
+    {"cuda-graph", "backend=cuda executor=graph", 1e-4},
+};
+
+int run_on_targets(const struct CMUnitTest *tests, int count) {
+    const char *wanted = getenv("VOXCONE_TARGETS");
+    struct CMUnitTest *all = allocate((size_t)count * COUNT(targets), sizeof *all);
+    char(*names)[128] = allocate((size_t)count * COUNT(targets), sizeof *names);
+    size_t total = 0;
+    for (int i = 0; i < count; i++)
+        for (int t = 0; t < COUNT(targets); t++)
+            if (!wanted || strstr(wanted, targets[t].name)) {
+                snprintf(names[total], sizeof *names, "%s on %s", tests[i].name, targets[t].name);
+                all[total] = (struct CMUnitTest){names[total], tests[i].test_func,
+                                                 .initial_state = (void *)&targets[t]};
+                total++;
+            }
+    int failures = total ? _cmocka_run_group_tests("targets", all, total, NULL, NULL) : 1;
+    free(names);
+    free(all);
+    return failures;
+}
+
+const target *usable_target(void **state) {
+    const target *wanted = *state;
+    vxc_options *options = vxc_options_create();
+    apply(options, "sod=10 sdd=20 pixel-size=1 arc=360 white-level=1");
+    apply(options, wanted->settings);
+    const vxc_array views = vxc_array_3d((uint8_t[8]){0}, VXC_UINT8, 2, 2, 2);
+    vxc_report *report = vxc_report_create();
+    vxc_scan *scan = NULL;
+    assert_done(vxc_scan_wrap(&scan, &views, options, report), report);
+    vxc_status status = vxc_scan_describe(scan, report);
+    if (status != VXC_OK && (status != VXC_ERROR_DEVICE || getenv("VOXCONE_TARGETS")))
+        fail_msg("%s", vxc_report_error(report));
+    vxc_scan_destroy(scan);
+    vxc_report_destroy(report);
+    vxc_options_destroy(options);
+    if (status != VXC_OK)
+        skip();
+    return wanted;
+}
+
+void apply(vxc_options *options, const char *settings) {
+    vxc_report *report = vxc_report_create();
+    char name[64], value[256];
+    for (int used = 0; sscanf(settings, " %63[^=]=%255s%n", name, value, &used) == 2;
+         settings += used)
+        assert_done(vxc_options_set(options, name, value, report), report);
+    assert_string_equal(settings, "");
+    vxc_report_destroy(report);
+}
+
+vxc_options *options_for(const reference_scan *scan, const char *settings) {
+    const double size[] = {scan->size[0], scan->size[1], scan->size[2]};
+    const struct {
+        const char *name;
+        const double *numbers;
+        size_t count;
+    } numbers[] = {{"sod", &scan->sod, 1},
+                   {"sdd", &scan->sdd, 1},
+                   {"pixel-size", scan->pitch, 2},
+                   {"center", &scan->center, 1},
+                   {"center-row", &scan->center_row, 1},
+                   {"tilt", &scan->tilt, 1},
+                   {"start-angle", &scan->start, 1},
+                   {"arc", &scan->arc, 1},
+                   {"cutoff", &scan->cutoff, 1},
+                   {"size", size, 3},
+                   {"voxel-size", scan->voxel, 3},
+                   {"offset", scan->offset, 3}};
+    vxc_options *options = vxc_options_create();
+    for (int i = 0; i < COUNT(numbers); i++)
+        assert_int_equal(vxc_options_set_numbers(options, numbers[i].name, numbers[i].numbers,
+                                                 numbers[i].count, NULL),
+                         VXC_OK);
+    assert_int_equal(vxc_options_set(options, "filter", scan->filter, NULL), VXC_OK);
+    apply(options, scan->mask ? "input-kind=attenuation" : "input-kind=attenuation mask=none");
+    apply(options, settings);
+    return options;
+}
+
+void *allocate(size_t count, size_t size) {
+    void *memory = calloc(count, size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+double uniform(uint64_t *seed) {
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (double)(*seed >> 11) * 0x1p-53;
+}
+
+size_t elements(const vxc_array *array) {
+    size_t count = 1;
+    for (int axis = 0; axis < array->rank; axis++)
+        count *= (size_t)array->shape[axis];
+    return count;
+}
+
+vxc_array noise_views(const reference_scan *scan, uint64_t seed) {
+    vxc_array views = vxc_array_3d(NULL, VXC_FLOAT32, scan->views, scan->rows, scan->columns);
+    size_t count = elements(&views);
+    float *pixels = views.data = allocate(count, sizeof *pixels);
+    for (size_t i = 0; i < count; i++)
+        pixels[i] = (float)(2 * uniform(&seed) - 1);
+    return views;
+}
+
+vxc_array reconstruct(const vxc_array *views, const vxc_options *options, vxc_report *report) {
+    vxc_report *own = report ? NULL : vxc_report_create();
+    report = report ? report : own;
+    vxc_scan *scan = NULL;
+    vxc_plan *plan = NULL;
+    assert_done(vxc_scan_wrap(&scan, views, options, report), report);
+    assert_done(vxc_plan_create(&plan, scan, NULL, report), report);
+    vxc_array volume = {.type = VXC_FLOAT32, .rank = 3};
+    vxc_scan_volume_shape(scan, volume.shape);
+    volume.data = allocate(elements(&volume), sizeof(float));
+    memset(volume.data, 0xff, elements(&volume) * sizeof(float)); /* NaN, if it is left alone */
+    assert_done(vxc_plan_execute(plan, NULL, &volume, NULL, report), report);
+    vxc_plan_destroy(plan);
+    vxc_scan_destroy(scan);
+    vxc_report_destroy(own);
+    return volume;
+}
+
+double relative_error(const float *actual, const double *expected, size_t count) {
+    double error = 0, norm = 0;
+    for (size_t i = 0; i < count; i++) {
+        error += (actual[i] - expected[i]) * (actual[i] - expected[i]);
+        norm += expected[i] * expected[i];
+    }
+    assert_true(norm > 0);
+    return sqrt(error / norm);
+}
+
+double *widened(const vxc_array *floats) {
+    size_t count = elements(floats);
+    double *numbers = allocate(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = ((const float *)floats->data)[i];
+    return numbers;
+}

@@ -1,0 +1,214 @@
+#include "reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RADIANS(degrees) ((degrees)*M_PI / 180)
+
+typedef struct {
+    int rows, columns;
+    double pitch[2], center, center_row, tilt;
+    double *pixels;
+} image;
+
+static double *zeros(size_t count) {
+    double *numbers = calloc(count, sizeof *numbers);
+    if (!numbers)
+        abort();
+    return numbers;
+}
+
+static double pixel(const image *view, int row, int column) {
+    bool inside = row >= 0 && row < view->rows && column >= 0 && column < view->columns;
+    return inside ? view->pixels[(size_t)row * view->columns + column] : 0;
+}
+
+static double sinc(double x) {
+    return x ? sin(M_PI * x) / (M_PI * x) : 1;
+}
+
+static double window(const char *name, double x) {
+    if (x > 1 + 1e-12)
+        return 0;
+    if (!strcmp(name, "shepp-logan"))
+        return sinc(x / 2);
+    if (!strcmp(name, "cosine"))
+        return cos(M_PI * x / 2);
+    if (!strcmp(name, "hamming"))
+        return 0.54 + 0.46 * cos(M_PI * x);
+    return strcmp(name, "hann") ? 1 : 0.5 + 0.5 * cos(M_PI * x);
+}
+
+static int padded_length(int columns) {
+    for (int length = 16;; length += 4) {
+        int odd = length;
+        while (odd % 2 == 0)
+            odd /= 2;
+        if (length >= 2 * columns && odd <= 5)
+            return length;
+    }
+}
+
+/* The windowed ramp in real space, for a circular convolution of that length. */
+static double *ramp_kernel(const reference_scan *scan, int length) {
+    double *kernel = zeros((size_t)length);
+    for (int k = 0; k < length; k++) {
+        double gain = 0.25;
+        for (int n = 1; n < length; n += 2)
+            gain -= cos(2 * M_PI * k * n / length) / pow(M_PI * fmin(n, length - n), 2);
+        gain *= window(scan->filter, 2 * fmin(k, length - k) / length / scan->cutoff);
+        for (int n = 0; n < length; n++)
+            kernel[n] += gain * cos(2 * M_PI * k * n / length) / length;
+    }
+    return kernel;
+}
+
+static double redundancy(const reference_scan *scan, int view, double fan) {
+    double arc = RADIANS(fabs(scan->arc)), excess = (arc - M_PI) / 2;
+    if (fabs(scan->arc) == 360)
+        return 0.5;
+    double turned = (view + 0.5) * arc / scan->views;
+    fan = scan->arc > 0 ? fan : -fan;
+    if (turned < 2 * (excess + fan))
+        return pow(sin(M_PI / 4 * turned / (excess + fan)), 2);
+    if (arc - turned < 2 * (excess - fan))
+        return pow(sin(M_PI / 4 * (arc - turned) / (excess - fan)), 2);
+    return 1;
+}
+
+static image weighted(const reference_scan *scan, const double *integrals, int view) {
+    size_t count = (size_t)scan->rows * scan->columns;
+    image result = {scan->rows,   scan->columns,    {scan->pitch[0], scan->pitch[1]},
+                    scan->center, scan->center_row, RADIANS(scan->tilt),
+                    zeros(count)};
+    for (int row = 0, i = 0; row < scan->rows; row++)
+        for (int column = 0; column < scan->columns; column++, i++) {
+            double a = (column - scan->center) * scan->pitch[0];
+            double b = (scan->center_row - row) * scan->pitch[1];
+            double fan = atan2(a * cos(result.tilt) - b * sin(result.tilt), scan->sdd);
+            result.pixels[i] = integrals[view * count + i] * redundancy(scan, view, fan) *
+                               scan->sdd / sqrt(scan->sdd * scan->sdd + a * a + b * b);
+        }
+    return result;
+}
+
+/* Lanczos-3, down a column whose ends repeat, or along a row with zeros beyond it. */
+static double resample(const image *view, bool down, int line, double place) {
+    double sum = 0, total = 0;
+    for (int i = (int)floor(place) - 2; i <= (int)floor(place) + 3; i++) {
+        double weight = sinc(place - i) * sinc((place - i) / 3);
+        sum += weight * (down ? pixel(view, (int)fmin(fmax(i, 0), view->rows - 1), line)
+                              : pixel(view, line, i));
+        total += weight;
+    }
+    return sum / total;
+}
+
+static void convolve(image *view, const double *kernel, int length) {
+    int columns = view->columns;
+    double *padded = zeros((size_t)length);
+    for (int row = 0; row < view->rows; row++) {
+        for (int i = 0; i < length; i++)
+            padded[i] =
+                pixel(view, row, 2 * i < columns + length - 1 ? (int)fmin(i, columns - 1) : 0);
+        for (int column = 0; column < columns; column++) {
+            double sum = 0;
+            for (int i = 0; i < length; i++)
+                sum += padded[i] * kernel[i > column ? column - i + length : column - i];
+            view->pixels[(size_t)row * columns + column] = sum;
+        }
+    }
+    free(padded);
+}
+
+static void filter_rectified(image *view, const double *kernel, int length) {
+    double t = view->tilt, p = view->pitch[0], q = view->pitch[1];
+    int margin = 4 + (int)((view->columns * p / q + (view->rows + fabs(view->center_row)) * q / p) *
+                           fabs(tan(t)));
+    image level = {view->rows + 2 * margin,
+                   view->columns,
+                   {p / cos(t), q * cos(t)},
+                   view->center,
+                   round(2 * view->center_row) / 2 + margin};
+    size_t count = (size_t)level.rows * level.columns;
+    level.pixels = zeros(count);
+    double *covered = zeros(count);
+    for (int row = 0, i = 0; row < level.rows; row++)
+        for (int column = 0; column < level.columns; column++, i++) {
+            double along = (level.center_row - row) * level.pitch[1];
+            double b = (along - (column - view->center) * p * sin(t)) / cos(t);
+            double place = view->center_row - b / q;
+            level.pixels[i] = resample(view, true, column, place);
+            covered[i] = fmax(fmin(fmin(place + 1, view->rows - place), 1), 0);
+        }
+    convolve(&level, kernel, length);
+    for (size_t i = 0; i < count; i++)
+        level.pixels[i] *= covered[i];
+
+    image upright = level;
+    upright.columns += 2 * margin;
+    upright.center += margin;
+    upright.pixels = zeros((size_t)upright.rows * upright.columns);
+    for (int row = 0, i = 0; row < upright.rows; row++)
+        for (int column = 0; column < upright.columns; column++, i++) {
+            double a = (column - upright.center) * upright.pitch[0] * cos(t) +
+                       (upright.center_row - row) * upright.pitch[1] * sin(t);
+            upright.pixels[i] = resample(&level, false, row, view->center + a / p);
+        }
+    free(covered);
+    free(level.pixels);
+    free(view->pixels);
+    *view = upright;
+}
+
+static double bilinear(const image *view, double row, double column) {
+    int r = (int)floor(row), c = (int)floor(column);
+    double down = row - r, right = column - c;
+    return (1 - down) * ((1 - right) * pixel(view, r, c) + right * pixel(view, r, c + 1)) +
+           down * ((1 - right) * pixel(view, r + 1, c) + right * pixel(view, r + 1, c + 1));
+}
+
+static double position(const reference_scan *scan, int axis, int index) {
+    return (index - (scan->size[axis] - 1) / 2.0) * scan->voxel[axis] + scan->offset[axis];
+}
+
+static void backproject(const reference_scan *scan, const image *view, double angle,
+                        double *volume) {
+    double half_width =
+        (fmin(scan->center, scan->columns - 1 - scan->center) + 0.5) * scan->pitch[0];
+    double radius = scan->sod * (scan->mask ? half_width / hypot(half_width, scan->sdd) : 0.95);
+    double step = RADIANS(fabs(scan->arc)) / scan->views;
+    double gain = step * scan->sdd / (view->pitch[0] * scan->sod);
+    double s = sin(angle), c = cos(angle), lean = sin(view->tilt), level = cos(view->tilt);
+    for (int k = 0; k < scan->size[2]; k++)
+        for (int j = 0; j < scan->size[1]; j++)
+            for (int i = 0; i < scan->size[0]; i++, volume++) {
+                double x = position(scan, 0, i), y = position(scan, 1, j), z = position(scan, 2, k);
+                if (x * x + y * y > radius * radius)
+                    continue;
+                double depth = scan->sod - x * s + y * c, near = scan->sod / depth;
+                double across = (x * c + y * s) * scan->sdd / depth, along = z * scan->sdd / depth;
+                double a = across * level + along * lean, b = along * level - across * lean;
+                *volume += gain * near * near *
+                           bilinear(view, view->center_row - b / view->pitch[1],
+                                    view->center + a / view->pitch[0]);
+            }
+}
+
+double *reference_fdk(const reference_scan *scan, const double *integrals, bool rectify) {
+    int length = padded_length(scan->columns);
+    double *kernel = ramp_kernel(scan, length);
+    double *volume = zeros((size_t)scan->size[0] * scan->size[1] * scan->size[2]);
+    for (int index = 0; index < scan->views; index++) {
+        image view = weighted(scan, integrals, index);
+        if (rectify && (scan->tilt || fmod(scan->center_row, 0.5)))
+            filter_rectified(&view, kernel, length);
+        else
+            convolve(&view, kernel, length);
+        backproject(scan, &view, RADIANS(scan->start + index * scan->arc / scan->views), volume);
+        free(view.pixels);
+    }
+    free(kernel);
+    return volume;
+}

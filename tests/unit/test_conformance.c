@@ -1,0 +1,269 @@
+/* Every back end, instruction set and executor against the float64 reference. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness.h"
+
+#define FAST_ERROR 5e-3
+
+static const reference_scan base = {.views = 24,
+                                    .rows = 36,
+                                    .columns = 40,
+                                    .sod = 47,
+                                    .sdd = 94,
+                                    .pitch = {1, 1},
+                                    .center = 19.5,
+                                    .center_row = 17.5,
+                                    .arc = 360,
+                                    .filter = "ram-lak",
+                                    .cutoff = 1,
+                                    .size = {40, 40, 36},
+                                    .voxel = {0.5, 0.5, 0.5},
+                                    .mask = true};
+
+static void compare(const target *on, const reference_scan *scan, const vxc_array *views,
+                    const double *integrals, vxc_options *options) {
+    for (int fast = 0; fast < 2; fast++) {
+        apply(options, fast ? "precision=fast" : "precision=exact");
+        vxc_array volume = reconstruct(views, options, NULL);
+        double *expected = reference_fdk(scan, integrals, fast);
+        double error = relative_error(volume.data, expected, elements(&volume));
+        if (!(error < (fast ? FAST_ERROR : on->exact_error)))
+            fail_msg("%s is off by %g: %d views of %d x %d, volume %d x %d x %d, tilt %g",
+                     fast ? "fast" : "exact", error, scan->views, scan->columns, scan->rows,
+                     scan->size[0], scan->size[1], scan->size[2], scan->tilt);
+        free(expected);
+        free(volume.data);
+    }
+    vxc_options_destroy(options);
+}
+
+static void conform(const target *on, const reference_scan *scan, const char *settings) {
+    vxc_array views = noise_views(scan, 1);
+    double *integrals = widened(&views);
+    vxc_options *options = options_for(scan, on->settings);
+    apply(options, settings);
+    compare(on, scan, &views, integrals, options);
+    free(integrals);
+    free(views.data);
+}
+
+static void resize(reference_scan *scan, int x, int y, int z) {
+    memcpy(scan->size, (int[]){x, y, z}, sizeof scan->size);
+}
+
+/* A GPU has a kernel for each choice of mirrored slices and of opposite views. */
+static void symmetries(void **state) {
+    const target *on = usable_target(state);
+    for (int broken = 0; broken < 4; broken++)
+        for (int odd = 0; odd < 2; odd++) {
+            reference_scan scan = base;
+            resize(&scan, 40 - odd, 34 + odd, 20 + odd);
+            scan.center = 20.3;
+            scan.center_row -= 0.5 * odd;
+            scan.mask = odd;
+            scan.views += broken & 1;
+            scan.offset[2] = broken & 2 ? 0.37 : 0;
+            conform(on, &scan, "");
+        }
+}
+
+static void tilted_and_shifted(void **state) {
+    const target *on = usable_target(state);
+    const double tilts[] = {0, 0.4, -5, 30};
+    for (int i = 0; i < COUNT(tilts); i++) {
+        reference_scan scan = base;
+        scan.tilt = tilts[i];
+        scan.center = 18.25;
+        scan.center_row = 14.8 + i;
+        scan.pitch[1] = i % 2 ? 1.25 : 1;
+        scan.views -= i / 2;
+        scan.offset[2] = -1;
+        conform(on, &scan, "");
+    }
+}
+
+static void short_scans(void **state) {
+    const target *on = usable_target(state);
+    const double arcs[] = {210, -220, 270};
+    for (int i = 0; i < COUNT(arcs); i++) {
+        reference_scan scan = base;
+        scan.views = 30;
+        scan.arc = arcs[i];
+        scan.start = -100;
+        scan.tilt = i;
+        scan.size[2] = 9;
+        conform(on, &scan, "");
+    }
+}
+
+static void windows(void **state) {
+    const target *on = usable_target(state);
+    const char *names[] = {"ram-lak", "shepp-logan", "cosine", "hamming", "hann"};
+    for (int i = 0; i < COUNT(names); i++) {
+        reference_scan scan = base;
+        scan.filter = names[i];
+        scan.cutoff = i % 2 ? 1 : 0.7;
+        scan.size[2] = 2;
+        conform(on, &scan, "");
+    }
+}
+
+/* Vector code changes course with the rows that a voxel spans, and at the ends of a tile. */
+static void tall_volumes(void **state) {
+    const target *on = usable_target(state);
+    const double heights[] = {0.11, 0.46, 0.8, 0.99, 1.6};
+    for (int i = 0; i < COUNT(heights); i++) {
+        reference_scan scan = base;
+        scan.views = 6;
+        scan.rows = 300;
+        scan.center_row = 149.5;
+        scan.voxel[0] = scan.voxel[1] = 3;
+        scan.voxel[2] = heights[i];
+        resize(&scan, 7, 5, 275);
+        conform(on, &scan, "");
+    }
+}
+
+static void tiny_and_odd_sizes(void **state) {
+    const target *on = usable_target(state);
+    const int shapes[][3] = {{1, 3, 8}, {2, 1, 8}, {31, 1, 7}, {545, 2, 4}, {8, 3, 2049}};
+    for (int i = 0; i < COUNT(shapes); i++) {
+        reference_scan scan = base;
+        scan.columns = shapes[i][0];
+        scan.rows = shapes[i][1];
+        scan.views = shapes[i][2];
+        scan.center = (scan.columns - 1) / 2.0;
+        scan.center_row = (scan.rows - 1) / 2.0;
+        scan.sod = 2 * scan.columns + 9;
+        scan.sdd = 2 * scan.sod;
+        resize(&scan, scan.columns, scan.columns < 9 ? scan.columns : 9, scan.rows);
+        conform(on, &scan, "");
+    }
+}
+
+static void batches_and_lanes(void **state) {
+    const target *on = usable_target(state);
+    const char *settings[] = {"batch=1 lanes=1",    "batch=1 lanes=4", "batch=3 lanes=2 threads=3",
+                              "batch=37 threads=1", "batch=39",        "batch=1024"};
+    for (int i = 0; i < COUNT(settings); i++) {
+        reference_scan scan = base;
+        scan.views = 38;
+        resize(&scan, 18, 18, 6);
+        conform(on, &scan, settings[i]);
+    }
+}
+
+static void random_geometries(void **state) {
+    const target *on = usable_target(state);
+    uint64_t seed = 7;
+    for (int i = 0; i < 24; i++) {
+        reference_scan scan = base;
+        scan.views = 8 + (int)(10 * uniform(&seed));
+        scan.columns = 12 + (int)(30 * uniform(&seed));
+        scan.rows = 6 + (int)(30 * uniform(&seed));
+        scan.sdd = 45 + 100 * uniform(&seed);
+        scan.sod = scan.sdd / (1.1 + 4 * uniform(&seed));
+        scan.pitch[1] = 0.6 + uniform(&seed);
+        scan.center = scan.columns * (0.3 + 0.4 * uniform(&seed));
+        scan.center_row = scan.rows * (0.3 + 0.4 * uniform(&seed));
+        scan.tilt = i % 2 ? 16 * uniform(&seed) - 8 : 0;
+        scan.start = 720 * uniform(&seed) - 360;
+        scan.arc = i % 3 ? 360 : -360;
+        scan.mask = i % 4 < 2;
+        for (int axis = 0; axis < 3; axis++) {
+            scan.size[axis] = 3 + (int)(30 * uniform(&seed));
+            scan.voxel[axis] = scan.sod / scan.sdd * (0.4 + 2.6 * uniform(&seed));
+            scan.offset[axis] = i % 5 < 2 ? 0 : scan.voxel[axis] * (3 * uniform(&seed) - 1.5);
+        }
+        conform(on, &scan, "");
+    }
+}
+
+/* Counts of each type, with a flat and a dark that vary from pixel to pixel, binned or not. */
+static void counts(void **state) {
+    const target *on = usable_target(state);
+    const vxc_type types[] = {VXC_UINT8, VXC_UINT16, VXC_FLOAT32};
+    for (int bin = 1; bin <= 3; bin++) {
+        reference_scan scan = base, stored = base;
+        scan.views = stored.views = 10;
+        scan.size[2] = stored.size[2] = 12;
+        stored.columns = scan.columns * bin + bin - 1;
+        stored.rows = scan.rows * bin;
+        stored.pitch[0] = stored.pitch[1] = 1.0 / bin;
+        stored.center = scan.center * bin + (bin - 1) / 2.0;
+        stored.center_row = scan.center_row * bin + (bin - 1) / 2.0;
+        size_t image = (size_t)stored.rows * stored.columns, total = image * scan.views;
+        size_t binned = (size_t)scan.views * scan.rows * scan.columns;
+        float *flat = allocate(2 * image, sizeof *flat), *dark = flat + image;
+        double *integrals = allocate(binned, sizeof *integrals), scale = bin == 1 ? 1 : 200;
+        void *pixels = allocate(total, sizeof(float));
+        uint64_t seed = 3;
+        for (size_t i = 0; i < image; i++) {
+            flat[i] = (float)(scale * (200 + 50 * uniform(&seed)));
+            dark[i] = (float)(scale * 9 * uniform(&seed));
+        }
+        for (size_t i = 0; i < total; i++) {
+            double count = floor(scale * (10 + 240 * uniform(&seed)));
+            if (bin == 1)
+                ((uint8_t *)pixels)[i] = (uint8_t)count;
+            else if (bin == 2)
+                ((uint16_t *)pixels)[i] = (uint16_t)count;
+            else
+                ((float *)pixels)[i] = (float)count;
+            size_t at = i % image, column = at % stored.columns / bin,
+                   row = i / stored.columns / bin;
+            if (column < (size_t)scan.columns)
+                integrals[row * scan.columns + column] +=
+                    (count - dark[at]) / (flat[at] - dark[at]) / (bin * bin);
+        }
+        for (size_t i = 0; i < binned; i++)
+            integrals[i] = -log(integrals[i]);
+
+        vxc_options *options = options_for(&stored, on->settings);
+        vxc_array views = vxc_array_3d(pixels, types[bin - 1], 10, stored.rows, stored.columns);
+        vxc_array flats = vxc_array_3d(flat, VXC_FLOAT32, 1, stored.rows, stored.columns);
+        vxc_array darks = vxc_array_3d(dark, VXC_FLOAT32, 1, stored.rows, stored.columns);
+        apply(options, "input-kind=counts");
+        vxc_options_set_numbers(options, "bin", &(double){bin}, 1, NULL);
+        vxc_options_set_array(options, "flat", &flats, NULL);
+        vxc_options_set_array(options, "dark", &darks, NULL);
+        compare(on, &scan, &views, integrals, options);
+        free(pixels);
+        free(integrals);
+        free(flat);
+    }
+}
+
+/* Half floats have a narrow range, which must follow the data. */
+static void extreme_values(void **state) {
+    const target *on = usable_target(state);
+    const float scales[] = {1e-12F, 1e9F};
+    for (int i = 0; i < COUNT(scales); i++) {
+        reference_scan scan = base;
+        scan.size[2] = 4;
+        vxc_array views = noise_views(&scan, 5);
+        for (size_t at = 0; at < elements(&views); at++)
+            ((float *)views.data)[at] *= scales[i];
+        double *integrals = widened(&views);
+        compare(on, &scan, &views, integrals, options_for(&scan, on->settings));
+        free(integrals);
+        free(views.data);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(symmetries),
+                                       cmocka_unit_test(tilted_and_shifted),
+                                       cmocka_unit_test(short_scans),
+                                       cmocka_unit_test(windows),
+                                       cmocka_unit_test(tall_volumes),
+                                       cmocka_unit_test(tiny_and_odd_sizes),
+                                       cmocka_unit_test(batches_and_lanes),
+                                       cmocka_unit_test(random_geometries),
+                                       cmocka_unit_test(counts),
+                                       cmocka_unit_test(extreme_values)};
+    return run_on_targets(tests, COUNT(tests));
+}
