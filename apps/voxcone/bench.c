@@ -159,8 +159,8 @@ static vxc_status measure(benchmark *bench, cli_job *job) {
     trial_describe(&bench->trial, job);
     show_times(bench, job, "Host to host", "host-to-host", bench->whole);
     show_times(bench, job, "Plan reused", "plan-reused", bench->reused);
-    job_say(job, "Error         %+.2f%% in mean attenuation; %.1f%% relative L2", 100 * error.mean,
-            100 * error.relative);
+    job_say(job, "Error         %+.2f%% in the middle slice's mean; %.1f%% relative L2",
+            100 * error.mean, 100 * error.relative);
     return VXC_OK;
 }
 

@@ -53,7 +53,8 @@ static vxc_status demonstrate(trial *demo, cli_job *job, const char *folder) {
     trial_describe(demo, job);
     job_say(job, "Speed         %s to reconstruct: %.1f GUPS (billions of voxel updates a second)",
             format_duration(seconds).text, trial_gups(demo, seconds));
-    job_say(job, "Error         %+.2f%% in mean attenuation; %.1f%% relative L2, mostly at edges",
+    job_say(job,
+            "Error         %+.2f%% in the middle slice's mean; %.1f%% relative L2, mostly at edges",
             100 * error.mean, 100 * error.relative);
     job_say(job, "Wrote         %s and %s", volume_path, picture_path);
     job_say(job,

@@ -5,9 +5,16 @@
 #include "text.h"
 
 static void show_value(const cli_job *job, const vxc_value *value) {
-    bool bytes = strstr(value->name, "-memory") && value->kind == VXC_VALUE_NUMBERS;
-    short_text size = format_bytes(bytes ? value->numbers[0] : 0);
-    job_say(job, "  %-16s %-32s %s", value->name, bytes ? size.text : value->text, value->origin);
+    /* The library's text has every digit, which is more than a reader wants. */
+    char numbers[128] = "";
+    for (int i = 0; value->kind == VXC_VALUE_NUMBERS && i < value->count; i++) {
+        size_t used = strlen(numbers);
+        snprintf(numbers + used, sizeof numbers - used, "%s%.8g", i ? "," : "", value->numbers[i]);
+    }
+    if (numbers[0] && strstr(value->name, "-memory"))
+        strcpy(numbers, format_bytes(value->numbers[0]).text);
+    job_say(job, "  %-16s %-32s %s", value->name, numbers[0] ? numbers : value->text,
+            value->origin);
 }
 
 static void show_options(const cli_job *job) {
@@ -26,19 +33,19 @@ static void show_options(const cli_job *job) {
 
 /* What the library worked out, as opposed to what an option can set. */
 static void show_plan(const cli_job *job, const int64_t shape[3]) {
+    double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * sizeof(float);
+    if (bytes == 0) /* there are no images */
+        return;
     job_say(job, "Plan");
     const vxc_value *value;
     const vxc_option *row;
     for (size_t i = 0; (value = vxc_report_value(job->report, i)); i++)
         if (vxc_option_find(&row, value->name, NULL) != VXC_OK)
             show_value(job, value);
-
-    double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * sizeof(float);
-    if (bytes > 0)
-        job_say(job,
-                "The volume has %" PRId64 " x %" PRId64 " x %" PRId64
-                " voxels along x, y and z, and takes %s.",
-                shape[2], shape[1], shape[0], format_bytes(bytes).text);
+    job_say(job,
+            "The volume has %" PRId64 " x %" PRId64 " x %" PRId64
+            " voxels along x, y and z, and takes %s.",
+            shape[2], shape[1], shape[0], format_bytes(bytes).text);
 }
 
 static vxc_status run(cli_job *job) {

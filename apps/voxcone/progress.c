@@ -73,7 +73,8 @@ static void draw_bar(stage_state *stage, double time, double fraction) {
 /* A log gets a line when a stage starts, and then at most one for each tenth. */
 static void print_line(stage_state *stage, double time, double fraction) {
     int tenth = (int)(10 * fraction);
-    if (tenth <= stage->tenth || (stage->tenth >= 0 && time - stage->shown < 2))
+    bool due = stage->tenth < 0 ? fraction < 1 : time - stage->shown >= 2;
+    if (tenth <= stage->tenth || !due)
         return;
     console_line(stderr, "%s: %d%%%s", stage->name, (int)(100 * fraction),
                  time_left(time - stage->started, fraction).text);

@@ -68,6 +68,15 @@ static vxc_status create_simulation(trial *self, cli_job *job, const trial_size 
     return vxc_simulation_create(&self->simulation, options, job->report);
 }
 
+/* Reads no views, so that a missing back end shows before a long simulation. */
+static vxc_status check_reconstruction(const trial *self, cli_job *job) {
+    vxc_scan *scan = NULL;
+    TRY(vxc_scan_wrap(&scan, &self->views, self->options, job->report));
+    vxc_status status = vxc_scan_describe(scan, job->report);
+    vxc_scan_destroy(scan);
+    return status;
+}
+
 vxc_status trial_create(trial *self, cli_job *job, const trial_size *size, vxc_type type) {
     *self = (trial){.options = vxc_options_create()};
     vxc_options *options = vxc_options_create();
@@ -84,6 +93,7 @@ vxc_status trial_create(trial *self, cli_job *job, const trial_size *size, vxc_t
     self->volume = vxc_array_3d(NULL, VXC_FLOAT32, volume[0], volume[1], volume[2]);
     TRY(check_room(self, job));
     TRY(allocate(job, &self->views));
+    TRY(check_reconstruction(self, job));
     return vxc_simulation_project(self->simulation, &self->views, &job->run, job->report);
 }
 
@@ -131,7 +141,11 @@ vxc_status trial_compare(trial *self, cli_job *job, trial_error *error) {
     TRY(allocate(job, &truth));
     vxc_status status = vxc_simulation_truth(self->simulation, &truth, &job->run, job->report);
     if (status == VXC_OK) {
-        *error = measure(self->volume.data, truth.data, element_count(&truth));
+        const float *found = self->volume.data, *wanted = truth.data;
+        size_t slice = (size_t)(truth.shape[1] * truth.shape[2]);
+        size_t middle = (size_t)(truth.shape[0] / 2) * slice;
+        error->relative = measure(found, wanted, element_count(&truth)).relative;
+        error->mean = measure(found + middle, wanted + middle, slice).mean;
         result_number(job, "relative-error", error->relative);
         result_number(job, "mean-error", error->mean);
     }
