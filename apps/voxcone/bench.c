@@ -9,8 +9,8 @@
 
 enum { DEFAULT_REPEAT = 3, MAX_REPEAT = 1000 };
 
-/* FDK's own error at the phantom's thin shell is under half of this. */
-static const double TOLERANCE = 0.25;
+/* For the coarse error. FDK's own is 3% for a full turn, and 9% for a short scan. */
+static const double TOLERANCE = 0.12;
 
 static const trial_size sizes[] = {
     {"small", 128, 360, 128, 0.5}, {"cpu", 256, 360, 384, 0.75}, {"A", 512, 720, 512, 0.5},
@@ -150,10 +150,10 @@ static vxc_status measure(benchmark *bench, cli_job *job) {
 
     trial_error error;
     TRY(trial_compare(&bench->trial, job, &error));
-    if (!(error.relative <= TOLERANCE))
+    if (!(error.coarse <= TOLERANCE))
         return job_fail(job, VXC_ERROR_DEVICE,
                         "the volume is %.0f%% from the truth, so its times are not given",
-                        100 * error.relative);
+                        100 * error.coarse);
 
     job_say(job, "Job           %s", bench->size->name);
     trial_describe(&bench->trial, job);

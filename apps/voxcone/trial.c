@@ -10,6 +10,8 @@
 #include "json.h"
 #include "text.h"
 
+enum { BLOCK = 8 };
+
 size_t element_count(const vxc_array *array) {
     return (size_t)array->shape[0] * (size_t)array->shape[1] * (size_t)array->shape[2];
 }
@@ -132,7 +134,31 @@ static trial_error measure(const float *found, const float *truth, size_t count)
         sum += value;
         squares += value * value;
     }
-    return (trial_error){sqrt(difference_squares / squares), difference / sum};
+    return (trial_error){.relative = sqrt(difference_squares / squares), .mean = difference / sum};
+}
+
+static double block_sum(const vxc_array *volume, int64_t z0, int64_t y0, int64_t x0) {
+    const int64_t *shape = volume->shape;
+    const float *voxels = volume->data;
+    double sum = 0;
+    for (int64_t z = z0; z < z0 + BLOCK && z < shape[0]; z++)
+        for (int64_t y = y0; y < y0 + BLOCK && y < shape[1]; y++)
+            for (int64_t x = x0; x < x0 + BLOCK && x < shape[2]; x++)
+                sum += voxels[(z * shape[1] + y) * shape[2] + x];
+    return sum;
+}
+
+static double measure_blocks(const vxc_array *found, const vxc_array *truth) {
+    double difference_squares = 0, squares = 0;
+    for (int64_t z = 0; z < truth->shape[0]; z += BLOCK)
+        for (int64_t y = 0; y < truth->shape[1]; y += BLOCK)
+            for (int64_t x = 0; x < truth->shape[2]; x += BLOCK) {
+                double value = block_sum(truth, z, y, x);
+                double error = value == 0 ? 0 : block_sum(found, z, y, x) - value;
+                difference_squares += error * error;
+                squares += value * value;
+            }
+    return sqrt(difference_squares / squares);
 }
 
 vxc_status trial_compare(trial *self, cli_job *job, trial_error *error) {
@@ -146,6 +172,8 @@ vxc_status trial_compare(trial *self, cli_job *job, trial_error *error) {
         size_t middle = (size_t)(truth.shape[0] / 2) * slice;
         error->relative = measure(found, wanted, element_count(&truth)).relative;
         error->mean = measure(found + middle, wanted + middle, slice).mean;
+        error->coarse = measure_blocks(&self->volume, &truth);
+        result_number(job, "coarse-error", error->coarse);
         result_number(job, "relative-error", error->relative);
         result_number(job, "mean-error", error->mean);
     }

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     double relative; /* L2 norm of the difference over that of the truth */
-    double mean;     /* the same for their means, in the middle slice, where FDK is exact */
+    double coarse; /* the same for sums over blocks of voxels, which blur and noise hardly change */
+    double mean;   /* the same for their means, in the middle slice, where FDK is exact */
 } trial_error;
 
 /* Options that would part the reconstruction from the simulation. */
