@@ -109,8 +109,11 @@ def test_horizontal_axis(voxcone: Program, precision: str) -> None:
 @pytest.mark.parametrize(("columns", "rows"), [(31, 21), (545, 3), (96, 1), (96, 2)])
 def test_odd_sizes(voxcone: Program, precision: str, columns: int, rows: int) -> None:
     geometry = replace(BASE, columns=columns, rows=rows, pitch=(96 / columns,) * 2)
-    volume = voxcone.volume_of(views_of(geometry, (BODY,)), geometry, precision=precision)
+    views = views_of(geometry, (BODY,))
+    volume = voxcone.volume_of(views, geometry, precision=precision)
     assert volume.data.shape == (rows, columns, columns)
+    if rows % 2 == 0:  # no slice lies in the source's plane
+        volume = voxcone.volume_of(views, geometry, size=(columns, columns, 1), precision=precision)
     volume.check_values()
 
 

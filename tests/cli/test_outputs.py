@@ -99,7 +99,7 @@ def test_unwritable_place(voxcone: Program, scan: Path, output: str) -> None:
 
 
 @pytest.mark.parametrize("output", READERS)
-def test_failed_write_leaves_nothing(voxcone: Program, scan: Path, output: str) -> None:
+def test_lack_of_room_leaves_nothing(voxcone: Program, scan: Path, output: str) -> None:
     before = voxcone.files()
     done = subprocess.run(
         [str(PROGRAM), "reconstruct", str(scan), "-o", output, *flags(backend=BACKEND)],
@@ -108,10 +108,8 @@ def test_failed_write_leaves_nothing(voxcone: Program, scan: Path, output: str) 
         text=True,
         timeout=HANG,
         check=False,
-        # Python ignores SIGXFSZ. Left so, a write past the limit fails as on a full disk.
-        restore_signals=False,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
     )
     assert done.returncode == 1, done.stderr
-    assert "too large" in done.stderr and "Sanitizer" not in done.stderr
+    assert "error: no room for out" in done.stderr and "Sanitizer" not in done.stderr
     assert voxcone.files() == before
