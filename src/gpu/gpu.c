@@ -1,21 +1,64 @@
 #include "gpu/gpu.h"
 
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "gpu/engine.h"
+
 static bool present(const vxc_backend *backend) {
-    return false;
+    const vxc_vendor *vendor = (const vxc_vendor *)backend;
+    return vendor->driver && vendor->driver()->present();
 }
 
 static vxc_status list(const vxc_backend *backend, vxc_device_entry *entries, int capacity,
                        int *count, vxc_report *report) {
-    return vxc_fail(report, VXC_ERROR_DEVICE, "cuda was left out of this build");
+    VXC_TRY(vxc_gpu_count(count, (const vxc_vendor *)backend, report));
+    *count = VXC_MIN(*count, capacity);
+    for (int i = 0; i < *count; i++) {
+        vxc_gpu gpu;
+        VXC_TRY(vxc_gpu_open(&gpu, (const vxc_vendor *)backend, i, report));
+        entries[i].info = (vxc_device_info){.memory = gpu.facts.memory,
+                                            .processors = gpu.facts.processors,
+                                            .engines = gpu.facts.engines};
+        vxc_format(entries[i].name, sizeof entries[i].name, "%s", gpu.facts.name);
+        vxc_format(entries[i].architecture, sizeof entries[i].architecture, "%s",
+                   gpu.facts.architecture);
+    }
+    return VXC_OK;
 }
 
-static vxc_status open_engine(const vxc_backend *backend, vxc_engine **engine,
+static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
                               const vxc_design *design, const vxc_tuning *tuning,
                               vxc_report *report) {
-    return list(backend, NULL, 0, NULL, report);
+    vxc_gpu_engine *self = calloc(1, sizeof *self);
+    if (!self)
+        return vxc_no_memory(report);
+    vxc_engine *engine = *result = &self->engine;
+    *engine = (vxc_engine){&vxc_gpu_operations, design, .tuning = *tuning};
+    engine->tuning.isa = VXC_ISA_AUTO;
+    if (tuning->executor == VXC_EXECUTOR_AUTO)
+        engine->tuning.executor = VXC_STREAMS;
+    VXC_TRY(vxc_gpu_open(&self->gpu, (const vxc_vendor *)backend, 0, report));
+    vxc_format(engine->device, sizeof engine->device, "%s", self->gpu.facts.name);
+    VXC_TRY(vxc_gpu_lay_out(self, report));
+    if (engine->device_bytes > self->gpu.facts.memory)
+        return vxc_fail(report, VXC_ERROR_MEMORY,
+                        "%s: this needs %s of device memory, but %s has only %s; " VXC_GPU_REMEDY,
+                        backend->name, VXC_BYTES(engine->device_bytes), engine->device,
+                        VXC_BYTES(self->gpu.facts.memory));
+    return VXC_OK;
 }
 
+#ifdef VXC_CUDA_BUILT
+#define CUDA_DRIVER vxc_cuda_driver
+#else
+#define CUDA_DRIVER NULL
+#define VXC_CUDA_BUILT ""
+#endif
+
 const vxc_backend *vxc_cuda_backend(void) {
-    static const vxc_backend backend = {"cuda", "", present, list, open_engine};
-    return &backend;
+    static void *modules[VXC_MAX_GPUS];
+    static const vxc_vendor vendor = {
+        {"cuda", VXC_CUDA_BUILT, present, list, open_engine}, CUDA_DRIVER, modules};
+    return &vendor.backend;
 }

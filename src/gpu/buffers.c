@@ -1,0 +1,135 @@
+/* Taking and freeing all that the pipeline holds on a GPU. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "gpu/engine.h"
+
+_Static_assert((int)VXC_KERNEL_TAPS == (int)VXC_TAPS &&
+                   (int)VXC_KERNEL_SHIFT == (int)VXC_SHEAR_SHIFT &&
+                   (int)VXC_KERNEL_WHOLE == (int)VXC_SHEAR_WHOLE,
+               "the kernels read the shear tables as they are made");
+
+static void find_kernels(vxc_gpu_engine *self) {
+    const vxc_layers *layers = &self->sweep.layers;
+    char name[64];
+    vxc_format(name, sizeof name, "backproject_%s%s%s", layers->halves ? "texture" : "memory",
+               layers->mirror ? "_mirror" : "", layers->paired ? "_paired" : "");
+    self->backproject = vxc_gpu_kernel(&self->gpu, name);
+    self->prepare = vxc_gpu_kernel(&self->gpu, "prepare");
+    self->pad = vxc_gpu_kernel(&self->gpu, "pad");
+    self->filter = vxc_gpu_kernel(&self->gpu, "filter");
+    self->pack = vxc_gpu_kernel(&self->gpu, "pack");
+}
+
+static void plan_transforms(vxc_gpu_engine *self) {
+    vxc_gpu *gpu = &self->gpu;
+    int lanes = self->engine.tuning.lanes;
+    const vxc_fft_shape shape = {
+        1, {self->rows.length}, (int64_t)self->rows.pairs * self->engine.schedule.batch};
+    vxc_gpu_need_fft(gpu);
+    for (int lane = 0; lane < lanes; lane++)
+        (void)VXC_GPU(gpu, fft_create, &self->lanes[lane].plan, &self->plan_type, &self->work_bytes,
+                      &shape);
+    size_t each = VXC_ROUND_UP(self->work_bytes, VXC_TEXTURE_ALIGNMENT);
+    self->work = each ? vxc_gpu_allocate(gpu, each * (size_t)lanes, VXC_GPU_REMEDY) : NULL;
+    for (int lane = 0; self->work && lane < lanes; lane++)
+        self->lanes[lane].work = self->work + each * (size_t)lane;
+    self->engine.device_bytes += each * (size_t)lanes;
+}
+
+static void send(vxc_gpu_engine *self, const void *to, const void *from, size_t bytes) {
+    if (to)
+        vxc_gpu_move(&self->gpu, vxc_executor_stream(self->executor), from ? VXC_UPLOAD : VXC_CLEAR,
+                     (void *)to, from, bytes);
+}
+
+static void make_layers(vxc_gpu_engine *self, vxc_gpu_round *round) {
+    const vxc_layers *layers = &self->sweep.layers;
+    size_t count = (size_t)self->layer_count;
+    send(self, round->layers, NULL, count * layers->stride);
+    for (size_t i = 0; layers->halves && i < count; i++) {
+        const vxc_texture image = {round->layers + i * layers->stride,
+                                   layers->pitch,
+                                   layers->columns + 3,
+                                   layers->rows + 3,
+                                   1 << layers->mirror << layers->paired,
+                                   .halves = true,
+                                   .linear = true,
+                                   .address = VXC_CLAMP_TO_EDGE};
+        (void)VXC_GPU(&self->gpu, texture_create, &round->host_textures[i], &image);
+    }
+    send(self, round->textures, round->host_textures, count * sizeof(uint64_t));
+}
+
+static void send_tables(vxc_gpu_engine *self, const vxc_levels *levels) {
+    const vxc_design *design = self->engine.design;
+    const vxc_rows *rows = &self->rows;
+    size_t image = (size_t)design->stored_rows.count * (size_t)self->preparation.stored_columns;
+    size_t shear = VXC_SHEAR_ROWS * sizeof(float);
+    send(self, self->preparation.dark, levels->dark, image * sizeof(float));
+    send(self, self->preparation.gain, levels->gain, image * sizeof(float));
+    send(self, rows->level, design->rectifier.level, shear * (size_t)rows->columns);
+    send(self, rows->plumb, design->rectifier.plumb, shear * (size_t)rows->rectified);
+    send(self, self->response, design->response, (size_t)rows->length * sizeof(float));
+    send(self, self->sweep.spans, design->spans,
+         (size_t)self->sweep.size[VXC_Y] * sizeof(vxc_range));
+    for (int bank = 0; bank < VXC_BANKS; bank++)
+        make_layers(self, &self->rounds[bank]);
+}
+
+vxc_status vxc_gpu_engine_allocate(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
+                                   vxc_report *report) {
+    vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
+    vxc_gpu *gpu = &self->gpu;
+    vxc_gpu_place(self, 0, 0, levels->gain);
+    vxc_gpu_enter(gpu, report);
+    find_kernels(self);
+    self->device = vxc_gpu_allocate(gpu, engine->device_bytes, VXC_GPU_REMEDY);
+    if (gpu->status == VXC_OK && !vxc_pages_take(&self->host, engine->host_bytes))
+        gpu->status = vxc_no_memory(report);
+    if (gpu->status != VXC_OK)
+        return vxc_gpu_leave(gpu);
+
+    /* Pinning memory that many threads have touched is ten times as fast as allocating it pinned.
+     */
+    vxc_pool_touch(pool, self->host.data, self->host.bytes);
+    self->pinned = VXC_GPU(gpu, pin, self->host.data, self->host.bytes);
+    self->preparation = vxc_preparation_of(engine->design, levels);
+    vxc_gpu_place(self, (uintptr_t)self->host.data, (uintptr_t)self->device, levels->gain);
+    plan_transforms(self);
+    self->executor = vxc_executor_create(gpu, engine->tuning.executor, engine->tuning.lanes);
+    send_tables(self, levels);
+    void *stream = vxc_executor_stream(self->executor);
+    int code = stream ? gpu->driver->stream_finish(stream) : 0; /* even after a failure */
+    if (gpu->status == VXC_OK)
+        vxc_gpu_check(gpu, "stream_finish", code);
+    return vxc_gpu_leave(gpu);
+}
+
+static void release(vxc_gpu_engine *self) {
+    const vxc_driver *driver = self->gpu.driver;
+    vxc_gpu_enter(&self->gpu, NULL);
+    vxc_executor_destroy(self->executor);
+    for (int lane = 0; lane < VXC_MAX_LANES; lane++)
+        if (self->lanes[lane].plan)
+            driver->fft_destroy(self->lanes[lane].plan);
+    for (int bank = 0; self->host.data && bank < VXC_BANKS; bank++)
+        for (int i = 0; i < self->layer_count; i++)
+            if (self->rounds[bank].host_textures[i])
+                driver->texture_destroy(self->rounds[bank].host_textures[i]);
+    if (self->pinned)
+        driver->unpin(self->host.data);
+    if (self->work)
+        driver->release(self->work);
+    driver->release(self->device);
+    vxc_gpu_leave(&self->gpu);
+}
+
+void vxc_gpu_engine_destroy(vxc_engine *engine) {
+    vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
+    if (self->device)
+        release(self);
+    vxc_pages_free(&self->host);
+    vxc_commands_free(&self->list);
+    free(self);
+}

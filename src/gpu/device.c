@@ -1,0 +1,101 @@
+#include "gpu/device.h"
+
+#include <pthread.h>
+
+#include "base/text.h"
+
+bool vxc_gpu_check(vxc_gpu *gpu, const char *call, int code) {
+    if (code)
+        gpu->status = vxc_fail(
+            gpu->report, gpu->driver->is_out_of_memory(code) ? VXC_ERROR_MEMORY : VXC_ERROR_DEVICE,
+            "%s: %s failed: %s", gpu->vendor->backend.name, call, gpu->driver->explain(code));
+    return !code;
+}
+
+vxc_status vxc_gpu_count(int *count, const vxc_vendor *vendor, vxc_report *report) {
+    const char *name = vendor->backend.name;
+    if (!vendor->driver)
+        return vxc_fail(
+            report, VXC_ERROR_DEVICE,
+            "%s: this build has no code for it; build again with its compiler installed", name);
+    vxc_gpu gpu = {vendor, vendor->driver(), .report = report};
+    const char *problem = gpu.driver->load();
+    if (problem)
+        return vxc_fail(report, VXC_ERROR_DEVICE, "%s: %s", name, problem);
+    if (VXC_GPU(&gpu, count, count) && *count < 1)
+        return vxc_fail(report, VXC_ERROR_DEVICE, "%s: the driver finds no device", name);
+    *count = VXC_MIN(*count, VXC_MAX_GPUS);
+    return gpu.status;
+}
+
+vxc_status vxc_gpu_open(vxc_gpu *gpu, const vxc_vendor *vendor, int index, vxc_report *report) {
+    int count = 0;
+    VXC_TRY(vxc_gpu_count(&count, vendor, report));
+    if (index < 0 || index >= count)
+        return vxc_refuse(report, "%s has %d devices, counted from 0, so there is no device %d",
+                          vendor->backend.name, count, index);
+    *gpu = (vxc_gpu){vendor, vendor->driver(), index, .report = report};
+    return VXC_GPU(gpu, describe, index, &gpu->facts) ? VXC_OK : gpu->status;
+}
+
+void vxc_gpu_enter(vxc_gpu *gpu, vxc_report *report) {
+    gpu->status = VXC_OK;
+    gpu->report = report;
+    gpu->entered = VXC_GPU(gpu, enter, gpu->index, &gpu->token);
+}
+
+vxc_status vxc_gpu_leave(vxc_gpu *gpu) {
+    if (gpu->entered)
+        gpu->driver->leave(gpu->token);
+    gpu->entered = false;
+    gpu->report = NULL;
+    return gpu->status;
+}
+
+void *vxc_gpu_kernel(vxc_gpu *gpu, const char *name) {
+    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+    if (gpu->status != VXC_OK)
+        return NULL;
+    pthread_mutex_lock(&loading);
+    void *module = gpu->vendor->modules[gpu->index], *function = NULL;
+    int code = module ? 0 : gpu->driver->load_module(&module);
+    gpu->vendor->modules[gpu->index] = code ? NULL : module;
+    pthread_mutex_unlock(&loading);
+    if (code)
+        gpu->status = vxc_fail(gpu->report, VXC_ERROR_DEVICE,
+                               "%s: cannot load the kernels on %s, whose architecture is %s (%s); "
+                               "this build has code for %s",
+                               gpu->vendor->backend.name, gpu->facts.name, gpu->facts.architecture,
+                               gpu->driver->explain(code), gpu->driver->built);
+    return VXC_GPU(gpu, find_kernel, &function, module, name) ? function : NULL;
+}
+
+void vxc_gpu_need_fft(vxc_gpu *gpu) {
+    const char *problem = gpu->status == VXC_OK ? gpu->driver->load_fft() : NULL;
+    if (problem)
+        gpu->status =
+            vxc_fail(gpu->report, VXC_ERROR_DEVICE, "%s: %s", gpu->vendor->backend.name, problem);
+}
+
+void *vxc_gpu_allocate(vxc_gpu *gpu, size_t bytes, const char *remedy) {
+    void *memory = NULL;
+    size_t available = 0;
+    int code = gpu->status == VXC_OK ? gpu->driver->allocate(&memory, bytes) : 0;
+    if (!code)
+        return memory;
+    if (!gpu->driver->is_out_of_memory(code))
+        vxc_gpu_check(gpu, "allocate", code);
+    if (VXC_GPU(gpu, free_memory, &available))
+        gpu->status = vxc_fail(gpu->report, VXC_ERROR_MEMORY,
+                               "%s: this needs %s of device memory, but %s has %s free; %s",
+                               gpu->vendor->backend.name, VXC_BYTES(bytes), gpu->facts.name,
+                               VXC_BYTES(available), remedy);
+    return NULL;
+}
+
+void vxc_gpu_move(vxc_gpu *gpu, void *stream, vxc_command_kind kind, void *to, const void *from,
+                  size_t bytes) {
+    const vxc_command command = {kind, .reads = {{from, bytes}}, .writes = {{to, bytes}}};
+    if (bytes)
+        (void)VXC_GPU(gpu, issue, stream, &command);
+}

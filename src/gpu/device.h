@@ -1,0 +1,52 @@
+/* One GPU in use, with a status that sticks: after a call has failed, no more are made. */
+#pragma once
+
+#include "backend/backend.h"
+#include "gpu/driver.h"
+
+enum { VXC_MAX_GPUS = 32 };
+
+/* A back end that runs on a driver. */
+typedef struct vxc_vendor {
+    vxc_backend backend;
+    const vxc_driver *(*driver)(void); /* NULL if it was left out of the build */
+    void **modules;                    /* for each device; loaded once, and kept */
+} vxc_vendor;
+
+typedef struct vxc_gpu {
+    const vxc_vendor *vendor;
+    const vxc_driver *driver;
+    int index;
+    vxc_gpu_facts facts;
+    bool entered;
+    int token;
+    vxc_status status;
+    vxc_report *report;
+} vxc_gpu;
+
+/* Calls a function of the driver, unless one has failed. Yields whether all is well. */
+#define VXC_GPU(gpu, function, ...) \
+    ((gpu)->status == VXC_OK && vxc_gpu_check(gpu, #function, (gpu)->driver->function(__VA_ARGS__)))
+
+bool vxc_gpu_check(vxc_gpu *gpu, const char *call, int code);
+
+/* Loads the driver and counts its devices. Having none is a failure. */
+vxc_status vxc_gpu_count(int *count, const vxc_vendor *vendor, vxc_report *report);
+
+/* Looks at a device, which takes nothing that must be freed. */
+vxc_status vxc_gpu_open(vxc_gpu *gpu, const vxc_vendor *vendor, int index, vxc_report *report);
+
+/* Every use of the device lies between these. Entering starts with a clean status, and leaving,
+ * which follows even a failure, returns it. */
+void vxc_gpu_enter(vxc_gpu *gpu, vxc_report *report);
+vxc_status vxc_gpu_leave(vxc_gpu *gpu);
+
+void *vxc_gpu_kernel(vxc_gpu *gpu, const char *name);
+void vxc_gpu_need_fft(vxc_gpu *gpu);
+
+/* Takes device memory, or says how much is needed and free. `remedy` ends that message. */
+void *vxc_gpu_allocate(vxc_gpu *gpu, size_t bytes, const char *remedy);
+
+/* Issues one copy, or with `from` NULL a clear. */
+void vxc_gpu_move(vxc_gpu *gpu, void *stream, vxc_command_kind kind, void *to, const void *from,
+                  size_t bytes);

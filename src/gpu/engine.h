@@ -1,0 +1,63 @@
+/* The pipeline on a GPU: its layout, its buffers and its steps share this. */
+#pragma once
+
+#include "base/system.h"
+#include "gpu/executor.h"
+#include "kernels/arguments.h"
+
+#define VXC_GPU_REMEDY \
+    "make a part with `roi` or `slices`, or coarser voxels with `bin` or `voxel-size`"
+
+/* What belongs to a round from its upload until it has been backprojected. */
+typedef struct vxc_gpu_round {
+    vxc_engine *engine;
+    vxc_slot *host_slots, *slots;
+    unsigned long long *host_bad, *bad;
+    unsigned *peaks; /* straight after `bad`, so that one command clears both */
+    char *layers;
+    uint64_t *host_textures, *textures;
+} vxc_gpu_round;
+
+typedef struct vxc_gpu_lane {
+    float *images, *rows;
+    void *plan, *work;
+} vxc_gpu_lane;
+
+typedef struct vxc_gpu_engine {
+    vxc_engine engine;
+    vxc_gpu gpu;
+
+    /* The layout. Its pointers are set when the buffers are placed. */
+    vxc_preparation preparation;
+    vxc_rows rows;
+    vxc_backproject_arguments sweep; /* over all the levels */
+    int layer_count;                 /* in a round */
+    int part_levels;
+    size_t bank_bytes, image_bytes, rows_bytes, work_bytes; /* the last three for a lane */
+
+    vxc_pages host;
+    bool pinned;
+    char *device, *work;
+    char *pixels;
+    float *response;
+    vxc_gpu_round rounds[VXC_BANKS];
+    vxc_gpu_lane lanes[VXC_MAX_LANES];
+    int plan_type;
+    void *prepare, *pad, *filter, *pack, *backproject;
+
+    vxc_executor *executor;
+    vxc_commands list;
+    int tag;
+} vxc_gpu_engine;
+
+/* Chooses the kernels and the schedule, for a device with these facts. */
+vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report);
+
+/* Gives every buffer its place in two blocks, and records the blocks' sizes. */
+void vxc_gpu_place(vxc_gpu_engine *self, uintptr_t host, uintptr_t device, bool with_levels);
+
+vxc_status vxc_gpu_engine_allocate(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
+                                   vxc_report *report);
+void vxc_gpu_engine_destroy(vxc_engine *engine);
+
+extern const vxc_engine_operations vxc_gpu_operations;

@@ -1,0 +1,91 @@
+/* What the host gives the pipeline's kernels. Each takes one struct, by value. */
+#pragma once
+
+#include "backend/pixel.h"
+
+/* Blocks of the per-pixel kernels, and the rows that each thread of `prepare` takes. */
+enum { VXC_BLOCK_X = 64, VXC_BLOCK_Y = 4, VXC_PREPARE_ROWS = 8 };
+
+/* A block of the backprojector has this many columns of voxels each way, and each thread this many
+ * levels. A level is a slice, or with mirroring a slice and its mirror image. */
+enum { VXC_COLUMNS = 16, VXC_LEVELS = 8 };
+
+/* The shear tables of plan/rectify.h, whose other rows are the weights. */
+enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };
+
+/* One slot of a round. The matrix is a vxc_projection, for positions counted in voxels. */
+typedef struct __attribute__((aligned(16))) vxc_slot {
+    float u[4], v[4], w[4];
+    float gain, from_start, to_end;
+    int present;
+} vxc_slot;
+
+/* Filtered views as the backprojector reads them. A layer is an image whose texels hold one view,
+ * or two opposite ones, from the bottom up. With `mirror`, it starts just below the source's plane,
+ * and each value is followed by the one as far on the other side of it. One texel of zeros comes
+ * before every row and column, and two after. */
+typedef struct vxc_layers {
+    char *data;
+    uint64_t pitch, stride; /* bytes in a row, and in a layer */
+    int columns, rows;
+    int upper, lower; /* the detector rows in the layer's row 0 */
+    int mirror, paired;
+    int halves; /* half floats, scaled by the view's peak; else floats */
+    int unused;
+} vxc_layers;
+
+typedef struct vxc_prepare_arguments {
+    vxc_preparation preparation;
+    const char *pixels;
+    uint64_t view_bytes;
+    const vxc_slot *slots;
+    float *images;
+    unsigned *peaks; /* for each view, the exponent bits of its largest value */
+    unsigned long long *bad;
+    int64_t views;
+} vxc_prepare_arguments;
+
+/* Two filtered rows make one complex row of `length`. */
+typedef struct vxc_rows {
+    float *data;
+    const float *level, *plumb;
+    int length, pairs;       /* the latter in each view */
+    int first, count;        /* of the filtered rows */
+    int columns;             /* as measured */
+    int measured, rectified; /* rows of the two whole detectors */
+    int views;
+} vxc_rows;
+
+typedef struct vxc_pad_arguments {
+    vxc_rows rows;
+    const float *images;
+    int image_first, image_rows;
+} vxc_pad_arguments;
+
+typedef struct vxc_filter_arguments {
+    vxc_rows rows;
+    const float *response;
+} vxc_filter_arguments;
+
+typedef struct vxc_pack_arguments {
+    vxc_rows rows;
+    vxc_layers layers;
+    const unsigned *peaks;
+    int64_t first_slot;
+} vxc_pack_arguments;
+
+typedef struct vxc_backproject_arguments {
+    vxc_layers layers;
+    const uint64_t *textures; /* one for each layer */
+    const vxc_slot *slots;
+    const unsigned *peaks;
+    const int *spans; /* first and count, for each y */
+    float *volume;
+    int size[3];
+    float origin[3];    /* of voxel 0 along x and y, and of level 0, in voxels */
+    float principal[2]; /* in a layer's columns and rows */
+    int up, down;       /* the slices at level 0 */
+    int first_level, end_level;
+    int count; /* of layers; 0 clears the volume instead */
+    int unused;
+} vxc_backproject_arguments;

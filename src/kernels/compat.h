@@ -1,0 +1,28 @@
+/* All that differs between the compilers of the kernels: nvcc, hipcc, and the tests' simulator. */
+#pragma once
+
+#if defined(__HIPCC__)
+#include <hip/hip_runtime.h>
+
+#include <hip/hip_fp16.h>
+typedef hipTextureObject_t texture_object;
+#elif defined(__CUDACC__)
+#include <cuda_fp16.h>
+typedef cudaTextureObject_t texture_object;
+#endif
+
+#define KERNEL(name, threads, arguments) \
+    extern "C" __global__ void __launch_bounds__(threads) name(const arguments a)
+#define DEVICE static __device__ __forceinline__
+#define VXC_PIXEL_FUNCTION DEVICE
+
+#include "kernels/arguments.h"
+
+/* Some cards have no texture units. The host never launches such kernels on them. */
+template <class T> DEVICE T fetch(uint64_t texture, float x, float y) {
+#if __HIP_NO_IMAGE_SUPPORT
+    return T();
+#else
+    return tex2D<T>((texture_object)texture, x, y);
+#endif
+}

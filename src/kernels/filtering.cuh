@@ -1,0 +1,147 @@
+/* From stored pixels to layers. The grid's z is the view within the batch. */
+#pragma once
+
+#include "kernels/compat.h"
+
+/* The power of two that brings a view's peak to 2^12, which leaves room for the filter's gain. */
+DEVICE float half_scale(unsigned peak) {
+    return __uint_as_float(((127U + 127U + 12U) << 23) - max(peak, 32U << 23));
+}
+
+DEVICE float half_unscale(unsigned peak) {
+    return __uint_as_float(max(peak, 32U << 23) - (12U << 23));
+}
+
+KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
+    const vxc_preparation *p = &a.preparation;
+    int column = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
+    int first = (blockIdx.y * VXC_BLOCK_Y + threadIdx.y) * VXC_PREPARE_ROWS;
+    if (view >= a.views || column >= p->columns)
+        return;
+    const vxc_slot *slot = a.slots + view;
+    const float gain = slot->gain, from_start = slot->from_start, to_end = slot->to_end;
+    const bool present = slot->present;
+    const char *__restrict__ pixels = a.pixels + view * a.view_bytes;
+    float *__restrict__ image = a.images + (size_t)view * p->rows * p->columns + column;
+    unsigned peak = 0, bad = 0;
+    for (int row = first; row < min(first + VXC_PREPARE_ROWS, p->rows); row++) {
+        float value = 0;
+        if (present) {
+            int count;
+            value = vxc_binned(p, pixels, row, column, &count);
+            bad += count;
+            value = p->counts ? -vxc_log(value) : value;
+            value *= gain * vxc_cosine_weight(p, row, column);
+            if (p->short_scan)
+                value *= vxc_parker_weight(p, row, column, from_start, to_end);
+        }
+        image[(size_t)row * p->columns] = value;
+        peak = max(peak, __float_as_uint(value) & 0x7f800000U);
+    }
+    /* Looking first spares nearly all the atomics. Neither result depends on their order. */
+    if (peak > *(volatile unsigned *)(a.peaks + view))
+        atomicMax(a.peaks + view, peak);
+    if (bad)
+        atomicAdd(a.bad, (unsigned long long)bad);
+}
+
+DEVICE float levelled(const vxc_pad_arguments &a, const float *column, int x, int row) {
+    const float *table = a.rows.level;
+    size_t columns = a.rows.columns;
+    row -= a.image_first;
+    if (!table)
+        return column[row * columns];
+    row += (int)table[VXC_KERNEL_WHOLE * columns + x] - 2;
+    float sum = 0;
+#pragma unroll
+    for (int tap = 0; tap < VXC_KERNEL_TAPS; tap++)
+        sum +=
+            column[min(max(row + tap, 0), a.image_rows - 1) * columns] * table[tap * columns + x];
+    return sum;
+}
+
+DEVICE float *complex_row(const vxc_rows &rows, int view, int pair) {
+    return rows.data + ((size_t)view * rows.pairs + pair) * rows.length * 2;
+}
+
+/* Each thread fills one place in each half of a row. Only the first half holds measured pixels. */
+KERNEL(pad, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_pad_arguments) {
+    const vxc_rows &rows = a.rows;
+    int index = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
+    int pair = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
+    if (view >= rows.views || index >= rows.length / 2 || pair >= rows.pairs)
+        return;
+    const float *image = a.images + (size_t)view * a.image_rows * rows.columns;
+    int real = rows.first + 2 * pair, imaginary = min(real + 1, rows.first + rows.count - 1);
+    float2 values[2];
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+        int x = vxc_padded_column(index + half * rows.length / 2, rows.columns, rows.length);
+        values[half] =
+            make_float2(levelled(a, image + x, x, real), levelled(a, image + x, x, imaginary));
+    }
+    float2 *line = (float2 *)complex_row(rows, view, pair);
+    line[index] = values[0];
+    line[index + rows.length / 2] = values[1];
+}
+
+/* Each thread takes two frequencies. */
+KERNEL(filter, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_filter_arguments) {
+    int index = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
+    int pair = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
+    if (view >= a.rows.views || index >= a.rows.length / 2 || pair >= a.rows.pairs)
+        return;
+    float4 *at = (float4 *)complex_row(a.rows, view, pair) + index;
+    float2 gain = ((const float2 *)a.response)[index];
+    float4 value = *at;
+    *at = make_float4(value.x * gain.x, value.y * gain.x, value.z * gain.y, value.w * gain.y);
+}
+
+DEVICE float covered(const vxc_rows &rows, const float *line, int row, int x) {
+    if (x < 0 || x >= rows.columns)
+        return 0;
+    if (!rows.level)
+        return line[2 * x];
+    float shift = rows.level[(size_t)VXC_KERNEL_SHIFT * rows.columns + x];
+    return line[2 * x] * vxc_coverage((float)row + shift, rows.measured);
+}
+
+DEVICE float plumbed(const vxc_rows &rows, int view, int row, int x) {
+    int index = row - rows.first;
+    if (index < 0 || index >= rows.count)
+        return 0;
+    const float *line = complex_row(rows, view, index / 2) + index % 2;
+    if (!rows.plumb)
+        return covered(rows, line, row, x);
+    const float *table = rows.plumb + row;
+    size_t stride = rows.rectified;
+    x += (int)table[VXC_KERNEL_WHOLE * stride] - 2;
+    float sum = 0;
+#pragma unroll
+    for (int tap = 0; tap < VXC_KERNEL_TAPS; tap++)
+        sum += table[tap * stride] * covered(rows, line, row, x + tap);
+    return sum;
+}
+
+KERNEL(pack, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_pack_arguments) {
+    const vxc_layers &layers = a.layers;
+    int x = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
+    int y = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
+    if (view >= a.rows.views || x >= layers.columns || y >= layers.rows)
+        return;
+    float upper = plumbed(a.rows, view, layers.upper - y, x);
+    float lower = layers.mirror ? plumbed(a.rows, view, layers.lower + y, x) : 0;
+
+    int slot = (int)a.first_slot + view;
+    char *row = layers.data + (slot >> layers.paired) * layers.stride + (y + 1) * layers.pitch;
+    int index = ((x + 1) << layers.paired) + (slot & layers.paired);
+    float scale = half_scale(a.peaks[slot]);
+    if (layers.halves && layers.mirror)
+        ((__half2 *)row)[index] = __floats2half2_rn(upper * scale, lower * scale);
+    else if (layers.halves)
+        ((__half *)row)[index] = __float2half_rn(upper * scale);
+    else if (layers.mirror)
+        ((float2 *)row)[index] = make_float2(upper, lower);
+    else
+        ((float *)row)[index] = upper;
+}

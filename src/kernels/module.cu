@@ -1,0 +1,3 @@
+/* All the kernels, which are compiled into one module for each vendor. */
+#include "kernels/backprojection.cuh"
+#include "kernels/filtering.cuh"
