@@ -66,8 +66,8 @@ static void publish(const vxc_plan *plan, vxc_report *report) {
     publish_choice(plan->scan, OPT_LANES, engine->tuning.lanes, report);
     publish_choice(plan->scan, OPT_BATCH, engine->tuning.batch, report);
     vxc_report_text(report, "device", engine->device, "derived");
-    vxc_report_number(report, "batches", engine->schedule.batches * engine->schedule.rounds,
-                      "derived");
+    vxc_report_number(report, "batches",
+                      ceil((double)engine->schedule.slots / engine->schedule.batch), "derived");
     vxc_report_number(report, "host-memory", (double)(engine->host_bytes + volume_bytes(engine)),
                       "derived");
     vxc_report_number(report, "device-memory", (double)engine->device_bytes, "derived");

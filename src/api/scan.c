@@ -128,6 +128,12 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
                                 vxc_integer(options, OPT_LANES), vxc_integer(options, OPT_BATCH)};
     VXC_TRY(vxc_design_make(&scan->design, job, report));
+    if (job->exact && fabs(job->geometry.detector.tilt) > 3 * VXC_DEGREE)
+        vxc_warn(
+            report, "steep-tilt",
+            "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
+            "values may be off by 1%% or more; `precision fast` levels the rows first",
+            vxc_number(options, OPT_TILT));
     vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
 
     const int *size = job->grid.size;

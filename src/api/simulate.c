@@ -108,7 +108,8 @@ vxc_status vxc_simulation_project(vxc_simulation *simulation, const vxc_array *v
     vxc_report_begin(report);
     int64_t shape[3], unused[3];
     vxc_simulation_shapes(simulation, shape, unused);
-    vxc_type type = views && views->type == VXC_UINT16 ? VXC_UINT16 : VXC_FLOAT32;
+    VXC_TRY(vxc_array_check(views, "views", report));
+    vxc_type type = views->type == VXC_UINT16 ? VXC_UINT16 : VXC_FLOAT32;
     VXC_TRY(vxc_array_require(views, "views", type, shape, report));
     return make_views(&(making){simulation, type, views->data, .run = run, .report = report});
 }

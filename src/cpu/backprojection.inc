@@ -1,4 +1,4 @@
-/* Backprojection of one view into a tile, for each instruction set's file to include after
+/* Backprojection of views into a tile, for each instruction set's file to include after
  * filtering.inc.
  *
  * On an upright detector, a column of voxels sees one blend of two detector columns, at evenly
@@ -29,24 +29,28 @@ static inline int first_reaching(int64_t limit, int64_t height, int64_t step, in
     return (int)VXC_DIVIDE_UP(limit - height, step);
 }
 
-/* Where a row of a tile's columns falls on the detector. */
-typedef struct {
-    double scale[VXC_TILE];                /* the inverse of the depth */
-    double column[VXC_TILE], up[VXC_TILE]; /* at the height `z` */
-} footprint;
+/* A square of a tile's columns, whose sums stay in the first-level cache. */
+enum { SIDE = 4, BUNDLE = SIDE * SIDE };
 
-static inline void project_row(footprint *restrict foot, const vxc_tile *tile,
-                               const vxc_packed *layout, const vxc_projection *p, int row,
-                               double z) {
-    const vxc_grid *grid = tile->grid;
-    double y = vxc_grid_position(grid, VXC_Y, tile->first[VXC_Y] + row);
-    double u = p->u[1] * y + p->u[2] * z + p->u[3], v = p->v[1] * y + p->v[2] * z + p->v[3];
-    double w = p->w[1] * y + p->w[3];
-    for (int i = 0; i < VXC_TILE; i++) {
-        double x = vxc_grid_position(grid, VXC_X, tile->first[VXC_X] + i);
-        foot->scale[i] = 1 / (p->w[0] * x + w);
-        foot->column[i] = (p->u[0] * x + u) * foot->scale[i] + layout->center[VXC_COLUMN];
-        foot->up[i] = (p->v[0] * x + v) * foot->scale[i];
+typedef struct {
+    double x[BUNDLE], y[BUNDLE];
+    float *sums[BUNDLE];
+    int count; /* of the columns that are in the volume and not masked */
+} bundle;
+
+static inline void gather_bundle(bundle *columns, const vxc_tile *tile, int left, int front) {
+    *columns = (bundle){0};
+    for (int row = front; row < VXC_MIN(front + SIDE, tile->size[VXC_Y]); row++) {
+        int y = tile->first[VXC_Y] + row;
+        for (int i = left; i < left + SIDE; i++) {
+            int x = tile->first[VXC_X] + i;
+            if (x < tile->spans[y].first || x >= tile->spans[y].first + tile->spans[y].count)
+                continue;
+            columns->x[columns->count] = vxc_grid_position(tile->grid, VXC_X, x);
+            columns->y[columns->count] = vxc_grid_position(tile->grid, VXC_Y, y);
+            columns->sums[columns->count++] =
+                tile->sums + (ptrdiff_t)(row * VXC_TILE + i) * tile->depth;
+        }
     }
 }
 
@@ -95,36 +99,54 @@ static inline void add_tilted(float *restrict sums, int count, const vxc_packed 
     add_cells(sums, count, view, stride, weight, offsets, across, along);
 }
 
-static void backproject(const vxc_tile *tile, const vxc_packed *layout, const float *view,
-                        const vxc_projection *projection) {
+static inline void add_view(const bundle *columns, const vxc_tile *tile, const vxc_packed *layout,
+                            const float *view, const vxc_projection *p) {
     /* Heights are counted from the slice nearest the middle of the uncropped volume. */
     const vxc_grid *grid = tile->grid;
     double anchor = floor(grid->first[VXC_Z]), voxel = grid->voxel[VXC_Z];
     double z = vxc_grid_position(grid, VXC_Z, -anchor);
-    int first = (int)anchor + tile->first[VXC_Z], count = tile->size[VXC_Z];
+    int first = (int)anchor + tile->first[VXC_Z];
     double middle = floor(layout->center[VXC_ROW]), part = middle - layout->center[VXC_ROW];
     int row_offset = layout->bottom - (int)middle;
 
-    for (int row = 0; row < tile->size[VXC_Y]; row++) {
-        footprint foot;
-        project_row(&foot, tile, layout, projection, row, z);
-        vxc_range span = tile->spans[row];
-        for (int i = span.first; i < span.first + span.count; i++) {
-            float *sums = tile->sums + (ptrdiff_t)(row * VXC_TILE + i) * tile->depth;
-            double scale = foot.scale[i], rise = projection->v[2] * voxel * scale;
-            if (layout->upright) {
-                int64_t step = (int64_t)(rise * VXC_FIXED_ONE + 0.5);
-                int64_t height = (int64_t)((foot.up[i] + part) * VXC_FIXED_ONE) +
-                                 (int64_t)row_offset * VXC_FIXED_ONE + first * step;
-                add_upright(sums, count, layout, view, foot.column[i], scale * scale, height, step);
-            } else {
-                const float at[] = {(float)foot.column[i], (float)(foot.up[i] + part)};
-                const float step[] = {(float)(projection->u[2] * voxel * scale), (float)rise};
-                add_tilted(sums, tile->depth, layout, view, (float)(scale * scale), first, at, step,
-                           row_offset);
-            }
+    double scale[BUNDLE], column[BUNDLE], up[BUNDLE];
+    double u = p->u[2] * z + p->u[3], v = p->v[2] * z + p->v[3];
+    for (int i = 0; i < BUNDLE; i++) {
+        double x = columns->x[i], y = columns->y[i];
+        scale[i] = 1 / (p->w[0] * x + p->w[1] * y + p->w[3]);
+        column[i] = (p->u[0] * x + p->u[1] * y + u) * scale[i] + layout->center[VXC_COLUMN];
+        up[i] = (p->v[0] * x + p->v[1] * y + v) * scale[i] + part;
+    }
+    for (int i = 0; i < columns->count; i++) {
+        double rise = p->v[2] * voxel * scale[i], weight = scale[i] * scale[i];
+        if (layout->upright) {
+            int64_t step = (int64_t)(rise * VXC_FIXED_ONE + 0.5);
+            int64_t height = (int64_t)(up[i] * VXC_FIXED_ONE) +
+                             (int64_t)row_offset * VXC_FIXED_ONE + first * step;
+            add_upright(columns->sums[i], tile->size[VXC_Z], layout, view, column[i], weight,
+                        height, step);
+        } else {
+            const float at[] = {(float)column[i], (float)up[i]};
+            const float step[] = {(float)(p->u[2] * voxel * scale[i]), (float)rise};
+            add_tilted(columns->sums[i], tile->depth, layout, view, (float)weight, first, at, step,
+                       row_offset);
         }
     }
+}
+
+/* Views are taken a few at a time, so that the tile's shadows in them stay in the second-level
+ * cache while its bundles take turns. */
+static void backproject(const vxc_tile *tile, const vxc_packed *layout, const float *views,
+                        const vxc_projection *projections, int count) {
+    enum { GROUP = 8 };
+    for (int group = 0; group < count; group += GROUP)
+        for (int front = 0; front < tile->size[VXC_Y]; front += SIDE)
+            for (int left = 0; left < tile->size[VXC_X]; left += SIDE) {
+                bundle columns;
+                gather_bundle(&columns, tile, left, front);
+                for (int i = group; columns.count && i < VXC_MIN(group + GROUP, count); i++)
+                    add_view(&columns, tile, layout, views + i * layout->size, &projections[i]);
+            }
 }
 
 static ptrdiff_t tile_row_start(const vxc_tile *tile, int row) {

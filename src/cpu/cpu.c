@@ -21,7 +21,7 @@ typedef struct {
     vxc_preparation preparation;
     vxc_packed layout;
     lane_layout lane;
-    size_t bank_bytes, packed_floats;
+    size_t bank_bytes;
 
     vxc_pool *pool;
     vxc_pages memory;
@@ -42,7 +42,8 @@ static float *scratch(const cpu_engine *self, int lane, size_t offset) {
 
 /* Row 0 of column 0 of the view in a slot. */
 static float *packed_view(const cpu_engine *self, int slot) {
-    return self->packed + (size_t)slot * self->packed_floats + VXC_MARGIN + self->layout.stride;
+    return self->packed + (size_t)slot * (size_t)self->layout.size + VXC_MARGIN +
+           self->layout.stride;
 }
 
 static vxc_status allocate(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
@@ -58,7 +59,7 @@ static vxc_status allocate(vxc_engine *engine, const vxc_levels *levels, vxc_poo
     for (int bank = 0; bank < VXC_BANKS; bank++, memory += self->bank_bytes)
         engine->banks[bank] = memory;
     self->packed = (float *)memory;
-    self->lanes = self->packed + capacity * self->packed_floats;
+    self->lanes = self->packed + capacity * (size_t)self->layout.size;
 
     float *padded = scratch(self, 0, self->lane.padded);
     float *spectra = scratch(self, 0, self->lane.spectra);
@@ -169,7 +170,8 @@ static vxc_status backproject_tile(void *context, int64_t index, int worker) {
     const sweep *job = context;
     const cpu_engine *self = job->self;
     const vxc_design *design = self->engine.design;
-    vxc_tile tile = {.grid = &design->job.grid, .sums = scratch(self, worker, 0)};
+    vxc_tile tile = {
+        .grid = &design->job.grid, .spans = design->spans, .sums = scratch(self, worker, 0)};
     int64_t rest = index, total = 1;
     for (int axis = 0; axis < 3; rest /= job->tiles[axis++]) {
         int side = axis == VXC_Z ? VXC_TILE_Z : VXC_TILE;
@@ -178,21 +180,16 @@ static vxc_status backproject_tile(void *context, int64_t index, int worker) {
         total *= job->tiles[axis];
     }
     tile.depth = VXC_ROUND_UP(tile.size[VXC_Z], LINE);
-    int columns = 0;
-    for (int row = 0; row < tile.size[VXC_Y]; row++) {
-        vxc_range span = design->spans[tile.first[VXC_Y] + row];
-        int first = VXC_MAX(span.first - tile.first[VXC_X], 0);
-        int last = VXC_MIN(span.first + span.count - tile.first[VXC_X], tile.size[VXC_X]);
-        tile.spans[row] = (vxc_range){first, VXC_MAX(last - first, 0)};
-        columns += tile.spans[row].count;
-    }
-    if (!columns)
+    bool masked = true;
+    for (int y = tile.first[VXC_Y]; y < tile.first[VXC_Y] + tile.size[VXC_Y]; y++)
+        masked &= design->spans[y].first >= tile.first[VXC_X] + VXC_TILE ||
+                  design->spans[y].first + design->spans[y].count <= tile.first[VXC_X];
+    if (masked)
         return VXC_OK;
 
     self->routines->load(&tile, self->volume);
-    for (int slot = 0; slot < job->slots.count; slot++)
-        self->routines->backproject(&tile, &self->layout, packed_view(self, slot),
-                                    &self->projections[slot]);
+    self->routines->backproject(&tile, &self->layout, packed_view(self, 0), self->projections,
+                                job->slots.count);
     self->routines->store(&tile, self->volume);
     return tick(job, (double)index / (double)total, worker);
 }
@@ -234,10 +231,10 @@ static void lay_out(cpu_engine *self) {
     self->layout = (vxc_packed){detector->columns,
                                 rows.count,
                                 stride,
+                                VXC_MARGIN + stride * (detector->columns + 3),
                                 {detector->center[VXC_COLUMN], detector->center[VXC_ROW]},
                                 rows.first + rows.count - 1,
                                 detector->tilt == 0};
-    self->packed_floats = VXC_MARGIN + (size_t)stride * (size_t)(detector->columns + 3);
 
     size_t image = (size_t)design->measured_rows.count * (size_t)design->measured.detector.columns;
     size_t band = (size_t)VXC_BAND * (size_t)design->length;
@@ -266,11 +263,11 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
                         tuning->isa == VXC_ISA_AVX2 ? "AVX2" : "AVX-512");
     vxc_processor_name(engine->device, sizeof engine->device);
     lay_out(self);
-    if (!self->layout.upright && self->packed_floats > INT32_MAX)
+    if (!self->layout.upright && (size_t)self->layout.size > INT32_MAX)
         return vxc_refuse(report, "a tilted view of over 2^31 pixels needs `precision fast`");
 
     /* Long rounds spare trips through the volume, but their buffers should not outweigh it. */
-    size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = self->packed_floats * 4;
+    size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->layout.size * 4;
     size_t affordable =
         vxc_volume_bytes(&design->job.grid) / (VXC_BANKS * view_bytes + packed_bytes);
     int round = (int)VXC_CLAMP(affordable, 8, 64);

@@ -156,22 +156,29 @@ static void filter(const vxc_design *design, float *spectra) {
         }
 }
 
-/* Moves one row sideways. `from` has VXC_TAPS zeros at each end. */
+/* Moves one row sideways, onto twice as many columns. `from` has VXC_TAPS zeros at each end. */
 static void plumb_row(const vxc_design *design, int row, const float *from, float *restrict to) {
     const vxc_detector *upright = &design->filtered.detector;
-    const float *table = design->rectifier.plumb + row;
-    int whole = (int)table[(size_t)VXC_SHEAR_WHOLE * upright->rows];
-    int start = VXC_CLAMP(-3 - whole, 0, upright->columns);
-    int end = VXC_CLAMP(design->measured.detector.columns + 2 - whole, start, upright->columns);
-    float weights[VXC_TAPS];
-    for (size_t tap = 0; tap < VXC_TAPS; tap++)
-        weights[tap] = table[tap * upright->rows];
+    size_t entries = 2 * (size_t)upright->rows;
+    const float *table = design->rectifier.plumb + 2 * (size_t)row;
+    int whole[2], pairs = upright->columns / 2;
+    float weights[2][VXC_TAPS];
+    for (int phase = 0; phase < 2; phase++) {
+        whole[phase] = (int)table[VXC_SHEAR_WHOLE * entries + phase];
+        for (size_t tap = 0; tap < VXC_TAPS; tap++)
+            weights[phase][tap] = table[tap * entries + phase];
+    }
+    int start = VXC_CLAMP(-3 - whole[0], 0, pairs);
+    int end = VXC_CLAMP(design->measured.detector.columns + 2 - whole[0], start, pairs);
     memset(to, 0, (size_t)upright->columns * sizeof *to);
     for (ptrdiff_t x = start; x < end; x++) {
-        float sum = 0;
-        for (int tap = 0; tap < VXC_TAPS; tap++)
-            sum += weights[tap] * from[x + whole + tap - 2];
-        to[x] = sum;
+        float even = 0, odd = 0;
+        for (int tap = 1; tap < VXC_TAPS - 1; tap++) { /* the outer two weights are 0 */
+            even += weights[0][tap] * from[x + whole[0] + tap - 2];
+            odd += weights[1][tap] * from[x + whole[1] + tap - 2];
+        }
+        to[2 * x] = even;
+        to[2 * x + 1] = odd;
     }
 }
 

@@ -18,18 +18,18 @@ enum {
  * Columns -1, `columns` and `columns` + 1 are there too, and hold zeros. */
 typedef struct vxc_packed {
     int columns, rows;
-    ptrdiff_t stride;
-    double center[2]; /* of the whole detector */
-    int bottom;       /* the row of the whole detector that is stored first */
-    bool upright;     /* a line along z stays in one column */
+    ptrdiff_t stride, size; /* floats from column to column, and from view to view */
+    double center[2];       /* of the whole detector */
+    int bottom;             /* the row of the whole detector that is stored first */
+    bool upright;           /* a line along z stays in one column */
 } vxc_packed;
 
 /* Columns of voxels along z, each `depth` floats from the next, with x faster than y. */
 typedef struct vxc_tile {
     const vxc_grid *grid;
     int first[3], size[3];
-    int depth; /* a multiple of 16 */
-    vxc_range spans[VXC_TILE];
+    int depth;              /* a multiple of 16 */
+    const vxc_range *spans; /* of the whole grid */
     float *sums;
 } vxc_tile;
 
@@ -50,8 +50,9 @@ typedef struct vxc_routines {
     void (*pack)(const vxc_design *design, const vxc_packed *layout, const float *padded,
                  vxc_range rows, float *scratch, float *view);
 
-    void (*backproject)(const vxc_tile *tile, const vxc_packed *layout, const float *view,
-                        const vxc_projection *projection);
+    /* Adds `count` views, which lie one after another. */
+    void (*backproject)(const vxc_tile *tile, const vxc_packed *layout, const float *views,
+                        const vxc_projection *projections, int count);
 
     /* Moves a tile from the volume, [z][y][x], or back to it. */
     void (*load)(const vxc_tile *tile, const float *volume);

@@ -69,7 +69,7 @@ static void send_tables(vxc_gpu_engine *self, const vxc_levels *levels) {
     send(self, self->preparation.dark, levels->dark, image * sizeof(float));
     send(self, self->preparation.gain, levels->gain, image * sizeof(float));
     send(self, rows->level, design->rectifier.level, shear * (size_t)rows->columns);
-    send(self, rows->plumb, design->rectifier.plumb, shear * (size_t)rows->rectified);
+    send(self, rows->plumb, design->rectifier.plumb, shear * 2 * (size_t)rows->rectified);
     send(self, self->response, design->response, (size_t)rows->length * sizeof(float));
     send(self, self->sweep.spans, design->spans,
          (size_t)self->sweep.size[VXC_Y] * sizeof(vxc_range));

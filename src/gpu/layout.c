@@ -69,8 +69,17 @@ static void choose_layers(vxc_gpu_engine *self) {
     layers->columns = design->filtered.detector.columns;
     /* Past 2^15, a float coordinate no longer holds the eight bits of a texture's weights. */
     const int *limits = self->gpu.facts.texture_limits;
-    layers->halves = !design->job.exact && layers->columns + 3 <= VXC_MIN(limits[0], 1 << 15) &&
+    int columns = design->rectifier.plumb ? layers->columns : 2 * layers->columns + 1;
+    layers->halves = !design->job.exact && columns + 3 <= VXC_MIN(limits[0], 1 << 15) &&
                      layers->rows + 3 <= VXC_MIN(limits[1], 1 << 15);
+    /* Those weights would put filtered noise 6e-3 off. Columns twice as close describe the same
+     * broken line, and nearly halve that. */
+    layers->refined = layers->halves && !design->rectifier.plumb;
+    if (layers->refined) {
+        layers->columns = columns;
+        sweep->principal[VXC_COLUMN] =
+            (float)(2 * design->filtered.detector.center[VXC_COLUMN] + 1);
+    }
     size_t texel = (layers->halves ? 2U : 4U) << layers->mirror << layers->paired;
     layers->pitch = VXC_ROUND_UP(texel * ((size_t)layers->columns + 3), VXC_PITCH_ALIGNMENT);
     layers->stride =
@@ -180,7 +189,8 @@ void vxc_gpu_place(vxc_gpu_engine *self, uintptr_t host, uintptr_t device, bool 
     self->preparation.dark = take(&device, with_levels ? level_bytes : 0);
     self->preparation.gain = take(&device, with_levels ? level_bytes : 0);
     self->rows.level = take(&device, rectifier->level ? shear * (size_t)self->rows.columns : 0);
-    self->rows.plumb = take(&device, rectifier->plumb ? shear * (size_t)self->rows.rectified : 0);
+    self->rows.plumb =
+        take(&device, rectifier->plumb ? shear * 2 * (size_t)self->rows.rectified : 0);
     self->response = take(&device, (size_t)design->length * sizeof(float));
     self->sweep.spans = take(&device, (size_t)self->sweep.size[VXC_Y] * sizeof(vxc_range));
     self->sweep.volume = take(&device, vxc_volume_bytes(&design->job.grid));

@@ -39,7 +39,8 @@ static void end(vxc_engine *engine) {
     vxc_gpu_leave(&self->gpu);
 }
 
-static vxc_slot slot_for(const vxc_design *design, int view) {
+static vxc_slot slot_for(const vxc_gpu_engine *self, int view) {
+    const vxc_design *design = self->engine.design;
     if (view < 0)
         return (vxc_slot){0};
     vxc_projection projection = vxc_design_projection(design, view);
@@ -47,7 +48,7 @@ static vxc_slot slot_for(const vxc_design *design, int view) {
     vxc_slot slot = {.gain = weights.gain, weights.from_start, weights.to_end, .present = 1};
     for (int i = 0; i < 4; i++) {
         double scale = i < 3 ? design->job.grid.voxel[i] : 1;
-        slot.u[i] = (float)(projection.u[i] * scale);
+        slot.u[i] = (float)(projection.u[i] * scale * (1 + self->sweep.layers.refined));
         slot.v[i] = (float)(projection.v[i] * scale);
         slot.w[i] = (float)(projection.w[i] * scale);
     }
@@ -62,7 +63,7 @@ static void upload(vxc_engine *engine, int index) {
     vxc_range slots = vxc_round_slots(&engine->schedule, index);
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
     for (int i = 0; self->pinned && i < slots.count; i++)
-        round->host_slots[i] = slot_for(engine->design, engine->schedule.views[slots.first + i]);
+        round->host_slots[i] = slot_for(self, engine->schedule.views[slots.first + i]);
     self->tag = index % VXC_BANKS;
     vxc_commands_move(&self->list, VXC_UPLOAD, 1, "upload geometry", round->slots,
                       round->host_slots, capacity * sizeof(vxc_slot));

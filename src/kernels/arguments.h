@@ -30,8 +30,8 @@ typedef struct vxc_layers {
     int columns, rows;
     int upper, lower; /* the detector rows in the layer's row 0 */
     int mirror, paired;
-    int halves; /* half floats, scaled by the view's peak; else floats */
-    int unused;
+    int halves;  /* half floats, scaled by the view's peak; else floats */
+    int refined; /* has a column half way between each two of the detector's, and beyond each end */
 } vxc_layers;
 
 typedef struct vxc_prepare_arguments {

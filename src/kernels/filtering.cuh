@@ -106,19 +106,21 @@ DEVICE float covered(const vxc_rows &rows, const float *line, int row, int x) {
     return line[2 * x] * vxc_coverage((float)row + shift, rows.measured);
 }
 
-DEVICE float plumbed(const vxc_rows &rows, int view, int row, int x) {
+DEVICE float plumbed(const vxc_rows &rows, int view, int row, int x, bool refined) {
     int index = row - rows.first;
     if (index < 0 || index >= rows.count)
         return 0;
     const float *line = complex_row(rows, view, index / 2) + index % 2;
-    if (!rows.plumb)
+    if (!rows.plumb && !refined)
         return covered(rows, line, row, x);
-    const float *table = rows.plumb + row;
-    size_t stride = rows.rectified;
-    x += (int)table[VXC_KERNEL_WHOLE * stride] - 2;
+    if (!rows.plumb) /* column x lies at (x - 1) / 2 */
+        return 0.5F * (covered(rows, line, row, (x - 1) >> 1) + covered(rows, line, row, x >> 1));
+    const float *table = rows.plumb + 2 * row + (x & 1);
+    size_t stride = 2 * (size_t)rows.rectified;
+    x = (x >> 1) + (int)table[VXC_KERNEL_WHOLE * stride] - 2;
     float sum = 0;
 #pragma unroll
-    for (int tap = 0; tap < VXC_KERNEL_TAPS; tap++)
+    for (int tap = 1; tap < VXC_KERNEL_TAPS - 1; tap++) /* the outer two weights are 0 */
         sum += table[tap * stride] * covered(rows, line, row, x + tap);
     return sum;
 }
@@ -129,8 +131,8 @@ KERNEL(pack, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_pack_arguments) {
     int y = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
     if (view >= a.rows.views || x >= layers.columns || y >= layers.rows)
         return;
-    float upper = plumbed(a.rows, view, layers.upper - y, x);
-    float lower = layers.mirror ? plumbed(a.rows, view, layers.lower + y, x) : 0;
+    float upper = plumbed(a.rows, view, layers.upper - y, x, layers.refined);
+    float lower = layers.mirror ? plumbed(a.rows, view, layers.lower + y, x, layers.refined) : 0;
 
     int slot = (int)a.first_slot + view;
     char *row = layers.data + (slot >> layers.paired) * layers.stride + (y + 1) * layers.pitch;

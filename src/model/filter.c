@@ -14,6 +14,10 @@ static double sinc(double x) {
     return x == 0 ? 1 : sin(VXC_PI * x) / (VXC_PI * x);
 }
 
+static double tent(double x) {
+    return fmax(1 - fabs(x), 0);
+}
+
 /* `x` runs from 0 to 1 at the cutoff. */
 static double window_gain(vxc_window window, double x) {
     switch (window) {
@@ -58,13 +62,29 @@ vxc_status vxc_ramp_response(float *response, int length, vxc_window window, dou
     return VXC_OK;
 }
 
+/* Lanczos-3, less a share of its own second difference. A shift loses what lies above Nyquist, most
+ * of all half way between samples, and that share is fitted to give a sharp edge its width back. */
 void vxc_shift_weights(double weights[VXC_TAPS], double fraction) {
-    double sum = 0;
+    double sum = 0, sharpening = 0.2 * fraction * (1 - fraction);
     for (int tap = 0; tap < VXC_TAPS; tap++) {
         double x = tap - 2 - fraction;
         weights[tap] = sinc(x) * sinc(x / 3);
         sum += weights[tap];
     }
-    for (int tap = 0; tap < VXC_TAPS; tap++)
-        weights[tap] /= sum;
+    for (int tap = 0; tap < VXC_TAPS; tap++) {
+        double x = tap - 2 - fraction;
+        weights[tap] = weights[tap] / sum + sharpening * (2 * tent(x) - tent(x - 1) - tent(x + 1));
+    }
+}
+
+/* Samples the broken line through the old samples, which is what the backprojector would have read.
+ * Joining the new samples by lines again blurs by d (1/2 - d), at a distance d from the nearest old
+ * sample; a second difference takes that back. A factor of 2 would cancel the variance, and 2.5
+ * fits sharp edges better. */
+void vxc_refine_weights(double weights[VXC_TAPS], double fraction) {
+    double d = fmod(fraction, 0.5), sharpening = 2.5 * d * (0.5 - d);
+    for (int tap = 0; tap < VXC_TAPS; tap++) {
+        double x = tap - 2 - fraction;
+        weights[tap] = tent(x) + sharpening * (2 * tent(x) - tent(x - 0.5) - tent(x + 0.5));
+    }
 }

@@ -16,5 +16,11 @@ vxc_status vxc_ramp_response(float *response, int length, vxc_window window, dou
 
 enum { VXC_TAPS = 6 };
 
-/* Lanczos-3 weights, summing to 1, of samples -2 to 3 for a point `fraction` past sample 0. */
+/* Gives the weights, summing to 1, of samples -2 to 3 for a point `fraction` past sample 0. */
+typedef void (*vxc_resampler)(double weights[VXC_TAPS], double fraction);
+
+/* For new samples as far apart as the old. */
 void vxc_shift_weights(double weights[VXC_TAPS], double fraction);
+
+/* For new samples half as far apart. */
+void vxc_refine_weights(double weights[VXC_TAPS], double fraction);

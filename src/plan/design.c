@@ -92,7 +92,7 @@ void vxc_design_free(vxc_design *design) {
 vxc_weights vxc_design_weights(const vxc_design *design, int view) {
     const vxc_geometry *geometry = &design->filtered;
     const vxc_orbit *orbit = &design->orbit;
-    double pitch_at_axis = geometry->detector.pitch[VXC_COLUMN] * geometry->sod / geometry->sdd;
+    double pitch_at_axis = design->rectifier.spacing * geometry->sod / geometry->sdd;
     double repeats = orbit->full ? 2 : 1; /* a whole turn measures every ray twice */
     double position = orbit->views[view].position;
     return (vxc_weights){(float)(orbit->views[view].share / repeats / pitch_at_axis),

@@ -3,31 +3,34 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Line i is shifted by start + i * slope. */
-static float *shear_table(int lines, double start, double slope) {
-    float *table = malloc(sizeof *table * VXC_SHEAR_ROWS * (size_t)lines);
-    for (int line = 0; table && line < lines; line++) {
-        double shift = start + line * slope, weights[VXC_TAPS];
-        vxc_shift_weights(weights, shift - floor(shift));
-        for (size_t tap = 0; tap < VXC_TAPS; tap++)
-            table[tap * lines + line] = (float)weights[tap];
-        table[(size_t)VXC_SHEAR_SHIFT * lines + line] = (float)shift;
-        table[(size_t)VXC_SHEAR_WHOLE * lines + line] = (float)floor(shift);
-    }
+/* Line i is shifted by start + i * slope. It has `phases` entries, which share out one sample. */
+static float *shear_table(int lines, int phases, double start, double slope,
+                          vxc_resampler resampler) {
+    size_t entries = (size_t)lines * (size_t)phases, entry = 0;
+    float *table = malloc(sizeof *table * VXC_SHEAR_ROWS * entries);
+    for (int line = 0; table && line < lines; line++)
+        for (int phase = 0; phase < phases; phase++, entry++) {
+            double shift = start + line * slope + (double)phase / phases, weights[VXC_TAPS];
+            resampler(weights, shift - floor(shift));
+            for (size_t tap = 0; tap < VXC_TAPS; tap++)
+                table[tap * entries + entry] = (float)weights[tap];
+            table[VXC_SHEAR_SHIFT * entries + entry] = (float)shift;
+            table[VXC_SHEAR_WHOLE * entries + entry] = (float)floor(shift);
+        }
     return table;
 }
 
 /* Extends an axis of `count` samples, and moves its centre, so that it loses nothing to shifts
  * between `a` and `b`. */
 static void widen(int *count, double *center, double a, double b) {
-    double before = ceil(fmax(a, b)) + 1, after = ceil(-fmin(a, b)) + 1;
+    double before = ceil(fmax(a, b)) + 2, after = ceil(-fmin(a, b)) + 2;
     *count += (int)(before + after);
     *center += before;
 }
 
 vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *measured, bool wanted,
                               vxc_report *report) {
-    *rectifier = (vxc_rectifier){*measured};
+    *rectifier = (vxc_rectifier){*measured, measured->pitch[VXC_COLUMN]};
     vxc_detector *upright = &rectifier->upright;
     double column = measured->center[VXC_COLUMN], row = measured->center[VXC_ROW];
     double tilt = measured->tilt, symmetric = round(2 * row) / 2;
@@ -43,12 +46,18 @@ vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *meas
     widen(&upright->rows, &upright->center[VXC_ROW], -column * rise,
           (measured->columns - 1 - column) * rise);
     double middle = upright->center[VXC_ROW];
-    rectifier->level = shear_table(measured->columns, row - middle - column * rise, rise);
+    rectifier->spacing = upright->pitch[VXC_COLUMN];
+    rectifier->level =
+        shear_table(measured->columns, 1, row - middle - column * rise, rise, vxc_shift_weights);
     if (tilt != 0) {
         widen(&upright->columns, &upright->center[VXC_COLUMN], middle * drift,
               (middle - (upright->rows - 1)) * drift);
-        rectifier->plumb = shear_table(
-            upright->rows, column - upright->center[VXC_COLUMN] + middle * drift, -drift);
+        rectifier->plumb =
+            shear_table(upright->rows, 2, column - upright->center[VXC_COLUMN] + middle * drift,
+                        -drift, vxc_refine_weights);
+        upright->columns *= 2;
+        upright->center[VXC_COLUMN] *= 2;
+        upright->pitch[VXC_COLUMN] /= 2;
     }
     if (rectifier->level && (tilt == 0 || rectifier->plumb))
         return VXC_OK;

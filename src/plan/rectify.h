@@ -1,7 +1,8 @@
 /* Resampling views onto an upright detector that is symmetric about the source's plane.
  *
  * A rotation is two shears. The first moves each column up or down, so that rows are level when
- * they are filtered; the second then moves each row sideways, so that columns are upright. */
+ * they are filtered; the second then moves each row sideways, so that columns are upright. It
+ * doubles their number, which keeps the sharpness that the ramp has just brought out. */
 #pragma once
 
 #include "base/report.h"
@@ -17,8 +18,9 @@ enum {
 
 typedef struct vxc_rectifier {
     vxc_detector upright;
-    float *level; /* for each measured column; NULL if the views are used as they are */
-    float *plumb; /* for each upright row; NULL without a tilt */
+    double spacing; /* of the samples in a row when it is filtered, in mm */
+    float *level;   /* for each measured column; NULL if the views are used as they are */
+    float *plumb;   /* for the even and the odd columns of each upright row; NULL without a tilt */
 } vxc_rectifier;
 
 /* With `wanted` false, or nothing to correct, `upright` is the measured detector. */

@@ -17,8 +17,8 @@ vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, b
             order[slots++] = opposite;
     }
 
-    batch = VXC_MIN(batch, slots);
-    int total = VXC_DIVIDE_UP(slots, batch);
+    batch = VXC_MAX(VXC_MIN(batch, slots), 1);
+    int total = VXC_MAX(VXC_DIVIDE_UP(slots, batch), 1);
     int rounds = VXC_DIVIDE_UP(total, VXC_MAX(round_slots / batch, 1));
     int batches = VXC_DIVIDE_UP(total, rounds);
     batches += paired && batch * batches % 2;

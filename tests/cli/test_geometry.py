@@ -16,8 +16,8 @@ REAL = replace(BASE, column_shift=2.3, row_shift=-3.6, tilt=1.5, angles=turn(181
 GEOMETRIES = {
     "centre": replace(BASE, column_shift=-3.3),
     "centre-row": replace(BASE, row_shift=5.7),
-    "tilt-right": replace(BASE, tilt=4),
-    "tilt-left": replace(BASE, tilt=-4),
+    "tilt-right": replace(BASE, tilt=2.5),
+    "tilt-left": replace(BASE, tilt=-2.5),
     "tall-pixels": replace(BASE, rows=44, pitch=(1.0, 1.5)),
     "wide-pixels": replace(BASE, rows=90, pitch=(1.0, 0.7)),
     "real": REAL,
@@ -32,6 +32,17 @@ def test_geometry(voxcone: Program, precision: str, name: str) -> None:
     volume = voxcone.volume_of(views_of(geometry), geometry, precision=precision)
     volume.check()
     assert not volume.warnings
+
+
+@pytest.mark.parametrize("tilt", [-8, 4])
+def test_steep_tilts(voxcone: Program, tilt: float) -> None:
+    """Only `fast` levels the rows before it filters them, and `exact` says so."""
+    geometry = replace(BASE, tilt=tilt)
+    views = views_of(geometry)
+    volume = voxcone.volume_of(views, geometry, precision="fast")
+    volume.check()
+    assert not volume.warnings
+    assert "steep-tilt" in voxcone.volume_of(views, geometry, precision="exact").warnings
 
 
 @pytest.mark.parametrize("binning", [1, 2, 3])

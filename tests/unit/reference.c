@@ -93,16 +93,34 @@ static image weighted(const reference_scan *scan, const double *integrals, int v
     return result;
 }
 
-/* Lanczos-3, down a column whose ends repeat, or along a row with zeros beyond it. */
-static double resample(const image *view, bool down, int line, double place) {
-    double sum = 0, total = 0;
-    for (int i = (int)floor(place) - 2; i <= (int)floor(place) + 3; i++) {
-        double weight = sinc(place - i) * sinc((place - i) / 3);
-        sum += weight * (down ? pixel(view, (int)fmin(fmax(i, 0), view->rows - 1), line)
-                              : pixel(view, line, i));
+static double bilinear(const image *view, double row, double column) {
+    int r = (int)floor(row), c = (int)floor(column);
+    double down = row - r, right = column - c;
+    return (1 - down) * ((1 - right) * pixel(view, r, c) + right * pixel(view, r, c + 1)) +
+           down * ((1 - right) * pixel(view, r + 1, c) + right * pixel(view, r + 1, c + 1));
+}
+
+/* Down a column, the end pixels repeat. */
+static double clamped(const image *view, double row, int column) {
+    return bilinear(view, fmin(fmax(row, 0), view->rows - 1), column);
+}
+
+static double shifted(const image *view, double row, int column) {
+    double sum = 0, total = 0, fraction = row - floor(row);
+    for (int i = (int)floor(row) - 2; i <= (int)floor(row) + 3; i++) {
+        double weight = sinc(row - i) * sinc((row - i) / 3);
+        sum += weight * clamped(view, i, column);
         total += weight;
     }
-    return sum / total;
+    double bend = clamped(view, row - 1, column) - 2 * clamped(view, row, column) +
+                  clamped(view, row + 1, column);
+    return sum / total - 0.2 * fraction * (1 - fraction) * bend;
+}
+
+static double refined(const image *view, int row, double column) {
+    double distance = fabs(column - round(column)), value = bilinear(view, row, column);
+    double bend = bilinear(view, row, column - 0.5) - 2 * value + bilinear(view, row, column + 0.5);
+    return value - 2.5 * distance * (0.5 - distance) * bend;
 }
 
 static void convolve(image *view, const double *kernel, int length) {
@@ -116,7 +134,7 @@ static void convolve(image *view, const double *kernel, int length) {
             double sum = 0;
             for (int i = 0; i < length; i++)
                 sum += padded[i] * kernel[i > column ? column - i + length : column - i];
-            view->pixels[(size_t)row * columns + column] = sum;
+            view->pixels[(size_t)row * columns + column] = sum / view->pitch[0];
         }
     }
     free(padded);
@@ -139,7 +157,7 @@ static void filter_rectified(image *view, const double *kernel, int length) {
             double along = (level.center_row - row) * level.pitch[1];
             double b = (along - (column - view->center) * p * sin(t)) / cos(t);
             double place = view->center_row - b / q;
-            level.pixels[i] = resample(view, true, column, place);
+            level.pixels[i] = shifted(view, place, column);
             covered[i] = fmax(fmin(fmin(place + 1, view->rows - place), 1), 0);
         }
     convolve(&level, kernel, length);
@@ -147,26 +165,20 @@ static void filter_rectified(image *view, const double *kernel, int length) {
         level.pixels[i] *= covered[i];
 
     image upright = level;
-    upright.columns += 2 * margin;
-    upright.center += margin;
+    upright.columns = 2 * (level.columns + 2 * margin);
+    upright.center = 2 * (level.center + margin);
+    upright.pitch[0] /= 2;
     upright.pixels = zeros((size_t)upright.rows * upright.columns);
     for (int row = 0, i = 0; row < upright.rows; row++)
         for (int column = 0; column < upright.columns; column++, i++) {
             double a = (column - upright.center) * upright.pitch[0] * cos(t) +
                        (upright.center_row - row) * upright.pitch[1] * sin(t);
-            upright.pixels[i] = resample(&level, false, row, view->center + a / p);
+            upright.pixels[i] = refined(&level, row, view->center + a / p);
         }
     free(covered);
     free(level.pixels);
     free(view->pixels);
     *view = upright;
-}
-
-static double bilinear(const image *view, double row, double column) {
-    int r = (int)floor(row), c = (int)floor(column);
-    double down = row - r, right = column - c;
-    return (1 - down) * ((1 - right) * pixel(view, r, c) + right * pixel(view, r, c + 1)) +
-           down * ((1 - right) * pixel(view, r + 1, c) + right * pixel(view, r + 1, c + 1));
 }
 
 static double position(const reference_scan *scan, int axis, int index) {
@@ -179,7 +191,7 @@ static void backproject(const reference_scan *scan, const image *view, double an
         (fmin(scan->center, scan->columns - 1 - scan->center) + 0.5) * scan->pitch[0];
     double radius = scan->sod * (scan->mask ? half_width / hypot(half_width, scan->sdd) : 0.95);
     double step = RADIANS(fabs(scan->arc)) / scan->views;
-    double gain = step * scan->sdd / (view->pitch[0] * scan->sod);
+    double gain = step * scan->sdd / scan->sod;
     double s = sin(angle), c = cos(angle), lean = sin(view->tilt), level = cos(view->tilt);
     for (int k = 0; k < scan->size[2]; k++)
         for (int j = 0; j < scan->size[1]; j++)

@@ -217,6 +217,7 @@ static void volumes_past_32_bits(void **state) {
     memcpy(scan.voxel, (double[]){0.02, 0.02, 0.01}, sizeof scan.voxel);
     vxc_array views = noise_views(&scan, 1);
     vxc_options *options = options_for(&scan, on->settings);
+    apply(options, "precision=exact");
     vxc_array whole = reconstruct(&views, options, NULL);
     const struct {
         const char *setting;
@@ -227,7 +228,7 @@ static void volumes_past_32_bits(void **state) {
         vxc_array slab = reconstruct(&views, options, NULL);
         double *expected = widened(&slab);
         assert_true(relative_error((float *)whole.data + slabs[i].first * slice, expected,
-                                   3 * slice) < 1e-3);
+                                   3 * slice) < 1e-5);
         free(expected);
         free(slab.data);
     }
