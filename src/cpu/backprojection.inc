@@ -6,28 +6,9 @@
  * permuted in registers, with no gather. Heights are fixed-point numbers, so that scalar addresses
  * and vector indices always agree, and so that a voxel's value does not depend on its tile.
  *
- * With LANES above 1, the including file defines add_vectors(), which is add_voxels() for a
- * multiple of LANES voxels and a step of at most 2. It may read VXC_MARGIN floats past the data. */
-
-static inline void add_voxels(float *restrict sums, int count, const float *left, ptrdiff_t stride,
-                              float left_weight, float right_weight, int64_t height, int64_t step) {
-    for (int z = 0; z < count; z++, height += step) {
-        const float *cell = left + (height >> VXC_FIXED_BITS);
-        float fraction = (float)(height & (VXC_FIXED_ONE - 1)) * (1.F / VXC_FIXED_ONE);
-        float below = left_weight * cell[0] + right_weight * cell[stride];
-        float above = left_weight * cell[1] + right_weight * cell[stride + 1];
-        sums[z] += below + fraction * (above - below);
-    }
-}
-
-/* The first z, from 0 to `count`, at which height + z * step reaches `limit`. */
-static inline int first_reaching(int64_t limit, int64_t height, int64_t step, int count) {
-    if (height >= limit)
-        return 0;
-    if (height + (count - 1) * step < limit)
-        return count;
-    return (int)VXC_DIVIDE_UP(limit - height, step);
-}
+ * The including file defines add_vectors(), which does that for LANES voxels at a time and a
+ * step of at most 2 rows. It may read VXC_MARGIN floats past the data. It also defines add_cells(),
+ * for everything else. */
 
 /* A square of a tile's columns, whose sums stay in the first-level cache. */
 enum { SIDE = 4, BUNDLE = SIDE * SIDE };
@@ -42,44 +23,21 @@ static inline void gather_bundle(bundle *columns, const vxc_tile *tile, int left
     *columns = (bundle){0};
     for (int row = front; row < VXC_MIN(front + SIDE, tile->size[VXC_Y]); row++) {
         int y = tile->first[VXC_Y] + row;
-        for (int i = left; i < left + SIDE; i++) {
+        for (int i = left; i < VXC_MIN(left + SIDE, tile->size[VXC_X]); i++) {
             int x = tile->first[VXC_X] + i;
             if (x < tile->spans[y].first || x >= tile->spans[y].first + tile->spans[y].count)
                 continue;
             columns->x[columns->count] = vxc_grid_position(tile->grid, VXC_X, x);
             columns->y[columns->count] = vxc_grid_position(tile->grid, VXC_Y, y);
             columns->sums[columns->count++] =
-                tile->sums + (ptrdiff_t)(row * VXC_TILE + i) * tile->depth;
+                tile->sums + (ptrdiff_t)(row * tile->side + i) * tile->depth;
         }
     }
 }
 
-static inline void add_upright(float *sums, int count, const vxc_packed *layout, const float *view,
-                               double column, double weight, int64_t height, int64_t step) {
-    if (!(column > -1 && column < layout->columns))
-        return;
-    int whole = (int)(column + 1) - 1;
-    const float *left = view + whole * layout->stride;
-    float right_weight = (float)(weight * (column - whole));
-    float left_weight = (float)weight - right_weight;
-    int start = first_reaching(-VXC_FIXED_ONE, height, step, count);
-    int end = first_reaching((int64_t)layout->rows * VXC_FIXED_ONE, height, step, count);
-#if LANES > 1
-    if (step <= 2 * VXC_FIXED_ONE) {
-        if (start >= end)
-            return;
-        start &= -LANES;
-        add_vectors(sums + start, VXC_ROUND_UP(end, LANES) - start, left, layout->stride,
-                    left_weight, right_weight, height + start * step, (int32_t)step);
-        return;
-    }
-#endif
-    add_voxels(sums + start, end - start, left, layout->stride, left_weight, right_weight,
-               height + start * step, step);
-}
-
-/* On a tilted detector the column changes with z too. `first` is the tile's first z, in voxels from
- * where `at` holds. Places off the detector are moved onto the zeros around it. */
+/* For a tilted detector, where the column changes with z too, and for tall voxels. `first` is the
+ * tile's first z, in voxels from where `at` holds. Places off the detector are moved onto the zeros
+ * around it. */
 static inline void add_tilted(float *restrict sums, int count, const vxc_packed *layout,
                               const float *view, float weight, int first, const float at[2],
                               const float step[2], int row_offset) {
@@ -99,6 +57,11 @@ static inline void add_tilted(float *restrict sums, int count, const vxc_packed 
     add_cells(sums, count, view, stride, weight, offsets, across, along);
 }
 
+static inline double clamp(double x, double low, double high) {
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
+
 static inline void add_view(const bundle *columns, const vxc_tile *tile, const vxc_packed *layout,
                             const float *view, const vxc_projection *p) {
     /* Heights are counted from the slice nearest the middle of the uncropped volume. */
@@ -109,29 +72,43 @@ static inline void add_view(const bundle *columns, const vxc_tile *tile, const v
     double middle = floor(layout->center[VXC_ROW]), part = middle - layout->center[VXC_ROW];
     int row_offset = layout->bottom - (int)middle;
 
-    double scale[BUNDLE], column[BUNDLE], up[BUNDLE];
-    double u = p->u[2] * z + p->u[3], v = p->v[2] * z + p->v[3];
+    /* All that can be is worked out for the whole bundle at once, in vectors. Voxels from `start`
+     * to `end` may see the detector; the others would only add zeros. */
+    double column[BUNDLE], up[BUNDLE], scale[BUNDLE];
+    float left_weight[BUNDLE], right_weight[BUNDLE];
+    int whole[BUNDLE], step[BUNDLE], start[BUNDLE], end[BUNDLE];
+    double u = p->u[2] * z + p->u[3], v = p->v[2] * z + p->v[3], rise = p->v[2] * voxel;
+    double count = tile->size[VXC_Z], right = layout->columns, per_rise = 1 / rise;
+    double lowest = -1.01 - row_offset, highest = layout->rows + 0.01 - row_offset;
     for (int i = 0; i < BUNDLE; i++) {
-        double x = columns->x[i], y = columns->y[i];
-        scale[i] = 1 / (p->w[0] * x + p->w[1] * y + p->w[3]);
+        double x = columns->x[i], y = columns->y[i], depth = p->w[0] * x + p->w[1] * y + p->w[3];
+        scale[i] = 1 / depth;
         column[i] = (p->u[0] * x + p->u[1] * y + u) * scale[i] + layout->center[VXC_COLUMN];
         up[i] = (p->v[0] * x + p->v[1] * y + v) * scale[i] + part;
+        double place = clamp(column[i], -1, right), weight = scale[i] * scale[i];
+        whole[i] = (int)(place + 1) - 1;
+        right_weight[i] = (float)(weight * (place - whole[i]));
+        left_weight[i] = (float)weight - right_weight[i];
+        step[i] = (int)(clamp(rise * scale[i], 0, 3) * VXC_FIXED_ONE + 0.5);
+        double below = (lowest - up[i]) * depth * per_rise - first + 1;
+        double above = (highest - up[i]) * depth * per_rise - first + 1;
+        start[i] = (int)clamp(below, 0, count);
+        end[i] = (int)clamp(above, 0, count);
     }
-    for (int i = 0; i < columns->count; i++) {
-        double rise = p->v[2] * voxel * scale[i], weight = scale[i] * scale[i];
-        if (layout->upright) {
-            int64_t step = (int64_t)(rise * VXC_FIXED_ONE + 0.5);
-            int64_t height = (int64_t)(up[i] * VXC_FIXED_ONE) +
-                             (int64_t)row_offset * VXC_FIXED_ONE + first * step;
-            add_upright(columns->sums[i], tile->size[VXC_Z], layout, view, column[i], weight,
-                        height, step);
-        } else {
+    for (int i = 0; i < columns->count; i++)
+        if (!layout->upright || step[i] > 2 * VXC_FIXED_ONE) {
             const float at[] = {(float)column[i], (float)up[i]};
-            const float step[] = {(float)(p->u[2] * voxel * scale[i]), (float)rise};
-            add_tilted(columns->sums[i], tile->depth, layout, view, (float)weight, first, at, step,
-                       row_offset);
+            const float steps[] = {(float)(p->u[2] * voxel * scale[i]), (float)(rise * scale[i])};
+            add_tilted(columns->sums[i], VXC_ROUND_UP(tile->size[VXC_Z], 8), layout, view,
+                       (float)(scale[i] * scale[i]), first, at, steps, row_offset);
+        } else if (start[i] < end[i] && column[i] > -1 && column[i] < right) {
+            int from = start[i] & -LANES;
+            int64_t height = (int64_t)(up[i] * VXC_FIXED_ONE) +
+                             (int64_t)row_offset * VXC_FIXED_ONE +
+                             (int64_t)(first + from) * step[i];
+            add_vectors(columns->sums[i] + from, end[i] - from, view + whole[i] * layout->stride,
+                        layout->stride, left_weight[i], right_weight[i], height, step[i]);
         }
-    }
 }
 
 /* Views are taken a few at a time, so that the tile's shadows in them stay in the second-level
@@ -155,11 +132,14 @@ static ptrdiff_t tile_row_start(const vxc_tile *tile, int row) {
            first[VXC_X];
 }
 
+/* Both go eight slices at a time, so that a slice's pages are visited together. */
 static void load(const vxc_tile *tile, const float *volume) {
     ptrdiff_t slice = (ptrdiff_t)vxc_slice_voxels(tile->grid);
-    for (int row = 0; row < tile->size[VXC_Y]; row++)
-        transpose(tile->sums + (ptrdiff_t)row * VXC_TILE * tile->depth, tile->depth,
-                  volume + tile_row_start(tile, row), slice, tile->size[VXC_Z], tile->size[VXC_X]);
+    for (int z = 0; z < tile->size[VXC_Z]; z += 8)
+        for (int row = 0; row < tile->size[VXC_Y]; row++)
+            transpose(tile->sums + (ptrdiff_t)row * tile->side * tile->depth + z, tile->depth,
+                      volume + tile_row_start(tile, row) + z * slice, slice,
+                      VXC_MIN(8, tile->size[VXC_Z] - z), tile->size[VXC_X]);
 }
 
 static void store(const vxc_tile *tile, float *volume) {
@@ -167,6 +147,6 @@ static void store(const vxc_tile *tile, float *volume) {
     for (int z = 0; z < tile->size[VXC_Z]; z += 8)
         for (int row = 0; row < tile->size[VXC_Y]; row++)
             transpose(volume + tile_row_start(tile, row) + z * slice, slice,
-                      tile->sums + (ptrdiff_t)row * VXC_TILE * tile->depth + z, tile->depth,
+                      tile->sums + (ptrdiff_t)row * tile->side * tile->depth + z, tile->depth,
                       tile->size[VXC_X], VXC_MIN(8, tile->size[VXC_Z] - z));
 }

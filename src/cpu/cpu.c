@@ -147,7 +147,7 @@ static void pack(vxc_engine *engine, const vxc_batch *batch, vxc_range rows) {
 typedef struct {
     cpu_engine *self;
     vxc_range slots;
-    int tiles[3];
+    int side, tiles[3];
 } sweep;
 
 /* A sweep can take minutes, so the calling thread reports on it between tasks. */
@@ -170,19 +170,21 @@ static vxc_status backproject_tile(void *context, int64_t index, int worker) {
     const sweep *job = context;
     const cpu_engine *self = job->self;
     const vxc_design *design = self->engine.design;
-    vxc_tile tile = {
-        .grid = &design->job.grid, .spans = design->spans, .sums = scratch(self, worker, 0)};
+    vxc_tile tile = {.grid = &design->job.grid,
+                     .spans = design->spans,
+                     .side = job->side,
+                     .sums = scratch(self, worker, 0)};
     int64_t rest = index, total = 1;
     for (int axis = 0; axis < 3; rest /= job->tiles[axis++]) {
-        int side = axis == VXC_Z ? VXC_TILE_Z : VXC_TILE;
+        int side = axis == VXC_Z ? VXC_TILE_Z : job->side;
         tile.first[axis] = (int)(rest % job->tiles[axis]) * side;
         tile.size[axis] = VXC_MIN(side, tile.grid->size[axis] - tile.first[axis]);
         total *= job->tiles[axis];
     }
-    tile.depth = VXC_ROUND_UP(tile.size[VXC_Z], LINE);
+    tile.depth = (VXC_DIVIDE_UP(tile.size[VXC_Z], LINE) | 1) * LINE;
     bool masked = true;
     for (int y = tile.first[VXC_Y]; y < tile.first[VXC_Y] + tile.size[VXC_Y]; y++)
-        masked &= design->spans[y].first >= tile.first[VXC_X] + VXC_TILE ||
+        masked &= design->spans[y].first >= tile.first[VXC_X] + job->side ||
                   design->spans[y].first + design->spans[y].count <= tile.first[VXC_X];
     if (masked)
         return VXC_OK;
@@ -197,10 +199,13 @@ static vxc_status backproject_tile(void *context, int64_t index, int worker) {
 static void backproject(vxc_engine *engine, int round, int part) {
     cpu_engine *self = (cpu_engine *)engine;
     const int *size = engine->design->job.grid.size;
-    sweep job = {self,
-                 vxc_round_slots(&engine->schedule, round),
-                 {VXC_DIVIDE_UP(size[VXC_X], VXC_TILE), VXC_DIVIDE_UP(size[VXC_Y], VXC_TILE),
-                  VXC_DIVIDE_UP(size[VXC_Z], VXC_TILE_Z)}};
+    sweep job = {self, vxc_round_slots(&engine->schedule, round)};
+    /* Wide tiles read less of each view for a voxel, if there are enough of them to go round. */
+    int layers = job.tiles[2] = VXC_DIVIDE_UP(size[VXC_Z], VXC_TILE_Z);
+    double wide = (double)size[VXC_X] * size[VXC_Y] * layers / (VXC_TILE * VXC_TILE);
+    job.side = wide >= 16 * engine->tuning.threads ? VXC_TILE : VXC_TILE / 2;
+    for (int axis = VXC_X; axis <= VXC_Y; axis++)
+        job.tiles[axis] = VXC_DIVIDE_UP(size[axis], job.side);
     if (round < 0)
         run_tasks(self, "backproject", size[VXC_Z], clear_slice, &job);
     else
@@ -242,7 +247,7 @@ static void lay_out(cpu_engine *self) {
                            (VXC_BAND + 1) * (size_t)(detector->columns + 2 * VXC_TAPS));
     lane_layout *lane = &self->lane;
     *lane = (lane_layout){.spectra = band, .image = 2 * band, .rows = 2 * band + image};
-    lane->total = VXC_MAX(lane->rows + lines, (size_t)VXC_TILE * VXC_TILE * VXC_TILE_Z);
+    lane->total = VXC_MAX(lane->rows + lines, (size_t)VXC_TILE * VXC_TILE * (VXC_TILE_Z + LINE));
     lane->total = VXC_ROUND_UP(lane->total, LINE);
 }
 
@@ -263,8 +268,8 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
                         tuning->isa == VXC_ISA_AVX2 ? "AVX2" : "AVX-512");
     vxc_processor_name(engine->device, sizeof engine->device);
     lay_out(self);
-    if (!self->layout.upright && (size_t)self->layout.size > INT32_MAX)
-        return vxc_refuse(report, "a tilted view of over 2^31 pixels needs `precision fast`");
+    if (self->layout.size > INT32_MAX)
+        return vxc_refuse(report, "the views have over 2^31 pixels; use `bin`, or fewer `slices`");
 
     /* Long rounds spare trips through the volume, but their buffers should not outweigh it. */
     size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->layout.size * 4;

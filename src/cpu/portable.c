@@ -10,8 +10,20 @@ static inline void transpose_block(float *to, ptrdiff_t to_step, const float *fr
             to[j * to_step + i] = from[i * from_step + j];
 }
 
+static inline void add_vectors(float *restrict sums, int count, const float *left, ptrdiff_t stride,
+                               float left_weight, float right_weight, int64_t height,
+                               int32_t step) {
+    for (int z = 0; z < count; z++, height += step) {
+        const float *cell = left + (height >> VXC_FIXED_BITS);
+        float fraction = (float)(int32_t)(height & (VXC_FIXED_ONE - 1)) * (1.F / VXC_FIXED_ONE);
+        float below = left_weight * cell[0] + right_weight * cell[stride];
+        float above = left_weight * cell[1] + right_weight * cell[stride + 1];
+        sums[z] += below + fraction * (above - below);
+    }
+}
+
 /* Adds bilinear samples, each from the four pixels that start at its offset. Vector versions need
- * `count` to be a multiple of 16. */
+ * `count` to be a multiple of 8. */
 static inline void add_cells(float *restrict sums, int count, const float *view, int stride,
                              float weight, const int *offsets, const float *across,
                              const float *along) {

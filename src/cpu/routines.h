@@ -6,7 +6,7 @@
 
 enum {
     VXC_BAND = 16,      /* rows filtered at a time: one cache line of each packed column */
-    VXC_TILE = 16,      /* voxels along x and y that are backprojected together */
+    VXC_TILE = 32,      /* the most voxels along x and y that are backprojected together */
     VXC_TILE_Z = 256,   /* and along z */
     VXC_MARGIN = 48,    /* zeros between packed columns, which vector loads run into */
     VXC_FIXED_BITS = 23 /* of fraction, in a position along a packed column */
@@ -28,6 +28,7 @@ typedef struct vxc_packed {
 typedef struct vxc_tile {
     const vxc_grid *grid;
     int first[3], size[3];
+    int side;               /* columns from one y to the next */
     int depth;              /* a multiple of 16 */
     const vxc_range *spans; /* of the whole grid */
     float *sums;

@@ -11,6 +11,7 @@ add_windows(float *restrict sums, int count, const float *left, ptrdiff_t stride
     const __m512i steps = _mm512_set1_epi32(step), advance = _mm512_slli_epi32(steps, 4);
     const __m512i ramp = _mm512_mullo_epi32(
         steps, _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    const __m512 one = _mm512_set1_ps(1);
     __m512i start = _mm512_set1_epi32((int)height);
     for (int z = 0; z < count; z += LANES, height += LANES * (int64_t)step) {
         __m512 window[2];
@@ -25,10 +26,12 @@ add_windows(float *restrict sums, int count, const float *left, ptrdiff_t stride
         __m512i next = _mm512_add_epi32(rows, _mm512_set1_epi32(1));
         __m512 below = _mm512_permutex2var_ps(window[0], rows, window[registers - 1]);
         __m512 above = _mm512_permutex2var_ps(window[0], next, window[registers - 1]);
-        __m512 fraction = _mm512_mul_ps(_mm512_cvtepi32_ps(_mm512_and_si512(within, fraction_bits)),
-                                        _mm512_set1_ps(1.F / VXC_FIXED_ONE));
-        __m512 value = _mm512_fmadd_ps(fraction, _mm512_sub_ps(above, below), below);
-        _mm512_store_ps(sums + z, _mm512_add_ps(_mm512_load_ps(sums + z), value));
+        /* The fraction has a float's 23 bits, so under the exponent of 1 it is 1 + itself. */
+        __m512i plus_one =
+            _mm512_ternarylogic_epi32(within, fraction_bits, _mm512_castps_si512(one), 0xEA);
+        __m512 fraction = _mm512_sub_ps(_mm512_castsi512_ps(plus_one), one);
+        _mm512_store_ps(sums + z, _mm512_fmadd_ps(fraction, _mm512_sub_ps(above, below),
+                                                  _mm512_add_ps(_mm512_load_ps(sums + z), below)));
     }
 }
 
