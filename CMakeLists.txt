@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(voxcone VERSION ${version} LANGUAGES C)
 
 option(VOXCONE_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(VOXCONE_HIP "Build the HIP back end, if ROCm 5 or 6 is found" ON)
 option(VOXCONE_WERROR "Treat warnings as errors" OFF)
 set(VOXCONE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE)
@@ -45,6 +46,7 @@ target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/pixel.h)
 include(cmake/x86.cmake)
 include(cmake/cuda.cmake)
+include(cmake/hip.cmake)
 
 foreach(kind SHARED STATIC)
   string(TOLOWER voxcone_${kind} target)

@@ -24,6 +24,8 @@ static json_t *show_backend(const cli_job *job, const vxc_devices *devices, size
         job_say(job, "%s (built for %s)", backend->name, backend->built);
     else
         job_say(job, "%s (not in this build)", backend->name);
+    if (backend->note[0])
+        job_say(job, "  note: %s", backend->note);
     if (backend->problem[0])
         job_say(job, "  no devices: %s", backend->problem);
 
@@ -31,8 +33,9 @@ static json_t *show_backend(const cli_job *job, const vxc_devices *devices, size
     const vxc_device_info *device;
     for (size_t i = 0; (device = vxc_devices_device(devices, index, i)); i++)
         json_array_append_new(list, show_device(job, backend->name, i, device));
-    return json_pack("{s:s, s:s, s:o, s:o}", "name", backend->name, "built", backend->built,
-                     "problem", to_json_text(backend->problem), "devices", list);
+    return json_pack("{s:s, s:s, s:o, s:o, s:s}", "name", backend->name, "built", backend->built,
+                     "problem", to_json_text(backend->problem), "devices", list, "note",
+                     backend->note);
 }
 
 static vxc_status run(cli_job *job) {

@@ -17,6 +17,7 @@ typedef struct vxc_backend_info {
     const char *built;   /* what this build holds code for; "" if it was left out */
     const char *problem; /* why it has no devices; "" if it has some */
     int32_t devices;
+    const char *note; /* what to know before relying on it; "" if nothing */
 } vxc_backend_info;
 
 typedef struct vxc_devices vxc_devices;

@@ -1,6 +1,7 @@
 #include "api/backends.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "cpu/cpu.h"
@@ -9,6 +10,8 @@
 enum { MOST_DEVICES = 32 };
 
 const vxc_backend *vxc_backend_at(int index) {
+    if (index == VXC_BACKEND_HIP)
+        return vxc_hip_backend();
     return index == VXC_BACKEND_CUDA ? vxc_cuda_backend() : &vxc_cpu_backend;
 }
 
@@ -17,6 +20,7 @@ const vxc_backend *vxc_backend_at(int index) {
 static vxc_status try_gpus(const vxc_backend **chosen, vxc_attempt attempt, void *context,
                            vxc_report *report) {
     char reasons[VXC_MESSAGE_SIZE] = "", before[VXC_MESSAGE_SIZE];
+    char faults[VXC_BACKEND_COUNT][VXC_MESSAGE_SIZE] = {""};
     vxc_report *trial = vxc_report_create();
     if (!trial)
         return vxc_no_memory(report);
@@ -26,13 +30,16 @@ static vxc_status try_gpus(const vxc_backend **chosen, vxc_attempt attempt, void
         if (attempt(context, backend, trial) == VXC_OK)
             *chosen = backend;
         else if (backend->present(backend))
-            vxc_warn(report, "gpu-unusable", "%s; the CPU is used instead",
-                     vxc_report_error(trial));
+            vxc_format(faults[index], sizeof faults[index], "%s", vxc_report_error(trial));
         if (!*chosen)
             vxc_format(reasons, sizeof reasons, "%s%s%s",
                        vxc_format(before, sizeof before, "%s", reasons), *reasons ? "; " : "",
                        vxc_report_error(trial));
     }
+    for (int index = 0; index < VXC_BACKEND_COUNT; index++)
+        if (*faults[index])
+            vxc_warn(report, "gpu-unusable", "%s; %s is used instead", faults[index],
+                     *chosen ? (*chosen)->name : "the CPU");
     if (!*chosen)
         vxc_report_text(report, "no-gpu", reasons, "derived");
     vxc_report_destroy(trial);
@@ -60,6 +67,13 @@ struct vxc_devices {
     } backends[VXC_BACKEND_COUNT];
 };
 
+/* A list gives each problem under its back end's name already. */
+static const char *without_name(const char *message, const char *name) {
+    size_t length = strlen(name);
+    bool named = strncmp(message, name, length) == 0 && strncmp(message + length, ": ", 2) == 0;
+    return named ? message + length + 2 : message;
+}
+
 vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
     vxc_report_begin(report);
     vxc_devices *devices = calloc(1, sizeof *devices);
@@ -72,9 +86,10 @@ vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
         vxc_report_begin(trial);
         if (backend->list(backend, entries, MOST_DEVICES, &count, trial) != VXC_OK)
             count = 0;
-        vxc_format(problem, VXC_MESSAGE_SIZE, "%s", vxc_report_error(trial));
-        devices->backends[index].info =
-            (vxc_backend_info){backend->name, backend->built, problem, count};
+        vxc_format(problem, VXC_MESSAGE_SIZE, "%s",
+                   without_name(vxc_report_error(trial), backend->name));
+        devices->backends[index].info = (vxc_backend_info){
+            backend->name, backend->built, problem, count, backend->note ? backend->note : ""};
         for (int i = 0; i < count; i++) {
             entries[i].info.name = entries[i].name;
             entries[i].info.architecture = entries[i].architecture;

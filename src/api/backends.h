@@ -4,7 +4,7 @@
 #include "backend/backend.h"
 
 /* In the order of the `backend` option, after `auto`. */
-enum { VXC_BACKEND_CPU, VXC_BACKEND_CUDA, VXC_BACKEND_COUNT };
+enum { VXC_BACKEND_CPU, VXC_BACKEND_CUDA, VXC_BACKEND_HIP, VXC_BACKEND_COUNT };
 
 const vxc_backend *vxc_backend_at(int index);
 

@@ -120,6 +120,8 @@ typedef struct vxc_backend {
     /* Decides how the design will be run and what that needs, but takes no large buffer. */
     vxc_status (*open)(const struct vxc_backend *backend, vxc_engine **engine,
                        const vxc_design *design, const vxc_tuning *tuning, vxc_report *report);
+
+    const char *note; /* as in vxc_backend_info, or NULL */
 } vxc_backend;
 
 void vxc_engine_destroy(vxc_engine *engine);

@@ -107,7 +107,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_SEED] = {{"seed", "N", "1", "Seed of the noise", "Simulation", MAKE},
     INTEGERS(1, 0, 4294967295.0), 0, "1"},
 
-[OPT_BACKEND] = {{"backend", "auto|cpu|cuda", "auto",
+[OPT_BACKEND] = {{"backend", "auto|cpu|cuda|hip", "auto",
     "Where to compute. A named back end that cannot run is an error", "Computing", READ},
     CHOICE, 0, "auto"},
 [OPT_PRECISION] = {{"precision", "fast|exact", "fast",

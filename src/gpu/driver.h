@@ -93,3 +93,4 @@ typedef struct vxc_driver {
 } vxc_driver;
 
 const vxc_driver *vxc_cuda_driver(void);
+const vxc_driver *vxc_hip_driver(void);

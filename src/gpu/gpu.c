@@ -62,3 +62,20 @@ const vxc_backend *vxc_cuda_backend(void) {
         {"cuda", VXC_CUDA_BUILT, present, list, open_engine}, CUDA_DRIVER, modules};
     return &vendor.backend;
 }
+
+#ifdef VXC_HIP_BUILT
+#define HIP_DRIVER vxc_hip_driver
+#else
+#define HIP_DRIVER NULL
+#define VXC_HIP_BUILT ""
+#endif
+
+const vxc_backend *vxc_hip_backend(void) {
+    static void *modules[VXC_MAX_GPUS];
+    static const vxc_vendor vendor = {
+        {"hip", VXC_HIP_BUILT, present, list, open_engine,
+         .note = "this back end has not run on an AMD card, and its hipFFT calls are untested"},
+        HIP_DRIVER,
+        modules};
+    return &vendor.backend;
+}

@@ -4,3 +4,4 @@
 #include "backend/backend.h"
 
 const vxc_backend *vxc_cuda_backend(void);
+const vxc_backend *vxc_hip_backend(void);

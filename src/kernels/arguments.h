@@ -89,3 +89,11 @@ typedef struct vxc_backproject_arguments {
     int count; /* of layers; 0 clears the volume instead */
     int unused;
 } vxc_backproject_arguments;
+
+typedef struct vxc_probe_arguments {
+    uint64_t texture;
+    float *values; /* one for each channel */
+    float x, y;
+    int channels;
+    int unused;
+} vxc_probe_arguments;

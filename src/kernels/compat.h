@@ -1,7 +1,13 @@
 /* All that differs between the compilers of the kernels: nvcc, hipcc, and the tests' simulator. */
 #pragma once
 
-#if defined(__HIPCC__)
+#if defined(__HIPCC_RTC__) /* which declares the rest of HIP itself, but has no C library */
+typedef __UINT8_TYPE__ uint8_t;
+typedef __UINT16_TYPE__ uint16_t;
+typedef __UINT32_TYPE__ uint32_t;
+typedef __INT32_TYPE__ int32_t;
+typedef hipTextureObject_t texture_object;
+#elif defined(__HIPCC__)
 #include <hip/hip_runtime.h>
 
 #include <hip/hip_fp16.h>

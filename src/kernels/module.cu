@@ -1,3 +1,4 @@
 /* All the kernels, which are compiled into one module for each vendor. */
 #include "kernels/backprojection.cuh"
 #include "kernels/filtering.cuh"
+#include "kernels/probe.cuh"

@@ -159,7 +159,10 @@ def test_info_without_images_warns_and_succeeds(voxcone: Program) -> None:
 def test_devices(voxcone: Program) -> None:
     backends = {entry["name"]: entry for entry in voxcone.run("devices").report["backends"]}
     printed = voxcone.plain("devices").stdout
-    assert {"cpu", "cuda"} <= set(backends)
+    assert {"cpu", "cuda", "hip"} <= set(backends)
+    assert "AMD card" in backends["hip"]["note"] and backends["hip"]["note"] in printed
+    assert not backends["cpu"]["note"]
+    assert not any(entry["problem"].startswith(name) for name, entry in backends.items())
     for name in {"cpu", BACKEND}:
         device = backends[name]["devices"][0]
         assert device["name"] and device["name"] in printed
@@ -167,12 +170,14 @@ def test_devices(voxcone: Program) -> None:
         assert device["memory"] > 0 and "engines" in device
 
 
-def test_without_a_gpu_cuda_is_an_error_and_auto_is_the_cpu(
-    voxcone: Program, scan: Path, monkeypatch: pytest.MonkeyPatch
+@pytest.mark.parametrize("backend", ["cuda", "hip"])
+def test_without_a_gpu_its_back_end_is_an_error_and_auto_is_the_cpu(
+    voxcone: Program, scan: Path, monkeypatch: pytest.MonkeyPatch, backend: str
 ) -> None:
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    outcome = voxcone.refuses(scan, codes=(1, 2), backend="cuda")
-    assert "cuda" in outcome.report["error"].lower()
+    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "-1")
+    outcome = voxcone.refuses(scan, codes=(1, 2), backend=backend)
+    assert backend in outcome.report["error"].lower()
     assert voxcone.volume(scan, backend=None).report["backend"] == "cpu"
 
 

@@ -1,0 +1,108 @@
+# The HIP back end. Structs differ between major versions of the runtime, so each version that is
+# found gets an adapter of its own, with kernels from its own compiler.
+set(VOXCONE_ROCM "" CACHE STRING "Prefixes of ROCm to search before /opt/rocm and /usr")
+set(VOXCONE_HIP5_ARCHITECTURES "gfx90a;gfx1030" CACHE STRING "Cards to embed code for with HIP 5")
+set(VOXCONE_HIP6_ARCHITECTURES "gfx90a;gfx1030;gfx942;gfx1100" CACHE STRING
+  "Cards to embed code for with HIP 6")
+if(NOT VOXCONE_HIP)
+  message(STATUS "The HIP back end is left out: it is switched off")
+  return()
+endif()
+
+# Sets `prefix` to the first that has this version's headers and compiler, and `compiler` to that.
+function(voxcone_find_hip major)
+  set(prefix "" PARENT_SCOPE)
+  foreach(place ${VOXCONE_ROCM} /opt/rocm /usr)
+    get_filename_component(place ${place} ABSOLUTE BASE_DIR ${PROJECT_SOURCE_DIR})
+    set(matches)
+    if(EXISTS ${place}/include/hip/hip_version.h)
+      file(STRINGS ${place}/include/hip/hip_version.h matches REGEX "HIP_VERSION_MAJOR ${major}$")
+    endif()
+    set(candidates bin/hipcc)
+    if(major GREATER 5)
+      set(candidates lib/libhiprtc.so lib64/libhiprtc.so lib/${CMAKE_LIBRARY_ARCHITECTURE}/libhiprtc.so)
+    endif()
+    foreach(candidate ${candidates})
+      if(matches AND EXISTS ${place}/${candidate})
+        set(prefix ${place} PARENT_SCOPE)
+        set(compiler ${place}/${candidate} PARENT_SCOPE)
+        return()
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Sets `images` to a code object for each architecture.
+function(voxcone_compile_hip major folder)
+  set(source ${PROJECT_SOURCE_DIR}/src/kernels/module.cu)
+  set(flags -std=c++17 -O3 -I${PROJECT_SOURCE_DIR}/src $<$<BOOL:${VOXCONE_WERROR}>:-Werror>)
+  if(major GREATER 5)
+    set(compiler_target hiprtc${major})
+    add_executable(${compiler_target} cmake/hiprtc.c)
+    target_link_libraries(${compiler_target} PRIVATE hip${major}_headers ${compiler})
+    target_compile_options(${compiler_target} PRIVATE -fno-sanitize=all)
+    target_link_options(${compiler_target} PRIVATE -fno-sanitize=all LINKER:--allow-shlib-undefined)
+  endif()
+  set(images)
+  foreach(architecture ${VOXCONE_HIP${major}_ARCHITECTURES})
+    set(image ${folder}/${architecture}.co)
+    set(command ${compiler} --genco ${source} -o ${image})
+    if(compiler_target)
+      set(command ${compiler_target} ${source} ${image})
+    endif()
+    add_custom_command(OUTPUT ${image}
+      COMMAND ${command} --offload-arch=${architecture} ${flags}
+      DEPENDS ${kernel_sources} ${compiler_target}
+      COMMENT "Compiling the kernels for ${architecture} with HIP ${major}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND images ${image})
+  endforeach()
+  set(images ${images} PARENT_SCOPE)
+endfunction()
+
+set(VOXCONE_HIP_VERSIONS)
+set(built)
+foreach(major 6 5)
+  voxcone_find_hip(${major})
+  if(NOT prefix OR NOT VOXCONE_HIP${major}_ARCHITECTURES)
+    message(STATUS "HIP ${major} is left out: its headers and compiler were not found "
+      "(see VOXCONE_ROCM), or it has no architectures")
+    continue()
+  endif()
+  add_library(hip${major}_headers INTERFACE)
+  target_include_directories(hip${major}_headers SYSTEM INTERFACE ${prefix}/include)
+  target_compile_definitions(hip${major}_headers INTERFACE __HIP_PLATFORM_AMD__)
+
+  set(folder ${CMAKE_BINARY_DIR}/hip${major})
+  voxcone_compile_hip(${major} ${folder})
+  list(JOIN VOXCONE_HIP${major}_ARCHITECTURES " " names)
+  list(JOIN VOXCONE_HIP${major}_ARCHITECTURES ") X(" entries)
+  file(CONFIGURE OUTPUT ${folder}/hip_build.h CONTENT [[
+#include "hip_images.h"
+#define VXC_HIP_ARCHITECTURES(X) X(${entries})
+#define VXC_HIP_NAMES "${names}"
+#define VXC_HIP_IMAGES "${folder}"
+#define VXC_HIP_LIBRARIES "${prefix}/lib"
+]])
+  add_library(hip${major} OBJECT src/gpu/hip/hip.c ${images})
+  target_include_directories(hip${major} PRIVATE include src ${folder})
+  target_link_libraries(hip${major} PRIVATE hip${major}_headers)
+  # OBJECT_DEPENDS would serve both versions at once, so a header stands in for the embedded files.
+  add_custom_command(OUTPUT ${folder}/hip_images.h
+    COMMAND ${CMAKE_COMMAND} -E touch ${folder}/hip_images.h DEPENDS ${images} COMMENT "" VERBATIM)
+  target_sources(hip${major} PRIVATE ${folder}/hip_images.h)
+  target_sources(voxcone_objects INTERFACE $<TARGET_OBJECTS:hip${major}>)
+  set_property(SOURCE src/gpu/hip/choice.c APPEND PROPERTY COMPILE_DEFINITIONS VXC_HIP_${major})
+  list(APPEND VOXCONE_HIP_VERSIONS ${major})
+  list(APPEND built "HIP ${major} on ${names}")
+  message(STATUS "HIP ${major} is built for ${names}, from ${prefix}")
+endforeach()
+
+if(NOT VOXCONE_HIP_VERSIONS)
+  message(STATUS "The HIP back end is left out: no version of HIP was found")
+  return()
+endif()
+list(JOIN built ", " built)
+target_sources(voxcone_objects PRIVATE src/gpu/hip/choice.c src/gpu/hip/probe.c src/gpu/hip/replay.c)
+set_property(SOURCE src/gpu/hip/choice.c src/gpu/gpu.c APPEND PROPERTY
+  COMPILE_DEFINITIONS "VXC_HIP_BUILT=\"${built}\"")
