@@ -12,6 +12,9 @@ static const target targets[] = {
     {"cuda-streams", "backend=cuda executor=streams", 1e-4},
     {"cuda-capture", "backend=cuda executor=capture", 1e-4},
     {"cuda-graph", "backend=cuda executor=graph", 1e-4},
+    {"hip-streams", "backend=hip executor=streams", 1e-4},
+    {"hip-capture", "backend=hip executor=capture", 1e-4},
+    {"hip-graph", "backend=hip executor=graph", 1e-4},
 };
 
 int run_on_targets(const struct CMUnitTest *tests, int count) {

@@ -80,8 +80,9 @@ static void replays_on_new_data(void **state) {
                     job.report);
         assert_same_bits(&volume, &fresh[i % 2]);
         if (strstr(on->name, "graph") || strstr(on->name, "capture")) {
-            assert_int_equal(value_of(job.report, "graph-instantiations") > 0, i == 0);
-            assert_true(value_of(job.report, "graph-updates") > 0);
+            bool updated = value_of(job.report, "graph-updates") > 0;
+            assert_true(updated || strstr(on->name, "hip")); /* HIP 6 refuses every update */
+            assert_int_equal(value_of(job.report, "graph-instantiations") > 0, i == 0 || !updated);
         }
     }
     forget(&job);
