@@ -13,8 +13,8 @@ enum { DEFAULT_REPEAT = 3, MAX_REPEAT = 1000 };
 static const double TOLERANCE = 0.12;
 
 static const trial_size sizes[] = {
-    {"small", 128, 360, 128, 0.5}, {"cpu", 256, 360, 384, 0.75}, {"A", 512, 720, 512, 0.5},
-    {"B", 1024, 1440, 1024, 0.5},  {"C", 2048, 2880, 2048, 0.5},
+    {"small", 128, 360, 128, 0.5}, {"launches", 128, 360, 128, 0.5}, {"cpu", 256, 360, 384, 0.75},
+    {"A", 512, 720, 512, 0.5},     {"B", 1024, 1440, 1024, 0.5},     {"C", 2048, 2880, 2048, 0.5},
 };
 
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     int repeat;
     uint64_t checksum; /* of the warm-up's volume */
     double whole[MAX_REPEAT], reused[MAX_REPEAT];
+    double per_batch; /* seconds that the host takes to submit one, with the plan reused */
 } benchmark;
 
 static vxc_status read_flags(benchmark *bench, cli_job *job) {
@@ -31,7 +32,8 @@ static vxc_status read_flags(benchmark *bench, cli_job *job) {
         if (strcasecmp(sizes[i].name, name ? name : "small") == 0)
             bench->size = &sizes[i];
     if (!bench->size)
-        return job_fail(job, VXC_ERROR_INPUT, "job must be small, cpu, A, B or C, not '%s'", name);
+        return job_fail(job, VXC_ERROR_INPUT,
+                        "job must be small, launches, cpu, A, B or C, not '%s'", name);
 
     char *end = "";
     long count = repeat ? strtol(repeat, &end, 10) : DEFAULT_REPEAT;
@@ -64,10 +66,19 @@ static vxc_status check_run(const benchmark *bench, cli_job *job, const char *ki
     return progress_check(job);
 }
 
+static double stage_seconds(const cli_job *job, const char *stage) {
+    const vxc_timing *timing;
+    for (size_t i = 0; (timing = vxc_report_timing(job->report, i)); i++)
+        if (strcmp(timing->stage, stage) == 0)
+            return timing->seconds;
+    return 0;
+}
+
 static vxc_status time_plan(benchmark *bench, cli_job *job, vxc_plan *plan, const vxc_run *run) {
     const vxc_array *volume = &bench->trial.volume;
     /* A plan's first run is not one that reuses it. */
     TRY(vxc_plan_execute(plan, NULL, volume, run, job->report));
+    double submitting = stage_seconds(job, "submit");
     for (int i = 0; i < bench->repeat; i++) {
         memset(volume->data, 0, element_count(volume) * sizeof(float));
         double start = now();
@@ -75,6 +86,8 @@ static vxc_status time_plan(benchmark *bench, cli_job *job, vxc_plan *plan, cons
         bench->reused[i] = now() - start;
         TRY(check_run(bench, job, "plan reused", i, bench->reused[i]));
     }
+    bench->per_batch =
+        (stage_seconds(job, "submit") - submitting) / bench->repeat / job_number(job, "batches");
     return VXC_OK;
 }
 
@@ -117,14 +130,47 @@ static int compare_times(const void *a, const void *b) {
 }
 
 /* Sorts `times`. */
+static double median_of(double *times, int count) {
+    qsort(times, (size_t)count, sizeof *times, compare_times);
+    return (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
+/* Every run is held to the warm-up's checksum, so this also shows that they give the same bits. */
+static vxc_status compare_executors(benchmark *bench, cli_job *job, const vxc_run *run,
+                                    json_t *rows) {
+    static const char *const names[] = {"streams", "capture", "graph"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        TRY(vxc_options_set(bench->trial.options, "executor", names[i], job->report));
+        TRY(time_reused(bench, job, run));
+        TRY(time_whole(bench, job, run));
+        json_object_set_new(rows, names[i],
+                            json_pack("{s:f, s:f, s:f}", "host-to-host",
+                                      median_of(bench->whole, bench->repeat), "plan-reused",
+                                      median_of(bench->reused, bench->repeat), "host-per-batch",
+                                      bench->per_batch));
+    }
+    return vxc_options_set(bench->trial.options, "executor", "auto", job->report);
+}
+
+static void show_executors(cli_job *job, json_t *rows) {
+    const char *name;
+    json_t *row;
+    job_say(job, "Executor      host to host   plan reused   host time for a batch");
+    json_object_foreach(rows, name, row)
+        job_say(job, "  %-11s %9.4f s %11.4f s %12.1f us", name,
+                json_real_value(json_object_get(row, "host-to-host")),
+                json_real_value(json_object_get(row, "plan-reused")),
+                1e6 * json_real_value(json_object_get(row, "host-per-batch")));
+    json_object_set(job->results, "executors", rows);
+}
+
 static void show_times(const benchmark *bench, cli_job *job, const char *label, const char *key,
                        double *times) {
     int count = bench->repeat;
     json_t *runs = json_array();
     for (int i = 0; i < count; i++)
         json_array_append_new(runs, json_real(times[i]));
-    qsort(times, (size_t)count, sizeof *times, compare_times);
-    double median = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    double median = median_of(times, count);
     double gups = trial_gups(&bench->trial, median);
     job_say(job, "%-13s %.3f s, %.1f GUPS (median of %d, from %.3f to %.3f s)", label, median, gups,
             count, times[0], times[count - 1]);
@@ -133,17 +179,21 @@ static void show_times(const benchmark *bench, cli_job *job, const char *label, 
         json_pack("{s:f, s:f, s:o}", "seconds", median, "gups", gups, "runs", runs));
 }
 
-static vxc_status measure(benchmark *bench, cli_job *job) {
+static vxc_status measure(benchmark *bench, cli_job *job, json_t *executors) {
     TRY(read_flags(bench, job));
     result_text(job, "job", bench->size->name);
     result_number(job, "repeat", bench->repeat);
     vxc_type type = job_flag(job, "counts") ? VXC_UINT16 : VXC_FLOAT32;
     TRY(trial_create(&bench->trial, job, bench->size, type));
+    if (strcmp(bench->size->name, "launches") == 0 && !job_flag(job, "batch"))
+        TRY(vxc_options_set(bench->trial.options, "batch", "1", job->report));
 
     double warm_up;
     TRY(trial_reconstruct(&bench->trial, job, &job->run, &warm_up));
     bench->checksum = checksum(&bench->trial.volume);
     vxc_run silent = progress_silent();
+    if (strcmp(job_text(job, "backend"), "cpu") != 0 && !job_flag(job, "executor"))
+        TRY(compare_executors(bench, job, &silent, executors));
     TRY(time_reused(bench, job, &silent));
     TRY(time_whole(bench, job, &silent));
     show_stages(job);
@@ -161,19 +211,24 @@ static vxc_status measure(benchmark *bench, cli_job *job) {
     show_times(bench, job, "Plan reused", "plan-reused", bench->reused);
     job_say(job, "Error         %+.2f%% in the middle slice's mean; %.1f%% relative L2",
             100 * error.mean, 100 * error.relative);
+    if (json_object_size(executors))
+        show_executors(job, executors);
     return VXC_OK;
 }
 
 static vxc_status run(cli_job *job) {
     benchmark bench = {0};
-    vxc_status status = measure(&bench, job);
+    json_t *executors = json_object();
+    vxc_status status = measure(&bench, job, executors);
+    json_decref(executors);
     trial_destroy(&bench.trial);
     return status;
 }
 
 static const vxc_option flags[] = {
-    {"job", "small|cpu|A|B|C", "small",
-     "small is 128^3 voxels from 360 views of 128^2; cpu, 256^3 from 360 of 384^2; A, 512^3 from "
+    {"job", "small|launches|cpu|A|B|C", "small",
+     "small is 128^3 voxels from 360 views of 128^2; launches, the same with one view in a batch; "
+     "cpu, 256^3 from 360 of 384^2; A, 512^3 from "
      "720 of 512^2; B, 1024^3 from 1440 of 1024^2; C, 2048^3 from 2880 of 2048^2"},
     {"repeat", "N", "3", "Timed runs of each kind, after a warm-up"},
     {"counts", NULL, NULL, "Start from 12-bit counts, not from float32 line integrals"},
@@ -189,7 +244,8 @@ const cli_command bench_command = {
         "which includes planning and allocating the volume, and with the plan and the volume "
         "reused. Every result is checked against the phantom. GUPS is voxels times views, in "
         "billions, per second. The job sets the geometry and the sizes; the options below "
-        "vary the scan and the reconstruction alike.",
+        "vary the scan and the reconstruction alike. On a GPU, unless one executor is named, all "
+        "three are compared.",
     .examples = "  voxcone bench\n"
                 "  voxcone bench --job B --backend cuda --tilt 0.8 --center 514.3\n",
     .flags = flags,

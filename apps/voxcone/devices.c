@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "json.h"
+#include "progress.h"
 #include "text.h"
 
 static json_t *show_device(const cli_job *job, const char *backend, size_t index,
@@ -18,7 +19,23 @@ static json_t *show_device(const cli_job *job, const char *backend, size_t index
                      "processors", device->processors, "engines", device->engines);
 }
 
-static json_t *show_backend(const cli_job *job, const vxc_devices *devices, size_t index) {
+/* Goes on after a failure, so that every device is heard. */
+static void check_device(cli_job *job, const vxc_devices *devices, size_t backend, size_t index,
+                         json_t *entry) {
+    double start = now();
+    bool passed = vxc_devices_check(devices, backend, index, job->report) == VXC_OK;
+    const char *problem = vxc_report_error(job->report);
+    if (passed)
+        job_say(job, "     check passed in %.1f s", now() - start);
+    else
+        job_say(job, "     check FAILED: %s", problem);
+    if (!passed)
+        job_fail(job, VXC_ERROR_DEVICE, "%s device %zu failed its check: %s",
+                 vxc_devices_backend(devices, backend)->name, index, problem);
+    json_object_set_new(entry, "check", json_string(passed ? "passed" : "failed"));
+}
+
+static json_t *show_backend(cli_job *job, const vxc_devices *devices, size_t index) {
     const vxc_backend_info *backend = vxc_devices_backend(devices, index);
     if (backend->built[0])
         job_say(job, "%s (built for %s)", backend->name, backend->built);
@@ -31,8 +48,12 @@ static json_t *show_backend(const cli_job *job, const vxc_devices *devices, size
 
     json_t *list = json_array();
     const vxc_device_info *device;
-    for (size_t i = 0; (device = vxc_devices_device(devices, index, i)); i++)
-        json_array_append_new(list, show_device(job, backend->name, i, device));
+    for (size_t i = 0; (device = vxc_devices_device(devices, index, i)); i++) {
+        json_t *entry = show_device(job, backend->name, i, device);
+        if (job_flag(job, "check") && progress_check(job) == VXC_OK)
+            check_device(job, devices, index, i, entry);
+        json_array_append_new(list, entry);
+    }
     return json_pack("{s:s, s:s, s:o, s:o, s:s}", "name", backend->name, "built", backend->built,
                      "problem", to_json_text(backend->problem), "devices", list, "note",
                      backend->note);
@@ -46,8 +67,15 @@ static vxc_status run(cli_job *job) {
         json_array_append_new(backends, show_backend(job, devices, i));
     json_object_set_new(job->results, "backends", backends);
     vxc_devices_destroy(devices);
-    return VXC_OK;
+    TRY(progress_check(job));
+    return job->error[0] ? VXC_ERROR_DEVICE : VXC_OK;
 }
+
+static const vxc_option flags[] = {
+    {"check", NULL, NULL,
+     "Test each device on a small phantom, with every precision and executor; exit 1 if one fails"},
+    {NULL},
+};
 
 const cli_command devices_command = {
     .name = "devices",
@@ -55,6 +83,7 @@ const cli_command devices_command = {
     .summary = "List the back ends and their devices",
     .details = "Shows each device's name, architecture, memory and engines, and for a back end "
                "that has no devices, the reason.",
-    .examples = "  voxcone devices\n",
+    .examples = "  voxcone devices\n  voxcone devices --check\n",
+    .flags = flags,
     .run = run,
 };

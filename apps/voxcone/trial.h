@@ -24,8 +24,9 @@ typedef struct {
 } trial_error;
 
 /* Options that would part the reconstruction from the simulation. */
-#define TRIAL_REFUSES \
-    "projections", "flat", "dark", "white-level", "input-kind", "roi", "slices", "config"
+#define TRIAL_REFUSES                                                                             \
+    "projections", "flat", "dark", "white-level", "input-kind", "roi", "slices", "config", "dot", \
+        "volume"
 
 /* Simulates views of that type, with the job's flags laid over `size`. The volume gets its shape
  * but no memory. Destroy the trial even if this fails. */

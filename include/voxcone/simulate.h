@@ -1,4 +1,4 @@
-/* Scans of a phantom made of ellipsoids, whose projections are known exactly. */
+/* Scans of a phantom made of ellipsoids, whose projections are known exactly, or of a volume. */
 #ifndef VOXCONE_SIMULATE_H
 #define VOXCONE_SIMULATE_H
 
@@ -19,7 +19,8 @@ VXC_API void vxc_simulation_shapes(const vxc_simulation *simulation, int64_t vie
 VXC_API vxc_status vxc_simulation_project(vxc_simulation *simulation, const vxc_array *views,
                                           const vxc_run *run, vxc_report *report);
 
-/* Fills a contiguous float32 array with the phantom's mean over each voxel, in 1/mm. */
+/* Fills a contiguous float32 array with the phantom's mean over each voxel, in 1/mm, or with the
+ * volume that was given. */
 VXC_API vxc_status vxc_simulation_truth(vxc_simulation *simulation, const vxc_array *volume,
                                         const vxc_run *run, vxc_report *report);
 

@@ -107,8 +107,11 @@ vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     if (bytes > vxc_memory_available())
         vxc_warn(report, "too-large", "this needs %s of memory, which is more than is free",
                  VXC_BYTES(bytes));
+    vxc_status status = check_strict(scan, report);
+    if (status == VXC_OK)
+        status = vxc_scan_draw(scan, plan.engine, report);
     vxc_engine_destroy(plan.engine);
-    return check_strict(scan, report);
+    return status;
 }
 
 static vxc_status survey(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
@@ -134,7 +137,8 @@ static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
     VXC_TRY(survey(plan, run, report));
     VXC_TRY(choose_engine(plan, report));
     vxc_report_time(report, "plan", vxc_now() - start);
-    return check_strict(scan, report);
+    VXC_TRY(check_strict(scan, report));
+    return vxc_scan_draw(scan, plan->engine, report);
 }
 
 vxc_status vxc_plan_create(vxc_plan **result, const vxc_scan *scan, const vxc_run *run,

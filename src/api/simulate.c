@@ -1,8 +1,10 @@
 /* Making a simulation's views and its true volume, in memory or in files. */
 #include <stdlib.h>
 
+#include "api/backends.h"
 #include "api/simulation.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "io/outputs.h"
 
 /* Each task makes one image: a view or a slice. */
@@ -13,22 +15,30 @@ typedef struct {
     vxc_scan_folder *folder;
     vxc_sink *sink;
 
+    int first;              /* the image of task 0 */
+    const float *integrals; /* of the views from `first` on, if a projector has made them */
+
     const char *stage;
     int count;
     size_t image_bytes;
     const vxc_run *run;
     vxc_report *report;
     _Atomic int done;
+    _Atomic bool opaque; /* some pixel has no counts */
 } making;
 
-static void project_view(const making *job, int view, double *integrals, void *pixels) {
+static void project_view(making *job, int view, double *integrals, void *pixels) {
     const vxc_simulation *self = job->simulation;
     const vxc_detector *detector = &self->geometry.detector;
     vxc_pose pose = vxc_pose_at(&self->geometry, self->geometry.angles[view]);
     vxc_pixel_map map = vxc_orientation_map(vxc_resolve_orientation(self->options),
                                             self->stored_rows, self->stored_columns);
     for (int row = 0; row < detector->rows; row++) {
-        vxc_phantom_project(&self->phantom, detector, &pose, row, integrals);
+        size_t line = ((size_t)(view - job->first) * detector->rows + row) * detector->columns;
+        for (int x = 0; job->integrals && x < detector->columns; x++)
+            integrals[x] = job->integrals[line + x];
+        if (!job->integrals)
+            vxc_phantom_project(&self->phantom, detector, &pose, row, integrals);
         uint64_t number = ((uint64_t)view * detector->rows + row) * detector->columns;
         int64_t at = map.origin + row * map.row_step;
         for (int x = 0; x < detector->columns; x++, at += map.column_step, number++)
@@ -42,6 +52,11 @@ static void project_view(const making *job, int view, double *integrals, void *p
 static vxc_status make_view(making *job, int view, double *line, void *image) {
     const vxc_simulation *self = job->simulation;
     project_view(job, view, line, image);
+    for (size_t i = 0; job->type == VXC_UINT16 && i < job->image_bytes / 2; i++)
+        if (!((const uint16_t *)image)[i]) {
+            job->opaque = true;
+            break;
+        }
     if (!job->folder)
         return VXC_OK;
     return vxc_scan_folder_view(job->folder, view, image, self->stored_rows, self->stored_columns,
@@ -50,7 +65,15 @@ static vxc_status make_view(making *job, int view, double *line, void *image) {
 
 static vxc_status make_slice(making *job, int z, double *line, void *image) {
     const vxc_grid *grid = &job->simulation->grid;
-    for (int y = 0; y < grid->size[VXC_Y]; y++)
+    const vxc_source *volume = job->simulation->volume;
+    if (volume)
+        VXC_TRY(vxc_source_read_floats(volume, z, image, job->report));
+    for (size_t i = 0; volume && i < vxc_slice_voxels(grid); i++)
+        if (!(fabsf(((const float *)image)[i]) < 1e20F))
+            return vxc_refuse(
+                job->report, "slice %d of %s holds the value %g; voxels must be finite, in 1/mm", z,
+                job->simulation->options->at[OPT_VOLUME].path, ((const float *)image)[i]);
+    for (int y = 0; !volume && y < grid->size[VXC_Y]; y++)
         vxc_phantom_sample(&job->simulation->phantom, grid, y, z, line,
                            (float *)image + (size_t)y * grid->size[VXC_X]);
     return job->sink ? job->sink->write(job->sink, z, image, job->report) : VXC_OK;
@@ -72,8 +95,8 @@ static vxc_status make_image(making *job, int index, int worker, int width,
 
 static vxc_status view_task(void *context, int64_t index, int worker) {
     making *job = context;
-    return make_image(job, (int)index, worker, job->simulation->geometry.detector.columns,
-                      make_view);
+    return make_image(job, job->first + (int)index, worker,
+                      job->simulation->geometry.detector.columns, make_view);
 }
 
 static vxc_status slice_task(void *context, int64_t index, int worker) {
@@ -81,26 +104,91 @@ static vxc_status slice_task(void *context, int64_t index, int worker) {
     return make_image(job, (int)index, worker, job->simulation->grid.size[VXC_X], make_slice);
 }
 
-static vxc_status run_job(making *job, vxc_task task) {
+static vxc_status make_truth(making *job) {
     double start = vxc_now();
-    VXC_TRY(vxc_pool_run(job->simulation->pool, job->count, task, job));
+    job->stage = "truth";
+    job->count = job->simulation->grid.size[VXC_Z];
+    job->image_bytes = vxc_slice_voxels(&job->simulation->grid) * sizeof(float);
+    VXC_TRY(vxc_pool_run(job->simulation->pool, job->count, slice_task, job));
     vxc_report_time(job->report, job->stage, vxc_now() - start);
     return vxc_tick(job->run, job->stage, job->count, job->count, job->report);
 }
 
+typedef struct {
+    vxc_projection_job job;
+    vxc_projector *projector;
+} projecting;
+
+static vxc_status open_projector(void *context, const vxc_backend *backend, vxc_report *report) {
+    projecting *self = context;
+    vxc_status status = backend->open_projector(backend, &self->projector, &self->job, report);
+    if (status != VXC_OK) {
+        vxc_projector_destroy(self->projector);
+        self->projector = NULL;
+    }
+    return status;
+}
+
+/* Views go through the projector a few at a time. Their number grows while that is quick, which
+ * keeps a GPU busy and still lets a CPU be cancelled. */
+static vxc_status expose_projected(making *job, vxc_projector *projector, float *integrals) {
+    job->integrals = integrals;
+    for (int step = 1; job->first < job->count;) {
+        vxc_range views = {job->first, VXC_MIN(step, job->count - job->first)};
+        double start = vxc_now();
+        VXC_TRY(projector->project(projector, views, integrals, job->report));
+        if (vxc_now() - start < 0.15)
+            step = VXC_MIN(2 * step, projector->job.most_views);
+        VXC_TRY(vxc_pool_run(job->simulation->pool, views.count, view_task, job));
+        job->first += views.count;
+    }
+    return VXC_OK;
+}
+
+static vxc_status project_voxels(making *job) {
+    const vxc_simulation *self = job->simulation;
+    size_t view = (size_t)self->stored_rows * self->stored_columns * sizeof(float);
+    size_t most = VXC_CLAMP((128 << 20) / view, 1, 64), volume = vxc_volume_bytes(&self->grid);
+    vxc_pages memory = {0};
+    if (volume + most * view > vxc_memory_available() ||
+        !vxc_pages_take(&memory, volume + most * view))
+        return vxc_fail(job->report, VXC_ERROR_MEMORY,
+                        "projecting voxels needs %s of memory, which is more than is free; use a "
+                        "smaller volume",
+                        VXC_BYTES(volume + most * view));
+    projecting with = {
+        {&self->geometry, &self->grid, memory.data, (int)most, self->device, self->pool}};
+    vxc_status status =
+        make_truth(&(making){self, .memory = memory.data, .run = job->run, .report = job->report});
+    double start = vxc_now();
+    if (status == VXC_OK)
+        status = vxc_backend_choose(self->backend, open_projector, &with, job->report);
+    if (status == VXC_OK)
+        status = expose_projected(job, with.projector, (float *)((char *)memory.data + volume));
+    vxc_projector_destroy(with.projector);
+    vxc_pages_free(&memory);
+    vxc_report_time(job->report, job->stage, vxc_now() - start);
+    return status;
+}
+
 static vxc_status make_views(making *job) {
     const vxc_simulation *self = job->simulation;
+    double start = vxc_now();
     job->stage = "project";
     job->count = self->geometry.views;
     job->image_bytes = (size_t)self->stored_rows * self->stored_columns * vxc_type_size(job->type);
-    return run_job(job, view_task);
-}
-
-static vxc_status make_truth(making *job) {
-    job->stage = "truth";
-    job->count = job->simulation->grid.size[VXC_Z];
-    job->image_bytes = vxc_slice_voxels(&job->simulation->grid) * sizeof(float);
-    return run_job(job, slice_task);
+    if (self->voxelised) {
+        VXC_TRY(project_voxels(job));
+    } else {
+        VXC_TRY(vxc_pool_run(self->pool, job->count, view_task, job));
+        vxc_report_time(job->report, job->stage, vxc_now() - start);
+    }
+    if (job->opaque)
+        vxc_warn(job->report, "opaque",
+                 "some rays have no counts left, so the scan will not give the sample back; its "
+                 "values, in 1/mm, times its thickness should stay under 8");
+    VXC_TRY(vxc_check_strict(vxc_integer(self->options, OPT_STRICT), job->report));
+    return vxc_tick(job->run, job->stage, job->count, job->count, job->report);
 }
 
 vxc_status vxc_simulation_project(vxc_simulation *simulation, const vxc_array *views,

@@ -4,13 +4,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PHANTOM_COLUMNS = 8, MOST_ELLIPSOIDS = 10000 };
+#include "api/backends.h"
+
+enum { PHANTOM_COLUMNS = 8, MOST_ELLIPSOIDS = 10000, VOXELS = 1 /* of `projector` */ };
 
 void vxc_simulation_destroy(vxc_simulation *simulation) {
     if (!simulation)
         return;
     vxc_pool_destroy(simulation->pool);
     free(simulation->phantom.parts);
+    vxc_source_destroy(simulation->volume);
     free(simulation->geometry.angles);
     free(simulation->listed.numbers);
     vxc_inputs_free(&simulation->inputs);
@@ -20,6 +23,50 @@ void vxc_simulation_destroy(vxc_simulation *simulation) {
 
 static void assume(vxc_options *options, vxc_option_id id, double value) {
     vxc_options_derive(options, id, "default", (double[]){value, value});
+}
+
+/* A volume brings its size and perhaps its voxel size, and then a detector is made to suit it. */
+static vxc_status open_volume(vxc_simulation *self, const char *path, vxc_report *report) {
+    vxc_options *options = self->options;
+    if (vxc_stated(options, OPT_PHANTOM))
+        return vxc_refuse(report, "phantom and volume both name the sample; give only one of them");
+    if (vxc_stated(options, OPT_PROJECTOR) && vxc_integer(options, OPT_PROJECTOR) != VOXELS)
+        return vxc_refuse(report, "the volume %s has no exact projections; leave projector out",
+                          path);
+    VXC_TRY(vxc_images_open(&self->volume, path, VXC_IMAGES_VIEWS, &self->inputs, report));
+    const vxc_source *volume = self->volume;
+    if (!volume)
+        return vxc_refuse(report, "the volume %s holds no slices", path);
+    const double size[] = {volume->columns, volume->rows, volume->views};
+    vxc_setting *box = &options->at[OPT_SIZE], *voxel = &options->at[OPT_VOXEL_SIZE];
+    for (int axis = 0; axis < 3; axis++)
+        if (vxc_stated(options, OPT_SIZE) && box->numbers[axis] != size[axis])
+            return vxc_refuse(report, "%s has %g x %g x %g voxels; leave size out, or make it that",
+                              path, size[0], size[1], size[2]);
+    *box = (vxc_setting){VXC_LEVEL_SCAN, "measured", .numbers = {size[0], size[1], size[2]}};
+    if (!voxel->level && volume->voxel[0] > 0)
+        *voxel = (vxc_setting){VXC_LEVEL_SCAN, "measured",
+                               .numbers = {volume->voxel[0], volume->voxel[1], volume->voxel[2]}};
+    if (!voxel->level)
+        vxc_warn(report, "voxel-size-assumed",
+                 "%s states no voxel size, so a voxel is taken to be a pixel as seen at the axis; "
+                 "give `voxel-size`",
+                 path);
+
+    bool placed = vxc_stated(options, OPT_SOD) && vxc_stated(options, OPT_SDD);
+    double scale = placed ? vxc_number(options, OPT_SDD) / vxc_number(options, OPT_SOD) : 2;
+    assume(options, OPT_PIXEL_SIZE, voxel->level ? scale * voxel->numbers[0] : 1);
+    double extent[3], pixels[2];
+    for (int axis = 0; axis < 3; axis++)
+        extent[axis] = size[axis] * voxel->numbers[axis] * scale;
+    for (int axis = 0; axis < 2; axis++) {
+        double length = axis ? extent[VXC_Z] : fmax(extent[VXC_X], extent[VXC_Y]);
+        pixels[axis] = voxel->level ? length / options->at[OPT_PIXEL_SIZE].numbers[axis]
+                       : axis       ? size[VXC_Z]
+                                    : fmax(size[VXC_X], size[VXC_Y]);
+        assume(options, OPT_COLUMNS + axis, VXC_CLAMP(ceil(pixels[axis] - 1e-3), 1, VXC_MAX_SIDE));
+    }
+    return VXC_OK;
 }
 
 static vxc_status resolve_geometry(vxc_simulation *self, vxc_report *report) {
@@ -102,13 +149,23 @@ static vxc_status make(vxc_simulation *self, const vxc_options *given, vxc_repor
     if (!options)
         return vxc_no_memory(report);
     VXC_TRY(vxc_resolve_levels(options, given, &self->inputs, report));
+    const char *volume = options->at[OPT_VOLUME].path, *phantom = options->at[OPT_PHANTOM].path;
+    if (volume)
+        VXC_TRY(open_volume(self, volume, report));
     VXC_TRY(resolve_geometry(self, report));
-    const char *path = options->at[OPT_PHANTOM].path;
-    VXC_TRY(path ? read_phantom(self, path, report) : make_head(self, report));
+    if (!volume)
+        VXC_TRY(phantom ? read_phantom(self, phantom, report) : make_head(self, report));
+    assume(options, OPT_PROJECTOR, volume ? VOXELS : 0);
+    self->voxelised = vxc_integer(options, OPT_PROJECTOR) == VOXELS;
+    self->backend = vxc_integer(options, OPT_BACKEND);
     self->exposure =
         (vxc_exposure){vxc_number(options, OPT_NOISE), (uint64_t)vxc_number(options, OPT_SEED)};
     VXC_TRY(vxc_pool_create(&self->pool, vxc_resolve_threads(options), report));
     vxc_options_publish(options, VXC_FOR_SIMULATE, report);
+    if (self->backend) { /* a named one must exist, even if exact projections will not use it */
+        const vxc_backend *backend = vxc_backend_at(self->backend - 1);
+        VXC_TRY(backend->list(backend, &(vxc_device_entry){0}, 1, &(int){0}, report));
+    }
     return vxc_check_strict(vxc_integer(options, OPT_STRICT), report);
 }
 

@@ -15,6 +15,10 @@ struct vxc_simulation {
     vxc_geometry geometry;
     vxc_grid grid;
     vxc_phantom phantom;
+    vxc_source *volume; /* in place of the phantom, or NULL */
+    bool voxelised;     /* whether views come from voxels, on a back end */
+    int backend;        /* an index of that option */
+    int device;
     vxc_exposure exposure;
     int stored_rows, stored_columns; /* of the images before rotate and flip */
     vxc_pool *pool;

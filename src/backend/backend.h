@@ -4,6 +4,7 @@
 #include <voxcone/devices.h>
 
 #include "backend/pixel.h"
+#include "backend/projector.h"
 #include "base/pool.h"
 #include "plan/schedule.h"
 
@@ -17,6 +18,7 @@ typedef struct vxc_tuning {
     vxc_isa isa;
     vxc_executor_kind executor;
     int lanes, batch;
+    int device;
 } vxc_tuning;
 
 /* What turns counts into transmissions, over the design's stored rows. See vxc_preparation. */
@@ -120,6 +122,10 @@ typedef struct vxc_backend {
     /* Decides how the design will be run and what that needs, but takes no large buffer. */
     vxc_status (*open)(const struct vxc_backend *backend, vxc_engine **engine,
                        const vxc_design *design, const vxc_tuning *tuning, vxc_report *report);
+
+    /* Like `open`, this may give something to destroy even if it fails. */
+    vxc_status (*open_projector)(const struct vxc_backend *backend, vxc_projector **projector,
+                                 const vxc_projection_job *job, vxc_report *report);
 
     const char *note; /* as in vxc_backend_info, or NULL */
 } vxc_backend;

@@ -101,6 +101,12 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 
 [OPT_PHANTOM] = {{"phantom", "PATH", "the 3D Shepp-Logan phantom",
     "A text file of ellipsoids", "Simulation", MAKE}, PATH},
+[OPT_VOLUME] = {{"volume", "PATH", NULL,
+    "A volume in 1/mm to project, in place of a phantom: a stack, or a folder of slices",
+    "Simulation", MAKE}, PATH},
+[OPT_PROJECTOR] = {{"projector", "exact|voxels", "exact; voxels for a volume",
+    "voxels turns the phantom into a volume, and projects that on the back end", "Simulation", MAKE},
+    CHOICE},
 [OPT_NOISE] = {{"noise", "SIGMA", "0",
     "Photon noise: the deviation of a line integral in the open beam", "Simulation", MAKE},
     NUMBER(0, 1), 0, "0"},
@@ -108,7 +114,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     INTEGERS(1, 0, 4294967295.0), 0, "1"},
 
 [OPT_BACKEND] = {{"backend", "auto|cpu|cuda|hip", "auto",
-    "Where to compute. A named back end that cannot run is an error", "Computing", READ},
+    "Where to compute. A named back end that cannot run is an error", "Computing", BOTH},
     CHOICE, 0, "auto"},
 [OPT_PRECISION] = {{"precision", "fast|exact", "fast",
     "exact never resamples the views, and computes in float32 throughout", "Computing", READ},
@@ -125,6 +131,9 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     INTEGERS(1, 1, 16), VXC_TAKES_AUTO, "auto"},
 [OPT_BATCH] = {{"batch", "N|auto", "auto", "Views in each of a GPU's batches", "Computing", READ},
     INTEGERS(1, 1, 1024), VXC_TAKES_AUTO, "auto"},
+[OPT_DOT] = {{"dot", "FILE", NULL,
+    "Write the pipeline, as a GPU runs it, for Graphviz. This needs no GPU", "Computing", READ},
+    PATH, VXC_NOT_IN_FILES},
 
 [OPT_CONFIG] = {{"config", "PATH", NULL,
     "An INI file of options, which beat scan.ini and yield to flags", "General", BOTH},

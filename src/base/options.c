@@ -126,6 +126,7 @@ vxc_status vxc_options_overlay(vxc_options *options, const vxc_options *above, v
     } groups[] = {
         {3, 3, {OPT_ARC, OPT_ANGLE_STEP, OPT_ANGLES}, {OPT_ARC, OPT_ANGLE_STEP, OPT_ANGLES}},
         {2, 2, {OPT_ROI, OPT_SLICES}, {OPT_ROI, OPT_SLICES}},
+        {2, 2, {OPT_PHANTOM, OPT_VOLUME}, {OPT_PHANTOM, OPT_VOLUME}},
         {1, 1, {OPT_FLAT}, {OPT_WHITE_LEVEL}},
         {1, 3, {OPT_PROJECTIONS}, {OPT_VIEWS, OPT_COLUMNS, OPT_ROWS}},
     };

@@ -14,6 +14,8 @@ struct vxc_source {
     vxc_status (*read)(const vxc_source *source, int view, vxc_range rows, void *pixels,
                        vxc_report *report);
     void (*destroy)(vxc_source *source);
+
+    double voxel[3]; /* mm along x, y and z, if this is a volume that states them; else 0 */
 };
 
 void vxc_source_destroy(vxc_source *source);

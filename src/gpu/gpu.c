@@ -38,7 +38,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     engine->tuning.isa = VXC_ISA_AUTO;
     if (tuning->executor == VXC_EXECUTOR_AUTO)
         engine->tuning.executor = VXC_STREAMS;
-    VXC_TRY(vxc_gpu_open(&self->gpu, (const vxc_vendor *)backend, 0, report));
+    VXC_TRY(vxc_gpu_open(&self->gpu, (const vxc_vendor *)backend, tuning->device, report));
     vxc_format(engine->device, sizeof engine->device, "%s", self->gpu.facts.name);
     VXC_TRY(vxc_gpu_lay_out(self, report));
     if (engine->device_bytes > self->gpu.facts.memory)
@@ -59,7 +59,9 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
 const vxc_backend *vxc_cuda_backend(void) {
     static void *modules[VXC_MAX_GPUS];
     static const vxc_vendor vendor = {
-        {"cuda", VXC_CUDA_BUILT, present, list, open_engine}, CUDA_DRIVER, modules};
+        {"cuda", VXC_CUDA_BUILT, present, list, open_engine, vxc_gpu_projector},
+        CUDA_DRIVER,
+        modules};
     return &vendor.backend;
 }
 
@@ -73,7 +75,7 @@ const vxc_backend *vxc_cuda_backend(void) {
 const vxc_backend *vxc_hip_backend(void) {
     static void *modules[VXC_MAX_GPUS];
     static const vxc_vendor vendor = {
-        {"hip", VXC_HIP_BUILT, present, list, open_engine,
+        {"hip", VXC_HIP_BUILT, present, list, open_engine, vxc_gpu_projector,
          .note = "this back end has not run on an AMD card, and its hipFFT calls are untested"},
         HIP_DRIVER,
         modules};

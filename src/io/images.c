@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,6 +70,7 @@ static vxc_status fill_series(series *self, char *const *paths, vxc_image_choice
     size_t usual = self->count > 2 && alike(members[1].source, members[2].source) ? 1 : 0;
     const vxc_source *model = members[usual].source;
     self->source.stored = model->stored;
+    memcpy(self->source.voxel, model->voxel, sizeof model->voxel);
     for (size_t i = 0; i < self->count; i++) {
         const vxc_source *file = members[i].source;
         if (!alike(file, model))

@@ -113,6 +113,13 @@ vxc_status vxc_picture_write(const vxc_output *output, const uint8_t *pixels, in
     void *data = NULL;
     size_t bytes = 0;
     VXC_TRY(vxc_png_encode(&data, &bytes, pixels, rows, columns, report));
+    vxc_status status = vxc_bytes_write(output, data, bytes, report);
+    free(data);
+    return status;
+}
+
+vxc_status vxc_bytes_write(const vxc_output *output, const void *data, size_t bytes,
+                           vxc_report *report) {
     vxc_draft draft;
     vxc_status status = vxc_draft_file(&draft, output, bytes, report);
     if (status == VXC_OK)
@@ -120,6 +127,5 @@ vxc_status vxc_picture_write(const vxc_output *output, const uint8_t *pixels, in
     if (status == VXC_OK)
         status = vxc_draft_commit(&draft, report);
     vxc_draft_discard(&draft);
-    free(data);
     return status;
 }

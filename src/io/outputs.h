@@ -15,6 +15,10 @@ typedef struct vxc_output {
 vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
                            const vxc_volume_header *header, vxc_report *report);
 
+/* Writes a file that is whole in memory. */
+vxc_status vxc_bytes_write(const vxc_output *output, const void *data, size_t bytes,
+                           vxc_report *report);
+
 /* Writes an 8-bit grey PNG. */
 vxc_status vxc_picture_write(const vxc_output *output, const uint8_t *pixels, int rows, int columns,
                              vxc_report *report);

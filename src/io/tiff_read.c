@@ -1,8 +1,10 @@
 /* A TIFF file as a source, with one view on each page. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "io/formats.h"
 #include "io/tiff_page.h"
 
@@ -104,6 +106,31 @@ static int imagej_images(TIFF *tiff) {
     return (int)VXC_CLAMP(images, 0, VXC_MAX_VIEWS + 1);
 }
 
+/* The voxel size, if the file gives it as ImageJ does, in mm or micrometres. */
+static void imagej_voxel(double voxel[3], TIFF *tiff) {
+    const char *description = NULL;
+    float across = 0, down = 0;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) ||
+        !TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &across) ||
+        !TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down))
+        return;
+    bool microns = strstr(description, "\nunit=micron") || strstr(description, "\nunit=um") ||
+                   strstr(description, "\nunit=\\u00B5m");
+    double unit = microns ? 1e-3 : strstr(description, "\nunit=mm") ? 1 : 0, spacing = 1;
+    const char *cursor = strstr(description, "\nspacing=");
+    if (cursor) {
+        cursor = strchr(cursor, '=') + 1;
+        vxc_scan_number(&cursor, &spacing);
+    }
+    const double sizes[] = {unit / across, unit / down, unit * spacing};
+    for (int axis = 0; axis < 3; axis++)
+        if (!(sizes[axis] > 1e-9 && sizes[axis] < 1e9))
+            return;
+    /* Resolutions come as floats, which would make a cube's sides differ. */
+    for (int axis = 0; axis < 3; axis++)
+        voxel[axis] = fabs(sizes[axis] / sizes[2] - 1) < 1e-6 ? sizes[2] : sizes[axis];
+}
+
 /* ImageJ gives a large stack one directory, and puts the other images right after the first. */
 static vxc_status add_imagej_images(tiff_source *self, int images, const vxc_file *file,
                                     vxc_report *report) {
@@ -124,6 +151,7 @@ static bool is_thumbnail(TIFF *tiff) {
 static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, vxc_report *report) {
     TIFF *tiff = handle->tiff;
     int images = imagej_images(tiff);
+    imagej_voxel(self->source.voxel, tiff);
     self->swapped = TIFFIsByteSwapped(tiff);
     for (bool last = false; !last;) {
         last = TIFFLastDirectory(tiff);

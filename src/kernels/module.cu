@@ -2,3 +2,4 @@
 #include "kernels/backprojection.cuh"
 #include "kernels/filtering.cuh"
 #include "kernels/probe.cuh"
+#include "kernels/projection.cuh"

@@ -132,3 +132,16 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     vxc_pages_free(&own);
     return status;
 }
+
+void vxc_fdk_record(vxc_engine *engine, bool part) {
+    const vxc_engine_operations *step = engine->operations;
+    vxc_piece pieces[2];
+    if (part) {
+        step->backproject(engine, 0, 0);
+        step->download(engine, 0, pieces);
+    } else {
+        step->backproject(engine, -1, VXC_ALL_PARTS);
+        step->upload(engine, 0);
+        step->each_batch(engine, filter_batch, &(pipeline){engine});
+    }
+}

@@ -13,3 +13,6 @@ typedef struct vxc_crew {
 /* Reconstructs the source's views into the sink, which it leaves unfinished. */
 vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_source *source,
                        vxc_sink *sink, const vxc_run *run, vxc_report *report);
+
+/* Takes the steps of one round, or of one part of the volume, without submitting them. */
+void vxc_fdk_record(vxc_engine *engine, bool part);
