@@ -109,6 +109,8 @@ vxc_status vxc_gpu_engine_allocate(vxc_engine *engine, const vxc_levels *levels,
 static void release(vxc_gpu_engine *self) {
     const vxc_driver *driver = self->gpu.driver;
     vxc_gpu_enter(&self->gpu, NULL);
+    if (!self->gpu.entered) /* nothing can be freed from outside, and nobody can try again later */
+        vxc_gpu_enter(&self->gpu, NULL);
     vxc_executor_destroy(self->executor);
     for (int lane = 0; lane < VXC_MAX_LANES; lane++)
         if (self->lanes[lane].plan)
