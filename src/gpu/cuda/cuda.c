@@ -184,12 +184,6 @@ static int texture_destroy(uint64_t texture) {
     return api.texture_destroy(texture);
 }
 
-/* Nodes that move memory must name a context. Without one, the driver refuses them. */
-static CUcontext current_context(void) {
-    CUcontext context = NULL;
-    return api.current(&context) == CUDA_SUCCESS ? context : NULL;
-}
-
 /* Adds a kernel or a copy to `graph`, or with that NULL updates its node in `instance`. */
 static int set_node(node_t *node, graph_t graph, const node_t *before, size_t edges,
                     CUgraphExec instance, const vxc_command *command) {
@@ -219,15 +213,21 @@ static int set_node(node_t *node, graph_t graph, const node_t *before, size_t ed
                                 .WidthInBytes = command->writes[0].bytes,
                                 .Height = 1,
                                 .Depth = 1};
-    return graph ? api.add_copy(node, graph, before, edges, &copy, current_context())
-                 : api.update_copy(instance, *node, &copy, current_context());
+    CUcontext context = NULL; /* nodes that move memory must name one */
+    CUresult code = api.current(&context);
+    if (code)
+        return code;
+    return graph ? api.add_copy(node, graph, before, edges, &copy, context)
+                 : api.update_copy(instance, *node, &copy, context);
 }
 
 static int add_clear(node_t *node, graph_t graph, const node_t *before, size_t edges,
                      vxc_extent memory) {
     const CUDA_MEMSET_NODE_PARAMS clear = {
         .dst = (CUdeviceptr)memory.start, .elementSize = 1, .width = memory.bytes, .height = 1};
-    return api.add_clear(node, graph, before, edges, &clear, current_context());
+    CUcontext context = NULL;
+    CUresult code = api.current(&context);
+    return code ? code : api.add_clear(node, graph, before, edges, &clear, context);
 }
 
 static int instantiate(void **instance, void *graph) {
