@@ -1,8 +1,20 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "commands.h"
 #include "console.h"
 #include "json.h"
+
+/* Having no GPU is no fault, so it raises no warning, but it explains the speed. */
+static void explain_cpu(const cli_job *job) {
+    const vxc_value *reason = vxc_report_find(job->report, "no-gpu");
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(job->report, i)); i++)
+        if (strcmp(warning->code, "gpu-unusable") == 0)
+            return;
+    if (reason)
+        console_line(stderr, "Using the CPU; %s", reason->text);
+}
 
 static vxc_status write_volume(cli_job *job, const vxc_scan *scan, const char *output) {
     int64_t shape[3];
@@ -10,6 +22,7 @@ static vxc_status write_volume(cli_job *job, const vxc_scan *scan, const char *o
     vxc_plan *plan = NULL;
     TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
     job_show_warnings(job);
+    explain_cpu(job);
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
                  " voxels from %s views of %s x %s on %s",
