@@ -19,3 +19,7 @@ foreach(program ${programs})
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(VOXCONE_HAS_CUDA)
+  add_subdirectory(simulator)
+endif()

@@ -11,8 +11,16 @@ typedef hipTextureObject_t texture_object;
 typedef cudaTextureObject_t texture_object;
 #endif
 
+#ifndef KERNEL /* the simulator brings its own of these two */
 #define KERNEL(name, threads, arguments) \
     extern "C" __global__ void __launch_bounds__(threads) name(const arguments a)
+
+/* Declares `name` as a pointer to the shared memory that a launch asks for. */
+#define DYNAMIC_SHARED(type, name)                                      \
+    extern __shared__ __attribute__((aligned(16))) char name##_bytes[]; \
+    type *const name = (type *)name##_bytes
+#endif
+
 #define DEVICE static __device__ __forceinline__
 #define VXC_PIXEL_FUNCTION DEVICE
 

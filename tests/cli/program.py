@@ -76,6 +76,7 @@ class Program:
         )
         # A sanitizer exits with 1, which could pass for an expected failure.
         assert "Sanitizer" not in done.stderr and "runtime error:" not in done.stderr, done.stderr
+        assert "simulator: " not in done.stderr, done.stderr  # misuse of the driver, or a leak
         assert done.returncode >= 0, f"killed by signal {-done.returncode}: {done.stderr}"
         return done
 

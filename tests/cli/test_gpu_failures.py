@@ -1,0 +1,74 @@
+"""A GPU that cannot be used: the program says why, and uses the CPU unless it was told not to."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from program import PROGRAM, Program
+
+SIMULATOR = PROGRAM.parent / "simulator"
+
+pytestmark = pytest.mark.skipif(
+    not (SIMULATOR / "libcuda.so.1").exists(), reason="the simulated driver was not built"
+)
+
+# The simulator's setting, its value, what the message must say, and whether a GPU is there.
+FAULTS = {
+    "no-driver": ("HIDE", "libcuda.so", ["no NVIDIA driver", "libcuda.so.1"], False),
+    "no-device": ("NO_DEVICE", "1", ["no CUDA-capable device"], False),
+    "old-driver": ("DRIVER_VERSION", "11040", ["driver is too old", "CUDA 11.4"], True),
+    "no-fft": ("HIDE", "libcufft.so", ["libcufft.so", "cannot be opened"], True),
+    "architecture": ("ARCHITECTURE", "35", ["sm_35", "this build has code for sm_"], True),
+    "memory": ("MEMORY", "65536", ["of device memory", "`roi`"], True),
+}
+
+
+@pytest.fixture(autouse=True)
+def simulator(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")
+
+
+@pytest.fixture(params=FAULTS)
+def fault(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> str:
+    name, value, _, _ = FAULTS[request.param]
+    monkeypatch.setenv(f"VOXCONE_SIM_{name}", value)
+    if name == "HIDE":
+        monkeypatch.setenv("LD_AUDIT", str(SIMULATOR / "libhide.so"))
+    return str(request.param)
+
+
+def test_a_healthy_gpu_is_chosen(voxcone: Program, scan: Path) -> None:
+    gpu = voxcone.volume(scan, backend="auto", precision="exact")
+    cpu = voxcone.volume(scan, backend="cpu", precision="exact")
+    assert (gpu.report["backend"], gpu.report["device"]) == ("cuda", "Simulated GPU")
+    assert not gpu.warnings
+    assert np.linalg.norm(gpu.data - cpu.data) < 2e-4 * np.linalg.norm(cpu.data)
+
+
+def test_a_named_back_end_is_an_error(voxcone: Program, scan: Path, fault: str) -> None:
+    voxcone.refuses(scan, *FAULTS[fault][2], backend="cuda", codes=(1,))
+
+
+def test_auto_says_why_and_uses_the_cpu(voxcone: Program, scan: Path, fault: str) -> None:
+    _, _, causes, present = FAULTS[fault]
+    volume = voxcone.volume(scan, backend="auto")
+    assert volume.report["backend"] == "cpu"
+    assert np.array_equal(volume.data, voxcone.volume(scan, backend="cpu").data)
+    assert ("gpu-unusable" in volume.warnings) == present
+    done = voxcone.plain("reconstruct", scan, "-o", "plain.npy", "--backend=auto")
+    for cause in causes:
+        assert cause in volume.report["no-gpu"]
+        assert done.stderr.count(cause) == 1
+
+
+def test_each_call_of_the_start_may_fail(
+    voxcone: Program, scan: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """These are made once in a process, up to the loading of the kernels."""
+    for call in range(1, 100):
+        monkeypatch.setenv("VOXCONE_SIM_FAIL_CALL", str(call))
+        outcome = voxcone.refuses(scan, "uncorrectable ECC error", backend="cuda", codes=(1,))
+        if "cannot load the kernels" in outcome.report["error"]:
+            return
+    pytest.fail("the kernels were never loaded")
