@@ -14,7 +14,7 @@
 /* Defines `name` as the bytes of a file. */
 #define VXC_EMBED(name, path)                                                                     \
     __asm__(".pushsection .rodata\n.balign 4096\n" #name ":\n.incbin \"" path "\"\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 typedef struct vxc_symbol {
     const char *name;
