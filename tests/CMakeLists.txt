@@ -21,5 +21,6 @@ foreach(program ${programs})
 endforeach()
 
 if(VOXCONE_HAS_CUDA)
-  add_subdirectory(hip_on_cuda)
+  add_subdirectory(simulator)
+  add_subdirectory(hip_on_cuda) # after the simulator, on which its tests run
 endif()
