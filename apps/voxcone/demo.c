@@ -80,7 +80,9 @@ const cli_command demo_command = {
     .operands = "[-o DIR]",
     .summary = "Simulate a scan, reconstruct it, and show the error, the speed and a picture",
     .details = "Scans the 3D Shepp-Logan phantom in memory, reconstructs it, and writes volume.tif "
-               "and sections.png. The options below vary the scan and the reconstruction alike.",
+               "and sections.png. Unless flags say otherwise it has 360 views of 256 x 256 pixels "
+               "and 256^3 voxels of 0.5 mm, whatever the defaults below. The options below vary "
+               "the scan and the reconstruction alike.",
     .examples = "  voxcone demo\n"
                 "  voxcone demo -o noisy --noise 0.02 --filter hann\n",
     .flags = (const vxc_option[]){{"output", "DIR", DEFAULT_FOLDER ", replaced without --force",

@@ -13,7 +13,8 @@ static void show_value(const cli_job *job, const vxc_value *value) {
     }
     if (numbers[0] && strstr(value->name, "-memory"))
         strcpy(numbers, format_bytes(value->numbers[0]).text);
-    job_say(job, "  %-16s %-32s %s", value->name, numbers[0] ? numbers : value->text,
+    const char *text = numbers[0] ? numbers : value->text;
+    job_say(job, strlen(text) > 32 ? "  %-16s %s  (%s)" : "  %-16s %-32s %s", value->name, text,
             value->origin);
 }
 

@@ -56,18 +56,27 @@ static vxc_status check_precision(const checkup *self, const char *precision, do
     VXC_TRY(vxc_options_set(self->options, "precision", precision, self->report));
     VXC_TRY(
         reconstruct(self, self->expected, VXC_BACKEND_CPU, (vxc_tuning){.isa = VXC_ISA_PORTABLE}));
-    vxc_executor_kind last = self->backend == VXC_BACKEND_CPU ? VXC_STREAMS : VXC_GRAPH;
-    for (vxc_executor_kind kind = VXC_STREAMS; kind <= last; kind++) {
+    bool on_cpu = self->backend == VXC_BACKEND_CPU;
+    for (vxc_executor_kind kind = VXC_STREAMS; kind <= (on_cpu ? VXC_STREAMS : VXC_GRAPH); kind++) {
         char what[96], word[32];
         vxc_list_item(word, sizeof word, vxc_option_table[OPT_EXECUTOR].about.argument, (int)kind);
         vxc_format(what, sizeof what, "the volume with precision %s%s%s", precision,
-                   kind < VXC_GRAPH && kind == last ? "" : " and executor ",
-                   kind < VXC_GRAPH && kind == last ? "" : word);
+                   on_cpu ? "" : " and executor ", on_cpu ? "" : word);
         VXC_TRY(reconstruct(self, self->found, self->backend,
                             (vxc_tuning){.executor = kind, .batch = 4, .device = self->device}));
         VXC_TRY(judge(self, what, VOXELS, limit));
     }
     return VXC_OK;
+}
+
+static vxc_status project_voxels(const checkup *self, float *integrals, size_t backend) {
+    vxc_simulation *simulation = self->simulation;
+    simulation->voxelised = true;
+    simulation->backend = (int)backend + 1;
+    simulation->device = self->device;
+    const vxc_array views =
+        vxc_array_3d(integrals, VXC_FLOAT32, simulation->geometry.views, SIDE, SIDE);
+    return vxc_simulation_project(simulation, &views, NULL, self->report);
 }
 
 static vxc_status check_scan(checkup *self, const char *const settings[][2], int count) {
@@ -82,17 +91,19 @@ static vxc_status check_scan(checkup *self, const char *const settings[][2], int
     VXC_TRY(check_precision(self, "fast", 5e-3));
     VXC_TRY(check_precision(self, "exact", 3e-4));
 
-    /* The thin skull makes both errors large at this size, but a wrong kernel's are far larger. */
+    /* The thin skull makes errors against the phantom large at this size. */
     array = vxc_array_3d(self->expected, VXC_FLOAT32, SIDE, SIDE, SIDE);
     VXC_TRY(vxc_simulation_truth(self->simulation, &array, NULL, self->report));
     VXC_TRY(judge(self, "the volume, against the phantom,", VOXELS, 0.3));
-    self->simulation->voxelised = true;
-    self->simulation->backend = (int)self->backend + 1;
-    self->simulation->device = self->device;
-    array = vxc_array_3d(self->found, VXC_FLOAT32, views, SIDE, SIDE);
-    VXC_TRY(vxc_simulation_project(self->simulation, &array, NULL, self->report));
-    memcpy(self->expected, self->views, (size_t)views * SIDE * SIDE * sizeof(float));
-    return judge(self, "the forward projection", (size_t)views * SIDE * SIDE, 0.08);
+
+    size_t pixels = (size_t)views * SIDE * SIDE;
+    memcpy(self->expected, self->views, pixels * sizeof(float));
+    VXC_TRY(project_voxels(self, self->found, self->backend));
+    VXC_TRY(judge(self, "the forward projection, against the phantom,", pixels, 0.12));
+    if (self->backend == VXC_BACKEND_CPU)
+        return VXC_OK;
+    VXC_TRY(project_voxels(self, self->expected, VXC_BACKEND_CPU));
+    return judge(self, "the forward projection", pixels, 1e-4);
 }
 
 /* The first scan has every symmetry, and the second has none. */

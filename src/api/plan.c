@@ -124,8 +124,9 @@ static vxc_status survey(vxc_plan *plan, const vxc_run *run, vxc_report *report)
         VXC_TRY(vxc_measure_white(&white, scan->views, plan->crew.readers, report));
         vxc_report_number(report, vxc_name(OPT_WHITE_LEVEL), white, "measured");
     }
-    return vxc_levels_make(&plan->levels, &scan->design, scan->flats, scan->darks, white, run,
-                           report);
+    VXC_TRY(vxc_levels_make(&plan->levels, &scan->design, scan->flats, scan->darks, white, run,
+                            report));
+    return vxc_levels_check(&plan->levels, &scan->design, scan->views, report);
 }
 
 static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {

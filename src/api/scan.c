@@ -26,8 +26,9 @@ vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const 
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
     if (scan->views)
         return VXC_OK;
-    return vxc_refuse(report, "%s holds no images; name the views with `projections`",
-                      scan->options->at[OPT_PROJECTIONS].path);
+    return vxc_refuse(report, "%s holds no images%s; name the views with `projections`",
+                      scan->options->at[OPT_PROJECTIONS].path,
+                      scan->flats || scan->darks ? " but flats and darks" : "");
 }
 
 /* Opens the flats or the darks, if there are any. */
@@ -35,7 +36,8 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
                                  vxc_report *report) {
     const vxc_setting *setting = &scan->options->at[id];
     const char *name = setting->path ? setting->path : "the array";
-    if (!vxc_stated(scan->options, id))
+    if (*source || !vxc_stated(scan->options, id) ||
+        vxc_integer(scan->options, OPT_INPUT_KIND) == ATTENUATION)
         return VXC_OK;
     if (setting->path)
         VXC_TRY(vxc_images_open(source, setting->path, VXC_IMAGES_ALL, &scan->inputs, report));
@@ -44,14 +46,24 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
     if (!*source)
         return vxc_refuse(report, "%s %s%s names no images", vxc_name(id), name,
                           VXC_WHERE(scan->options, id));
-    VXC_TRY(vxc_source_orient(source, vxc_resolve_orientation(scan->options), report));
-    if ((*source)->columns != scan->views->columns || (*source)->rows != scan->views->rows)
-        return vxc_refuse(report,
-                          "%s: %s is %d x %d pixels, but the views are %d x %d; take them with the "
-                          "same detector settings",
-                          vxc_name(id), name, (*source)->columns, (*source)->rows,
-                          scan->views->columns, scan->views->rows);
-    return VXC_OK;
+    return vxc_source_orient(source, vxc_resolve_orientation(scan->options), report);
+}
+
+static vxc_status open_references(vxc_scan *scan, vxc_report *report) {
+    VXC_TRY(open_reference(&scan->flats, scan, OPT_FLAT, report));
+    return open_reference(&scan->darks, scan, OPT_DARK, report);
+}
+
+static vxc_status check_reference(const vxc_source *source, const vxc_scan *scan, vxc_option_id id,
+                                  vxc_report *report) {
+    const char *path = scan->options->at[id].path;
+    if (!source || (source->columns == scan->views->columns && source->rows == scan->views->rows))
+        return VXC_OK;
+    return vxc_refuse(report,
+                      "%s: %s is %d x %d pixels, but the views are %d x %d; take them with the "
+                      "same detector settings",
+                      vxc_name(id), path ? path : "the array", source->columns, source->rows,
+                      scan->views->columns, scan->views->rows);
 }
 
 static vxc_status resolve_kind(vxc_scan *scan, vxc_report *report) {
@@ -74,8 +86,12 @@ static vxc_status resolve_kind(vxc_scan *scan, vxc_report *report) {
         !vxc_stated(options, OPT_WHITE_LEVEL))
         return vxc_refuse(report, "the views are floats, which may be counts or line integrals; "
                                   "say `input-kind counts` or `input-kind attenuation`");
-    VXC_TRY(open_reference(&scan->flats, scan, OPT_FLAT, report));
-    VXC_TRY(open_reference(&scan->darks, scan, OPT_DARK, report));
+    VXC_TRY(check_reference(scan->flats, scan, OPT_FLAT, report));
+    VXC_TRY(check_reference(scan->darks, scan, OPT_DARK, report));
+    if (scan->flats && options->at[OPT_WHITE_LEVEL].level > options->at[OPT_FLAT].level)
+        vxc_warn(report, "white-level-unused",
+                 "white-level is not used, since there is a flat%s; remove that to use it",
+                 VXC_WHERE(options, OPT_FLAT));
     if (scan->flats)
         vxc_options_clear(options, OPT_WHITE_LEVEL);
     else if (!vxc_stated(options, OPT_WHITE_LEVEL))
@@ -134,6 +150,11 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
             "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
             "values may be off by 1%% or more; `precision fast` levels the rows first",
             vxc_number(options, OPT_TILT));
+    if (scan->design.blind)
+        vxc_warn(report, "empty-volume",
+                 "no voxel is both in the field of view, of radius %g mm, and level with the "
+                 "detector, so the volume is all zeros; check offset, roi, center and center-row",
+                 vxc_fov_radius(&scan->design.measured));
     vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
 
     const int *size = job->grid.size;
@@ -151,6 +172,9 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         return vxc_refuse(report, "no input is named");
     VXC_TRY(vxc_input_read(options, input, &scan->inputs, &described, report));
     VXC_TRY(vxc_resolve_levels(options, given, &scan->inputs, report));
+    /* These come first, so that their files are kept out of the views. If they cannot be opened,
+     * that matters only if there are views, and is then said by a second try. */
+    bool referenced = open_references(scan, NULL) == VXC_OK;
     const char *path = options->at[OPT_PROJECTIONS].path;
     VXC_TRY(vxc_images_open(&scan->views, path,
                             vxc_stated(options, OPT_ANGLES) ? VXC_IMAGES_LISTED_VIEWS
@@ -161,6 +185,8 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         return vxc_check_distances(options, report);
     }
     VXC_TRY(vxc_scan_require_views(scan, report));
+    if (!referenced)
+        VXC_TRY(open_references(scan, report));
     VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
     VXC_TRY(resolve_job(scan, report));
     if (!vxc_stated(options, OPT_CENTER))
@@ -181,6 +207,7 @@ static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_
     if (vxc_stated(scan->options, OPT_PROJECTIONS))
         return vxc_refuse(report, "the views are in memory, so `projections` cannot name others");
     VXC_TRY(vxc_scan_wrap_views(&scan->views, scan, views, report));
+    VXC_TRY(open_references(scan, report));
     return resolve_job(scan, report);
 }
 

@@ -125,6 +125,7 @@ vxc_status vxc_options_overlay(vxc_options *options, const vxc_options *above, v
         vxc_option_id causes[3], effects[3];
     } groups[] = {
         {3, 3, {OPT_ARC, OPT_ANGLE_STEP, OPT_ANGLES}, {OPT_ARC, OPT_ANGLE_STEP, OPT_ANGLES}},
+        {1, 1, {OPT_ANGLES}, {OPT_ANGLE_UNIT}},
         {2, 2, {OPT_ROI, OPT_SLICES}, {OPT_ROI, OPT_SLICES}},
         {2, 2, {OPT_PHANTOM, OPT_VOLUME}, {OPT_PHANTOM, OPT_VOLUME}},
         {1, 1, {OPT_FLAT}, {OPT_WHITE_LEVEL}},

@@ -112,14 +112,40 @@ static bool is_image(const char *path) {
     return vxc_format_of(path) != NULL;
 }
 
+/* Takes out of a listing the files that the job reads for another purpose, such as flats. */
+static vxc_status drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report) {
+    struct stat *others = calloc(taken->count + 1, sizeof *others), own;
+    if (!others)
+        return vxc_no_memory(report);
+    size_t known = 0, kept = 0;
+    for (size_t i = 0; i < taken->count; i++)
+        known += stat(taken->paths[i], &others[known]) == 0;
+    for (size_t i = 0; i < files->count; i++) {
+        size_t match = stat(files->paths[i], &own) == 0 ? 0 : known;
+        while (match < known &&
+               (others[match].st_ino != own.st_ino || others[match].st_dev != own.st_dev))
+            match++;
+        if (match < known)
+            free(files->paths[i]);
+        else
+            files->paths[kept++] = files->paths[i];
+    }
+    files->count = kept;
+    free(others);
+    return VXC_OK;
+}
+
 static vxc_status find_images(vxc_inputs *files, size_t *count, const char *path,
-                              vxc_image_choice choice, vxc_report *report) {
+                              const vxc_inputs *taken, vxc_image_choice choice,
+                              vxc_report *report) {
     struct stat about;
     bool exists = stat(path, &about) == 0;
     if (!exists && errno != ENOENT)
         return vxc_cannot_read(path, report);
     VXC_TRY(exists && !S_ISDIR(about.st_mode) ? vxc_inputs_add(files, path, report)
                                               : vxc_list_files(files, path, is_image, report));
+    if (taken && files->count > 1 && choice != VXC_IMAGES_ALL)
+        VXC_TRY(drop_taken(files, taken, report));
     *count = files->count;
     if (files->count < 2 || choice == VXC_IMAGES_ALL)
         return VXC_OK;
@@ -131,7 +157,7 @@ vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choi
     vxc_inputs files = {0};
     size_t count = 0;
     *source = NULL;
-    vxc_status status = find_images(&files, &count, path, choice, report);
+    vxc_status status = find_images(&files, &count, path, inputs, choice, report);
     for (size_t i = 0; status == VXC_OK && i < count; i++)
         status = vxc_inputs_add(inputs, files.paths[i], report);
     if (status == VXC_OK && count)

@@ -21,6 +21,7 @@ void vxc_inputs_free(vxc_inputs *inputs);
 
 /* Opens a file, a folder or a pattern, reading and checking every header. A file that does not
  * exist is an error, but a folder or pattern without images gives VXC_OK and a NULL source.
- * The files are added to `inputs`, which may be NULL. */
+ * The files are added to `inputs`, which may be NULL; a series of views leaves out
+ * those that are there already. */
 vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choice choice,
                            vxc_inputs *inputs, vxc_report *report);

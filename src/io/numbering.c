@@ -156,6 +156,33 @@ static vxc_status check_holes(char *const *paths, size_t count, int counter, boo
     return VXC_OK;
 }
 
+/* Whether two names differ only in their numbers, if those may have signs and decimal points. */
+static bool same_but_numbers(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, VXC_DIGITS ".-");
+        b += strspn(b, VXC_DIGITS ".-");
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b) || !*a)
+            return !*a && !*b;
+    }
+}
+
+/* In p_3.2, p_4 and p_4.8 the whole numbers make a family of their own, but are views too. */
+static vxc_status refuse_kin(const vxc_inputs *files, size_t count, vxc_report *report) {
+    const char *member = vxc_base_name(files->paths[0]);
+    for (size_t i = count; i < files->count; i++) {
+        const char *name = vxc_base_name(files->paths[i]);
+        if (strpbrk(name, VXC_DIGITS) && same_but_numbers(name, member) &&
+            compare_families(name, member, EVERY_FIELD) != 0)
+            return vxc_refuse(
+                report,
+                "%s and %s look like views of one scan, but are not numbered alike, so "
+                "their order is not known; number the views 0, 1, 2 and so on, or set "
+                "`projections` to a pattern that matches only them",
+                files->paths[i], member);
+    }
+    return VXC_OK;
+}
+
 static void warn_of_strays(const vxc_inputs *files, size_t count, const char *where,
                            vxc_report *report) {
     enum { MOST_NAMED = 5 };
@@ -192,6 +219,7 @@ vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where
         counter = last_varying;
         VXC_TRY(keep_largest(paths, count, counter, where, report));
     }
+    VXC_TRY(refuse_kin(files, *count, report));
     VXC_TRY(check_holes(paths, *count, counter, holes_warn, report));
     warn_of_strays(files, *count, where, report);
     return VXC_OK;

@@ -25,21 +25,36 @@ static int by_angle(const void *left, const void *right) {
     return a->angle != b->angle ? (a->angle > b->angle) - (a->angle < b->angle) : a->view - b->view;
 }
 
-/* The index of the widest gap, leaving out `skip`. It stands out if it is three times the usual
- * gap. That is a mean weighted by length, so near repeats do not drag it down. */
-static int widest_gap(const stop *stops, int count, int skip, bool *stands_out) {
-    int widest = skip == 0 && count > 1;
+/* The index of the widest gap but for `skip`, or -1. */
+static int widest_gap(const stop *stops, int count, int skip) {
+    int widest = -1;
     for (int i = 0; i < count; i++)
-        if (i != skip && stops[i].gap > stops[widest].gap)
+        if (i != skip && (widest < 0 || stops[i].gap > stops[widest].gap))
             widest = i;
+    return widest;
+}
+
+/* The scan ends at its widest gap if that is three times the usual one. The usual gap is a mean
+ * weighted by length, so near repeats do not drag it down. */
+static bool ends_at(const stop *stops, int count, int widest) {
     double sum = 0, squares = 0, gap = stops[widest].gap;
     for (int i = 0; i < count; i++)
-        if (i != skip && i != widest) {
+        if (i != widest) {
             sum += stops[i].gap;
             squares += stops[i].gap * stops[i].gap;
         }
-    *stands_out = widest != skip && gap > LEAST_GAP && gap * sum > 3.001 * squares;
-    return widest;
+    return gap > LEAST_GAP && gap * sum > 3.001 * squares;
+}
+
+/* A gap stands out if it is four times the plain mean, which other holes hardly raise, or if it is
+ * a quarter of a turn. */
+static double find_hole(const vxc_orbit *orbit, const stop *stops, int count, int widest) {
+    int inner = orbit->full ? widest : widest_gap(stops, count, widest), positions = 0;
+    for (int i = 0; i < count; i++)
+        positions += stops[i].gap > 0;
+    double gap = inner < 0 ? 0 : stops[inner].gap;
+    bool stands_out = gap * positions > 4 * orbit->arc || gap > VXC_PI / 2 - SAME;
+    return gap > LEAST_GAP && positions > 1 && stands_out ? gap : 0;
 }
 
 /* Walks round the circle from stop `start`, which begins a group of repeats. */
@@ -98,12 +113,10 @@ vxc_status vxc_orbit_measure(vxc_orbit *orbit, const double *angles, int views,
         }
     stops[views - 1].gap = fmax(stops[0].angle + TURN - position, SAME);
 
-    bool open = false, holed = false;
-    int widest = widest_gap(stops, views, -1, &open);
-    int second = widest_gap(stops, views, widest, &holed);
-    orbit->full = !open;
-    orbit->hole = holed ? stops[open ? second : widest].gap : 0;
+    int widest = VXC_MAX(widest_gap(stops, views, -1), 0);
+    orbit->full = !ends_at(stops, views, widest);
     share_out(orbit, stops, views, (widest + 1) % views);
+    orbit->hole = find_hole(orbit, stops, views, widest);
     pair_up(orbit, stops, views);
     free(stops);
     return VXC_OK;

@@ -15,6 +15,7 @@ static double mask_voxels(vxc_design *design) {
     int width = grid->size[VXC_X];
     double left = vxc_grid_position(grid, VXC_X, 0), step = grid->voxel[VXC_X];
     double widest = fmax(fabs(left), fabs(vxc_grid_position(grid, VXC_X, width - 1)));
+    design->blind = true;
     for (int row = 0; row < grid->size[VXC_Y]; row++) {
         double y = vxc_grid_position(grid, VXC_Y, row);
         if (fabs(y) > radius)
@@ -23,6 +24,7 @@ static double mask_voxels(vxc_design *design) {
         double first = VXC_CLAMP(ceil((-half - left) / step - 1e-7), 0, width);
         double end = VXC_CLAMP(floor((half - left) / step + 1e-7) + 1, first, width);
         design->spans[row] = (vxc_range){(int)first, (int)(end - first)};
+        design->blind &= end == first;
         farthest = fmax(farthest, fmin(radius, hypot(widest, y)));
     }
     return farthest;
@@ -50,6 +52,7 @@ static void choose_rows(vxc_design *design, double radius) {
         top = fmin(top, row);
         bottom = fmax(bottom, row);
     }
+    design->blind |= bottom <= -1 || top >= detector->rows;
     /* Rows are transformed in pairs, which must be the same pairs for every crop. */
     vxc_range rows = clip_rows(floor(top) - 1, floor(bottom) + 2, detector->rows);
     rows = clip_rows(rows.first & ~1, (rows.first + rows.count - 1) | 1, detector->rows);

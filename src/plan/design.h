@@ -36,6 +36,7 @@ typedef struct vxc_design {
     float *response;
 
     vxc_range *spans; /* for each y, the voxels along x that are not masked */
+    bool blind;       /* every voxel is masked, or above or below the detector */
 } vxc_design;
 
 /* The job's angles must outlive the design. After a failure it still has to be freed. */

@@ -62,6 +62,26 @@ vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const v
     return VXC_OK;
 }
 
+vxc_status vxc_levels_check(const vxc_levels *levels, const vxc_design *design,
+                            const vxc_source *views, vxc_report *report) {
+    vxc_preparation preparation = vxc_preparation_of(design, levels);
+    void *pixels = malloc(vxc_design_view_bytes(design));
+    if (!pixels)
+        return vxc_no_memory(report);
+    vxc_status status = views->read(views, 0, design->stored_rows, pixels, report);
+    size_t sampled = 0, bright = 0;
+    for (int row = 0, bad = 0; status == VXC_OK && row < preparation.rows; row += 7)
+        for (int column = 0; column < preparation.columns; column++, sampled++)
+            bright += vxc_binned(&preparation, pixels, row, column, &bad) > 1.5F;
+    if (10 * bright > sampled)
+        vxc_warn(report, "too-bright",
+                 "%.0f%% of the first view is over 1.5 times as bright as the open beam, so values "
+                 "will be too low; check `flat` or `white-level`",
+                 100.0 * (double)bright / (double)sampled);
+    free(pixels);
+    return status;
+}
+
 void vxc_levels_free(vxc_levels *levels) {
     free(levels->dark);
     free(levels->gain);

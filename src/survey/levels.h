@@ -11,6 +11,10 @@ vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const v
                            vxc_report *report);
 void vxc_levels_free(vxc_levels *levels);
 
+/* Warns if the first view is far brighter than the levels' open beam. */
+vxc_status vxc_levels_check(const vxc_levels *levels, const vxc_design *design,
+                            const vxc_source *views, vxc_report *report);
+
 /* Measures the open beam in the air around the sample, and warns if there seems to be none. */
 vxc_status vxc_measure_white(double *white, const vxc_source *views, vxc_pool *pool,
                              vxc_report *report);

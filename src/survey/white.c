@@ -47,19 +47,48 @@ static int ascending(const void *left, const void *right) {
 }
 
 /* Whether the bright patches at the sides are clearly brighter than the ones just inside them. */
-static bool rises_outward(const patchwork *job, double floor, double range, double noise) {
+static bool rises_outward(const patchwork *job, double floor, double ceiling, double range,
+                          double noise) {
     double rise = 0, count = 0;
     for (int line = 0; job->strips > 2 && line < job->views * job->bands; line++) {
         const double *left = job->means + (ptrdiff_t)line * job->strips;
         const double *right = left + job->strips - 1;
         const double sides[2][2] = {{left[0], left[1]}, {right[0], right[-1]}};
         for (int side = 0; side < 2; side++)
-            if (sides[side][0] >= floor && !isnan(sides[side][1])) {
+            if (sides[side][0] >= floor && fmax(sides[side][0], sides[side][1]) <= ceiling &&
+                !isnan(sides[side][1])) {
                 rise += sides[side][0] - sides[side][1];
                 count++;
             }
     }
     return count && rise / count > 0.01 * range + 6 * noise / sqrt(count);
+}
+
+/* The brightest plateau among the first `count` sorted means. */
+typedef struct {
+    int first, end;
+    double range;
+} plateau;
+
+static plateau brightest(const double *sorted, int count, double noise) {
+    double top = sorted[count - 1 - count / 200], range = top - sorted[count / 20];
+    int first = 0;
+    while (sorted[first] < top - 0.05 * range - 5 * noise)
+        first++;
+    return (plateau){first, count, range};
+}
+
+/* Hot or saturated columns make a narrow plateau with a broad one straight below it. Below a narrow
+ * margin of air there is only the sample's steep edge. */
+static plateau find_air(const double *sorted, int count, double noise) {
+    plateau air = brightest(sorted, count, noise), below = air;
+    for (int tries = 0; tries < 4 && 12 * (count - below.first) < count; tries++) {
+        below = brightest(sorted, below.first, noise);
+        if (below.end - below.first >= 3 * (count - below.end) &&
+            8 * (below.end - below.first) > count && below.first > count / 20)
+            return below;
+    }
+    return air;
 }
 
 static vxc_status find_plateau(double *white, const patchwork *job, double *sorted) {
@@ -81,13 +110,9 @@ static vxc_status find_plateau(double *white, const patchwork *job, double *sort
         return vxc_refuse(job->report, "the views hold no positive counts; if they are line "
                                        "integrals, say `input-kind attenuation`");
     qsort(sorted, (size_t)count, sizeof *sorted, ascending);
-    double top = sorted[count - 1 - count / 200], range = top - sorted[count / 20];
-    double floor = top - 0.05 * range - 5 * noise;
-    int first = 0;
-    while (sorted[first] < floor)
-        first++;
-    *white = (float)sorted[(first + count) / 2];
-    if (rises_outward(job, floor, range, noise))
+    plateau air = find_air(sorted, count, noise);
+    *white = (float)sorted[(air.first + air.end) / 2];
+    if (rises_outward(job, sorted[air.first], sorted[air.end - 1], air.range, noise))
         vxc_warn(job->report, "no-air",
                  "the sample seems to fill the views, so the white level, %.6g, is probably too "
                  "low; give `white-level` or `flat`",

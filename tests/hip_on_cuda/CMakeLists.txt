@@ -41,6 +41,7 @@ foreach(major ${VOXCONE_HIP_VERSIONS})
     endforeach()
     add_simulated_test(hip${major}_conformance_no_textures test_conformance ${environment}
       VOXCONE_TARGETS=hip-streams HIP_ON_CUDA_TEXTURES=none)
+    add_simulated_test(hip${major}_projector test_projector ${environment} VOXCONE_TARGETS=hip-streams)
     add_simulated_test(hip${major}_device test_hip_device ${environment})
     foreach(textures none unfiltered)
       add_simulated_test(hip${major}_device_${textures} test_hip_device ${environment}

@@ -63,5 +63,6 @@ foreach(executor streams capture graph)
       VOXCONE_TARGETS=cuda-${executor})
   endforeach()
 endforeach()
+add_simulated_test(simulated_projector test_projector VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_conformance_no_textures test_conformance
   VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)

@@ -20,6 +20,7 @@ typedef struct sim_settings {
     int64_t architecture; /* such as 90. There are no kernels for those below 50 */
     int64_t memory;       /* bytes */
     int64_t no_textures;
+    int64_t no_filtering; /* linear textures silently give the nearest texel */
 } sim_settings;
 
 typedef struct sim_counts {

@@ -62,7 +62,8 @@ CUresult cuTexObjectCreate(CUtexObject *object, const CUDA_RESOURCE_DESC *resour
             {(const char *)image.devPtr, image.pitchInBytes,
              make_axis(image.width, sampling->addressMode[0], normalised),
              make_axis(image.height, sampling->addressMode[1], normalised), (int)channels, halves,
-             sampling->filterMode == CU_TR_FILTER_MODE_LINEAR, normalised});
+             sampling->filterMode == CU_TR_FILTER_MODE_LINEAR && !settings.no_filtering,
+             normalised});
         return CUDA_SUCCESS;
     });
 }

@@ -1,0 +1,72 @@
+"""`--dot`, `devices --check` and the comparison of executors, none of which needs a real GPU."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from program import PROGRAM, Program
+from samples import SMALL, counts, describe, views_of, write_series
+
+SIMULATOR = PROGRAM.parent / "simulator"
+
+
+@pytest.fixture
+def scan(voxcone: Program) -> str:
+    write_series(voxcone.folder / "scan", counts(views_of(SMALL)))
+    describe(voxcone.folder / "scan/scan.ini", "view_*.tif")
+    return "scan"
+
+
+@pytest.fixture
+def simulator(monkeypatch: pytest.MonkeyPatch) -> None:
+    if not (SIMULATOR / "libcuda.so.1").exists():
+        pytest.skip("the simulated driver was not built")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")
+
+
+def test_the_picture_has_a_branch_for_each_lane(voxcone: Program, scan: str) -> None:
+    voxcone.run("info", scan, dot="a.dot", lanes=4, batch=2, backend="cpu").succeeded()
+    text = (voxcone.folder / "a.dot").read_text()
+    assert text.startswith("digraph") and text.count("{") == text.count("}")
+    nodes = {n: (s, lane) for n, s, lane in re.findall(r'(\w+) \[label="(.*?)\\nlane (\d+)', text)}
+    edges = Counter((nodes[a][0], nodes[b][0]) for a, b in re.findall(r"(\w+) -> (\w+)", text))
+    chain = ["upload", "normalise, log, weight", "pad", "FFT", "ramp filter", "inverse FFT", "pack"]
+    assert all(edges[link] == 4 for link in zip(chain, chain[1:], strict=False))
+    assert {lane for stage, lane in nodes.values() if stage == "FFT"} == set("1234")
+    assert edges["backproject", "download"] >= 1
+
+    voxcone.reconstruct(scan, dot="b.dot", lanes=4, batch=2).succeeded()
+    assert (voxcone.folder / "b.dot").read_text() == text
+
+
+def test_the_picture_is_an_output(voxcone: Program, scan: str) -> None:
+    (voxcone.folder / "mine.dot").write_text("mine")
+    voxcone.refuses(scan, "mine.dot", dot="mine.dot")
+    voxcone.refuses(scan, "scan.ini", dot="scan/scan.ini", force=True)
+    describe(voxcone.folder / "scan/scan.ini", "view_*.tif", dot="a.dot")
+    voxcone.refuses(scan, "dot")
+
+
+@pytest.mark.usefixtures("simulator")
+def test_the_check_passes_a_good_device(voxcone: Program) -> None:
+    backends = voxcone.run("devices", check=True).succeeded().report["backends"]
+    checks = {b["name"]: [device["check"] for device in b["devices"]] for b in backends}
+    assert (checks["cpu"], checks["cuda"]) == (["passed"], ["passed"])
+
+
+@pytest.mark.usefixtures("simulator")
+def test_the_check_fails_a_device_that_computes_wrongly(
+    voxcone: Program, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("VOXCONE_SIM_NO_FILTERING", "1")
+    voxcone.run("devices", check=True).failed("cuda device 0", "is off by", codes=(1,))
+
+
+@pytest.mark.usefixtures("simulator")
+def test_bench_compares_the_executors(voxcone: Program) -> None:
+    small = {"views": 30, "columns": 32, "rows": 32, "size": 32, "repeat": 1}
+    report = voxcone.run("bench", job="launches", **small).succeeded().report
+    assert (report["batch"], report["batches"]) == (1, 30)
+    assert list(report["executors"]) == ["streams", "capture", "graph"]
+    assert all(row["host-per-batch"] > 0 for row in report["executors"].values())
