@@ -48,7 +48,7 @@ static bool shapes_the_scan(const vxc_option *row) {
 
 /* The geometry comes from the simulation, which has resolved it. */
 static bool shapes_the_reconstruction(const vxc_option *row) {
-    return row->uses == VXC_FOR_RECONSTRUCT || strcmp(row->group, "Computing") == 0 ||
+    return !(row->uses & VXC_FOR_SIMULATE) || strcmp(row->group, "Computing") == 0 ||
            strcmp(row->group, "General") == 0;
 }
 

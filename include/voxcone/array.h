@@ -12,11 +12,13 @@ typedef enum vxc_type {
     VXC_INT16 = 5,
     VXC_INT32 = 6,
     VXC_FLOAT32 = 7,
-    VXC_FLOAT64 = 8
+    VXC_FLOAT64 = 8,
+    VXC_COMPLEX64 = 9, /* a real and an imaginary float32 */
+    VXC_COMPLEX128 = 10
 } vxc_type;
 
-/* Where an array's data lie. */
-typedef enum vxc_memory { VXC_MEMORY_HOST = 0 } vxc_memory;
+/* Where an array's data lie. Only the array operations take arrays on a device. */
+typedef enum vxc_memory { VXC_MEMORY_HOST = 0, VXC_MEMORY_CUDA = 1, VXC_MEMORY_HIP = 2 } vxc_memory;
 
 #define VXC_MAX_RANK 8
 
@@ -33,6 +35,9 @@ typedef struct vxc_array {
 
 /* A contiguous host array of three axes, such as [view][row][column] or [z][y][x]. */
 VXC_API vxc_array vxc_array_3d(void *data, vxc_type type, int64_t n0, int64_t n1, int64_t n2);
+
+/* The bytes of one element; 0 for a value that is not a type. */
+VXC_API size_t vxc_type_size(vxc_type type);
 
 /* Reads an image, a stack, a pattern or a folder as [image][row][column]: uint8 and uint16 as they
  * are, all else as float32. Free the result with vxc_array_free. */

@@ -5,7 +5,14 @@
 #include <voxcone/array.h>
 
 /* The jobs that an option applies to. */
-enum { VXC_FOR_RECONSTRUCT = 1, VXC_FOR_SIMULATE = 2 };
+enum {
+    VXC_FOR_RECONSTRUCT = 1,
+    VXC_FOR_SIMULATE = 2,
+    VXC_FOR_FFT = 4,
+    VXC_FOR_BLUR = 8,
+    VXC_FOR_RESAMPLE = 16,
+    VXC_FOR_BATCHNORM = 32
+};
 
 typedef struct vxc_option {
     const char *name;
@@ -34,7 +41,8 @@ VXC_API vxc_status vxc_options_set(vxc_options *options, const char *name, const
 VXC_API vxc_status vxc_options_set_numbers(vxc_options *options, const char *name,
                                            const double *numbers, size_t count, vxc_report *report);
 
-/* Sets `flat` or `dark` to an image or a stack, whose data must outlive the scans that use it. */
+/* Sets `flat` or `dark` to an image or a stack, whose data must outlive the scans that use it; or
+ * `gamma` or `beta` to a host array, which is copied when a plan is made. */
 VXC_API vxc_status vxc_options_set_array(vxc_options *options, const char *name,
                                          const vxc_array *array, vxc_report *report);
 

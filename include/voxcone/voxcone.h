@@ -5,6 +5,7 @@
 #include <voxcone/array.h>
 #include <voxcone/core.h>
 #include <voxcone/devices.h>
+#include <voxcone/operations.h>
 #include <voxcone/options.h>
 #include <voxcone/reconstruct.h>
 #include <voxcone/report.h>

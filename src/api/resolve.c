@@ -144,6 +144,10 @@ static vxc_status crop(vxc_grid *grid, int axis, const double ends[2], const vxc
 
 vxc_status vxc_resolve_grid(vxc_grid *grid, vxc_options *options, const vxc_geometry *geometry,
                             vxc_report *report) {
+    const double *size = options->at[OPT_SIZE].numbers;
+    if (vxc_stated(options, OPT_SIZE) && size[VXC_Z] == 0)
+        return vxc_refuse(report, "size `%g,%g`%s is not understood; give NX,NY,NZ, or one number",
+                          size[0], size[1], VXC_WHERE(options, OPT_SIZE));
     VXC_TRY(default_box(options, geometry, report));
     double pixel = geometry->detector.pitch[VXC_ROW] * geometry->sod / geometry->sdd;
     for (int axis = 0; axis < 3; axis++) {

@@ -7,9 +7,17 @@ static const struct {
     const char *name;
     size_t size;
 } types[] = {
-    [0] = {"unknown", 0},         [VXC_UINT8] = {"uint8", 1},     [VXC_UINT16] = {"uint16", 2},
-    [VXC_UINT32] = {"uint32", 4}, [VXC_INT8] = {"int8", 1},       [VXC_INT16] = {"int16", 2},
-    [VXC_INT32] = {"int32", 4},   [VXC_FLOAT32] = {"float32", 4}, [VXC_FLOAT64] = {"float64", 8},
+    [0] = {"unknown", 0},
+    [VXC_UINT8] = {"uint8", 1},
+    [VXC_UINT16] = {"uint16", 2},
+    [VXC_UINT32] = {"uint32", 4},
+    [VXC_INT8] = {"int8", 1},
+    [VXC_INT16] = {"int16", 2},
+    [VXC_INT32] = {"int32", 4},
+    [VXC_FLOAT32] = {"float32", 4},
+    [VXC_FLOAT64] = {"float64", 8},
+    [VXC_COMPLEX64] = {"complex64", 8},
+    [VXC_COMPLEX128] = {"complex128", 16},
 };
 
 static int row_of(vxc_type type) {

@@ -5,8 +5,6 @@
 
 #include "base/report.h"
 
-/* 0 for a value that is not a type. */
-size_t vxc_type_size(vxc_type type);
 const char *vxc_type_name(vxc_type type);
 
 /* The type in which the pipeline takes such pixels: uint8, uint16 or float32. */

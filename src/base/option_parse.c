@@ -100,7 +100,7 @@ static vxc_status parse_numbers(vxc_setting *setting, const vxc_option_row *row,
     if (count == 1 && row->flags & VXC_ONE_FOR_ALL)
         for (; count < row->count; count++)
             numbers[count] = numbers[0];
-    if (count != row->count)
+    if (count != row->count && !(count == 2 && row->flags & VXC_TAKES_TWO))
         return vxc_refuse(report, "%s is not understood; give %s%s", label,
                           row->count == 1 ? "a number, as " : "", row->about.argument);
     for (int i = 0; i < count; i++) {

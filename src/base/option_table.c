@@ -3,6 +3,7 @@
 #define READ VXC_FOR_RECONSTRUCT
 #define MAKE VXC_FOR_SIMULATE
 #define BOTH (VXC_FOR_RECONSTRUCT | VXC_FOR_SIMULATE)
+#define ARRAYS (VXC_FOR_FFT | VXC_FOR_BLUR | VXC_FOR_RESAMPLE | VXC_FOR_BATCHNORM)
 
 #define NUMBER(low, high) VXC_KIND_NUMBER, 1, low, high
 #define INTEGERS(count, low, high) VXC_KIND_INTEGER, count, low, high
@@ -82,8 +83,9 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_VOXEL_SIZE] = {{"voxel-size", "MM[,MM,MM]", "a binned pixel, as seen at the axis",
     "Edge of a voxel: one value, or X,Y,Z", "Volume", BOTH}, LENGTHS(3, 1e-9), VXC_ONE_FOR_ALL},
 [OPT_SIZE] = {{"size", "NX,NY,NZ", "the detector, as seen at the axis",
-    "Voxels along x, y and z; one value gives a cube", "Volume", BOTH},
-    INTEGERS(3, 1, VXC_MAX_SIDE), VXC_ONE_FOR_ALL},
+    "Voxels along x, y and z; one value gives a cube. For resample, the output's W,H, which "
+    "are by default the input's", "Volume", BOTH | VXC_FOR_RESAMPLE},
+    INTEGERS(3, 1, VXC_MAX_SIDE), VXC_ONE_FOR_ALL | VXC_TAKES_TWO},
 [OPT_OFFSET] = {{"offset", "X,Y,Z", "0 with size; without, level with the detector's middle",
     "The centre of the volume, in mm", "Volume", BOTH}, LENGTHS(3, -1e9)},
 [OPT_ROI] = {{"roi", "X0:X1,Y0:Y1,Z0:Z1", NULL,
@@ -113,16 +115,56 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_SEED] = {{"seed", "N", "1", "Seed of the noise", "Simulation", MAKE},
     INTEGERS(1, 0, 4294967295.0), 0, "1"},
 
+[OPT_RANK] = {{"rank", "1|2|3", "1", "Transform this many of the last axes", "FFT", VXC_FOR_FFT},
+    INTEGERS(1, 1, 3), VXC_NOT_IN_FILES, "1"},
+[OPT_INVERSE] = {{"inverse", NULL, NULL, "Transform back, and divide by the length", "FFT", VXC_FOR_FFT},
+    BOOLEAN, VXC_NOT_IN_FILES, "no"},
+[OPT_REAL] = {{"real", "N", NULL,
+    "With inverse: take a half spectrum, and give real output of this length", "FFT", VXC_FOR_FFT},
+    INTEGERS(1, 1, 2147483647), VXC_NOT_IN_FILES},
+
+[OPT_SIGMA] = {{"sigma", "PIXELS", "10", "The Gaussian's standard deviation", "Blur", VXC_FOR_BLUR},
+    NUMBER(0, 10000), VXC_NOT_IN_FILES, "10"},
+[OPT_ORDER] = {{"order", "0|1|2", "0",
+    "The derivative to take along axis; the other axes are smoothed", "Blur", VXC_FOR_BLUR},
+    CHOICE, VXC_NOT_IN_FILES, "0"},
+[OPT_AXIS] = {{"axis", "A", NULL,
+    "The derivative's axis, counted as in NumPy; needed if there are several", "Blur", VXC_FOR_BLUR},
+    INTEGERS(1, -VXC_MAX_RANK, VXC_MAX_RANK), VXC_NOT_IN_FILES},
+[OPT_EDGE] = {{"edge", "clamp|zero", "clamp", "What lies beyond the array", "Blur", VXC_FOR_BLUR},
+    CHOICE, VXC_NOT_IN_FILES, "clamp"},
+
+[OPT_MATRIX] = {{"matrix", "A,B,C,D,E,F", "1,0,0,0,1,0",
+    "Output pixel (x, y) reads the input at (Ax + By + C, Dx + Ey + F)", "Resampling", VXC_FOR_RESAMPLE},
+    VXC_KIND_NUMBER, 6, -1e9, 1e9, VXC_NOT_IN_FILES, "1,0,0,0,1,0"},
+[OPT_INTERPOLATION] = {{"interpolation", "point|linear", "linear",
+    "The nearest pixel, or a blend of four", "Resampling", VXC_FOR_RESAMPLE},
+    CHOICE, VXC_NOT_IN_FILES, "linear"},
+[OPT_ADDRESS] = {{"address", "wrap|clamp|mirror|border", "clamp",
+    "What lies beyond the image; the border is 0", "Resampling", VXC_FOR_RESAMPLE},
+    CHOICE, VXC_NOT_IN_FILES, "clamp"},
+[OPT_COLOUR] = {{"colour", "yes|no", "yes for a colour image, and for uint8 [rows][columns][3 or 4]",
+    "The last axis holds colours, which are kept apart", "Colour", VXC_FOR_BLUR | VXC_FOR_RESAMPLE},
+    BOOLEAN, VXC_NOT_IN_FILES},
+
+[OPT_GAMMA] = {{"gamma", "NUMBER|FILE", "1",
+    "The scale: one number, or an array with one for each position", "Batch normalisation",
+    VXC_FOR_BATCHNORM}, NUMBER(-1e30, 1e30), VXC_TAKES_ARRAY | VXC_NOT_IN_FILES, "1"},
+[OPT_BETA] = {{"beta", "NUMBER|FILE", "0", "The shift, given in the same way", "Batch normalisation",
+    VXC_FOR_BATCHNORM}, NUMBER(-1e30, 1e30), VXC_TAKES_ARRAY | VXC_NOT_IN_FILES, "0"},
+[OPT_EPSILON] = {{"epsilon", "NUMBER", "1e-6", "Added to the variance", "Batch normalisation",
+    VXC_FOR_BATCHNORM}, NUMBER(0, 1e30), VXC_NOT_IN_FILES, "1e-6"},
+
 [OPT_BACKEND] = {{"backend", "auto|cpu|cuda|hip", "auto",
-    "Where to compute. A named back end that cannot run is an error", "Computing", BOTH},
+    "Where to compute. A named back end that cannot run is an error", "Computing", BOTH | ARRAYS},
     CHOICE, 0, "auto"},
 [OPT_PRECISION] = {{"precision", "fast|exact", "fast",
-    "exact never resamples the views, and computes in float32 throughout", "Computing", READ},
+    "exact computes in float32 throughout, with no textures, and never resamples a scan", "Computing", READ | VXC_FOR_RESAMPLE},
     CHOICE, 0, "fast"},
-[OPT_THREADS] = {{"threads", "N|auto", "auto", "CPU threads; auto uses every core", "Computing", BOTH},
+[OPT_THREADS] = {{"threads", "N|auto", "auto", "CPU threads; auto uses every core", "Computing", BOTH | ARRAYS},
     INTEGERS(1, 1, 1024), VXC_TAKES_AUTO, "auto"},
 [OPT_INSTRUCTION_SET] = {{"instruction-set", "auto|avx512|avx2|portable", "auto",
-    "The CPU code to use; auto takes the best that the processor has", "Computing", READ},
+    "The CPU code to use; auto takes the best that the processor has", "Computing", READ | (ARRAYS & ~VXC_FOR_FFT)},
     CHOICE, 0, "auto"},
 [OPT_EXECUTOR] = {{"executor", "auto|streams|capture|graph", "auto",
     "How a GPU is given its work; all give the same bits", "Computing", READ}, CHOICE, 0, "auto"},
@@ -138,9 +180,9 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_CONFIG] = {{"config", "PATH", NULL,
     "An INI file of options, which beat scan.ini and yield to flags", "General", BOTH},
     PATH, VXC_NOT_IN_FILES},
-[OPT_FORCE] = {{"force", NULL, NULL, "Replace an existing output", "General", BOTH},
+[OPT_FORCE] = {{"force", NULL, NULL, "Replace an existing output", "General", BOTH | ARRAYS},
     BOOLEAN, VXC_NOT_IN_FILES, "no"},
-[OPT_STRICT] = {{"strict", NULL, NULL, "Make any warning a failure", "General", BOTH},
+[OPT_STRICT] = {{"strict", NULL, NULL, "Make any warning a failure", "General", BOTH | ARRAYS},
     BOOLEAN, 0, "no"},
 };
 // clang-format on

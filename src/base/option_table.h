@@ -44,6 +44,20 @@ typedef enum {
     OPT_PROJECTOR,
     OPT_NOISE,
     OPT_SEED,
+    OPT_RANK,
+    OPT_INVERSE,
+    OPT_REAL,
+    OPT_SIGMA,
+    OPT_ORDER,
+    OPT_AXIS,
+    OPT_EDGE,
+    OPT_MATRIX,
+    OPT_INTERPOLATION,
+    OPT_ADDRESS,
+    OPT_COLOUR,
+    OPT_GAMMA,
+    OPT_BETA,
+    OPT_EPSILON,
     OPT_BACKEND,
     OPT_PRECISION,
     OPT_THREADS,
@@ -74,6 +88,7 @@ enum {
     VXC_TAKES_LIST = 4,   /* any count of numbers, from a program */
     VXC_NOT_IN_FILES = 8, /* only the person who runs the job may say this */
     VXC_ONE_FOR_ALL = 16, /* one number stands for all `count` */
+    VXC_TAKES_TWO = 64,   /* two numbers will do too, and leave the rest 0 */
     VXC_ABOVE_LOW = 32    /* `low` itself is not allowed */
 };
 

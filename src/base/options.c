@@ -173,6 +173,8 @@ static int shown_count(const vxc_setting *setting, const vxc_option_row *row) {
     bool same = row->kind == VXC_KIND_LENGTH && row->flags & VXC_ONE_FOR_ALL;
     for (int i = 1; i < row->count; i++)
         same &= setting->numbers[i] == setting->numbers[0];
+    if (row->flags & VXC_TAKES_TWO && setting->numbers[2] == 0)
+        return 2;
     return same ? 1 : row->count;
 }
 
@@ -182,6 +184,8 @@ const char *vxc_setting_text(char *text, size_t size, const vxc_options *options
     const vxc_option_row *row = &vxc_option_table[id];
     if (setting->is_auto)
         return "auto";
+    if (setting->array.data)
+        return "(an array)";
     switch (row->kind) {
     case VXC_KIND_PATH:
         return setting->path ? setting->path : "(an array)";
@@ -216,7 +220,7 @@ void vxc_options_publish(const vxc_options *options, unsigned uses, vxc_report *
             value.count = 1;
         } else if (row->kind == VXC_KIND_CHOICE && vxc_scan_number(&cursor, &word)) {
             value = (vxc_value){value.name, value.text, value.origin, VXC_VALUE_NUMBERS, 1, &word};
-        } else if (row->kind <= VXC_KIND_LENGTH && !setting->is_auto) {
+        } else if (row->kind <= VXC_KIND_LENGTH && !setting->is_auto && !setting->array.data) {
             value.kind = VXC_VALUE_NUMBERS;
             value.count = shown_count(setting, row);
         }

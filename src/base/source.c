@@ -74,6 +74,8 @@ static void destroy_memory(vxc_source *source) {
 vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const char *name,
                            vxc_report *report) {
     VXC_TRY(vxc_array_check(array, name, report));
+    if (array->type >= VXC_COMPLEX64)
+        return vxc_refuse(report, "%s: images cannot be %s", name, vxc_type_name(array->type));
     int last = array->rank - 1;
     if (last != 1 && last != 2)
         return vxc_refuse(report, "%s: the array has %d axes; give [view][row][column]", name,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "backend/fft.h"
+#include "backend/operations.h"
 #include "gpu/command.h"
 
 typedef struct vxc_gpu_facts {
@@ -14,9 +15,6 @@ typedef struct vxc_gpu_facts {
     int texture_limits[2]; /* of width and height; 0 on a device without textures */
     int shared_bytes;      /* that a block may take */
 } vxc_gpu_facts;
-
-/* In the order of the `address` option. */
-typedef enum { VXC_WRAP, VXC_CLAMP_TO_EDGE, VXC_MIRROR, VXC_BORDER } vxc_address_mode;
 
 enum { VXC_PITCH_ALIGNMENT = 256, VXC_TEXTURE_ALIGNMENT = 512 };
 
