@@ -124,7 +124,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_INSTRUCTION_SET] = {{"instruction-set", "auto|avx512|avx2|portable", "auto",
     "The CPU code to use; auto takes the best that the processor has", "Computing", READ},
     CHOICE, 0, "auto"},
-[OPT_EXECUTOR] = {{"executor", "auto|streams|capture|graph", "auto",
+[OPT_EXECUTOR] = {{"executor", "auto|streams|capture|graph", "graph on CUDA, streams on HIP",
     "How a GPU is given its work; all give the same bits", "Computing", READ}, CHOICE, 0, "auto"},
 [OPT_LANES] = {{"lanes", "N|auto", "the device's asynchronous engines",
     "Batches that a GPU works on at once", "Computing", READ},

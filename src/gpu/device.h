@@ -10,6 +10,7 @@ enum { VXC_MAX_GPUS = 32 };
 typedef struct vxc_vendor {
     vxc_backend backend;
     const vxc_driver *(*driver)(void); /* NULL if it was left out of the build */
+    vxc_executor_kind executor;        /* what `auto` means */
     void **modules;                    /* for each device; loaded once, and kept */
 } vxc_vendor;
 

@@ -37,7 +37,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     *engine = (vxc_engine){&vxc_gpu_operations, design, .tuning = *tuning};
     engine->tuning.isa = VXC_ISA_AUTO;
     if (tuning->executor == VXC_EXECUTOR_AUTO)
-        engine->tuning.executor = VXC_STREAMS;
+        engine->tuning.executor = ((const vxc_vendor *)backend)->executor;
     VXC_TRY(vxc_gpu_open(&self->gpu, (const vxc_vendor *)backend, tuning->device, report));
     vxc_format(engine->device, sizeof engine->device, "%s", self->gpu.facts.name);
     VXC_TRY(vxc_gpu_lay_out(self, report));
@@ -61,6 +61,7 @@ const vxc_backend *vxc_cuda_backend(void) {
     static const vxc_vendor vendor = {
         {"cuda", VXC_CUDA_BUILT, present, list, open_engine, vxc_gpu_projector},
         CUDA_DRIVER,
+        VXC_GRAPH,
         modules};
     return &vendor.backend;
 }
@@ -78,6 +79,7 @@ const vxc_backend *vxc_hip_backend(void) {
         {"hip", VXC_HIP_BUILT, present, list, open_engine, vxc_gpu_projector,
          .note = "this back end has not run on an AMD card, and its hipFFT calls are untested"},
         HIP_DRIVER,
+        VXC_STREAMS, /* since its graphs cannot be updated safely */
         modules};
     return &vendor.backend;
 }
