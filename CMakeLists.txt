@@ -26,7 +26,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3f libtiff-4>=4.5 libpng inih)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng inih)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The library. Instruction sets and GPU vendors add their own files below.
@@ -43,7 +43,7 @@ set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
 check_symbol_exists(ini_max_line ini.h HAVE_INI_MAX_LINE)
 target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}>:VXC_INI_MAX_LINE>)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/pixel.h src/backend/ray.h)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h)
 include(cmake/x86.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)

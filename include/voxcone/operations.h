@@ -30,10 +30,12 @@ VXC_API vxc_array vxc_operation_output(const vxc_operation *operation);
 VXC_API size_t vxc_operation_workspace(const vxc_operation *operation);
 
 /* Arrays may have any strides, and may lie on the host or on the operation's device. The output may
- * be the input itself if their types and shapes agree, but may not overlap it otherwise.
+ * be the input, or overlap it in any way. An array that cannot be used as it is goes through a
+ * buffer that the plan takes when it first needs it, and keeps.
  *
- * If all arrays are on the device and `run` has a stream, the work is only queued on it. Otherwise
- * it is over when this returns, and the report has the times `transfer` and `kernel`. */
+ * If all arrays are on the device and `run` has a stream, the work is only queued on it; a plan
+ * serves one stream at a time. Otherwise the work is over when this returns, and the report has the
+ * times `transfer` and `kernel`. */
 VXC_API vxc_status vxc_operation_execute(vxc_operation *operation, const vxc_array *input,
                                          const vxc_array *output, const vxc_run *run,
                                          vxc_report *report);

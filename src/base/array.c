@@ -102,6 +102,12 @@ vxc_status vxc_array_check(const vxc_array *array, const char *what, vxc_report 
         return vxc_refuse(report, "%s: the array has no data", what);
     if (array->memory != VXC_MEMORY_HOST)
         return vxc_refuse(report, "%s: the array must be in host memory", what);
+    return vxc_array_check_shape(array, what, report);
+}
+
+vxc_status vxc_array_check_shape(const vxc_array *array, const char *what, vxc_report *report) {
+    if (!array)
+        return vxc_refuse(report, "%s: there is no array", what);
     if (!vxc_type_size(array->type))
         return vxc_refuse(report, "%s: %d is not an element type", what, (int)array->type);
     if (array->rank < 1 || array->rank > VXC_MAX_RANK)

@@ -37,6 +37,10 @@ void vxc_report_text(vxc_report *report, const char *name, const char *text, con
 /* Fails if `strict` is set and there has been a warning. */
 vxc_status vxc_check_strict(bool strict, vxc_report *report);
 
+/* A member of a vxc_run, or 0 if there is no run or its caller's version lacks the member. */
+#define VXC_RUN_MEMBER(run, member) \
+    ((run) && (run)->size > offsetof(vxc_run, member) ? (run)->member : 0)
+
 /* Calls the progress callback, if there is one. Fails if it asks to stop. */
 vxc_status vxc_tick(const vxc_run *run, const char *stage, int64_t done, int64_t total,
                     vxc_report *report);

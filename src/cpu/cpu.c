@@ -61,11 +61,10 @@ static vxc_status allocate(vxc_engine *engine, const vxc_levels *levels, vxc_poo
     self->packed = (float *)memory;
     self->lanes = self->packed + capacity * (size_t)self->layout.size;
 
-    float *padded = scratch(self, 0, self->lane.padded);
-    float *spectra = scratch(self, 0, self->lane.spectra);
-    int length = engine->design->length, count = VXC_BAND / 2;
-    VXC_TRY(vxc_cpu_fft_create(&self->forward, length, count, false, padded, spectra, report));
-    return vxc_cpu_fft_create(&self->inverse, length, count, true, spectra, padded, report);
+    vxc_fft_shape shape = {1, {engine->design->length}, VXC_BAND / 2};
+    VXC_TRY(vxc_cpu_fft_create(&self->forward, &shape, false, true, report));
+    shape.inverse = true;
+    return vxc_cpu_fft_create(&self->inverse, &shape, false, true, report);
 }
 
 static void destroy(vxc_engine *engine) {
@@ -278,7 +277,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     int round = (int)VXC_CLAMP(affordable, 8, 64);
     round = VXC_MIN(round, VXC_MAX(design->measured.views / 8, 8));
     round = VXC_ROUND_UP(round, VXC_MIN(tuning->threads, 32));
-    VXC_TRY(vxc_schedule_make(&engine->schedule, design, false, 1, round, report));
+    VXC_TRY(vxc_schedule_make(&engine->schedule, design, false, 1, round, 1, report));
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
     self->bank_bytes = VXC_ROUND_UP(capacity * view_bytes, LINE * sizeof(float));
     engine->host_bytes = VXC_BANKS * self->bank_bytes + capacity * packed_bytes +

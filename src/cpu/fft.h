@@ -1,12 +1,18 @@
-/* Batches of complex transforms, through FFTW. */
+/* Batches of transforms, through FFTW. */
 #pragma once
 
+#include "backend/fft.h"
 #include "base/report.h"
+
+enum { VXC_FFT_ALIGNMENT = 16 };
 
 typedef struct vxc_cpu_fft vxc_cpu_fft;
 
-/* Any thread may execute the plan, on other arrays that are aligned as these are. */
-vxc_status vxc_cpu_fft_create(vxc_cpu_fft **fft, int length, int count, bool inverse, float *from,
-                              float *to, vxc_report *report);
-void vxc_cpu_fft_execute(const vxc_cpu_fft *fft, float *from, float *to);
+/* Only a complex transform can be in place. `may_spoil` lets it overwrite its input, which one from
+ * complex to real always does. */
+vxc_status vxc_cpu_fft_create(vxc_cpu_fft **fft, const vxc_fft_shape *shape, bool in_place,
+                              bool may_spoil, vxc_report *report);
+
+/* Several threads may execute one plan at once. */
+void vxc_cpu_fft_execute(const vxc_cpu_fft *fft, void *from, void *to);
 void vxc_cpu_fft_destroy(vxc_cpu_fft *fft);

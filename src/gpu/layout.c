@@ -103,7 +103,7 @@ static vxc_status choose_schedule(vxc_gpu_engine *self, size_t rows_bytes, vxc_r
                                (size_t)VXC_DIVIDE_UP(round, lanes));
     round = VXC_MIN(round, batch * lanes * MOST_LANE_BATCHES);
     VXC_TRY(vxc_schedule_make(&engine->schedule, design, self->sweep.layers.paired, batch, round,
-                              report));
+                              lanes, report));
     tuning->batch = engine->schedule.batch;
     tuning->lanes = VXC_MIN(lanes, engine->schedule.batches);
     return VXC_OK;

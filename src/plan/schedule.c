@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, bool paired,
-                             int batch, int round_slots, vxc_report *report) {
+                             int batch, int round_slots, int lanes, vxc_report *report) {
     int views = design->measured.views, slots = 0;
     int *order = malloc(2 * (size_t)views * sizeof *order);
     if (!order)
@@ -20,7 +20,7 @@ vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, b
     batch = VXC_MAX(VXC_MIN(batch, slots), 1);
     int total = VXC_MAX(VXC_DIVIDE_UP(slots, batch), 1);
     int rounds = VXC_DIVIDE_UP(total, VXC_MAX(round_slots / batch, 1));
-    int batches = VXC_DIVIDE_UP(total, rounds);
+    int batches = VXC_MAX(VXC_DIVIDE_UP(total, rounds), VXC_MIN(lanes, total));
     batches += paired && batch * batches % 2;
     *schedule = (vxc_schedule){slots, order, batch, batches, VXC_DIVIDE_UP(total, batches)};
     return VXC_OK;

@@ -14,9 +14,9 @@ typedef struct vxc_schedule {
 } vxc_schedule;
 
 /* With `paired`, slots 2i and 2i + 1 hold opposite views. A round has about `round_slots`, and at
- * least one batch. */
+ * least a batch for each lane if there are that many. */
 vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, bool paired,
-                             int batch, int round_slots, vxc_report *report);
+                             int batch, int round_slots, int lanes, vxc_report *report);
 void vxc_schedule_free(vxc_schedule *schedule);
 
 static inline int vxc_round_capacity(const vxc_schedule *schedule) {

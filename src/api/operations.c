@@ -1,0 +1,158 @@
+/* Making an array operation: its options, and its back end. */
+#include <stdlib.h>
+
+#include "api/backends.h"
+#include "api/resolve.h"
+#include "base/text.h"
+#include "ops/operation.h"
+
+enum { CACHE_LINE = 64 };
+
+_Static_assert((int)VXC_MEMORY_HOST == (int)VXC_BACKEND_CPU &&
+                   (int)VXC_MEMORY_CUDA == (int)VXC_BACKEND_CUDA &&
+                   (int)VXC_MEMORY_HIP == (int)VXC_BACKEND_HIP,
+               "a kind of memory is numbered as its back end is");
+
+typedef struct {
+    const vxc_operation_kind *kind;
+    vxc_array input;
+    vxc_options *options;
+    vxc_operation *made;
+} request;
+
+static vxc_status start(request *asked, vxc_report *report) {
+    vxc_operation *self = asked->made = calloc(1, asked->kind->size);
+    if (!self)
+        return vxc_no_memory(report);
+    *self = (vxc_operation){asked->kind, {asked->input, asked->input}};
+    for (int which = 0; which < VXC_OPERANDS; which++)
+        self->types[which] = VXC_FLOAT32;
+    self->cpu.isa = (vxc_isa)vxc_integer(asked->options, OPT_INSTRUCTION_SET);
+    return self->kind->shape(self, asked->options, report);
+}
+
+static void abandon(request *asked) {
+    vxc_operation_destroy(asked->made);
+    asked->made = NULL;
+}
+
+/* A host array will need room on the device when it is first run, which is too late to choose the
+ * CPU instead. */
+static vxc_status check_room(const vxc_operation *self, vxc_report *report) {
+    double bytes = (double)self->workspace_bytes;
+    for (int which = VXC_INPUT; which <= VXC_OUTPUT; which++)
+        bytes +=
+            (double)vxc_elements(&self->arrays[which]) * (double)vxc_type_size(self->types[which]);
+    if (self->arrays[VXC_INPUT].memory != VXC_MEMORY_HOST ||
+        bytes <= (double)self->gpu.facts.memory)
+        return VXC_OK;
+    return vxc_fail(
+        report, VXC_ERROR_MEMORY,
+        "%s: this needs %s of device memory, but %s has only %s; use a smaller array, or the CPU",
+        self->gpu.vendor->backend.name, VXC_BYTES(bytes), self->gpu.facts.name,
+        VXC_BYTES(self->gpu.facts.memory));
+}
+
+static vxc_status attempt(void *context, const vxc_backend *backend, vxc_report *report) {
+    request *asked = context;
+    vxc_status status = asked->made ? VXC_OK : start(asked, report);
+    vxc_operation *self = asked->made;
+    while (status == VXC_OK && vxc_backend_at((int)self->memory) != backend)
+        self->memory++;
+    if (status == VXC_OK)
+        status = vxc_pool_create(&self->cpu.pool, vxc_resolve_threads(asked->options), report);
+    if (status == VXC_OK)
+        status = vxc_operation_plan(self, backend, asked->input.device, report);
+    if (status == VXC_OK && self->on_gpu)
+        status = check_room(self, report);
+    if (status != VXC_OK)
+        abandon(asked);
+    return status;
+}
+
+static vxc_status make(request *asked, const vxc_options *given, vxc_report *report) {
+    vxc_options *options = asked->options;
+    VXC_TRY(vxc_options_overlay(options, given, report));
+    VXC_TRY(start(asked, report));
+    int choice = vxc_integer(options, OPT_BACKEND), memory = (int)asked->input.memory;
+    if (memory && choice && choice != memory + 1)
+        return vxc_refuse(report, "the input is in %s's memory, so the back end cannot be %s",
+                          vxc_backend_at(memory)->name, vxc_backend_at(choice - 1)->name);
+    vxc_resolve_threads(options);
+    vxc_options_publish(options, asked->kind->uses, report);
+    VXC_TRY(vxc_backend_choose(memory ? memory + 1 : choice, attempt, asked, report));
+
+    vxc_operation *self = asked->made;
+    char processor[128];
+    if (!self->on_gpu) {
+        vxc_processor_name(processor, sizeof processor);
+        self->workspace_bytes += self->workspace_bytes ? CACHE_LINE : 0; /* room to align it */
+    }
+    if (memory)
+        vxc_report_text(report, "backend", vxc_backend_at(memory)->name, "derived");
+    vxc_report_text(report, "device", self->on_gpu ? self->gpu.facts.name : processor, "derived");
+    vxc_report_number(report, "workspace", (double)self->workspace_bytes, "derived");
+    return vxc_check_strict(vxc_integer(options, OPT_STRICT), report);
+}
+
+static vxc_status create(vxc_operation **result, const vxc_operation_kind *kind,
+                         const vxc_array *input, const vxc_options *given, vxc_report *report) {
+    vxc_report_begin(report);
+    *result = NULL;
+    double began = vxc_now();
+    VXC_TRY(vxc_array_check_shape(input, "input", report));
+    if ((unsigned)input->memory >= VXC_BACKEND_COUNT)
+        return vxc_refuse(report, "input: %d is not a kind of memory", (int)input->memory);
+    request asked = {kind,
+                     {.type = input->type,
+                      .rank = input->rank,
+                      .memory = input->memory,
+                      .device = input->memory ? input->device : 0},
+                     vxc_options_create()};
+    memcpy(asked.input.shape, input->shape, (size_t)input->rank * sizeof(int64_t));
+    vxc_status status = asked.options ? make(&asked, given, report) : vxc_no_memory(report);
+    if (status != VXC_OK)
+        abandon(&asked);
+    vxc_options_destroy(asked.options);
+    *result = asked.made;
+    vxc_report_time(report, "plan", vxc_now() - began);
+    return status;
+}
+
+vxc_status vxc_fft_create(vxc_operation **operation, const vxc_array *input,
+                          const vxc_options *options, vxc_report *report) {
+    return create(operation, &vxc_fft_kind, input, options, report);
+}
+
+vxc_status vxc_blur_create(vxc_operation **operation, const vxc_array *input,
+                           const vxc_options *options, vxc_report *report) {
+    return create(operation, &vxc_blur_kind, input, options, report);
+}
+
+vxc_status vxc_resample_create(vxc_operation **operation, const vxc_array *input,
+                               const vxc_options *options, vxc_report *report) {
+    return create(operation, &vxc_resample_kind, input, options, report);
+}
+
+vxc_status vxc_batchnorm_create(vxc_operation **operation, const vxc_array *input,
+                                const vxc_options *options, vxc_report *report) {
+    return create(operation, &vxc_batchnorm_kind, input, options, report);
+}
+
+vxc_status vxc_operation_execute(vxc_operation *operation, const vxc_array *input,
+                                 const vxc_array *output, const vxc_run *run, vxc_report *report) {
+    vxc_report_begin(report);
+    return vxc_operation_run(operation, (const vxc_array *[]){input, output, NULL, NULL}, run,
+                             report);
+}
+
+vxc_status vxc_batchnorm_execute(vxc_operation *operation, const vxc_array *input,
+                                 const vxc_array *output, const vxc_array *mean,
+                                 const vxc_array *variance, const vxc_run *run,
+                                 vxc_report *report) {
+    vxc_report_begin(report);
+    if (operation->kind != &vxc_batchnorm_kind)
+        return vxc_refuse(report, "%s has no mean or variance", operation->kind->name);
+    return vxc_operation_run(operation, (const vxc_array *[]){input, output, mean, variance}, run,
+                             report);
+}
