@@ -39,8 +39,10 @@ static inline void add_cells(float *restrict sums, int count, const float *view,
 
 #include "cpu/backprojection.inc"
 
-const vxc_routines vxc_routines_portable = {"portable", prepare,     pad,  filter,
-                                            pack,       backproject, load, store};
+#include "cpu/operations.inc"
+
+const vxc_routines vxc_routines_portable = {"portable",  prepare, pad,   filter,         pack,
+                                            backproject, load,    store, &array_routines};
 
 const vxc_routines *vxc_routines_for(vxc_isa *isa) {
     const vxc_routines *usable[] = {[VXC_ISA_PORTABLE] = &vxc_routines_portable};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "cpu/array_routines.h"
 
 enum {
     VXC_BAND = 16,      /* rows filtered at a time: one cache line of each packed column */
@@ -58,6 +59,8 @@ typedef struct vxc_routines {
     /* Moves a tile from the volume, [z][y][x], or back to it. */
     void (*load)(const vxc_tile *tile, const float *volume);
     void (*store)(const vxc_tile *tile, float *volume);
+
+    const vxc_array_routines *arrays;
 } vxc_routines;
 
 extern const vxc_routines vxc_routines_portable, vxc_routines_avx2, vxc_routines_avx512;

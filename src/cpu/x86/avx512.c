@@ -48,5 +48,7 @@ static inline void add_vectors(float *restrict sums, int count, const float *lef
 
 #include "cpu/backprojection.inc"
 
-const vxc_routines vxc_routines_avx512 = {"avx512", prepare,     pad,  filter,
-                                          pack,     backproject, load, store};
+#include "cpu/operations.inc"
+
+const vxc_routines vxc_routines_avx512 = {"avx512",    prepare, pad,   filter,         pack,
+                                          backproject, load,    store, &array_routines};
