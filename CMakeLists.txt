@@ -27,12 +27,14 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3f libtiff-4>=4.5 libpng inih)
+pkg_check_modules(STB REQUIRED stb) # only its headers: the BMP code is compiled in
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The library. Instruction sets and GPU vendors add their own files below.
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(voxcone_objects OBJECT ${sources})
 target_include_directories(voxcone_objects PUBLIC include src)
+target_include_directories(voxcone_objects SYSTEM PRIVATE ${STB_INCLUDE_DIRS})
 target_link_libraries(voxcone_objects PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 # Neither changes a result; without them, loops that take roots or compare floats stay scalar.
 target_compile_options(voxcone_objects PRIVATE -fno-math-errno -fno-trapping-math)

@@ -59,5 +59,5 @@ vxc_array draw_sections(const vxc_array *volume) {
         draw(&cuts[i], white, pixels + bottom * width + left, width);
         left += cuts[i].width + GAP;
     }
-    return vxc_array_3d(pixels, VXC_UINT8, 1, height, width);
+    return (vxc_array){pixels, VXC_UINT8, 2, {height, width}};
 }

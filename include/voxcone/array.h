@@ -39,15 +39,24 @@ VXC_API vxc_array vxc_array_3d(void *data, vxc_type type, int64_t n0, int64_t n1
 /* The bytes of one element; 0 for a value that is not a type. */
 VXC_API size_t vxc_type_size(vxc_type type);
 
-/* Reads an image, a stack, a pattern or a folder as [image][row][column]: uint8 and uint16 as they
- * are, all else as float32. Free the result with vxc_array_free. */
-VXC_API vxc_status vxc_array_load(vxc_array *array, const char *path, vxc_report *report);
+/* Reads an NPY, TIFF, PNG or BMP file into a contiguous host array of the stored type and shape. An
+ * image is [row][column], with [page] before that if there are several, and [colour] after it
+ * unless it is grey. Reading an image sets `colour` in `options`, which may be NULL, to say which;
+ * a value that the caller has set is kept. Free the result with vxc_array_free. */
+VXC_API vxc_status vxc_array_load(vxc_array *array, const char *path, vxc_options *options,
+                                  vxc_report *report);
 VXC_API void vxc_array_free(vxc_array *array);
 
-/* Writes a contiguous float32 [z][y][x] volume in the format that the path's ending names, or a
- * uint8 [1][row][column] picture as `.png`. Of `options`, which may be NULL, it uses `voxel-size`
- * and `force`. */
+/* Writes a host array in the format that the path's ending names. Values are never converted: an
+ * array that the format cannot hold is refused. The file appears only when it is whole. Of
+ * `options`, which may be NULL, this uses `colour`, `voxel-size` and `force`. */
 VXC_API vxc_status vxc_array_save(const vxc_array *array, const char *path,
                                   const vxc_options *options, vxc_report *report);
+
+/* Fails as saving an array of this type and shape would, before there are data, and leaves no file.
+ * It also refuses a path that leads to one of `inputs`, a list that ends with NULL, or is NULL. */
+VXC_API vxc_status vxc_array_can_save(const vxc_array *array, const char *path,
+                                      const char *const *inputs, const vxc_options *options,
+                                      vxc_report *report);
 
 #endif

@@ -40,9 +40,13 @@ vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *he
 vxc_status vxc_npy_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
                             vxc_report *report);
 
-/* Makes the bytes of an 8-bit grey PNG file, which the caller frees. */
-vxc_status vxc_png_encode(void **data, size_t *bytes, const uint8_t *pixels, int rows, int columns,
-                          vxc_report *report);
+/* The same for pixels of 1 to 4 samples: grey or RGB, perhaps with alpha. */
+vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_header *header,
+                                     vxc_type type, int samples, vxc_report *report);
+
+/* The same for any array in C order. */
+vxc_status vxc_npy_describe_array(vxc_preamble *preamble, const vxc_array *array,
+                                  vxc_report *report);
 
 /* Reads an array of one axis into memory that the caller frees. */
 vxc_status vxc_npy_read_list(double **numbers, size_t *count, const vxc_file *file,

@@ -1,24 +1,26 @@
 /* NumPy's NPY files. */
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/formats.h"
+#include "io/array_formats.h"
 #include "io/pixels.h"
 
 #define MAGIC "\x93NUMPY"
 
-enum { MAGIC_BYTES = 6, LONGEST_HEADER = 4096, WRITTEN_HEADER = 128 };
+enum { MAGIC_BYTES = 6, LONGEST_HEADER = 4096, ALIGNMENT = 64 };
 
 /* In the order of vxc_type, from 1. */
-static const char type_codes[] = "u1|u2|u4|i1|i2|i4|f4|f8";
+static const char type_codes[] = "u1|u2|u4|i1|i2|i4|f4|f8|c8|c16";
 
 typedef struct {
     char dtype[16]; /* such as "<u2" */
     vxc_type type;  /* 0 if it is none of ours */
     bool swapped, fortran;
     int rank;
-    int64_t shape[3]; /* the first three axes */
-    uint64_t start;   /* of the elements */
+    int64_t shape[VXC_MAX_RANK]; /* of the first axes */
+    uint64_t start;              /* of the elements */
 } npy_header;
 
 /* The text after a key of the header's dictionary, or "". */
@@ -38,7 +40,7 @@ static bool parse_dictionary(npy_header *header, const char *dictionary) {
     for (double length; vxc_scan_number(&shape, &length); shape += strspn(shape, "L, ")) {
         if (length < 0 || length > 0x1p53)
             return false;
-        if (header->rank < 3)
+        if (header->rank < VXC_MAX_RANK)
             header->shape[header->rank] = (int64_t)length;
         header->rank++;
     }
@@ -94,7 +96,7 @@ static void destroy_npy(vxc_source *source) {
 vxc_status vxc_npy_open(vxc_source **source, const vxc_file *file, vxc_report *report) {
     npy_header header;
     VXC_TRY(read_header(&header, file, report));
-    if (!header.type)
+    if (!header.type || header.type > VXC_FLOAT64)
         return refuse_dtype(&header, file->path, report);
     if (header.rank != 2 && header.rank != 3)
         return vxc_refuse(report, "%s has %d %s; save it as [view][row][column]", file->path,
@@ -124,7 +126,7 @@ vxc_status vxc_npy_read_list(double **numbers, size_t *count, const vxc_file *fi
     npy_header header;
     VXC_TRY(read_header(&header, file, report));
     bool int64 = strcmp(header.dtype + 1, "i8") == 0; /* what numpy.arange gives */
-    if (!header.type && !int64)
+    if ((!header.type && !int64) || header.type > VXC_FLOAT64)
         return refuse_dtype(&header, file->path, report);
     if (header.rank != 1 || header.shape[0] < 1 || header.shape[0] > VXC_MAX_VIEWS)
         return vxc_refuse(report, "%s must have one axis, of 1 to %d numbers", file->path,
@@ -151,20 +153,85 @@ vxc_status vxc_npy_read_list(double **numbers, size_t *count, const vxc_file *fi
     return status;
 }
 
-vxc_status vxc_npy_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                            vxc_report *report) {
-    enum { DICTIONARY = MAGIC_BYTES + 4, LENGTH = WRITTEN_HEADER - DICTIONARY };
-    char code[4], dictionary[LENGTH], *text = malloc(WRITTEN_HEADER + 1);
+static float from_half(uint16_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = exponent ? ldexpf(1024 + fraction, exponent - 25) : ldexpf(fraction, -24);
+    if (exponent == 31)
+        size = fraction ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
+}
+
+/* NumPy's types that are read as one of ours. */
+enum { BOOL, HALF, INT64, UINT64 };
+static const char other_codes[] = "b1|f2|i8|u8";
+static const vxc_type other_types[] = {VXC_UINT8, VXC_FLOAT32, VXC_FLOAT64, VXC_FLOAT64};
+
+/* Converts in place, from the end, since elements may grow. */
+static void convert(char *data, int other, size_t count) {
+    for (size_t i = count; other == HALF && i-- > 0;) {
+        float value = from_half((uint16_t)vxc_element(data, VXC_UINT16, (int64_t)i));
+        memcpy(data + i * sizeof value, &value, sizeof value);
+    }
+    for (size_t i = 0; other >= INT64 && i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, data + i * sizeof bits, sizeof bits);
+        double value = other == INT64 ? (double)(int64_t)bits : (double)bits;
+        memcpy(data + i * sizeof value, &value, sizeof value);
+    }
+}
+
+vxc_status vxc_npy_load(vxc_array *array, bool *colour, const vxc_file *file, vxc_report *report) {
+    npy_header header;
+    VXC_TRY(read_header(&header, file, report));
+    int other = vxc_list_index(other_codes, header.dtype + 1);
+    if (!header.type && other < 0)
+        return refuse_dtype(&header, file->path, report);
+    if (header.rank < 1 || header.rank > VXC_MAX_RANK)
+        return vxc_refuse(report, "%s has %d axes; save it with 1 to %d", file->path, header.rank,
+                          VXC_MAX_RANK);
+    *array = (vxc_array){.type = other < 0 ? header.type : other_types[other], .rank = header.rank};
+    memcpy(array->shape, header.shape, sizeof header.shape);
+    VXC_TRY(vxc_stored_check(array, file->path, report));
+
+    size_t size = other == HALF ? 2 : vxc_type_size(array->type);
+    size_t count = vxc_stored_bytes(array) / vxc_type_size(array->type);
+    VXC_TRY(vxc_file_require(file, header.start, count * size, report));
+    VXC_TRY(vxc_stored_allocate(array, report));
+    VXC_TRY(vxc_file_read(file, array->data, count * size, header.start, report));
+    size_t parts = array->type > VXC_FLOAT64 ? 2 : 1;
+    if (header.swapped)
+        vxc_swap_bytes(array->data, size / parts, count * parts);
+    convert(array->data, other, count);
+    for (int axis = 0; header.fortran && axis < array->rank; axis++)
+        array->strides[axis] = axis ? array->strides[axis - 1] * array->shape[axis - 1] : 1;
+    return VXC_OK;
+}
+
+vxc_status vxc_npy_describe_array(vxc_preamble *preamble, const vxc_array *array,
+                                  vxc_report *report) {
+    enum { DICTIONARY = MAGIC_BYTES + 4 };
+    char code[4], shape[24 * VXC_MAX_RANK] = "", dictionary[sizeof shape + 64];
+    for (int axis = 0; axis < array->rank; axis++)
+        vxc_format(shape + strlen(shape), sizeof shape - strlen(shape), "%s%" PRId64 "%s",
+                   axis ? ", " : "", array->shape[axis], array->rank == 1 ? "," : "");
+    vxc_format(dictionary, sizeof dictionary,
+               "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }",
+               VXC_BIG_ENDIAN ? '>' : '<',
+               vxc_list_item(code, sizeof code, type_codes, (int)array->type - 1), shape);
+    size_t bytes = VXC_ROUND_UP(DICTIONARY + strlen(dictionary) + 1, ALIGNMENT);
+    int length = (int)bytes - DICTIONARY;
+    char *text = malloc(bytes + 1);
     if (!text)
         return vxc_no_memory(report);
-    vxc_format(dictionary, sizeof dictionary,
-               "{'descr': '%c%s', 'fortran_order': False, 'shape': (%d, %d, %d), }",
-               VXC_BIG_ENDIAN ? '>' : '<',
-               vxc_list_item(code, sizeof code, type_codes, (int)type - 1), header->size[2],
-               header->size[1], header->size[0]);
     /* Version 1.0, the dictionary's length in two bytes, and the dictionary padded to it. */
-    vxc_format(text, WRITTEN_HEADER + 1, MAGIC "%c%c%c%c%-*s\n", 1, 0, LENGTH, 0, LENGTH - 1,
+    vxc_format(text, bytes + 1, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 255, length >> 8, length - 1,
                dictionary);
-    *preamble = (vxc_preamble){(unsigned char *)text, WRITTEN_HEADER};
+    *preamble = (vxc_preamble){(unsigned char *)text, bytes};
     return VXC_OK;
+}
+
+vxc_status vxc_npy_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                            vxc_report *report) {
+    vxc_array array = vxc_array_3d(NULL, type, header->size[2], header->size[1], header->size[0]);
+    return vxc_npy_describe_array(preamble, &array, report);
 }

@@ -1,4 +1,4 @@
-/* Volumes, as one file or a folder of slices, and pictures. */
+/* Volumes, as one file or a folder of slices. */
 #include "io/outputs.h"
 
 #include <stdlib.h>
@@ -103,18 +103,6 @@ vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
         *sink = &self->sink;
     else
         destroy_sink(&self->sink);
-    return status;
-}
-
-vxc_status vxc_picture_write(const vxc_output *output, const uint8_t *pixels, int rows, int columns,
-                             vxc_report *report) {
-    if (!vxc_ends_with(output->path, ".png"))
-        return vxc_refuse(report, "the output `%s` is a picture; end it with .png", output->path);
-    void *data = NULL;
-    size_t bytes = 0;
-    VXC_TRY(vxc_png_encode(&data, &bytes, pixels, rows, columns, report));
-    vxc_status status = vxc_bytes_write(output, data, bytes, report);
-    free(data);
     return status;
 }
 

@@ -19,10 +19,6 @@ vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
 vxc_status vxc_bytes_write(const vxc_output *output, const void *data, size_t bytes,
                            vxc_report *report);
 
-/* Writes an 8-bit grey PNG. */
-vxc_status vxc_picture_write(const vxc_output *output, const uint8_t *pixels, int rows, int columns,
-                             vxc_report *report);
-
 /* A folder that holds a scan: view_0000.tif onward, truth.tif and scan.ini. */
 typedef struct vxc_scan_folder vxc_scan_folder;
 

@@ -1,10 +1,11 @@
 /* PNG files, through libpng. Values are taken as stored, whatever gamma a file states. */
 #include <png.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "io/formats.h"
+#include "io/array_formats.h"
 #include "io/pixels.h"
 
 /* Offsets in the file: the signature is followed at once by the IHDR chunk. */
@@ -24,6 +25,8 @@ typedef struct {
     unsigned char *image; /* for pixels that cannot go straight to the caller */
     png_structp png;
     png_infop info;
+    int samples; /* in a pixel of `image` */
+    bool palette;
 } decoder;
 
 static void on_error(png_structp png, const char *message) {
@@ -43,12 +46,14 @@ static void give_bytes(png_structp png, png_bytep data, size_t count) {
     self->position += count;
 }
 
-/* Decodes every row, wanted or not, because the checksum comes after the last one. */
+/* Decodes every row, wanted or not, because the checksum comes after the last one. Without
+ * `pixels`, it leaves all samples in `image`. */
 static vxc_status decode(decoder *self, const vxc_source *source, vxc_range rows, void *pixels) {
     png_structp png = self->png;
     png_set_read_fn(png, self, give_bytes);
     png_read_info(png, self->info);
-    if (png_get_color_type(png, self->info) == PNG_COLOR_TYPE_PALETTE)
+    self->palette = png_get_color_type(png, self->info) == PNG_COLOR_TYPE_PALETTE;
+    if (self->palette)
         png_set_palette_to_rgb(png);
     png_set_packing(png);
     if (!VXC_BIG_ENDIAN)
@@ -56,12 +61,12 @@ static vxc_status decode(decoder *self, const vxc_source *source, vxc_range rows
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, self->info);
 
-    int samples = png_get_channels(png, self->info);
+    int samples = self->samples = png_get_channels(png, self->info);
     size_t row_bytes = png_get_rowbytes(png, self->info);
     if (png_get_image_height(png, self->info) != (png_uint_32)source->rows ||
         row_bytes != samples * vxc_source_row_bytes(source))
         png_error(png, "it has changed since it was opened");
-    bool direct = samples == 1 && rows.count == source->rows;
+    bool direct = pixels && samples == 1 && rows.count == source->rows;
     unsigned char *image = direct ? pixels : (self->image = malloc(source->rows * row_bytes));
     if (!image)
         return vxc_no_memory(self->report);
@@ -69,7 +74,7 @@ static vxc_status decode(decoder *self, const vxc_source *source, vxc_range rows
         for (int row = 0; row < source->rows; row++)
             png_read_row(png, image + row * row_bytes, NULL);
     png_read_end(png, NULL);
-    if (direct)
+    if (direct || !pixels)
         return VXC_OK;
 
     size_t count = (size_t)rows.count * source->columns;
@@ -87,21 +92,28 @@ static vxc_status try_decode(decoder *self, const vxc_source *source, vxc_range 
     return decode(self, source, rows, pixels);
 }
 
+/* The caller frees `image`. */
+static vxc_status decode_file(decoder *self, const vxc_source *source, vxc_range rows,
+                              void *pixels) {
+    self->bytes = malloc(self->file.bytes + 1);
+    self->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, self, on_error, on_warning);
+    self->info = png_create_info_struct(self->png);
+    vxc_status status = self->bytes && self->info ? vxc_file_read(&self->file, self->bytes,
+                                                                  self->file.bytes, 0, self->report)
+                                                  : vxc_no_memory(self->report);
+    if (status == VXC_OK)
+        status = try_decode(self, source, rows, pixels);
+    png_destroy_read_struct(&self->png, &self->info, NULL);
+    free(self->bytes);
+    return status;
+}
+
 static vxc_status read_png(const vxc_source *source, int view, vxc_range rows, void *pixels,
                            vxc_report *report) {
     decoder self = {.report = report};
     VXC_TRY(vxc_file_open(&self.file, ((const png_source *)source)->path, report));
-    self.bytes = malloc(self.file.bytes + 1);
-    self.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &self, on_error, on_warning);
-    self.info = png_create_info_struct(self.png);
-    vxc_status status = self.bytes && self.info
-                            ? vxc_file_read(&self.file, self.bytes, self.file.bytes, 0, report)
-                            : vxc_no_memory(report);
-    if (status == VXC_OK)
-        status = try_decode(&self, source, rows, pixels);
-    png_destroy_read_struct(&self.png, &self.info, NULL);
+    vxc_status status = decode_file(&self, source, rows, pixels);
     free(self.image);
-    free(self.bytes);
     close(self.file.descriptor);
     return status;
 }
@@ -146,20 +158,53 @@ vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *r
     return VXC_OK;
 }
 
-vxc_status vxc_png_encode(void **data, size_t *bytes, const uint8_t *pixels, int rows, int columns,
-                          vxc_report *report) {
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)columns,
-                       .height = (png_uint_32)rows,
-                       .format = PNG_FORMAT_GRAY};
-    *bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    *data = malloc(*bytes);
-    if (!*data)
-        return vxc_no_memory(report);
-    if (png_image_write_to_memory(&image, *data, bytes, 0, pixels, 0, NULL))
-        return VXC_OK;
-    free(*data);
-    *data = NULL;
-    return vxc_fail(report, VXC_ERROR_OUTPUT, "cannot make a PNG of %d x %d pixels: %s", columns,
-                    rows, image.message);
+vxc_status vxc_png_load(vxc_array *array, bool *colour, const vxc_file *file, vxc_report *report) {
+    vxc_source *source = NULL;
+    VXC_TRY(vxc_png_open(&source, file, report));
+    decoder self = {.file = *file, .report = report};
+    vxc_status status = decode_file(&self, source, (vxc_range){0, source->rows}, NULL);
+    vxc_picture picture = {self.image,   source->stored,  1,
+                           source->rows, source->columns, self.samples};
+    vxc_source_destroy(source);
+    if (status == VXC_OK && self.palette)
+        vxc_picture_drop_grey(&picture);
+    *array = vxc_picture_array(&picture, colour);
+    return status;
+}
+
+static void on_write_error(png_structp png, const char *message) {
+    png_longjmp(png, 1);
+}
+
+static void encode(png_structp png, png_infop info, const vxc_picture *picture) {
+    static const int kinds[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGB_ALPHA};
+    size_t size = vxc_type_size(picture->type);
+    png_set_IHDR(png, info, (png_uint_32)picture->columns, (png_uint_32)picture->rows,
+                 8 * (int)size, kinds[picture->samples - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, info);
+    if (!VXC_BIG_ENDIAN)
+        png_set_swap(png);
+    for (int row = 0; row < picture->rows; row++)
+        png_write_row(png,
+                      (png_bytep)picture->data + row * size * picture->columns * picture->samples);
+    png_write_end(png, NULL);
+}
+
+static bool try_encode(png_structp png, png_infop info, FILE *stream, const vxc_picture *picture) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_init_io(png, stream);
+    encode(png, info, picture);
+    return true;
+}
+
+bool vxc_png_encode(FILE *stream, const vxc_picture *picture) {
+    png_structp png =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_write_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    bool done = info && try_encode(png, info, stream, picture);
+    png_destroy_write_struct(&png, &info);
+    return done;
 }

@@ -27,7 +27,7 @@ static vxc_type type_of(uint16_t format, uint16_t bits) {
     }
 }
 
-vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report) {
+vxc_status vxc_tiff_measure(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report) {
     TIFF *tiff = handle->tiff;
     uint16_t photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     uint16_t format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
@@ -37,8 +37,11 @@ vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
                             .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1),
                             .samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
                             .palette = photometric == PHOTOMETRIC_PALETTE,
+                            .other_colours = photometric > PHOTOMETRIC_PALETTE,
                             .tiled = TIFFIsTiled(tiff),
                             .compressed = compression != COMPRESSION_NONE};
+    page->planar =
+        page->samples > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     page->type = type_of(format, page->bits);
     uint32_t strip_rows = long_tag(tiff, TIFFTAG_ROWSPERSTRIP, page->rows);
     page->block_rows =
@@ -55,20 +58,29 @@ vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
                           "%s has pixels of %d bits in sample format %d; save it as integers of up "
                           "to 32 bits, or as floats of 32 or 64",
                           handle->file->path, page->bits, format);
-    if (page->samples > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE)
-        return vxc_refuse(report,
-                          "%s is a colour image of %d planes; save it as grey pages (in tifffile, "
-                          "with photometric='minisblack')",
-                          handle->file->path, page->samples);
-    if (photometric > PHOTOMETRIC_PALETTE || page->samples > 4 ||
-        (page->samples > 1 && (page->palette || page->bits != 8 * vxc_type_size(page->type))))
-        return vxc_refuse_colour(handle->file->path, report);
     if (!TIFFIsCODECConfigured(compression))
         return vxc_refuse(report,
                           "%s uses TIFF compression %d, which this libtiff cannot decode; save it "
                           "uncompressed",
                           handle->file->path, compression);
     return VXC_OK;
+}
+
+vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report) {
+    VXC_TRY(vxc_tiff_measure(page, handle, report));
+    if (page->planar)
+        return vxc_refuse(report,
+                          "%s is a colour image of %d planes; save it as grey pages (in tifffile, "
+                          "with photometric='minisblack')",
+                          handle->file->path, page->samples);
+    if (page->other_colours || page->samples > 4 ||
+        (page->samples > 1 && (page->palette || page->bits != 8 * vxc_type_size(page->type))))
+        return vxc_refuse_colour(handle->file->path, report);
+    return VXC_OK;
+}
+
+bool vxc_tiff_is_thumbnail(const vxc_tiff *handle) {
+    return long_tag(handle->tiff, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE;
 }
 
 static size_t block_row_bytes(const vxc_tiff_page *page) {

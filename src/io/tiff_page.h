@@ -9,10 +9,16 @@ typedef struct vxc_tiff_page {
     vxc_type type; /* of the pixels once they are unpacked and looked up in any palette */
     uint16_t bits, samples;
     bool palette, tiled, compressed;
+    bool planar;                        /* each sample has its own strips or tiles */
+    bool other_colours;                 /* neither grey nor RGB: YCbCr or CMYK, for example */
     uint32_t block_rows, block_columns; /* of a tile or a strip */
 } vxc_tiff_page;
 
-/* Describes the current page, or refuses a kind that holds no grey values. */
+/* Describes the current page. */
+vxc_status vxc_tiff_measure(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report);
+bool vxc_tiff_is_thumbnail(const vxc_tiff *handle);
+
+/* Describes it too, but refuses a kind that holds no grey values. */
 vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report);
 
 /* Checks that the page's pixels lie inside the file. `plain_at` is their offset if they are one

@@ -143,11 +143,6 @@ static vxc_status add_imagej_images(tiff_source *self, int images, const vxc_fil
     return VXC_OK;
 }
 
-static bool is_thumbnail(TIFF *tiff) {
-    uint32_t kind = 0;
-    return TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind) && kind & FILETYPE_REDUCEDIMAGE;
-}
-
 static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, vxc_report *report) {
     TIFF *tiff = handle->tiff;
     int images = imagej_images(tiff);
@@ -155,7 +150,7 @@ static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, vxc_repor
     self->swapped = TIFFIsByteSwapped(tiff);
     for (bool last = false; !last;) {
         last = TIFFLastDirectory(tiff);
-        if (!is_thumbnail(tiff) || (last && !self->source.views))
+        if (!vxc_tiff_is_thumbnail(handle) || (last && !self->source.views))
             VXC_TRY(add_page(self, handle, report));
         if (!last && !TIFFReadDirectory(tiff))
             return vxc_tiff_damaged(handle, report);

@@ -10,13 +10,15 @@
 enum { MOST_TAGS = 16, DESCRIPTION_SIZE = 256, PIXEL_ALIGNMENT = 64 };
 
 /* Values too long for their tags lie between the file's header and the first directory. */
-enum { RESOLUTIONS_AT = 16, DESCRIPTION_AT = 32, DIRECTORIES_AT = 32 + DESCRIPTION_SIZE };
+enum { RESOLUTIONS_AT = 16, BITS_AT = 32, FORMATS_AT = 40, DESCRIPTION_AT = 48 };
+enum { DIRECTORIES_AT = DESCRIPTION_AT + DESCRIPTION_SIZE };
 
 typedef struct {
     unsigned char *data;
     size_t at;
     size_t word; /* bytes in an offset: 4, or 8 in BigTIFF */
     int tags;    /* in the current directory so far */
+    int samples; /* in a pixel */
 } writer;
 
 static void put(writer *out, uint64_t value, size_t bytes) {
@@ -42,12 +44,21 @@ static void put_number(writer *out, int tag, size_t bytes, uint64_t value) {
 
 /* A tag whose value is stored at `offset`. One that fits the tag must be given in it. */
 static void put_stored(writer *out, int tag, TIFFDataType type, size_t count, size_t offset) {
-    size_t end = begin_tag(out, tag, type, count), bytes = type == TIFF_RATIONAL ? 8 : count;
+    size_t end = begin_tag(out, tag, type, count);
+    size_t bytes = count * (type == TIFF_RATIONAL ? 8 : type == TIFF_SHORT ? 2 : 1);
     if (bytes <= out->word)
         memcpy(out->data + out->at, out->data + offset, bytes);
     else
         put(out, offset, out->word);
     out->at = end;
+}
+
+/* A tag with the same number for each sample. */
+static void put_for_each(writer *out, int tag, size_t offset, uint64_t value) {
+    writer list = {.data = out->data, .at = offset};
+    for (int i = 0; i < out->samples; i++)
+        put(&list, value, 2);
+    put_stored(out, tag, TIFF_SHORT, (size_t)out->samples, offset);
 }
 
 /* The last convergent of the number's continued fraction whose terms fit 31 bits. */
@@ -93,25 +104,28 @@ static int sample_format(vxc_type type) {
 static void put_directory(writer *out, const vxc_volume_header *header, vxc_type type, int page) {
     size_t start = DIRECTORIES_AT + page * directory_bytes(out->word);
     size_t description = strlen((const char *)out->data + DESCRIPTION_AT);
-    uint64_t bytes = page_bytes(header, type);
+    uint64_t bytes = page_bytes(header, type) * out->samples;
     out->at = start + count_bytes(out->word);
     out->tags = 0;
     put_number(out, TIFFTAG_IMAGEWIDTH, 4, (uint64_t)header->size[0]);
     put_number(out, TIFFTAG_IMAGELENGTH, 4, (uint64_t)header->size[1]);
-    put_number(out, TIFFTAG_BITSPERSAMPLE, 2, 8 * vxc_type_size(type));
+    put_for_each(out, TIFFTAG_BITSPERSAMPLE, BITS_AT, 8 * vxc_type_size(type));
     put_number(out, TIFFTAG_COMPRESSION, 2, COMPRESSION_NONE);
-    put_number(out, TIFFTAG_PHOTOMETRIC, 2, PHOTOMETRIC_MINISBLACK);
+    put_number(out, TIFFTAG_PHOTOMETRIC, 2,
+               out->samples > 2 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     if (description && page == 0)
         put_stored(out, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description + 1, DESCRIPTION_AT);
     put_number(out, TIFFTAG_STRIPOFFSETS, out->word,
                pixels_at(out->word, header->size[2]) + page * bytes);
-    put_number(out, TIFFTAG_SAMPLESPERPIXEL, 2, 1);
+    put_number(out, TIFFTAG_SAMPLESPERPIXEL, 2, (uint64_t)out->samples);
     put_number(out, TIFFTAG_ROWSPERSTRIP, 4, (uint64_t)header->size[1]);
     put_number(out, TIFFTAG_STRIPBYTECOUNTS, out->word, bytes);
     put_stored(out, TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, RESOLUTIONS_AT);
     put_stored(out, TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, RESOLUTIONS_AT + 8);
     put_number(out, TIFFTAG_RESOLUTIONUNIT, 2, RESUNIT_NONE); /* the description names the unit */
-    put_number(out, TIFFTAG_SAMPLEFORMAT, 2, (uint64_t)sample_format(type));
+    if (out->samples % 2 == 0)
+        put_number(out, TIFFTAG_EXTRASAMPLES, 2, EXTRASAMPLE_UNASSALPHA);
+    put_for_each(out, TIFFTAG_SAMPLEFORMAT, FORMATS_AT, (uint64_t)sample_format(type));
     put(out, page + 1 < header->size[2] ? start + directory_bytes(out->word) : 0, out->word);
     out->at = start;
     put(out, (uint64_t)out->tags, count_bytes(out->word));
@@ -132,9 +146,14 @@ static void put_scale(writer *out, const vxc_volume_header *header) {
 
 vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
                              vxc_report *report) {
+    return vxc_tiff_describe_samples(preamble, header, type, 1, report);
+}
+
+vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_header *header,
+                                     vxc_type type, int samples, vxc_report *report) {
     int pages = header->size[2];
-    bool big = pixels_at(4, pages) + pages * page_bytes(header, type) > UINT32_MAX;
-    writer out = {.word = big ? 8 : 4};
+    bool big = pixels_at(4, pages) + pages * page_bytes(header, type) * samples > UINT32_MAX;
+    writer out = {.word = big ? 8 : 4, .samples = samples};
     size_t bytes = pixels_at(out.word, pages);
     out.data = calloc(bytes, 1);
     if (!out.data)

@@ -227,13 +227,32 @@ static void hopeless_outputs_fail_at_once(void **state) {
 
 static void picture(void **state) {
     uint8_t pixels[6] = {0, 1, 2, 100, 200, 255}, back[6];
-    OK(vxc_picture_write(&(vxc_output){"p.png"}, pixels, 2, 3, report));
+    const vxc_array array = vxc_array_3d(pixels, VXC_UINT8, 1, 2, 3);
+    vxc_options *grey = vxc_options_create();
+    OK(vxc_options_set(grey, "colour", "no", report));
+    OK(vxc_array_save(&array, "p.png", grey, report));
     png_image image = {.version = PNG_IMAGE_VERSION};
     assert_true(png_image_begin_read_from_file(&image, "p.png"));
     assert_true(image.width == 3 && image.height == 2 && image.format == PNG_FORMAT_GRAY);
     assert_true(png_image_finish_read(&image, NULL, back, 0, NULL));
     assert_memory_equal(back, pixels, sizeof pixels);
-    REFUSED(vxc_picture_write(&(vxc_output){"p.png"}, pixels, 2, 3, report), "--force");
+    REFUSED(vxc_array_save(&array, "p.png", grey, report), "--force");
+    vxc_options_destroy(grey);
+}
+
+static void strided_array(void **state) {
+    int16_t numbers[6] = {1, 2, 3, 4, 5, 6};
+    const int16_t wanted[6] = {3, 6, 2, 5, 1, 4};
+    const vxc_array turned = {numbers + 2, VXC_INT16, 2, {3, 2}, {-1, 3}};
+    const char *const paths[] = {"a.npy", "a.tif"};
+    for (int i = 0; i < VXC_COUNT(paths); i++) {
+        vxc_array back;
+        OK(vxc_array_save(&turned, paths[i], NULL, report));
+        OK(vxc_array_load(&back, paths[i], NULL, report));
+        assert_true(back.type == VXC_INT16 && back.rank == 2 && back.shape[0] == 3);
+        assert_memory_equal(back.data, wanted, sizeof wanted);
+        vxc_array_free(&back);
+    }
 }
 
 static void expect_text(const char *path, const char *wanted) {
@@ -284,6 +303,7 @@ int main(void) {
         TEST(existing_outputs_and_inputs_are_kept),
         TEST(hopeless_outputs_fail_at_once),
         TEST(picture),
+        TEST(strided_array),
         TEST(scan_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
