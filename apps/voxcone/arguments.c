@@ -108,6 +108,13 @@ static vxc_status take_letter(cli_job *job, const char *word, int code) {
 static vxc_status take_operand(cli_job *job, const char *word) {
     if (job->command && !job->command->takes_input)
         return usage_error(job, "%s takes no input, but got '%s'", job->command->name, word);
+    if (job->command && job->output)
+        return usage_error(job, "%s takes one input and one output, but got '%s' too",
+                           job->command->name, word);
+    if (job->command && job->input && job->command->output_follows) {
+        job->output = word;
+        return VXC_OK;
+    }
     if (job->command && job->input)
         return usage_error(job,
                            "%s takes one input, but got '%s' and '%s'; put a pattern in quotes",
@@ -158,7 +165,7 @@ static vxc_status check_usage(cli_job *job) {
             return usage_error(job, "--%s does not apply to %s; see voxcone %s --help", flag->name,
                                command->name, command->name);
     }
-    const char *output = job_flag(job, "output");
+    const char *output = command->output_follows ? job->output : job_flag(job, "output");
     if (command->takes_input && !job->input)
         return usage_error(job, "the input is missing: voxcone %s %s", command->name,
                            command->operands);
@@ -166,6 +173,11 @@ static vxc_status check_usage(cli_job *job) {
         return usage_error(job, "the output is missing: voxcone %s %s", command->name,
                            command->operands);
     return VXC_OK;
+}
+
+/* The command sets an option that may name a file of numbers. */
+static bool is_plain(const vxc_option *row) {
+    return !row->argument || strcmp(row->argument, "NUMBER|FILE") != 0;
 }
 
 vxc_status parse_arguments(cli_job *job, int argc, char **argv) {
@@ -181,5 +193,5 @@ vxc_status parse_arguments(cli_job *job, int argc, char **argv) {
     if (job->help || job->version)
         return VXC_OK;
     TRY(check_usage(job));
-    return apply_flags(job, job->options, NULL);
+    return apply_flags(job, job->options, is_plain);
 }

@@ -7,7 +7,7 @@
 #include "progress.h"
 #include "trial.h"
 
-enum { DEFAULT_REPEAT = 3, MAX_REPEAT = 1000 };
+enum { DEFAULT_REPEAT = 3 };
 
 /* For the coarse error. FDK's own is 3% for a full turn, and 9% for a short scan. */
 static const double TOLERANCE = 0.12;
@@ -27,7 +27,7 @@ typedef struct {
 } benchmark;
 
 static vxc_status read_flags(benchmark *bench, cli_job *job) {
-    const char *name = job_flag(job, "job"), *repeat = job_flag(job, "repeat");
+    const char *name = job_flag(job, "job");
     for (size_t i = 0; i < COUNT(sizes); i++)
         if (strcasecmp(sizes[i].name, name ? name : "small") == 0)
             bench->size = &sizes[i];
@@ -35,13 +35,8 @@ static vxc_status read_flags(benchmark *bench, cli_job *job) {
         return job_fail(job, VXC_ERROR_INPUT,
                         "job must be small, launches, cpu, A, B or C, not '%s'", name);
 
-    char *end = "";
-    long count = repeat ? strtol(repeat, &end, 10) : DEFAULT_REPEAT;
-    if (*end || count < 1 || count > MAX_REPEAT)
-        return job_fail(job, VXC_ERROR_INPUT,
-                        "repeat must be a whole number from 1 to %d, not '%s'", MAX_REPEAT, repeat);
-    bench->repeat = (int)count;
-    return VXC_OK;
+    bench->repeat = DEFAULT_REPEAT;
+    return job_repeat(job, &bench->repeat);
 }
 
 /* Fletcher's two sums, which depend on the order of the voxels too. */
@@ -66,19 +61,11 @@ static vxc_status check_run(const benchmark *bench, cli_job *job, const char *ki
     return progress_check(job);
 }
 
-static double stage_seconds(const cli_job *job, const char *stage) {
-    const vxc_timing *timing;
-    for (size_t i = 0; (timing = vxc_report_timing(job->report, i)); i++)
-        if (strcmp(timing->stage, stage) == 0)
-            return timing->seconds;
-    return 0;
-}
-
 static vxc_status time_plan(benchmark *bench, cli_job *job, vxc_plan *plan, const vxc_run *run) {
     const vxc_array *volume = &bench->trial.volume;
     /* A plan's first run is not one that reuses it. */
     TRY(vxc_plan_execute(plan, NULL, volume, run, job->report));
-    double submitting = stage_seconds(job, "submit");
+    double submitting = job_seconds(job, "submit");
     for (int i = 0; i < bench->repeat; i++) {
         memset(volume->data, 0, element_count(volume) * sizeof(float));
         double start = now();
@@ -87,7 +74,7 @@ static vxc_status time_plan(benchmark *bench, cli_job *job, vxc_plan *plan, cons
         TRY(check_run(bench, job, "plan reused", i, bench->reused[i]));
     }
     bench->per_batch =
-        (stage_seconds(job, "submit") - submitting) / bench->repeat / job_number(job, "batches");
+        (job_seconds(job, "submit") - submitting) / bench->repeat / job_number(job, "batches");
     return VXC_OK;
 }
 
@@ -122,17 +109,6 @@ static void show_stages(const cli_job *job) {
                  timing->seconds);
     }
     console_line(stderr, "stages of the last run: %s", line);
-}
-
-static int compare_times(const void *a, const void *b) {
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
-/* Sorts `times`. */
-static double median_of(double *times, int count) {
-    qsort(times, (size_t)count, sizeof *times, compare_times);
-    return (times[(count - 1) / 2] + times[count / 2]) / 2;
 }
 
 /* Every run is held to the warm-up's checksum, so this also shows that they give the same bits. */

@@ -7,6 +7,9 @@
 extern const cli_command demo_command, simulate_command, reconstruct_command, info_command,
     devices_command, bench_command;
 
+/* These are in operations.c. */
+extern const cli_command fft_command, blur_command, resample_command, batchnorm_command;
+
 /* All of them, in the order of the help; ends with NULL. */
 extern const cli_command *const commands[];
 

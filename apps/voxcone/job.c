@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -12,6 +13,23 @@ double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static int compare_times(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+double median_of(double *times, int count) {
+    qsort(times, (size_t)count, sizeof *times, compare_times);
+    return (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
+size_t element_count(const vxc_array *array) {
+    size_t count = 1;
+    for (int axis = 0; axis < array->rank; axis++)
+        count *= (size_t)array->shape[axis];
+    return count;
 }
 
 const char *job_flag(const cli_job *job, const char *name) {
@@ -73,6 +91,25 @@ const char *job_text(const cli_job *job, const char *name) {
 double job_number(const cli_job *job, const char *name) {
     const vxc_value *value = vxc_report_find(job->report, name);
     return value && value->count > 0 ? value->numbers[0] : 0;
+}
+
+double job_seconds(const cli_job *job, const char *stage) {
+    const vxc_timing *timing;
+    for (size_t i = 0; (timing = vxc_report_timing(job->report, i)); i++)
+        if (strcmp(timing->stage, stage) == 0)
+            return timing->seconds;
+    return 0;
+}
+
+vxc_status job_repeat(cli_job *job, int *count) {
+    const char *text = job_flag(job, "repeat");
+    char *end = "";
+    long number = text ? strtol(text, &end, 10) : *count;
+    if (*end || number < 1 || number > MAX_REPEAT)
+        return job_fail(job, VXC_ERROR_INPUT,
+                        "repeat must be a whole number from 1 to %d, not '%s'", MAX_REPEAT, text);
+    *count = (int)number;
+    return VXC_OK;
 }
 
 void job_say(const cli_job *job, const char *format, ...) {

@@ -26,6 +26,7 @@ typedef struct {
     const char *details;
     const char *examples;
     bool takes_input, needs_output;
+    bool output_follows;        /* the output is a second operand, not a flag */
     const vxc_option *flags;    /* the command's own; ends with a NULL name */
     uint32_t uses;              /* which rows of the option table it takes: VXC_FOR_ bits */
     const char *const *refuses; /* the exceptions among those; ends with NULL */
@@ -40,8 +41,8 @@ typedef struct {
 
 struct cli_job {
     const cli_command *command;
-    const char *input;
-    cli_flag *flags; /* in the order typed */
+    const char *input, *output; /* the operands */
+    cli_flag *flags;            /* in the order typed */
     size_t flag_count;
     bool json, help, version;
 
@@ -72,6 +73,14 @@ vxc_status job_restart_report(cli_job *job);
 const char *job_text(const cli_job *job, const char *name);
 double job_number(const cli_job *job, const char *name);
 
+/* The seconds that the report has for a stage so far. */
+double job_seconds(const cli_job *job, const char *stage);
+
+enum { MAX_REPEAT = 1000 };
+
+/* Reads --repeat. `count` keeps its value if that is not given. */
+vxc_status job_repeat(cli_job *job, int *count);
+
 /* A line of the command's result, on standard output unless that is kept for JSON. */
 PRINTF(2) void job_say(const cli_job *job, const char *format, ...);
 
@@ -80,5 +89,10 @@ void job_show_times(const cli_job *job);
 
 /* Seconds on a monotonic clock. */
 double now(void);
+
+/* Sorts `times`. */
+double median_of(double *times, int count);
+
+size_t element_count(const vxc_array *array);
 
 #endif

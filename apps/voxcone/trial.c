@@ -12,10 +12,6 @@
 
 enum { BLOCK = 8 };
 
-size_t element_count(const vxc_array *array) {
-    return (size_t)array->shape[0] * (size_t)array->shape[1] * (size_t)array->shape[2];
-}
-
 static double byte_count(const vxc_array *array) {
     return (double)element_count(array) * (array->type == VXC_UINT16 ? 2 : 4);
 }

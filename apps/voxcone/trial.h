@@ -46,6 +46,4 @@ double trial_gups(const trial *self, double seconds);
 /* Prints the sizes and the hardware. */
 void trial_describe(const trial *self, const cli_job *job);
 
-size_t element_count(const vxc_array *array);
-
 #endif
