@@ -33,6 +33,7 @@ static void project_view(making *job, int view, double *integrals, void *pixels)
     vxc_pose pose = vxc_pose_at(&self->geometry, self->geometry.angles[view]);
     vxc_pixel_map map = vxc_orientation_map(vxc_resolve_orientation(self->options),
                                             self->stored_rows, self->stored_columns);
+    bool opaque = false;
     for (int row = 0; row < detector->rows; row++) {
         size_t line = ((size_t)(view - job->first) * detector->rows + row) * detector->columns;
         for (int x = 0; job->integrals && x < detector->columns; x++)
@@ -42,21 +43,21 @@ static void project_view(making *job, int view, double *integrals, void *pixels)
         uint64_t number = ((uint64_t)view * detector->rows + row) * detector->columns;
         int64_t at = map.origin + row * map.row_step;
         for (int x = 0; x < detector->columns; x++, at += map.column_step, number++)
-            if (job->type == VXC_UINT16)
-                ((uint16_t *)pixels)[at] = vxc_expose_count(&self->exposure, integrals[x], number);
-            else
+            if (job->type == VXC_UINT16) {
+                uint16_t count = vxc_expose_count(&self->exposure, integrals[x], number);
+                ((uint16_t *)pixels)[at] = count;
+                opaque |= !count;
+            } else {
                 ((float *)pixels)[at] = vxc_expose_integral(&self->exposure, integrals[x], number);
+            }
     }
+    if (opaque)
+        job->opaque = true;
 }
 
 static vxc_status make_view(making *job, int view, double *line, void *image) {
     const vxc_simulation *self = job->simulation;
     project_view(job, view, line, image);
-    for (size_t i = 0; job->type == VXC_UINT16 && i < job->image_bytes / 2; i++)
-        if (!((const uint16_t *)image)[i]) {
-            job->opaque = true;
-            break;
-        }
     if (!job->folder)
         return VXC_OK;
     return vxc_scan_folder_view(job->folder, view, image, self->stored_rows, self->stored_columns,

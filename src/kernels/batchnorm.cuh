@@ -24,13 +24,13 @@ DEVICE int load_share(const vxc_batchnorm_arguments &a, int64_t position, int64_
                       float origin, float (&x)[VXC_KEPT]) {
     int64_t left = position < a.job.positions ? a.job.count - first : 0;
     int count = left < 0 ? 0 : left < VXC_KEPT ? (int)left : VXC_KEPT;
-    int64_t at = first * a.job.positions + position;
+    const float *from = a.from + (count ? first * a.job.positions + position : 0);
+#pragma unroll
+    for (int k = 0; k < VXC_KEPT; k++, from += k < count ? a.job.positions : 0)
+        x[k] = *from;
 #pragma unroll
     for (int k = 0; k < VXC_KEPT; k++)
-        x[k] = k < count ? a.from[at + k * a.job.positions] : origin;
-#pragma unroll
-    for (int k = 0; k < VXC_KEPT; k++)
-        x[k] -= origin;
+        x[k] = k < count ? x[k] - origin : 0;
     return count;
 }
 
@@ -73,11 +73,11 @@ template <bool ONCE> DEVICE void normalise(const vxc_batchnorm_arguments &a) {
     float gain = variance + job.epsilon == 0 ? 0 : gamma / sqrtf(variance + job.epsilon);
     for (int64_t first = start; first < end; first += stride) {
         count = ONCE ? count : load_share(a, position, first, origin, x);
-        int64_t at = first * job.positions + position;
+        float *to = a.to + (count ? first * job.positions + position : 0);
 #pragma unroll
-        for (int k = 0; k < VXC_KEPT; k++)
+        for (int k = 0; k < VXC_KEPT; k++, to += k < count ? job.positions : 0)
             if (k < count)
-                a.to[at + k * job.positions] = fmaf(x[k] - mean, gain, beta);
+                *to = fmaf(x[k] - mean, gain, beta);
     }
     if (threadIdx.y == 0 && a.mean)
         a.mean[position] = origin + mean;

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -32,7 +33,7 @@ def test_the_picture_has_a_branch_for_each_lane(voxcone: Program, scan: str) -> 
     nodes = {n: (s, lane) for n, s, lane in re.findall(r'(\w+) \[label="(.*?)\\nlane (\d+)', text)}
     edges = Counter((nodes[a][0], nodes[b][0]) for a, b in re.findall(r"(\w+) -> (\w+)", text))
     chain = ["upload", "normalise, log, weight", "pad", "FFT", "ramp filter", "inverse FFT", "pack"]
-    assert all(edges[link] == 4 for link in zip(chain, chain[1:], strict=False))
+    assert all(edges[link] == 4 for link in pairwise(chain))
     assert {lane for stage, lane in nodes.values() if stage == "FFT"} == set("1234")
     assert edges["backproject", "download"] >= 1
 
