@@ -52,7 +52,6 @@ vxc_status vxc_array_can_save(const vxc_array *array, const char *path, const ch
     vxc_report_begin(report);
     vxc_array outline = *array;
     outline.data = NULL;
-    outline.memory = VXC_MEMORY_HOST;
     vxc_inputs kept = {(char **)inputs};
     while (inputs && inputs[kept.count])
         kept.count++;

@@ -27,13 +27,11 @@ void vxc_picture_drop_grey(vxc_picture *picture) {
 }
 
 vxc_status vxc_stored_check(const vxc_array *array, const char *path, vxc_report *report) {
-    vxc_array filled = *array;
-    filled.data = &filled;
     for (int axis = 0; axis < VXC_MIN(array->rank, VXC_MAX_RANK); axis++)
         if (array->shape[axis] == 0)
             return vxc_refuse(report, "%s: the array is empty, for its axis %d has length 0", path,
                               axis);
-    return vxc_array_check(&filled, path, report);
+    return vxc_array_check_shape(array, path, report);
 }
 
 size_t vxc_stored_bytes(const vxc_array *array) {

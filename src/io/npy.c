@@ -29,12 +29,17 @@ static const char *value_of(const char *dictionary, const char *key) {
     return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ") : "";
 }
 
+/* Letter case matters here: U4 is text. */
+static int code_index(const char *codes, const char *dtype) {
+    return dtype[1] == 'U' ? -1 : vxc_list_index(codes, dtype + 1);
+}
+
 static bool parse_dictionary(npy_header *header, const char *dictionary) {
     const char *dtype = value_of(dictionary, "descr"), *shape = value_of(dictionary, "shape");
     if (!*dtype || *shape++ != '(')
         return false;
     vxc_format(header->dtype, sizeof header->dtype, "%.*s", (int)strcspn(dtype, "'\""), dtype);
-    header->type = (vxc_type)(vxc_list_index(type_codes, header->dtype + 1) + 1);
+    header->type = (vxc_type)(code_index(type_codes, header->dtype) + 1);
     header->swapped = *dtype == (VXC_BIG_ENDIAN ? '<' : '>');
     header->fortran = *value_of(dictionary, "fortran_order") == 'T';
     for (double length; vxc_scan_number(&shape, &length); shape += strspn(shape, "L, ")) {
@@ -183,7 +188,7 @@ static void convert(char *data, int other, size_t count) {
 vxc_status vxc_npy_load(vxc_array *array, bool *colour, const vxc_file *file, vxc_report *report) {
     npy_header header;
     VXC_TRY(read_header(&header, file, report));
-    int other = vxc_list_index(other_codes, header.dtype + 1);
+    int other = code_index(other_codes, header.dtype);
     if (!header.type && other < 0)
         return refuse_dtype(&header, file->path, report);
     if (header.rank < 1 || header.rank > VXC_MAX_RANK)
