@@ -65,18 +65,15 @@ class CpuBench:
         source = truth.signals(batch)
         array, lines = np.empty_like(source), truth.lines(batch)
 
-        def measure(row: Row, call: Call) -> None:
-            times = time_rounds(call, partial(np.copyto, array, source), 15, runs)
-            row.record(times, truth.fft_error(array[lines], source[lines], runs), truth.FFT_LIMIT)
-
-        with table.row(work, "FFTW", array.size) as peer, fftw(array) as theirs:
-            measure(peer, theirs)
-        with (
-            table.row(work, "Voxcone", array.size) as row,
-            self.plan("fft", array, array, threads=1) as ours,
-        ):
-            measure(row, ours)
-            row.beside(peer, 1 / 1.05)
+        table.race(
+            work,
+            array.size,
+            self.plan("fft", array, array, threads=1),
+            ("FFTW", fftw(array)),
+            lambda call: time_rounds(call, partial(np.copyto, array, source), 3, runs),
+            lambda: truth.fft_error(array[lines], source[lines], runs),
+            truth.FFT_LIMIT,
+        )
 
     def blur(self, table: Table) -> None:
         source = truth.image(SIDE)

@@ -20,7 +20,6 @@ from array_table import Row, Table
 from array_truth import Data
 
 SIDE = 8192
-ROUNDS = 7
 DEVICE_TO_DEVICE, CUFFT_Z2Z, CUFFT_FORWARD = 3, 0x69, -1
 
 
@@ -61,11 +60,13 @@ class CudaBench:
     def sample(self, array: Any) -> Data:
         return np.stack([array[int(line)].get() for line in truth.lines(array.shape[0])])
 
-    def time(self, call: Call, prepare: Call, runs: int = 20, hold: bool = True) -> list[float]:
+    def time(
+        self, call: Call, prepare: Call, runs: int = 20, hold: bool = True, rounds: int = 7
+    ) -> list[float]:
         """Seconds for one run, in each round after a first that warms up."""
         times = []
         start, end = self.cp.cuda.Event(), self.cp.cuda.Event()
-        for _ in range(1 + ROUNDS):
+        for _ in range(1 + rounds):
             prepare()
             self.stream.synchronize()
             for _ in range(16 if hold else 0):
@@ -119,16 +120,15 @@ class CudaBench:
         host = truth.signals(batch)
         source, array = self.upload(host), self.cp.empty(host.shape, host.dtype)
 
-        def measure(row: Row, call: Call) -> None:
-            times = self.time(call, partial(self.copy, source, array), runs, hold)
-            error = truth.fft_error(self.sample(array), host[truth.lines(batch)], runs)
-            row.record(times, error, truth.FFT_LIMIT)
-
-        with table.row(work, "Voxcone", host.size) as row, self.plan("fft", array, array) as ours:
-            with table.row(work, "cuFFT", host.size) as peer, self.cufft(array) as theirs:
-                measure(peer, theirs)
-            measure(row, ours)
-            row.beside(peer, 1 / 1.05)
+        table.race(
+            work,
+            host.size,
+            self.plan("fft", array, array),
+            ("cuFFT", self.cufft(array)),
+            lambda call: self.time(call, partial(self.copy, source, array), runs, hold, 2),
+            lambda: truth.fft_error(self.sample(array), host[truth.lines(batch)], runs),
+            truth.FFT_LIMIT,
+        )
 
     def blur(self, table: Table) -> None:
         source = self.upload(truth.image(SIDE))

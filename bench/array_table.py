@@ -3,9 +3,11 @@
 import math
 import statistics
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+
+from array_plans import Call
 
 
 @dataclass
@@ -68,3 +70,26 @@ class Table:
             row.met, row.remark = False, f"FAILED: {error}".splitlines()[0]
         self.passed &= row.met
         print(row, flush=True)
+
+    def race(
+        self,
+        work: str,
+        pixels: int,
+        ours: AbstractContextManager[Call],
+        peer: tuple[str, AbstractContextManager[Call]],
+        measure: Callable[[Call], list[float]],
+        error: Callable[[], float],
+        limit: float,
+    ) -> None:
+        """Voxcone must be within 5% of the peer. They take turns, so that drift touches both."""
+        with self.row(work, "Voxcone", pixels) as row, ours as our_call:
+            our_times: list[float] = []
+            with self.row(work, peer[0], pixels) as other, peer[1] as their_call:
+                their_times: list[float] = []
+                for _ in range(8):
+                    our_times += measure(our_call)
+                    their_times += measure(their_call)
+                other.record(their_times, error(), limit)
+            our_times += measure(our_call)
+            row.record(our_times, error(), limit)
+            row.beside(other, 1 / 1.05)
