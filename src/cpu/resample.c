@@ -3,7 +3,7 @@
 
 #include "cpu/routines.h"
 
-enum { BLOCK_ROWS = 32, BLOCK_COLUMNS = 8 * VXC_RESAMPLE_RUN };
+enum { BLOCK_ROWS = 64, BLOCK_COLUMNS = 2 * VXC_RESAMPLE_RUN };
 
 typedef struct {
     const vxc_array_routines *routines;
