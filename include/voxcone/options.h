@@ -37,7 +37,7 @@ VXC_API void vxc_options_destroy(vxc_options *options);
 VXC_API vxc_status vxc_options_set(vxc_options *options, const char *name, const char *text,
                                    vxc_report *report);
 
-/* Sets a numeric option, or `angles`. The numbers are copied. */
+/* Sets a numeric option, `angles` or `vectors`. The numbers are copied. */
 VXC_API vxc_status vxc_options_set_numbers(vxc_options *options, const char *name,
                                            const double *numbers, size_t count, vxc_report *report);
 

@@ -61,6 +61,14 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_TILT] = {{"tilt", "DEGREES", "0",
     "Roll of the detector; positive if the axis leans right at the top", "Geometry", BOTH},
     NUMBER(-45, 45), 0, "0"},
+[OPT_AXIS_SHIFT] = {{"axis-shift", "MM", "0",
+    "A stage moved sideways: from the central ray to the axis, along the columns", "Geometry", BOTH},
+    LENGTHS(1, -1e9), 0, "0"},
+[OPT_AXIS_LEAN] = {{"axis-lean", "DEGREES", "0",
+    "How far the top of the axis leans toward the source", "Geometry", BOTH}, NUMBER(-45, 45), 0, "0"},
+[OPT_VECTORS] = {{"vectors", "PATH", NULL,
+    "Each view's own geometry, in place of distances and angles: a text file with ASTRA's twelve "
+    "cone_vec numbers on each line, in mm", "Geometry", READ}, PATH, VXC_TAKES_LIST},
 
 [OPT_ARC] = {{"arc", "DEGREES", "360",
     "The angle that the scan covers; negative turns the other way", "Angles", BOTH},

@@ -81,7 +81,7 @@ vxc_status vxc_options_set_numbers(vxc_options *options, const char *name, const
     VXC_TRY(vxc_option_lookup(&id, name, "", report));
     const vxc_option_row *row = &vxc_option_table[id];
     bool list = row->flags & VXC_TAKES_LIST;
-    if (!numbers || !count || count > (list ? VXC_MAX_VIEWS : 6) ||
+    if (!numbers || !count || count > (list ? (id == OPT_VECTORS ? 12 : 1) * VXC_MAX_VIEWS : 6) ||
         (!list && row->kind == VXC_KIND_PATH))
         return vxc_refuse(report, "%s cannot take %zu numbers", name, count);
     for (size_t i = 0; i < count; i++)
