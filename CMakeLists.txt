@@ -45,7 +45,7 @@ set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
 check_symbol_exists(ini_max_line ini.h HAVE_INI_MAX_LINE)
 target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}>:VXC_INI_MAX_LINE>)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h src/model/weights.h)
 include(cmake/x86.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)

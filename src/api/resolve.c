@@ -46,6 +46,8 @@ vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
             vxc_format(missing, sizeof missing, "%s%s`%s`",
                        vxc_format(before, sizeof before, "%s", missing), *missing ? ", " : "",
                        vxc_name(needed[i]));
+    if (*missing && vxc_stated(options, OPT_VECTORS))
+        return VXC_OK;
     if (*missing)
         return vxc_refuse(report,
                           "the geometry lacks %s; give the source-to-axis distance (sod), the "
@@ -53,7 +55,8 @@ vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
                           "or in scan.ini",
                           missing);
     double sod = vxc_number(options, OPT_SOD), sdd = vxc_number(options, OPT_SDD);
-    if (sdd <= sod)
+    /* Vectors often put the detector through the axis, which changes no ray. */
+    if (sdd <= sod && !vxc_stated(options, OPT_VECTORS))
         return vxc_refuse(report,
                           "sdd %g%s must be above sod %g%s: sdd runs from the source to the "
                           "detector, not from the axis",
@@ -79,12 +82,23 @@ vxc_status vxc_resolve_detector(vxc_geometry *geometry, vxc_options *options, vx
     detector->center[VXC_COLUMN] = vxc_number(options, OPT_CENTER);
     detector->center[VXC_ROW] = vxc_number(options, OPT_CENTER_ROW);
     detector->tilt = vxc_number(options, OPT_TILT) * VXC_DEGREE;
+    geometry->shift = vxc_number(options, OPT_AXIS_SHIFT);
+    geometry->lean = vxc_number(options, OPT_AXIS_LEAN) * VXC_DEGREE;
+    double axis = detector->center[VXC_COLUMN] +
+                  geometry->shift * geometry->sdd / geometry->sod / detector->pitch[VXC_COLUMN];
+    if (geometry->shift != 0 &&
+        (axis < 0 || axis > detector->columns - 1 || fabs(geometry->shift) > geometry->sod))
+        return vxc_refuse(
+            report,
+            "axis-shift %g%s puts the axis at column %.1f, off the detector or past 45 "
+            "degrees; give it in mm at the sample",
+            geometry->shift, VXC_WHERE(options, OPT_AXIS_SHIFT), axis);
 
     int bin = vxc_integer(options, OPT_BIN), last = detector->columns / bin * bin - 1;
     if (bin > detector->columns || bin > detector->rows)
         return vxc_refuse(report, "bin %d%s is too much for views of %d x %d pixels", bin,
                           VXC_WHERE(options, OPT_BIN), detector->columns, detector->rows);
-    if (detector->center[VXC_COLUMN] < 0 || detector->center[VXC_COLUMN] > last)
+    if (axis < 0 || axis > last)
         return vxc_refuse(report,
                           "center %g%s is off the detector; give a column from 0 to %d, counted "
                           "from the left edge and not from the middle",
@@ -120,7 +134,8 @@ static vxc_status default_box(vxc_options *options, const vxc_geometry *geometry
                                   voxel[axis], VXC_WHERE(options, OPT_VOXEL_SIZE), size[axis],
                                   VXC_MAX_SIDE);
         }
-        double middle = (detector.center[VXC_ROW] - (detector.rows - 1) / 2.0) * q;
+        double middle =
+            geometry->height + (detector.center[VXC_ROW] - (detector.rows - 1) / 2.0) * q;
         offset[VXC_Z] =
             trunc(middle / voxel[VXC_Z] + copysign(0.499999, middle)) * voxel[VXC_Z] + 0;
         vxc_options_derive(options, OPT_SIZE, "derived", size);

@@ -17,6 +17,11 @@ vxc_status vxc_listed_angles(vxc_table *listed, const vxc_options *options, vxc_
 vxc_status vxc_resolve_angles(vxc_geometry *geometry, vxc_options *options, const vxc_table *listed,
                               vxc_report *report);
 
+/* Makes a geometry, which has its views, columns and rows, from `vectors`. The images must then be
+ * given that orientation too. Free its angles and frames, also after a failure. */
+vxc_status vxc_resolve_vectors(vxc_geometry *geometry, vxc_orientation *orientation,
+                               vxc_options *options, vxc_inputs *inputs, vxc_report *report);
+
 /* Checks the distances and the pitch, which needs no images. */
 vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report);
 

@@ -9,6 +9,7 @@ void vxc_scan_destroy(vxc_scan *scan) {
         return;
     vxc_design_free(&scan->design);
     free(scan->job.geometry.angles);
+    free(scan->job.geometry.frames);
     vxc_source_destroy(scan->views);
     vxc_source_destroy(scan->flats);
     vxc_source_destroy(scan->darks);
@@ -20,7 +21,8 @@ void vxc_scan_destroy(vxc_scan *scan) {
 vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
                                vxc_report *report) {
     VXC_TRY(vxc_source_wrap(source, views, "views", report));
-    return vxc_source_orient(source, vxc_resolve_orientation(scan->options), report);
+    VXC_TRY(vxc_source_orient(source, vxc_resolve_orientation(scan->options), report));
+    return vxc_source_orient(source, scan->fitted, report);
 }
 
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
@@ -119,19 +121,31 @@ static vxc_status resolve_extents(vxc_scan *scan, vxc_report *report) {
     return VXC_OK;
 }
 
+static vxc_status resolve_geometry(vxc_scan *scan, vxc_report *report) {
+    vxc_geometry *geometry = &scan->job.geometry;
+    vxc_options *options = scan->options;
+    if (vxc_stated(options, OPT_VECTORS))
+        return vxc_resolve_vectors(geometry, &scan->fitted, options, &scan->inputs, report);
+    VXC_TRY(vxc_resolve_detector(geometry, options, report));
+    vxc_table listed = {0};
+    vxc_status status = vxc_listed_angles(&listed, options, &scan->inputs, report);
+    if (status == VXC_OK)
+        status = vxc_resolve_angles(geometry, options, &listed, report);
+    free(listed.numbers);
+    return status;
+}
+
 static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     vxc_options *options = scan->options;
     vxc_job *job = &scan->job;
     VXC_TRY(resolve_extents(scan, report));
-    VXC_TRY(vxc_resolve_detector(&job->geometry, options, report));
-    vxc_table listed = {0};
-    vxc_status status = vxc_listed_angles(&listed, options, &scan->inputs, report);
-    if (status == VXC_OK)
-        status = vxc_resolve_angles(&job->geometry, options, &listed, report);
-    free(listed.numbers);
-    VXC_TRY(status);
+    VXC_TRY(resolve_geometry(scan, report));
     VXC_TRY(vxc_resolve_grid(&job->grid, options, &job->geometry, report));
     VXC_TRY(resolve_kind(scan, report));
+    vxc_source **sources[] = {&scan->views, &scan->flats, &scan->darks};
+    for (int i = 0; i < VXC_COUNT(sources); i++)
+        if (*sources[i])
+            VXC_TRY(vxc_source_orient(sources[i], scan->fitted, report));
 
     job->pixel_type = vxc_pixel_type(scan->views->stored);
     job->bin = vxc_integer(options, OPT_BIN);
@@ -177,8 +191,9 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
     bool referenced = open_references(scan, NULL) == VXC_OK;
     const char *path = options->at[OPT_PROJECTIONS].path;
     VXC_TRY(vxc_images_open(&scan->views, path,
-                            vxc_stated(options, OPT_ANGLES) ? VXC_IMAGES_LISTED_VIEWS
-                                                            : VXC_IMAGES_VIEWS,
+                            vxc_stated(options, OPT_ANGLES) || vxc_stated(options, OPT_VECTORS)
+                                ? VXC_IMAGES_LISTED_VIEWS
+                                : VXC_IMAGES_VIEWS,
                             &scan->inputs, report));
     if (!scan->views && described) {
         vxc_warn(report, "no-images", "%s holds no images", path);
@@ -189,6 +204,8 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         VXC_TRY(open_references(scan, report));
     VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
     VXC_TRY(resolve_job(scan, report));
+    if (vxc_stated(options, OPT_VECTORS))
+        return VXC_OK;
     if (!vxc_stated(options, OPT_CENTER))
         vxc_warn(report, "center-assumed",
                  "center is not given, so the axis is taken to be at the middle column, %g; if "

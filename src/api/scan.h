@@ -11,6 +11,7 @@ struct vxc_scan {
     vxc_inputs inputs;
     vxc_source *views; /* oriented; NULL if there are no images */
     vxc_source *flats, *darks;
+    vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
     bool counts;
     vxc_job job;
     vxc_design design;

@@ -30,7 +30,7 @@ typedef struct {
 static void project_view(making *job, int view, double *integrals, void *pixels) {
     const vxc_simulation *self = job->simulation;
     const vxc_detector *detector = &self->geometry.detector;
-    vxc_pose pose = vxc_pose_at(&self->geometry, self->geometry.angles[view]);
+    vxc_pose pose = vxc_view_pose(&self->geometry, view);
     vxc_pixel_map map = vxc_orientation_map(vxc_resolve_orientation(self->options),
                                             self->stored_rows, self->stored_columns);
     bool opaque = false;

@@ -194,10 +194,10 @@ vxc_status vxc_simulation_options(const vxc_simulation *simulation, vxc_type typ
     /* What is left out has the same default in a reconstruction. */
     static const vxc_option_id always[] = {OPT_VIEWS,      OPT_SOD,    OPT_SDD,
                                            OPT_PIXEL_SIZE, OPT_CENTER, OPT_TILT};
-    static const vxc_option_id if_stated[] = {OPT_ROTATE,     OPT_FLIP,       OPT_BIN,
-                                              OPT_CENTER_ROW, OPT_ANGLE_STEP, OPT_START_ANGLE,
-                                              OPT_ENDPOINT,   OPT_ANGLE_UNIT, OPT_DIRECTION,
-                                              OPT_VOXEL_SIZE, OPT_SIZE,       OPT_OFFSET};
+    static const vxc_option_id if_stated[] = {
+        OPT_ROTATE,    OPT_FLIP,       OPT_BIN,         OPT_CENTER_ROW, OPT_AXIS_SHIFT,
+        OPT_AXIS_LEAN, OPT_ANGLE_STEP, OPT_START_ANGLE, OPT_ENDPOINT,   OPT_ANGLE_UNIT,
+        OPT_DIRECTION, OPT_VOXEL_SIZE, OPT_SIZE,        OPT_OFFSET};
     vxc_report_begin(report);
     if (type != VXC_UINT16 && type != VXC_FLOAT32)
         return vxc_refuse(report, "simulated views are uint16 or float32, not %s",

@@ -2,26 +2,19 @@
 
 vxc_preparation vxc_preparation_of(const vxc_design *design, const vxc_levels *levels) {
     const vxc_detector *detector = &design->measured.detector;
-    double sdd = design->measured.sdd;
-    return (vxc_preparation){
-        .dark = levels->dark,
-        .gain = levels->gain,
-        .uniform_gain = levels->uniform_gain,
-        .least_count = levels->least_count,
-        .counts = levels->counts,
-        .pixel_bytes = (int)vxc_type_size(design->job.pixel_type),
-        .stored_columns = design->job.geometry.detector.columns,
-        .bin = design->job.bin,
-        .columns = detector->columns,
-        .first_row = design->measured_rows.first,
-        .rows = design->measured_rows.count,
-        .center = {(float)detector->center[VXC_COLUMN], (float)detector->center[VXC_ROW]},
-        .pitch = {(float)(detector->pitch[VXC_COLUMN] / sdd),
-                  (float)(detector->pitch[VXC_ROW] / sdd)},
-        .tilt_cos = (float)cos(detector->tilt),
-        .tilt_sin = (float)sin(detector->tilt),
-        .short_scan = !design->orbit.full,
-        .excess = (float)((design->orbit.arc - VXC_PI) / 2)};
+    return (vxc_preparation){.dark = levels->dark,
+                             .gain = levels->gain,
+                             .uniform_gain = levels->uniform_gain,
+                             .least_count = levels->least_count,
+                             .counts = levels->counts,
+                             .pixel_bytes = (int)vxc_type_size(design->job.pixel_type),
+                             .stored_columns = design->job.geometry.detector.columns,
+                             .bin = design->job.bin,
+                             .columns = detector->columns,
+                             .first_row = design->measured_rows.first,
+                             .rows = design->measured_rows.count,
+                             .short_scan = !design->orbit.full,
+                             .excess = (float)((design->orbit.arc - VXC_PI) / 2)};
 }
 
 void vxc_engine_destroy(vxc_engine *engine) {

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "model/weights.h"
+
 #ifndef VXC_PIXEL_FUNCTION
 #define VXC_PIXEL_FUNCTION static inline __attribute__((always_inline))
 #endif
@@ -22,9 +24,6 @@ typedef struct vxc_preparation {
     int pixel_bytes;          /* 1 or 2 for integers, 4 for floats */
     int stored_columns, bin;
     int columns, first_row, rows; /* after binning */
-    float center[2];
-    float pitch[2]; /* as fractions of sdd */
-    float tilt_cos, tilt_sin;
     int short_scan;
     float excess; /* half of what a short scan's arc has beyond half a turn */
 } vxc_preparation;
@@ -63,23 +62,32 @@ VXC_PIXEL_FUNCTION float vxc_fade_in(float distance, float width) {
     return 0.5F + 0.5F * x * (1 + t * (1.F / 6 + t * (1.F / 120 + t * tail)));
 }
 
-/* The cosine of the angle between a pixel's ray and the central ray. */
-VXC_PIXEL_FUNCTION float vxc_cosine_weight(const vxc_preparation *p, int row, int column) {
-    float a = ((float)column - p->center[0]) * p->pitch[0];
-    float b = (p->center[1] - (float)(p->first_row + row)) * p->pitch[1];
-    return 1 / sqrtf(1 + a * a + b * b);
+VXC_PIXEL_FUNCTION float vxc_along(const float direction[3], float a, float b) {
+    return direction[0] + a * direction[1] + b * direction[2];
+}
+
+/* `row` is of the whole detector. */
+VXC_PIXEL_FUNCTION float vxc_cosine_weight(const vxc_weights *w, int row, int column) {
+    float a = ((float)column - w->foot[0]) * w->pitch[0],
+          b = (w->foot[1] - (float)row) * w->pitch[1];
+    return vxc_along(w->inward, a, b) / sqrtf(1 + a * a + b * b);
 }
 
 /* Parker's weight, widened to any arc. The ray at fan angle g is measured again, at -g, when the
  * source has gone on by pi - 2g; the two weights sum to 1. */
-VXC_PIXEL_FUNCTION float vxc_parker_weight(const vxc_preparation *p, int row, int column,
-                                           float from_start, float to_end) {
-    float a = ((float)column - p->center[0]) * p->pitch[0];
-    float b = (p->center[1] - (float)(p->first_row + row)) * p->pitch[1];
-    float fan = vxc_atan(a * p->tilt_cos - b * p->tilt_sin);
-    return vxc_fade_in(from_start, 2 * (p->excess + fan)) *
-           vxc_fade_in(to_end, 2 * (p->excess - fan));
+VXC_PIXEL_FUNCTION float vxc_parker_weight(const vxc_weights *w, float excess, int row,
+                                           int column) {
+    float a = ((float)column - w->foot[0]) * w->pitch[0],
+          b = (w->foot[1] - (float)row) * w->pitch[1];
+    float inward = vxc_along(w->inward, a, b), least = 1e-3F * w->inward[0] + 1e-30F;
+    float fan = vxc_atan(vxc_along(w->onward, a, b) / (inward > least ? inward : least));
+    return vxc_fade_in(w->from_start, 2 * (excess + fan)) *
+           vxc_fade_in(w->to_end, 2 * (excess - fan));
 }
+
+/* A voxel's depth is held above this share of the origin's, where a leaning detector lets it fall.
+ */
+#define VXC_LEAST_DEPTH 0.05F
 
 /* The limits keep every later sum finite. NaN fails both tests. */
 VXC_PIXEL_FUNCTION int vxc_is_good(int counts, float value) {

@@ -16,7 +16,7 @@ vxc_ray_volume vxc_ray_volume_of(const vxc_projection_job *job) {
 
 vxc_rays vxc_rays_of(const vxc_projection_job *job, int view) {
     const vxc_geometry *geometry = job->geometry;
-    vxc_pose pose = vxc_pose_at(geometry, geometry->angles[view]);
+    vxc_pose pose = vxc_view_pose(geometry, view);
     double shrink = geometry->sod / geometry->sdd;
     vxc_rays rays = {.center = {(float)geometry->detector.center[VXC_COLUMN],
                                 (float)geometry->detector.center[VXC_ROW]}};

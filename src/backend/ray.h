@@ -13,7 +13,7 @@ typedef struct vxc_ray_volume {
 /* One view's rays. The detector is moved to the axis, where floats place it well however far away
  * the source is. Lengths are in voxels, and places are voxel indices. */
 typedef struct vxc_rays {
-    float origin[3];       /* where the central ray meets the axis */
+    float origin[3];       /* where the central ray passes the axis */
     float forward[3];      /* from the source to there */
     float right[3], up[3]; /* one pixel */
     float center[2];

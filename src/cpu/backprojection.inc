@@ -35,26 +35,38 @@ static inline void gather_bundle(bundle *columns, const vxc_tile *tile, int left
     }
 }
 
-/* For a tilted detector, where the column changes with z too, and for tall voxels. `first` is the
- * tile's first z, in voxels from where `at` holds. Places off the detector are moved onto the zeros
- * around it. */
-static inline void add_tilted(float *restrict sums, int count, const vxc_packed *layout,
-                              const float *view, float weight, int first, const float at[2],
-                              const float step[2], int row_offset) {
+/* A voxel column's image, for k voxels above the slice where it starts: `at` + k `step`, over
+ * 1 + k `nearing`. */
+typedef struct {
+    float at[2], step[2], nearing;
+    float center[2]; /* in a packed view's columns, and from its row `row_offset` */
+    float weight;
+} slanting;
+
+/* For a detector that is not upright, and for tall voxels. `first` is the tile's first k. Places
+ * off the detector are moved onto the zeros around it. */
+static inline void add_slanting(float *restrict sums, int count, const vxc_packed *layout,
+                                const float *view, slanting line, int first, int row_offset) {
     int offsets[VXC_TILE_Z], stride = (int)layout->stride;
-    float across[VXC_TILE_Z], along[VXC_TILE_Z];
+    float across[VXC_TILE_Z], along[VXC_TILE_Z], weights[VXC_TILE_Z];
     float right = (float)layout->columns;
     float bottom = (float)(-1 - row_offset), top = (float)(layout->rows - row_offset);
     for (int z = 0; z < count; z++) {
-        float u = at[0] + (float)(first + z) * step[0], v = at[1] + (float)(first + z) * step[1];
-        u = VXC_CLAMP(u, -1, right);
-        v = VXC_CLAMP(v, bottom, top);
+        float k = (float)(first + z), depth = 1 + k * line.nearing;
+        float scale = 1 / (depth > VXC_LEAST_DEPTH ? depth : VXC_LEAST_DEPTH);
+        float u = (line.at[0] + k * line.step[0]) * scale + line.center[0];
+        float v = (line.at[1] + k * line.step[1]) * scale + line.center[1];
+        u = u > -1 ? u : -1;
+        u = u < right ? u : right;
+        v = v > bottom ? v : bottom;
+        v = v < top ? v : top;
         int column = (int)u - (u < (float)(int)u), row = (int)v - (v < (float)(int)v);
         across[z] = u - (float)column;
         along[z] = v - (float)row;
+        weights[z] = line.weight * scale * scale;
         offsets[z] = column * stride + row + row_offset;
     }
-    add_cells(sums, count, view, stride, weight, offsets, across, along);
+    add_cells(sums, count, view, stride, weights, offsets, across, along);
 }
 
 static inline double clamp(double x, double low, double high) {
@@ -78,10 +90,12 @@ static inline void add_view(const bundle *columns, const vxc_tile *tile, const v
     float left_weight[BUNDLE], right_weight[BUNDLE];
     int whole[BUNDLE], step[BUNDLE], start[BUNDLE], end[BUNDLE];
     double u = p->u[2] * z + p->u[3], v = p->v[2] * z + p->v[3], rise = p->v[2] * voxel;
+    double w = p->w[2] * z + p->w[3];
     double count = tile->size[VXC_Z], right = layout->columns, per_rise = 1 / rise;
     double lowest = -1.01 - row_offset, highest = layout->rows + 0.01 - row_offset;
     for (int i = 0; i < BUNDLE; i++) {
-        double x = columns->x[i], y = columns->y[i], depth = p->w[0] * x + p->w[1] * y + p->w[3];
+        double x = columns->x[i], y = columns->y[i],
+               depth = clamp(p->w[0] * x + p->w[1] * y + w, 0.01, INFINITY);
         scale[i] = 1 / depth;
         column[i] = (p->u[0] * x + p->u[1] * y + u) * scale[i] + layout->center[VXC_COLUMN];
         up[i] = (p->v[0] * x + p->v[1] * y + v) * scale[i] + part;
@@ -97,10 +111,14 @@ static inline void add_view(const bundle *columns, const vxc_tile *tile, const v
     }
     for (int i = 0; i < columns->count; i++)
         if (!layout->upright || step[i] > 2 * VXC_FIXED_ONE) {
-            const float at[] = {(float)column[i], (float)up[i]};
-            const float steps[] = {(float)(p->u[2] * voxel * scale[i]), (float)(rise * scale[i])};
-            add_tilted(columns->sums[i], VXC_ROUND_UP(tile->size[VXC_Z], 8), layout, view,
-                       (float)(scale[i] * scale[i]), first, at, steps, row_offset);
+            const slanting line = {
+                {(float)(column[i] - layout->center[VXC_COLUMN]), (float)(up[i] - part)},
+                {(float)(p->u[2] * voxel * scale[i]), (float)(rise * scale[i])},
+                (float)(p->w[2] * voxel * scale[i]),
+                {(float)layout->center[VXC_COLUMN], (float)part},
+                (float)(scale[i] * scale[i])};
+            add_slanting(columns->sums[i], VXC_ROUND_UP(tile->size[VXC_Z], 8), layout, view, line,
+                         first, row_offset);
         } else if (start[i] < end[i] && column[i] > -1 && column[i] < right) {
             int from = start[i] & -LANES;
             int64_t height = (int64_t)(up[i] * VXC_FIXED_ONE) +

@@ -238,7 +238,7 @@ static void lay_out(cpu_engine *self) {
                                 VXC_MARGIN + stride * (detector->columns + 3),
                                 {detector->center[VXC_COLUMN], detector->center[VXC_ROW]},
                                 rows.first + rows.count - 1,
-                                detector->tilt == 0};
+                                design->upright};
 
     size_t image = (size_t)design->measured_rows.count * (size_t)design->measured.detector.columns;
     size_t band = (size_t)VXC_BAND * (size_t)design->length;

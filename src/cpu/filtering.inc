@@ -82,10 +82,10 @@ static int64_t prepare(const vxc_preparation *preparation, const void *pixels, v
             for (int x = 0; x < p.columns; x++)
                 values[x] = -vxc_log(values[x]);
         for (int x = 0; x < p.columns; x++)
-            values[x] *= weights.gain * vxc_cosine_weight(&p, row, x);
+            values[x] *= vxc_cosine_weight(&weights, p.first_row + row, x);
         if (p.short_scan)
             for (int x = 0; x < p.columns; x++)
-                values[x] *= vxc_parker_weight(&p, row, x, weights.from_start, weights.to_end);
+                values[x] *= vxc_parker_weight(&weights, p.excess, p.first_row + row, x);
     }
     return bad;
 }

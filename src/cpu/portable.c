@@ -25,13 +25,13 @@ static inline void add_vectors(float *restrict sums, int count, const float *lef
 /* Adds bilinear samples, each from the four pixels that start at its offset. Vector versions need
  * `count` to be a multiple of 8. */
 static inline void add_cells(float *restrict sums, int count, const float *view, int stride,
-                             float weight, const int *offsets, const float *across,
+                             const float *weights, const int *offsets, const float *across,
                              const float *along) {
     for (int z = 0; z < count; z++) {
         const float *left = view + offsets[z], *right = left + stride;
         float below = left[0] + across[z] * (right[0] - left[0]);
         float above = left[1] + across[z] * (right[1] - left[1]);
-        sums[z] += weight * (below + along[z] * (above - below));
+        sums[z] += weights[z] * (below + along[z] * (above - below));
     }
 }
 

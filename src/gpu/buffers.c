@@ -13,7 +13,10 @@ static void find_kernels(vxc_gpu_engine *self) {
     const vxc_layers *layers = &self->sweep.layers;
     char name[64];
     vxc_format(name, sizeof name, "backproject_%s%s%s", layers->halves ? "texture" : "memory",
-               layers->mirror ? "_mirror" : "", layers->paired ? "_paired" : "");
+               layers->mirror ? "_mirror" : "",
+               layers->paired       ? "_paired"
+               : self->any_geometry ? "_any"
+                                    : "");
     self->backproject = vxc_gpu_kernel(&self->gpu, name);
     self->prepare = vxc_gpu_kernel(&self->gpu, "prepare");
     self->pad = vxc_gpu_kernel(&self->gpu, "pad");

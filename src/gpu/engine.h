@@ -33,6 +33,7 @@ typedef struct vxc_gpu_engine {
     vxc_backproject_arguments sweep; /* over all the levels */
     int layer_count;                 /* in a round */
     int part_levels;
+    bool any_geometry; /* needs the kernel that assumes nothing */
     size_t bank_bytes, image_bytes, rows_bytes, work_bytes; /* the last three for a lane */
 
     vxc_pages host;

@@ -35,7 +35,7 @@ static void choose_levels(vxc_backproject_arguments *sweep, const vxc_design *de
     int bottom = top + design->filtered_rows.count - 1;
     double lowest = in_voxels(grid, VXC_Z), center = detector->center[VXC_ROW];
     double levels = floor(fmax(-lowest, lowest + slices - 1) + 0.25) + 1;
-    layers->mirror = detector->tilt == 0 && is_whole(2 * center) && is_whole(2 * lowest) &&
+    layers->mirror = design->level && is_whole(2 * center) && is_whole(2 * lowest) &&
                      center >= top && center <= bottom && 4 * levels <= 3 * slices;
     if (layers->mirror) {
         double first = is_whole(lowest) ? 0 : 0.5;
@@ -65,7 +65,6 @@ static void choose_layers(vxc_gpu_engine *self) {
         sweep->origin[axis] = (float)in_voxels(&design->job.grid, axis);
     }
     choose_levels(sweep, design);
-    layers->paired = can_pair(design);
     layers->columns = design->filtered.detector.columns;
     /* Past 2^15, a float coordinate no longer holds the eight bits of a texture's weights. */
     const int *limits = self->gpu.facts.texture_limits;
@@ -80,6 +79,8 @@ static void choose_layers(vxc_gpu_engine *self) {
         sweep->principal[VXC_COLUMN] =
             (float)(2 * design->filtered.detector.center[VXC_COLUMN] + 1);
     }
+    self->any_geometry = layers->halves ? !design->upright : !design->square;
+    layers->paired = !self->any_geometry && can_pair(design);
     size_t texel = (layers->halves ? 2U : 4U) << layers->mirror << layers->paired;
     layers->pitch = VXC_ROUND_UP(texel * ((size_t)layers->columns + 3), VXC_PITCH_ALIGNMENT);
     layers->stride =

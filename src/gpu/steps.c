@@ -44,8 +44,7 @@ static vxc_slot slot_for(const vxc_gpu_engine *self, int view) {
     if (view < 0)
         return (vxc_slot){0};
     vxc_projection projection = vxc_design_projection(design, view);
-    vxc_weights weights = vxc_design_weights(design, view);
-    vxc_slot slot = {.gain = weights.gain, weights.from_start, weights.to_end, .present = 1};
+    vxc_slot slot = {.weights = vxc_design_weights(design, view), .present = 1};
     for (int i = 0; i < 4; i++) {
         double scale = i < 3 ? design->job.grid.voxel[i] : 1;
         slot.u[i] = (float)(projection.u[i] * scale * (1 + self->sweep.layers.refined));

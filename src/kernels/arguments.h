@@ -17,8 +17,8 @@ enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };
 /* One slot of a round. The matrix is a vxc_projection, for positions counted in voxels. */
 typedef struct __attribute__((aligned(16))) vxc_slot {
     float u[4], v[4], w[4];
-    float gain, from_start, to_end;
-    int present;
+    vxc_weights weights;
+    int present, unused[3];
 } vxc_slot;
 
 /* Filtered views as the backprojector reads them. A layer is an image whose texels hold one view,

@@ -58,7 +58,7 @@ DEVICE void add_layer(const vxc_backproject_arguments &a, int layer, float x, fl
     for (int view = 0; view < SIDES; view++)
         scales[view] = TEXTURE ? half_unscale(a.peaks[layer * SIDES + view]) : 1;
     float across = fmaf(slot.u[0], x, slot.u[1] * y), depth = fmaf(slot.w[0], x, slot.w[1] * y);
-    float lift = UPRIGHT ? 0 : fmaf(slot.v[0], x, slot.v[1] * y);
+    float lift = HALVES == 2 ? 0 : fmaf(slot.v[0], x, slot.v[1] * y);
 #pragma unroll
     for (int side = 0; side < SIDES; side++) {
         float sign = side ? -1 : 1, w = fmaf(sign, depth, slot.w[3]);
@@ -81,6 +81,31 @@ DEVICE void add_layer(const vxc_backproject_arguments &a, int layer, float x, fl
                 sum = fmaf(near * near * scales[i / HALVES], value.at[i], sum);
             }
         }
+    }
+}
+
+/* The same for any geometry at all, which leaves no symmetry to use. */
+template <bool TEXTURE>
+DEVICE void add_any_layer(const vxc_backproject_arguments &a, int layer, float x, float y, float z,
+                          float (&sums)[VXC_LEVELS]) {
+    constexpr float SHIFT = TEXTURE ? 1.5F : 0;
+    const vxc_slot slot = a.slots[layer];
+    float scale = TEXTURE ? half_unscale(a.peaks[layer]) : 1;
+    float across = fmaf(slot.u[0], x, fmaf(slot.u[1], y, slot.u[3]));
+    float lift = fmaf(slot.v[0], x, fmaf(slot.v[1], y, slot.v[3]));
+    float depth = fmaf(slot.w[0], x, fmaf(slot.w[1], y, slot.w[3]));
+#pragma unroll
+    for (int k = 0; k < VXC_LEVELS; k++) {
+        float near = 1 / fmaxf(fmaf(slot.w[2], z + k, depth), VXC_LEAST_DEPTH);
+        float u = fmaf(fmaf(slot.u[2], z + k, across), near, a.principal[0] + SHIFT);
+        float v = fmaf(fmaf(slot.v[2], z + k, lift), near, a.principal[1] + SHIFT);
+        texel<1> value;
+        if constexpr (TEXTURE)
+            value = sample_texture<1>(a.textures[layer], u, v);
+        else
+            value = sample_memory<1>(a.layers.data + layer * a.layers.stride, a.layers.pitch,
+                                     locate(u, a.layers.columns), locate(v, a.layers.rows));
+        sums[k] = fmaf(near * near * scale, value.at[0], sums[k]);
     }
 }
 
@@ -108,7 +133,7 @@ DEVICE void move_sums(const vxc_backproject_arguments &a, size_t column, int lev
         }
 }
 
-template <bool TEXTURE, int HALVES, int SIDES>
+template <bool TEXTURE, int HALVES, int SIDES, bool ANY = false>
 DEVICE void backproject(const vxc_backproject_arguments &a) {
     /* Four threads take a square of columns and 32 take 8 x 4, so that their fetches lie close. */
     int t = threadIdx.x, level = a.first_level + blockIdx.z * VXC_LEVELS;
@@ -126,7 +151,12 @@ DEVICE void backproject(const vxc_backproject_arguments &a) {
         move_sums<false>(a, column, level, sums);
     }
     for (int layer = 0; layer < a.count; layer++)
-        add_layer<TEXTURE>(a, layer, a.origin[0] + x, a.origin[1] + y, a.origin[2] + level, sums);
+        if constexpr (ANY)
+            add_any_layer<TEXTURE>(a, layer, a.origin[0] + x, a.origin[1] + y, a.origin[2] + level,
+                                   sums[0][0]);
+        else
+            add_layer<TEXTURE>(a, layer, a.origin[0] + x, a.origin[1] + y, a.origin[2] + level,
+                               sums);
     move_sums<true>(a, column, level, sums);
 }
 
@@ -143,3 +173,5 @@ BACKPROJECTOR(backproject_texture, true, 1, 1)
 BACKPROJECTOR(backproject_texture_mirror, true, 2, 1)
 BACKPROJECTOR(backproject_texture_paired, true, 1, 2)
 BACKPROJECTOR(backproject_texture_mirror_paired, true, 2, 2)
+BACKPROJECTOR(backproject_memory_any, false, 1, 1, true)
+BACKPROJECTOR(backproject_texture_any, true, 1, 1, true)

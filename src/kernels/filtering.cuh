@@ -19,7 +19,7 @@ KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
     if (view >= a.views || column >= p->columns)
         return;
     const vxc_slot *slot = a.slots + view;
-    const float gain = slot->gain, from_start = slot->from_start, to_end = slot->to_end;
+    const vxc_weights weights = slot->weights;
     const bool present = slot->present;
     const char *__restrict__ pixels = a.pixels + view * a.view_bytes;
     float *__restrict__ image = a.images + (size_t)view * p->rows * p->columns + column;
@@ -31,9 +31,9 @@ KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
             value = vxc_binned(p, pixels, row, column, &count);
             bad += count;
             value = p->counts ? -vxc_log(value) : value;
-            value *= gain * vxc_cosine_weight(p, row, column);
+            value *= vxc_cosine_weight(&weights, p->first_row + row, column);
             if (p->short_scan)
-                value *= vxc_parker_weight(p, row, column, from_start, to_end);
+                value *= vxc_parker_weight(&weights, p->excess, p->first_row + row, column);
         }
         image[(size_t)row * p->columns] = value;
         peak = max(peak, __float_as_uint(value) & 0x7f800000U);

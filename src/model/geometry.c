@@ -2,35 +2,65 @@
 
 #include <math.h>
 
-vxc_pose vxc_pose_at(const vxc_geometry *geometry, double angle) {
-    const vxc_detector *detector = &geometry->detector;
-    double s = sin(angle), c = cos(angle), beyond = geometry->sdd - geometry->sod;
-    double lean = sin(detector->tilt), level = cos(detector->tilt);
-    double p = detector->pitch[VXC_COLUMN], q = detector->pitch[VXC_ROW];
-    return (vxc_pose){.source = {geometry->sod * s, -geometry->sod * c, 0},
-                      .principal = {-beyond * s, beyond * c, 0},
-                      .right = {p * level * c, p * level * s, p * lean},
-                      .up = {-q * lean * c, -q * lean * s, q * level}};
+static vxc_frame view_frame(const vxc_geometry *geometry, int view) {
+    if (geometry->frames)
+        return geometry->frames[view];
+    double s = sin(geometry->angles[view]), c = cos(geometry->angles[view]);
+    double rise = sin(geometry->lean), run = cos(geometry->lean);
+    const double back[] = {run * s, -run * c, rise}; /* toward the source */
+    vxc_frame frame = {.across = {c, s, 0}, .along = {-rise * s, rise * c, run}};
+    for (int axis = 0; axis < 3; axis++) {
+        double aside = geometry->shift * frame.across[axis];
+        frame.source[axis] = geometry->sod * back[axis] - aside;
+        frame.principal[axis] = (geometry->sod - geometry->sdd) * back[axis] - aside;
+    }
+    return frame;
 }
 
-/* The row that measures a point's distance from `origin` along `direction`, times `scale`. */
-static void measure(double row[4], const double direction[3], const double origin[3],
-                    double scale) {
+vxc_pose vxc_view_pose(const vxc_geometry *geometry, int view) {
+    const vxc_detector *detector = &geometry->detector;
+    vxc_frame frame = view_frame(geometry, view);
+    double lean = sin(detector->tilt), level = cos(detector->tilt);
+    vxc_pose pose;
+    for (int axis = 0; axis < 3; axis++) {
+        pose.source[axis] = frame.source[axis];
+        pose.principal[axis] = frame.principal[axis];
+        pose.right[axis] =
+            detector->pitch[VXC_COLUMN] * (level * frame.across[axis] + lean * frame.along[axis]);
+        pose.up[axis] =
+            detector->pitch[VXC_ROW] * (level * frame.along[axis] - lean * frame.across[axis]);
+    }
+    return pose;
+}
+
+double vxc_pose_normal(double normal[3], const vxc_pose *pose) {
+    vxc_cross(normal, pose->up, pose->right);
+    double distance = vxc_dot(normal, pose->principal) - vxc_dot(normal, pose->source);
+    double scale = copysign(1 / sqrt(vxc_dot(normal, normal)), distance);
     for (int axis = 0; axis < 3; axis++)
-        row[axis] = direction[axis] * scale;
-    row[3] = -vxc_dot(row, origin);
+        normal[axis] *= scale;
+    return distance * scale;
+}
+
+/* The row that counts pixels of `step` from the principal point. `other` is the other step. */
+static void count_pixels(double row[4], const vxc_pose *pose, const double step[3],
+                         const double other[3], const double normal[3], double distance) {
+    double dual[3];
+    vxc_cross(dual, other, normal);
+    double scale = -1 / (vxc_dot(dual, step) * vxc_dot(normal, pose->source));
+    double foot = vxc_dot(dual, pose->source) - vxc_dot(dual, pose->principal);
+    for (int axis = 0; axis < 3; axis++)
+        row[axis] = (distance * dual[axis] + foot * normal[axis]) * scale;
+    row[3] = -vxc_dot(row, pose->source);
 }
 
 vxc_projection vxc_projection_of(const vxc_pose *pose) {
-    double ray[3];
+    double normal[3], distance = vxc_pose_normal(normal, pose);
+    vxc_projection result = {.w[3] = 1};
+    count_pixels(result.u, pose, pose->right, pose->up, normal, distance);
+    count_pixels(result.v, pose, pose->up, pose->right, normal, distance);
     for (int axis = 0; axis < 3; axis++)
-        ray[axis] = pose->principal[axis] - pose->source[axis];
-    double per_depth = -1 / vxc_dot(ray, pose->source);
-    double magnification = vxc_dot(ray, ray) * per_depth;
-    vxc_projection result;
-    measure(result.u, pose->right, pose->source, magnification / vxc_dot(pose->right, pose->right));
-    measure(result.v, pose->up, pose->source, magnification / vxc_dot(pose->up, pose->up));
-    measure(result.w, ray, pose->source, per_depth);
+        result.w[axis] = -normal[axis] / vxc_dot(normal, pose->source);
     return result;
 }
 
@@ -46,12 +76,23 @@ vxc_detector vxc_detector_binned(const vxc_detector *detector, int bin) {
 }
 
 double vxc_half_fan(const vxc_geometry *geometry) {
-    const vxc_detector *detector = &geometry->detector;
-    double center = detector->center[VXC_COLUMN];
-    double pixels = fmin(center + 0.5, detector->columns - 0.5 - center);
-    return atan(fmax(pixels, 0) * detector->pitch[VXC_COLUMN] / geometry->sdd);
+    return asin(fmin(vxc_fov_radius(geometry) / geometry->sod, 1));
 }
 
+/* Seen from above, that is the least distance from the axis to a ray at the detector's side. */
 double vxc_fov_radius(const vxc_geometry *geometry) {
-    return geometry->sod * sin(vxc_half_fan(geometry));
+    const vxc_detector *detector = &geometry->detector;
+    double radius = INFINITY;
+    for (int view = 0; view < (geometry->frames ? geometry->views : 1); view++) {
+        vxc_frame frame = view_frame(geometry, view);
+        for (int side = 0; side < 2; side++) {
+            double edge = (side * detector->columns - 0.5 - detector->center[VXC_COLUMN]) *
+                          detector->pitch[VXC_COLUMN];
+            double x = frame.principal[0] + edge * frame.across[0] - frame.source[0];
+            double y = frame.principal[1] + edge * frame.across[1] - frame.source[1];
+            double miss = (frame.source[0] * y - frame.source[1] * x) / hypot(x, y);
+            radius = fmin(radius, side ? miss : -miss);
+        }
+    }
+    return fmax(radius, 0);
 }

@@ -14,18 +14,28 @@ typedef struct vxc_detector {
     double tilt;
 } vxc_detector;
 
-/* A circular scan. */
+/* Where a view's source and detector are, whatever the detector's pixels. */
+typedef struct vxc_frame {
+    double source[3];
+    double principal[3];        /* the place of the detector's `center` */
+    double across[3], along[3]; /* one mm in its plane, across the axis and along it */
+} vxc_frame;
+
+/* A scan is a circle, unless it has frames; then the distances and the detector are their means. */
 typedef struct vxc_geometry {
     double sod, sdd;
     vxc_detector detector;
     int views;
     double *angles;
+    double shift, lean; /* of the axis, as those options say */
+    double height;      /* at which the central ray passes the axis */
+    vxc_frame *frames;  /* for each view, or NULL */
 } vxc_geometry;
 
 /* One view, in the sample's frame. */
 typedef struct vxc_pose {
     double source[3];
-    double principal[3];    /* where the central ray meets the detector */
+    double principal[3];    /* the place of the detector's `center` */
     double right[3], up[3]; /* one pixel toward the next column, and toward the previous row */
 } vxc_pose;
 
@@ -58,7 +68,22 @@ static inline double vxc_dot(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-vxc_pose vxc_pose_at(const vxc_geometry *geometry, double angle);
+static inline void vxc_cross(double to[3], const double a[3], const double b[3]) {
+    for (int i = 0; i < 3; i++)
+        to[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+}
+
+/* Whether the source circles the origin, and the central ray always runs through it. */
+static inline bool vxc_is_circular(const vxc_geometry *geometry) {
+    return !geometry->frames && geometry->shift == 0 && geometry->lean == 0;
+}
+
+vxc_pose vxc_view_pose(const vxc_geometry *geometry, int view);
+
+/* Gives the detector's unit normal, away from the source, and returns its distance from the source.
+ */
+double vxc_pose_normal(double normal[3], const vxc_pose *pose);
+
 vxc_projection vxc_projection_of(const vxc_pose *pose);
 
 /* Averages bin x bin pixels from the top left corner; what is left over is dropped. */

@@ -8,8 +8,8 @@
 /* Closer angles are one position of the stage. This allows for angles stored as float32. */
 #define SAME 2e-6
 
-/* Opposite views share coordinates, so their error must be no more than rounding. */
-#define OPPOSITE 1e-7
+/* Views this close to half a turn apart are paired, for a design to look at more closely. */
+#define OPPOSITE 1e-5
 
 /* A narrower gap is bridged by its neighbours' weights, however fine the other steps are. */
 #define LEAST_GAP (5 * VXC_DEGREE)

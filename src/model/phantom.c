@@ -39,11 +39,6 @@ static void to_sphere(double vectors[][3], int count, const vxc_ellipsoid *part)
     }
 }
 
-static void cross(double to[3], const double a[3], const double b[3]) {
-    for (int i = 0; i < 3; i++)
-        to[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-}
-
 typedef struct {
     double a, b, c; /* a x^2 + 2 b x + c */
 } quadratic;
@@ -77,8 +72,8 @@ void vxc_phantom_project(const vxc_phantom *phantom, const vxc_detector *detecto
             v[2][axis] = pose->right[axis];
         }
         to_sphere(v, 3, part);
-        cross(moments[0], v[0], v[1]);
-        cross(moments[1], v[0], v[2]);
+        vxc_cross(moments[0], v[0], v[1]);
+        vxc_cross(moments[1], v[0], v[2]);
         quadratic speed = squared_length(v[1], v[2]), miss = squared_length(moments[0], moments[1]);
         quadratic inside = {speed.a - miss.a, speed.b - miss.b, speed.c - miss.c};
 

@@ -9,7 +9,11 @@
 /* Fills the spans, and returns the largest radius that they can reach. */
 static double mask_voxels(vxc_design *design) {
     const vxc_grid *grid = &design->job.grid;
-    double radius = SOURCE_CLEARANCE * design->measured.sod, farthest = 0;
+    double radius = INFINITY, farthest = 0;
+    for (int view = 0; view < (design->measured.frames ? design->measured.views : 1); view++) {
+        vxc_projection seen = vxc_design_projection(design, view);
+        radius = fmin(radius, SOURCE_CLEARANCE / hypot(seen.w[0], seen.w[1]));
+    }
     if (design->job.mask)
         radius = fmin(radius, vxc_fov_radius(&design->measured));
     int width = grid->size[VXC_X];
@@ -37,11 +41,12 @@ static vxc_range clip_rows(double first, double last, int rows) {
     return (vxc_range){(int)first, (int)(last - first) + 1};
 }
 
-static void choose_rows(vxc_design *design, double radius) {
+/* Widens `ends` to the highest and the lowest row that a cylinder of this radius falls on. */
+static void reach_of_cylinder(double ends[2], const vxc_design *design, double radius) {
     const vxc_grid *grid = &design->job.grid;
     const vxc_geometry *geometry = &design->filtered;
     const vxc_detector *detector = &geometry->detector;
-    double sod = geometry->sod, top = INFINITY, bottom = -INFINITY;
+    double sod = geometry->sod;
     double sideways = geometry->sdd * radius / sqrt(sod * sod - radius * radius);
     for (int corner = 0; corner < 8; corner++) {
         double z = vxc_grid_position(grid, VXC_Z, corner & 1 ? grid->size[VXC_Z] - 1 : 0);
@@ -49,9 +54,37 @@ static void choose_rows(vxc_design *design, double radius) {
         double across = corner & 4 ? sideways : -sideways;
         double up = along * cos(detector->tilt) - across * sin(detector->tilt);
         double row = detector->center[VXC_ROW] - up / detector->pitch[VXC_ROW];
-        top = fmin(top, row);
-        bottom = fmax(bottom, row);
+        ends[0] = fmin(ends[0], row);
+        ends[1] = fmax(ends[1], row);
     }
+}
+
+/* The same for any views, from the corners of the box within that radius. */
+static void reach_of_box(double ends[2], const vxc_design *design, double radius) {
+    const vxc_grid *grid = &design->job.grid;
+    for (int view = 0; view < design->filtered.views; view++) {
+        vxc_projection seen = vxc_design_projection(design, view);
+        for (int corner = 0; corner < 8; corner++) {
+            double at[3];
+            for (int axis = 0; axis < 3; axis++) {
+                at[axis] =
+                    vxc_grid_position(grid, axis, corner >> axis & 1 ? grid->size[axis] - 1 : 0);
+                at[axis] = axis == VXC_Z ? at[axis] : VXC_CLAMP(at[axis], -radius, radius);
+            }
+            double w = vxc_dot(seen.w, at) + seen.w[3];
+            double row =
+                design->filtered.detector.center[VXC_ROW] - (vxc_dot(seen.v, at) + seen.v[3]) / w;
+            ends[0] = w > 1 - SOURCE_CLEARANCE ? fmin(ends[0], row) : -INFINITY;
+            ends[1] = w > 1 - SOURCE_CLEARANCE ? fmax(ends[1], row) : INFINITY;
+        }
+    }
+}
+
+static void choose_rows(vxc_design *design, double radius) {
+    const vxc_detector *detector = &design->filtered.detector;
+    double ends[] = {INFINITY, -INFINITY};
+    (vxc_is_circular(&design->filtered) ? reach_of_cylinder : reach_of_box)(ends, design, radius);
+    double top = ends[0], bottom = ends[1];
     design->blind |= bottom <= -1 || top >= detector->rows;
     /* Rows are transformed in pairs, which must be the same pairs for every crop. */
     vxc_range rows = clip_rows(floor(top) - 1, floor(bottom) + 2, detector->rows);
@@ -74,6 +107,7 @@ vxc_status vxc_design_make(vxc_design *design, const vxc_job *job, vxc_report *r
         vxc_rectifier_make(&design->rectifier, &design->measured.detector, !job->exact, report));
     design->filtered.detector = design->rectifier.upright;
     VXC_TRY(vxc_orbit_measure(&design->orbit, job->geometry.angles, job->geometry.views, report));
+    vxc_design_find_symmetries(design);
 
     design->length = vxc_padded_length(design->measured.detector.columns);
     design->response = malloc((size_t)design->length * sizeof *design->response);
@@ -92,18 +126,40 @@ void vxc_design_free(vxc_design *design) {
     *design = (vxc_design){0};
 }
 
+/* FDK weights a ray by its cosine to the line from the source to the axis. A detector that leans
+ * spreads its rows unevenly, which makes up for the lean's share of that cosine; so only the turn
+ * of the detector about z is left in `inward`. */
 vxc_weights vxc_design_weights(const vxc_design *design, int view) {
-    const vxc_geometry *geometry = &design->filtered;
+    const vxc_detector *detector = &design->measured.detector;
     const vxc_orbit *orbit = &design->orbit;
-    double pitch_at_axis = design->rectifier.spacing * geometry->sod / geometry->sdd;
+    vxc_pose pose = vxc_view_pose(&design->measured, view);
+    double normal[3], distance = vxc_pose_normal(normal, &pose), aside[3];
+    for (int axis = 0; axis < 3; axis++)
+        aside[axis] = pose.source[axis] - pose.principal[axis];
+    double p = sqrt(vxc_dot(pose.right, pose.right)), q = sqrt(vxc_dot(pose.up, pose.up));
+    double level = hypot(normal[0], normal[1]), depth = -vxc_dot(normal, pose.source);
+    const double sideways[] = {normal[1] / level, -normal[0] / level, 0};
+    double facing = -(normal[0] * pose.source[0] + normal[1] * pose.source[1]) / level;
+    double turned = -vxc_dot(sideways, pose.source);
+    double a = vxc_dot(sideways, pose.right) / p / level,
+           b = vxc_dot(sideways, pose.up) / q / level;
+
     double repeats = orbit->full ? 2 : 1; /* a whole turn measures every ray twice */
+    double spacing = design->rectifier.spacing * p / detector->pitch[VXC_COLUMN];
+    double gain = orbit->views[view].share / repeats * distance / (depth * depth * spacing);
     double position = orbit->views[view].position;
-    return (vxc_weights){(float)(orbit->views[view].share / repeats / pitch_at_axis),
-                         (float)position, (float)(orbit->arc - position)};
+    return (vxc_weights){
+        {(float)(detector->center[VXC_COLUMN] + vxc_dot(aside, pose.right) / (p * p)),
+         (float)(detector->center[VXC_ROW] - vxc_dot(aside, pose.up) / (q * q))},
+        {(float)(p / distance), (float)(q / distance)},
+        {(float)(gain * facing), (float)(gain * turned * a), (float)(gain * turned * b)},
+        {(float)(-gain * turned), (float)(gain * facing * a), (float)(gain * facing * b)},
+        (float)position,
+        (float)(orbit->arc - position)};
 }
 
 vxc_projection vxc_design_projection(const vxc_design *design, int view) {
-    vxc_pose pose = vxc_pose_at(&design->filtered, design->filtered.angles[view]);
+    vxc_pose pose = vxc_view_pose(&design->filtered, view);
     return vxc_projection_of(&pose);
 }
 

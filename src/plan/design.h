@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "model/orbit.h"
+#include "model/weights.h"
 #include "plan/rectify.h"
 
 /* What is asked for. */
@@ -16,18 +17,17 @@ typedef struct vxc_job {
     double cutoff;
 } vxc_job;
 
-/* A view's weights. Its rays count `gain` each; in a short scan, less near the ends of the arc. */
-typedef struct vxc_weights {
-    float gain;
-    float from_start, to_end; /* radians */
-} vxc_weights;
-
 typedef struct vxc_design {
     vxc_job job;
     vxc_geometry measured; /* after binning */
     vxc_geometry filtered; /* after rectifying too: what is backprojected */
     vxc_rectifier rectifier;
     vxc_orbit orbit;
+
+    /* What holds in every filtered view. Each of these includes the one before. */
+    bool square;  /* the detector is parallel to the axis */
+    bool upright; /* so are its columns */
+    bool level;   /* the plane z = 0 falls on the central row */
 
     /* Only these rows of each image reach the volume. */
     vxc_range stored_rows, measured_rows, filtered_rows;
@@ -42,6 +42,9 @@ typedef struct vxc_design {
 /* The job's angles must outlive the design. After a failure it still has to be freed. */
 vxc_status vxc_design_make(vxc_design *design, const vxc_job *job, vxc_report *report);
 void vxc_design_free(vxc_design *design);
+
+/* A step of vxc_design_make. It also parts the orbit's pairs that are not truly opposite. */
+void vxc_design_find_symmetries(vxc_design *design);
 
 vxc_weights vxc_design_weights(const vxc_design *design, int view);
 vxc_projection vxc_design_projection(const vxc_design *design, int view);

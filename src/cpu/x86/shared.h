@@ -42,7 +42,7 @@ static inline __m256 mix(__m256 from, __m256 to, __m256 fraction) {
 }
 
 static inline void add_cells(float *restrict sums, int count, const float *view, int stride,
-                             float weight, const int *offsets, const float *across,
+                             const float *weights, const int *offsets, const float *across,
                              const float *along) {
     for (int z = 0; z < count; z += 8) {
         __m256 left[2], right[2], fraction = _mm256_loadu_ps(across + z);
@@ -50,7 +50,7 @@ static inline void add_cells(float *restrict sums, int count, const float *view,
         load_cells(view + stride, offsets + z, &right[0], &right[1]);
         __m256 value = mix(mix(left[0], right[0], fraction), mix(left[1], right[1], fraction),
                            _mm256_loadu_ps(along + z));
-        _mm256_store_ps(sums + z,
-                        _mm256_fmadd_ps(_mm256_set1_ps(weight), value, _mm256_load_ps(sums + z)));
+        _mm256_store_ps(sums + z, _mm256_fmadd_ps(_mm256_loadu_ps(weights + z), value,
+                                                  _mm256_load_ps(sums + z)));
     }
 }
