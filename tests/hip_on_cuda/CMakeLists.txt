@@ -43,7 +43,13 @@ foreach(major ${VOXCONE_HIP_VERSIONS})
       VOXCONE_TARGETS=hip-streams HIP_ON_CUDA_TEXTURES=none)
     add_simulated_test(hip${major}_projector test_projector ${environment} VOXCONE_TARGETS=hip-streams)
     add_simulated_test(hip${major}_device test_hip_device ${environment})
+    foreach(suite arrays batchnorm blur fft resample)
+      add_simulated_test(hip${major}_operations_${suite} test_operations_${suite} ${environment}
+        VOXCONE_TARGETS=hip-streams)
+    endforeach()
     foreach(textures none unfiltered)
+      add_simulated_test(hip${major}_operations_resample_${textures} test_operations_resample
+        ${environment} VOXCONE_TARGETS=hip-streams HIP_ON_CUDA_TEXTURES=${textures})
       add_simulated_test(hip${major}_device_${textures} test_hip_device ${environment}
         HIP_ON_CUDA_TEXTURES=${textures})
     endforeach()

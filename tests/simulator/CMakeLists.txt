@@ -66,3 +66,9 @@ endforeach()
 add_simulated_test(simulated_projector test_projector VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_conformance_no_textures test_conformance
   VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)
+foreach(suite arrays batchnorm blur fft refusals resample)
+  add_simulated_test(simulated_operations_${suite} test_operations_${suite}
+    VOXCONE_TARGETS=cuda-streams)
+endforeach()
+add_simulated_test(simulated_operations_resample_no_textures test_operations_resample
+  VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)

@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,23 +18,39 @@ static const target targets[] = {
     {"hip-graph", "backend=hip executor=graph", 1e-4},
 };
 
-int run_on_targets(const struct CMUnitTest *tests, int count) {
-    const char *wanted = getenv("VOXCONE_TARGETS");
+static bool is_wanted(int index, bool every_executor) {
+    const char *wanted = getenv("VOXCONE_TARGETS"), *name = targets[index].name;
+    for (int t = 0; t < index && !every_executor; t++)
+        if (!strncmp(targets[t].name, name, strcspn(name, "-")) && is_wanted(t, true))
+            return false;
+    return !wanted || strstr(wanted, name);
+}
+
+static int run_on(const struct CMUnitTest *tests, int count, bool every_executor) {
     struct CMUnitTest *all = allocate((size_t)count * COUNT(targets), sizeof *all);
     char(*names)[128] = allocate((size_t)count * COUNT(targets), sizeof *names);
     size_t total = 0;
     for (int i = 0; i < count; i++)
         for (int t = 0; t < COUNT(targets); t++)
-            if (!wanted || strstr(wanted, targets[t].name)) {
+            if (is_wanted(t, every_executor)) {
                 snprintf(names[total], sizeof *names, "%s on %s", tests[i].name, targets[t].name);
-                all[total] = (struct CMUnitTest){names[total], tests[i].test_func,
-                                                 .initial_state = (void *)&targets[t]};
+                all[total] =
+                    (struct CMUnitTest){names[total], tests[i].test_func, tests[i].setup_func,
+                                        tests[i].teardown_func, (void *)&targets[t]};
                 total++;
             }
     int failures = total ? _cmocka_run_group_tests("targets", all, total, NULL, NULL) : 1;
     free(names);
     free(all);
     return failures;
+}
+
+int run_on_targets(const struct CMUnitTest *tests, int count) {
+    return run_on(tests, count, true);
+}
+
+int run_on_devices(const struct CMUnitTest *tests, int count) {
+    return run_on(tests, count, false);
 }
 
 const target *usable_target(void **state) {

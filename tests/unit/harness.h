@@ -31,6 +31,9 @@ typedef struct target {
  * the targets to run; those must then be available. */
 int run_on_targets(const struct CMUnitTest *tests, int count);
 
+/* The same with one executor for each GPU vendor, for what does not depend on them. */
+int run_on_devices(const struct CMUnitTest *tests, int count);
+
 /* The test's target. Skips the test if this machine cannot run it. */
 const target *usable_target(void **state);
 
