@@ -97,6 +97,15 @@ void vxc_array_strides(const vxc_array *array, int64_t strides[VXC_MAX_RANK]) {
         strides[axis] = stated ? array->strides[axis] : step;
 }
 
+bool vxc_is_contiguous(const vxc_array *array) {
+    int64_t strides[VXC_MAX_RANK], step = 1;
+    vxc_array_strides(array, strides);
+    for (int axis = array->rank - 1; axis >= 0; step *= array->shape[axis--])
+        if (array->shape[axis] > 1 && strides[axis] != step)
+            return false;
+    return true;
+}
+
 vxc_status vxc_array_check(const vxc_array *array, const char *what, vxc_report *report) {
     if (!array || !array->data)
         return vxc_refuse(report, "%s: the array has no data", what);
@@ -125,12 +134,8 @@ vxc_status vxc_array_check_shape(const vxc_array *array, const char *what, vxc_r
 vxc_status vxc_array_require(const vxc_array *array, const char *what, vxc_type type,
                              const int64_t shape[3], vxc_report *report) {
     VXC_TRY(vxc_array_check(array, what, report));
-    int64_t strides[VXC_MAX_RANK], step = 1;
-    vxc_array_strides(array, strides);
-    bool fits = array->type == type && array->rank == 3;
-    for (int axis = 2; fits && axis >= 0; step *= shape[axis--])
-        fits = array->shape[axis] == shape[axis] && (shape[axis] == 1 || strides[axis] == step);
-    if (!fits)
+    if (array->type != type || array->rank != 3 || !vxc_is_contiguous(array) ||
+        memcmp(array->shape, shape, 3 * sizeof *shape) != 0)
         return vxc_refuse(report,
                           "%s: needs a contiguous %s array of shape [%" PRId64 "][%" PRId64
                           "][%" PRId64 "]",

@@ -19,6 +19,8 @@ void vxc_copy_pixels(void *to, const void *from, vxc_type stored, int64_t step, 
 /* The array's strides in elements, also where it leaves them unstated. */
 void vxc_array_strides(const vxc_array *array, int64_t strides[VXC_MAX_RANK]);
 
+bool vxc_is_contiguous(const vxc_array *array);
+
 /* Checks that an array has a known type and no empty axis. */
 vxc_status vxc_array_check_shape(const vxc_array *array, const char *what, vxc_report *report);
 

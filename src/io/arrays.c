@@ -37,15 +37,6 @@ static vxc_status find_format(int *format, const char *path, vxc_report *report)
         report, "%s names no format for an array; the endings are .npy, .tif, .png and .bmp", path);
 }
 
-static bool is_contiguous(const vxc_array *array) {
-    int64_t strides[VXC_MAX_RANK], step = 1;
-    vxc_array_strides(array, strides);
-    for (int axis = array->rank - 1; axis >= 0; step *= array->shape[axis--])
-        if (array->shape[axis] > 1 && strides[axis] != step)
-            return false;
-    return true;
-}
-
 /* Returns where the copy ends. */
 static char *gather(char *to, const char *from, const vxc_array *array, int axis, int64_t size) {
     for (int64_t i = 0; i < array->shape[axis]; i++) {
@@ -60,7 +51,7 @@ static char *gather(char *to, const char *from, const vxc_array *array, int axis
 static vxc_status pack(vxc_array *packed, const vxc_array *array, vxc_report *report) {
     *packed = *array;
     memset(packed->strides, 0, sizeof packed->strides);
-    if (!array->data || is_contiguous(array))
+    if (!array->data || vxc_is_contiguous(array))
         return VXC_OK;
     VXC_TRY(vxc_stored_allocate(packed, report));
     gather(packed->data, array->data, array, 0, (int64_t)vxc_type_size(array->type));

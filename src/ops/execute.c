@@ -49,15 +49,6 @@ vxc_status vxc_operand_check(const vxc_operation *self, int which, const vxc_arr
     return VXC_OK;
 }
 
-static bool is_contiguous(const vxc_array *array) {
-    int64_t strides[VXC_MAX_RANK], step = 1;
-    vxc_array_strides(array, strides);
-    for (int axis = array->rank - 1; axis >= 0; step *= array->shape[axis--])
-        if (array->shape[axis] > 1 && strides[axis] != step)
-            return false;
-    return true;
-}
-
 /* The first byte that an array touches, and the one past its last. */
 static void bounds(uintptr_t ends[2], const vxc_array *array) {
     int64_t strides[VXC_MAX_RANK], size = (int64_t)vxc_type_size(array->type);
@@ -93,7 +84,7 @@ static vxc_status provide(vxc_operation *self, vxc_spare *spare, bool on_device,
 }
 
 static bool is_plain(const vxc_operation *self, int which, const vxc_array *array) {
-    return array->type == self->types[which] && is_contiguous(array);
+    return array->type == self->types[which] && vxc_is_contiguous(array);
 }
 
 /* Takes all the memory that is needed before anything is written. */

@@ -237,6 +237,69 @@ static void counts(void **state) {
     }
 }
 
+/* The reference knows only circles. It sees the same scan as one whose detector is said to be
+ * somewhere else in every view, with the pixels moved to suit. The ends of the rows are zeros, so
+ * that the move changes no padding; and the volume is small enough to stay on the detector. */
+static void moving_detector(void **state) {
+    const target *on = usable_target(state);
+    reference_scan scan = base;
+    resize(&scan, 14, 14, 12);
+    vxc_array views = noise_views(&scan, 9), moved = noise_views(&scan, 9);
+    size_t image = (size_t)scan.rows * scan.columns;
+    float *pixels = views.data;
+    for (size_t i = 0; i < elements(&views); i++)
+        pixels[i] *= (i + 3) % scan.columns >= 6;
+    double *integrals = widened(&views),
+           *vectors = allocate((size_t)scan.views, 12 * sizeof(double));
+    for (int view = 0; view < scan.views; view++) {
+        int right = view % 3 - 1, down = view / 3 % 4 * 2 - 3; /* whose means are 0 */
+        double s = sin(2 * M_PI * view / scan.views), c = cos(2 * M_PI * view / scan.views);
+        double beyond = scan.sdd - scan.sod;
+        memcpy(vectors + 12 * (size_t)view,
+               (double[]){scan.sod * s, -scan.sod * c, 0, right * c - beyond * s,
+                          right * s + beyond * c, -down, c, s, 0, 0, 0, -1},
+               12 * sizeof(double));
+        for (size_t i = 0; i < image; i++)
+            ((float *)moved.data)[view * image + i] =
+                pixels[view * image + (i + image + down * scan.columns + right) % image];
+    }
+    vxc_options *options = vxc_options_create();
+    apply(options, "input-kind=attenuation size=14,14,12 voxel-size=0.5");
+    apply(options, on->settings);
+    assert_int_equal(
+        vxc_options_set_numbers(options, "vectors", vectors, 12 * (size_t)scan.views, NULL),
+        VXC_OK);
+    compare(on, &scan, &moved, integrals, options);
+    free(vectors);
+    free(integrals);
+    free(moved.data);
+    free(views.data);
+}
+
+/* A leaning axis takes the kernels that assume nothing. tests/cli holds the portable code to the
+ * phantom for it, and here every target is held to that code. */
+static void leaning_axis(void **state) {
+    const target *on = usable_target(state);
+    const char *settings[] = {"axis-lean=7 axis-shift=1 precision=exact", "axis-lean=-4 tilt=2",
+                              "axis-shift=-2"};
+    vxc_array views = noise_views(&base, 4);
+    for (int i = 0; i < COUNT(settings); i++) {
+        vxc_options *options = options_for(&base, settings[i]);
+        apply(options, "backend=cpu instruction-set=portable");
+        vxc_array plain = reconstruct(&views, options, NULL);
+        apply(options, on->settings);
+        vxc_array volume = reconstruct(&views, options, NULL);
+        double *expected = widened(&plain);
+        assert_true(relative_error(volume.data, expected, elements(&volume)) <
+                    (i ? FAST_ERROR : on->exact_error));
+        vxc_options_destroy(options);
+        free(expected);
+        free(volume.data);
+        free(plain.data);
+    }
+    free(views.data);
+}
+
 /* Half floats have a narrow range, which must follow the data. */
 static void extreme_values(void **state) {
     const target *on = usable_target(state);
@@ -264,6 +327,8 @@ int main(void) {
                                        cmocka_unit_test(batches_and_lanes),
                                        cmocka_unit_test(random_geometries),
                                        cmocka_unit_test(counts),
-                                       cmocka_unit_test(extreme_values)};
+                                       cmocka_unit_test(extreme_values),
+                                       cmocka_unit_test(moving_detector),
+                                       cmocka_unit_test(leaning_axis)};
     return run_on_targets(tests, COUNT(tests));
 }
