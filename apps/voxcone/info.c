@@ -32,6 +32,21 @@ static void show_options(const cli_job *job) {
     }
 }
 
+static bool is_scanners(const vxc_value *value) {
+    return strncmp(value->name, "scanner-", strlen("scanner-")) == 0;
+}
+
+static void show_scanner(const cli_job *job) {
+    const vxc_value *value;
+    for (size_t i = 0, shown = 0; (value = vxc_report_value(job->report, i)); i++) {
+        if (!is_scanners(value))
+            continue;
+        if (!shown++)
+            job_say(job, "Settings of the scanner's own software, which are not applied");
+        show_value(job, value);
+    }
+}
+
 /* What the library worked out, as opposed to what an option can set. */
 static void show_plan(const cli_job *job, const int64_t shape[3]) {
     double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * sizeof(float);
@@ -41,7 +56,7 @@ static void show_plan(const cli_job *job, const int64_t shape[3]) {
     const vxc_value *value;
     const vxc_option *row;
     for (size_t i = 0; (value = vxc_report_value(job->report, i)); i++)
-        if (vxc_option_find(&row, value->name, NULL) != VXC_OK)
+        if (vxc_option_find(&row, value->name, NULL) != VXC_OK && !is_scanners(value))
             show_value(job, value);
     job_say(job,
             "The volume has %" PRId64 " x %" PRId64 " x %" PRId64
@@ -55,13 +70,22 @@ static vxc_status run(cli_job *job) {
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
     vxc_status status = vxc_scan_describe(scan, job->report);
+    if (status == VXC_OK && job_flag(job, "write-ini"))
+        status = vxc_scan_write_ini(scan, job_flag(job, "write-ini"), job->report);
     vxc_scan_destroy(scan);
 
     /* The geometry is worth seeing even when, say, the back end cannot run. */
     show_options(job);
+    show_scanner(job);
     show_plan(job, shape);
     return status;
 }
+
+static const vxc_option flags[] = {
+    {"write-ini", "FILE", NULL,
+     "Write it all as a scan.ini to edit, with any list of angles or vectors beside it"},
+    {NULL},
+};
 
 const cli_command info_command = {
     .name = "info",
@@ -70,8 +94,10 @@ const cli_command info_command = {
     .details = "Takes the same INPUT and options as reconstruct, and shows what that would do. "
                "It reads headers only. Lengths are in mm and angles in degrees.",
     .examples = "  voxcone info scan.ini\n"
-                "  voxcone info scan.ini --bin 2 --json\n",
+                "  voxcone info scan.ini --bin 2 --json\n"
+                "  voxcone info part.xtekct --write-ini scan.ini\n",
     .takes_input = true,
+    .flags = flags,
     .uses = VXC_FOR_RECONSTRUCT,
     .run = run,
 };

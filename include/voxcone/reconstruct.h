@@ -10,9 +10,9 @@ typedef struct vxc_scan vxc_scan;
 /* A scan made ready for one back end: its tables, buffers and threads. */
 typedef struct vxc_plan vxc_plan;
 
-/* Opens a scan.ini, a folder, a pattern or a stack, reading headers only. `options` may be NULL,
- * and is copied. The report receives every resolved option. If there is metadata but no images,
- * this warns and succeeds, and planning fails. */
+/* Opens a scan.ini, a scanner's file, a folder, a pattern or a stack, reading headers only.
+ * `options` may be NULL, and is copied. The report receives every resolved option. If there is
+ * metadata but no images, this warns and succeeds, and planning fails. */
 VXC_API vxc_status vxc_scan_open(vxc_scan **scan, const char *input, const vxc_options *options,
                                  vxc_report *report);
 
@@ -27,6 +27,10 @@ VXC_API void vxc_scan_volume_shape(const vxc_scan *scan, int64_t shape[3]);
 
 /* Reports the back end and the memory that a plan would use, without making one. */
 VXC_API vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report);
+
+/* Writes the scan's options as an INI file that reconstructs to the same volume. A list of angles
+ * or vectors goes to a text file beside it. Files that exist are replaced only with `force`. */
+VXC_API vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vxc_report *report);
 
 /* Reads flats and darks, measures what is `auto`, chooses the back end and takes its memory.
  * The scan must outlive the plan. */

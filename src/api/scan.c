@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/ini_write.h"
+
 enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
 
 void vxc_scan_destroy(vxc_scan *scan) {
@@ -26,6 +28,8 @@ vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const 
 }
 
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
+    if (*scan->scanner.miscount)
+        return vxc_refuse(report, "%s", scan->scanner.miscount);
     if (scan->views)
         return VXC_OK;
     return vxc_refuse(report, "%s holds no images%s; name the views with `projections`",
@@ -186,10 +190,12 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         return vxc_refuse(report, "no input is named");
     VXC_TRY(vxc_input_read(options, input, &scan->inputs, &described, report));
     VXC_TRY(vxc_resolve_levels(options, given, &scan->inputs, report));
+    VXC_TRY(vxc_scanner_read(&scan->scanner, options, input, &described, &scan->inputs, report));
     /* These come first, so that their files are kept out of the views. If they cannot be opened,
      * that matters only if there are views, and is then said by a second try. */
     bool referenced = open_references(scan, NULL) == VXC_OK;
     const char *path = options->at[OPT_PROJECTIONS].path;
+    size_t first_view = scan->inputs.count;
     VXC_TRY(vxc_images_open(&scan->views, path,
                             vxc_stated(options, OPT_ANGLES) || vxc_stated(options, OPT_VECTORS)
                                 ? VXC_IMAGES_LISTED_VIEWS
@@ -197,9 +203,12 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
                             &scan->inputs, report));
     if (!scan->views && described) {
         vxc_warn(report, "no-images", "%s holds no images", path);
-        return vxc_check_distances(options, report);
+        VXC_TRY(vxc_scanner_match(&scan->scanner, options, NULL, NULL, report));
+        return options->at[OPT_VECTORS].level ? VXC_OK : vxc_check_distances(options, report);
     }
     VXC_TRY(vxc_scan_require_views(scan, report));
+    VXC_TRY(vxc_scanner_match(&scan->scanner, options, scan->views, scan->inputs.paths[first_view],
+                              report));
     if (!referenced)
         VXC_TRY(open_references(scan, report));
     VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
@@ -221,8 +230,11 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
 static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_options *given,
                               vxc_report *report) {
     VXC_TRY(vxc_resolve_levels(scan->options, given, &scan->inputs, report));
+    if (vxc_integer(scan->options, OPT_CLOSING_FRAME))
+        return vxc_refuse(report, "closing-frame is for files; leave that view out of the array");
     if (vxc_stated(scan->options, OPT_PROJECTIONS))
         return vxc_refuse(report, "the views are in memory, so `projections` cannot name others");
+    VXC_TRY(vxc_scanner_absent(scan->options, report));
     VXC_TRY(vxc_scan_wrap_views(&scan->views, scan, views, report));
     VXC_TRY(open_references(scan, report));
     return resolve_job(scan, report);
@@ -259,6 +271,14 @@ vxc_status vxc_scan_open(vxc_scan **scan, const char *input, const vxc_options *
 vxc_status vxc_scan_wrap(vxc_scan **scan, const vxc_array *views, const vxc_options *options,
                          vxc_report *report) {
     return create(scan, false, NULL, views, options, report);
+}
+
+vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vxc_report *report) {
+    vxc_report_begin(report);
+    if (!path || !*path)
+        return vxc_refuse(report, "no INI file is named");
+    vxc_output output = {path, vxc_integer(scan->options, OPT_FORCE), &scan->inputs};
+    return vxc_ini_write(&output, scan->options, report);
 }
 
 void vxc_scan_volume_shape(const vxc_scan *scan, int64_t shape[3]) {

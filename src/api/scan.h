@@ -5,10 +5,12 @@
 
 #include "api/resolve.h"
 #include "backend/backend.h"
+#include "io/scanner.h"
 
 struct vxc_scan {
     vxc_options *options;
     vxc_inputs inputs;
+    vxc_scanner scanner;
     vxc_source *views; /* oriented; NULL if there are no images */
     vxc_source *flats, *darks;
     vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
@@ -22,7 +24,7 @@ struct vxc_scan {
 vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
                                vxc_report *report);
 
-/* Fails, and says where it looked, if the scan has no images. */
+/* Fails, and says where it looked, if the scan has no images or not those that its scanner took. */
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report);
 
 /* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. */

@@ -1,6 +1,8 @@
 /* Setting up a simulation, and telling a reconstruction about it. */
 #include "api/simulation.h"
 
+#include "io/scanner.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -149,6 +151,7 @@ static vxc_status make(vxc_simulation *self, const vxc_options *given, vxc_repor
     if (!options)
         return vxc_no_memory(report);
     VXC_TRY(vxc_resolve_levels(options, given, &self->inputs, report));
+    VXC_TRY(vxc_scanner_absent(options, report));
     const char *volume = options->at[OPT_VOLUME].path, *phantom = options->at[OPT_PHANTOM].path;
     if (volume)
         VXC_TRY(open_volume(self, volume, report));

@@ -132,7 +132,8 @@ vxc_status vxc_setting_parse(vxc_setting *setting, vxc_option_id id, const char 
 
     text = vxc_trim(vxc_format(copy, sizeof copy, "%s", text));
     setting->is_auto = row->flags & VXC_TAKES_AUTO && strcasecmp(text, "auto") == 0;
-    if (setting->is_auto)
+    setting->is_metadata = row->flags & VXC_TAKES_METADATA && strcasecmp(text, "metadata") == 0;
+    if (setting->is_auto || setting->is_metadata)
         return VXC_OK;
     int index = 0;
     switch (row->kind) {

@@ -10,6 +10,7 @@ typedef enum {
     OPT_VIEWS,
     OPT_COLUMNS,
     OPT_ROWS,
+    OPT_CLOSING_FRAME,
     OPT_ROTATE,
     OPT_FLIP,
     OPT_FLAT,
@@ -17,6 +18,7 @@ typedef enum {
     OPT_WHITE_LEVEL,
     OPT_INPUT_KIND,
     OPT_BIN,
+    OPT_METADATA,
     OPT_BEAM,
     OPT_SOD,
     OPT_SDD,
@@ -88,6 +90,7 @@ typedef enum {
 enum {
     VXC_TAKES_AUTO = 1,
     VXC_TAKES_ARRAY = 2,
+    VXC_TAKES_METADATA = 1024,
     VXC_TAKES_LIST = 4,   /* any count of numbers, from a program */
     VXC_NOT_IN_FILES = 8, /* only the person who runs the job may say this */
     VXC_ONE_FOR_ALL = 16, /* one number stands for all `count` */

@@ -184,6 +184,8 @@ const char *vxc_setting_text(char *text, size_t size, const vxc_options *options
     const vxc_option_row *row = &vxc_option_table[id];
     if (setting->is_auto)
         return "auto";
+    if (setting->is_metadata)
+        return "metadata";
     if (setting->array.data)
         return "(an array)";
     switch (row->kind) {
@@ -220,7 +222,8 @@ void vxc_options_publish(const vxc_options *options, unsigned uses, vxc_report *
             value.count = 1;
         } else if (row->kind == VXC_KIND_CHOICE && vxc_scan_number(&cursor, &word)) {
             value = (vxc_value){value.name, value.text, value.origin, VXC_VALUE_NUMBERS, 1, &word};
-        } else if (row->kind <= VXC_KIND_LENGTH && !setting->is_auto && !setting->array.data) {
+        } else if (row->kind <= VXC_KIND_LENGTH && !setting->is_auto && !setting->is_metadata &&
+                   !setting->array.data) {
             value.kind = VXC_VALUE_NUMBERS;
             value.count = shown_count(setting, row);
         }

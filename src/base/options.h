@@ -8,6 +8,7 @@
 typedef enum {
     VXC_LEVEL_NONE,
     VXC_LEVEL_DEFAULT, /* also values derived from others */
+    VXC_LEVEL_SCANNER, /* a scanner's own file */
     VXC_LEVEL_SCAN,
     VXC_LEVEL_CONFIG,
     VXC_LEVEL_CALLER
@@ -17,6 +18,7 @@ typedef struct vxc_setting {
     vxc_level level;
     char origin[160];
     bool is_auto;
+    bool is_metadata;    /* stands for the scanner file's value, until that file is read */
     bool comma_in_doubt; /* written like "1,5", and read as two numbers */
     double numbers[6];   /* an open end of a range is -1 */
     char *path;          /* owned */

@@ -31,6 +31,7 @@ const vxc_file_format *vxc_format_of(const char *path);
 char *vxc_format_endings(char *text, size_t size, bool volumes);
 
 vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report);
+vxc_status vxc_metaimage_open(vxc_source **source, const vxc_file *file, vxc_report *report);
 vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *report);
 vxc_status vxc_npy_open(vxc_source **source, const vxc_file *file, vxc_report *report);
 

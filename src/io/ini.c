@@ -64,7 +64,8 @@ static char *bare_value(char *value) {
 }
 
 static bool same_value(const vxc_setting *a, const vxc_setting *b) {
-    bool same = a->is_auto == b->is_auto && (!a->path || strcmp(a->path, b->path) == 0);
+    bool same = a->is_auto == b->is_auto && a->is_metadata == b->is_metadata &&
+                (!a->path || strcmp(a->path, b->path) == 0);
     for (int i = 0; i < VXC_COUNT(a->numbers); i++)
         same &= a->numbers[i] == b->numbers[i];
     return same;
@@ -172,8 +173,10 @@ vxc_status vxc_input_read(vxc_options *options, const char *input, vxc_inputs *i
             return VXC_OK;
     }
     vxc_setting setting = {.level = VXC_LEVEL_SCAN, .origin = "given"};
-    if (*described)
+    if (*described) {
+        setting.level = VXC_LEVEL_DEFAULT; /* a scanner file may know better */
         vxc_format(setting.origin, sizeof setting.origin, "beside %s", vxc_base_name(metadata));
+    }
     VXC_TRY(vxc_setting_parse(&setting, OPT_PROJECTIONS,
                               *described ? vxc_folder_of(folder, metadata) : input, "", report));
     vxc_options_put(options, OPT_PROJECTIONS, &setting);

@@ -1,0 +1,185 @@
+/* RX Solutions' unireconstruction.xml, and the geom.csv beside it. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "io/lines.h"
+#include "io/scanner_xml.h"
+
+typedef struct {
+    vxc_reading *reading;
+    vxc_field voxel; /* the first in the file, which is a pixel as seen at the axis */
+    vxc_field turns;
+} description;
+
+static vxc_field take(vxc_reading *reading, vxc_field element, const char **attributes,
+                      const char *name) {
+    vxc_field field = vxc_field_number(reading, vxc_xml_attribute(element, attributes, name));
+    field.text = field.text ? "" : NULL; /* so that the field outlasts the element */
+    return field;
+}
+
+static void show(vxc_reading *reading, const char *name, vxc_field element,
+                 const char **attributes) {
+    char text[256] = "";
+    for (; *attributes; attributes += 2) {
+        size_t used = strlen(text);
+        if (*attributes[1] && strcmp(attributes[1], "0") != 0)
+            vxc_format(text + used, sizeof text - used, "%s%s=%.40s", used ? " " : "",
+                       attributes[0], attributes[1]);
+    }
+    element.text = *text ? text : NULL;
+    vxc_reading_show(reading, name, element);
+}
+
+static void on_element(void *user, vxc_field element, const char **attributes) {
+    description *self = user;
+    vxc_reading *reading = self->reading;
+    if (strcasecmp(element.key, "geometry") == 0) {
+        vxc_field sod = take(reading, element, attributes, "sod");
+        vxc_field sdd = take(reading, element, attributes, "sdd");
+        vxc_reading_set(reading, OPT_SOD, sod, sod.number);
+        vxc_reading_set(reading, OPT_SDD, sdd, sdd.number);
+    } else if (strcasecmp(element.key, "profile") == 0) {
+        vxc_field views = take(reading, element, attributes, "images");
+        vxc_reading_set(reading, OPT_VIEWS, views, views.number);
+        self->turns = take(reading, element, attributes, "turns");
+    } else if (strcasecmp(element.key, "voxelSize") == 0 && !self->voxel.text) {
+        self->voxel = take(reading, element, attributes, "X");
+    }
+    char name[32];
+    int shown = vxc_list_index("correction|ring_filter|beam|spot", element.key);
+    if (shown >= 0)
+        show(reading,
+             vxc_list_item(name, sizeof name, "alignment|rings|beam-hardening|drift", shown),
+             element, attributes);
+}
+
+/* The row holds the source, the detector's centre, and the middles of its top and right edges.
+ * The view's steps span the whole detector until `fit` knows its pixels. */
+static void read_row(vxc_reading *reading, vxc_field row, char *cells, double view[12]) {
+    double points[4][3];
+    for (int i = 0; i < 12; i++) {
+        const char *cell = strsep(&cells, ";");
+        row.text = cell ? cell : "";
+        points[i / 3][i % 3] = vxc_field_number(reading, row).number;
+    }
+    for (int i = 0; i < 4; i++)
+        vxc_stand_upright(points[i]);
+    for (int i = 0; i < 3; i++) {
+        view[i] = points[0][i];
+        view[3 + i] = points[1][i];
+        view[6 + i] = 2 * (points[3][i] - points[1][i]);
+        view[9 + i] = 2 * (points[1][i] - points[2][i]);
+    }
+}
+
+/* `first` is the first image's path on the scanner's computer. */
+static void find_images(vxc_reading *reading, vxc_field row, char *first) {
+    char folder[VXC_PATH_SIZE], prefix[VXC_PATH_SIZE];
+    for (char *c = first; *c; c++)
+        *c = *c == '\\' ? '/' : *c;
+    size_t length = strlen(vxc_stem(prefix, first));
+    while (length && strchr(VXC_DIGITS, prefix[length - 1]))
+        prefix[--length] = '\0';
+    first[vxc_base_name(first) - first] = '\0';
+    vxc_find_folder(folder, reading, *first ? first : "Proj");
+    row.text = prefix;
+    if (!vxc_find_views(reading, row, folder, prefix, 0) &&
+        !vxc_find_views(reading, row, reading->folder, prefix, 0))
+        vxc_reading_set_text(reading, OPT_PROJECTIONS, row, folder);
+}
+
+static void read_views(vxc_reading *reading, const char *path) {
+    vxc_lines lines;
+    if (!vxc_reading_try(reading, vxc_inputs_add(reading->inputs, path, reading->report)) ||
+        !vxc_reading_try(reading, vxc_lines_open(&lines, path, reading->report)))
+        return;
+    double *vectors = NULL;
+    size_t views = 0;
+    int header = 2;
+    for (char *line; reading->status == VXC_OK && (line = vxc_lines_next(&lines));) {
+        if (!line[strspn(line, "; \t")] || (header && header--))
+            continue;
+        vxc_field row = {path, "a coordinate", .line = lines.number};
+        char *name = strsep(&line, ";");
+        double *view = vxc_reading_append(reading, path, &vectors, &views, 12);
+        if (view)
+            read_row(reading, row, line, view);
+        if (views == 1)
+            find_images(reading, row, vxc_trim(name));
+    }
+    vxc_lines_close(&lines);
+    int stated = vxc_integer(reading->options, OPT_VIEWS);
+    if (views < (size_t)stated)
+        vxc_reading_refuse(reading,
+                           "%s is cut off: it has %zu views, and %s says %d; copy it again", path,
+                           views, vxc_base_name(reading->path), stated);
+    if (views > (size_t)stated) {
+        vxc_reading_doubt(reading, "%s has %zu views, which are used, but %s says %d", path, views,
+                          vxc_base_name(reading->path), stated);
+        vxc_reading_set(reading, OPT_VIEWS, (vxc_field){path, "the views", ""}, (double)views);
+    }
+    vxc_reading_set_list(reading, OPT_VECTORS, path, vectors, 12 * views);
+}
+
+static void read_file(vxc_reading *reading) {
+    description self = {reading};
+    const vxc_options *options = reading->options;
+    vxc_xml_read(reading, "unireconstruction", (vxc_xml_handlers){on_element}, &self);
+    if (!vxc_stated(options, OPT_SOD) || !vxc_stated(options, OPT_SDD) ||
+        !vxc_stated(options, OPT_VIEWS))
+        vxc_reading_refuse(reading,
+                           "%s lacks sod or sdd in <geometry>, or images in <profile>; name the "
+                           "file that the scanner wrote",
+                           reading->path);
+    if (reading->status != VXC_OK)
+        return;
+    double pitch = self.voxel.number * vxc_number(options, OPT_SDD) / vxc_number(options, OPT_SOD);
+    vxc_reading_set_pitch(reading, self.voxel, pitch, pitch);
+
+    char path[VXC_PATH_SIZE];
+    if (vxc_find_entry(path, reading->folder, "geom.csv")) {
+        read_views(reading, path);
+        return;
+    }
+    vxc_warn(
+        reading->report, "geometry-assumed",
+        "there is no geom.csv beside %s, so the scan is taken to be a circle, with a pixel for "
+        "each voxel; copy that file too",
+        reading->path);
+    vxc_reading_set(reading, OPT_ARC, self.turns, 360 * self.turns.number);
+    vxc_find_folder(path, reading, "Proj");
+    vxc_reading_set_text(reading, OPT_PROJECTIONS, (vxc_field){reading->path, "Proj", ""}, path);
+}
+
+static double length_of(const double vector[3]) {
+    return hypot(hypot(vector[0], vector[1]), vector[2]);
+}
+
+static void fit(vxc_reading *reading, const vxc_source *views, const char *first) {
+    vxc_options *options = reading->options;
+    const vxc_setting *vectors = &options->at[OPT_VECTORS];
+    const double spans[] = {length_of(vectors->list + 6), length_of(vectors->list + 9)};
+    double pixels[2];
+    for (int i = 0; i < 2; i++) {
+        double pitch = options->at[OPT_PIXEL_SIZE].numbers[i];
+        pixels[i] = pitch ? fmin(fmax(round(spans[i] / pitch), 1), VXC_MAX_SIDE) : 1;
+        if (views)
+            pixels[i] = (i + vxc_integer(options, OPT_ROTATE)) % 2 ? views->rows : views->columns;
+        else if (pitch)
+            vxc_options_derive(options, OPT_COLUMNS + i, "estimated", &pixels[i]);
+    }
+    if (views && fabs(spans[0] / pixels[0] * pixels[1] / spans[1] - 1) > 0.01)
+        vxc_warn(reading->report, "metadata-mismatch",
+                 "%s gives a detector of %.5g x %.5g mm, on which %g x %g pixels are not square; "
+                 "use the images as the scanner wrote them, uncropped",
+                 vectors->origin, spans[0], spans[1], pixels[0], pixels[1]);
+    for (size_t i = 0; i < vectors->list_count; i++)
+        if (i % 12 >= 6)
+            vectors->list[i] /= pixels[i % 12 >= 9];
+}
+
+const vxc_scanner_format vxc_rx_solutions = {"RX Solutions", ".xml", "<unireconstruction",
+                                             read_file, .fit = fit};

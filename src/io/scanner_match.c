@@ -1,0 +1,99 @@
+/* Holding what a scanner file says against its images. */
+#include "io/scanner_format.h"
+
+enum { DROP = 1 }; /* the index of that choice */
+
+static bool from_scanner(const vxc_options *options, vxc_option_id id) {
+    return options->at[id].level == VXC_LEVEL_SCANNER;
+}
+
+static void match_count(vxc_scanner *scanner, vxc_options *options, vxc_source *views,
+                        vxc_report *report) {
+    int stated = vxc_integer(options, OPT_VIEWS);
+    bool expected = from_scanner(options, OPT_VIEWS), one_more = views->views == stated + 1;
+    bool has_angle = vxc_integer(options, OPT_ENDPOINT) ||
+                     options->at[OPT_ANGLES].level > VXC_LEVEL_SCANNER ||
+                     options->at[OPT_VECTORS].level > VXC_LEVEL_SCANNER;
+    if (expected && one_more && !has_angle && !vxc_stated(options, OPT_CLOSING_FRAME))
+        options->at[OPT_CLOSING_FRAME] = (vxc_setting){
+            VXC_LEVEL_SCANNER, "one image more than the scanner's views", .numbers = {DROP}};
+    if (vxc_integer(options, OPT_CLOSING_FRAME) == DROP && views->views > 1)
+        views->views--;
+    if (!expected || views->views == stated)
+        return;
+    if (!one_more) {
+        vxc_format(scanner->miscount, sizeof scanner->miscount,
+                   "%s states %d views, but %s has %d; look for missing or extra files, or say "
+                   "`views %d` to reconstruct these",
+                   scanner->path, stated, options->at[OPT_PROJECTIONS].path, views->views,
+                   views->views);
+        vxc_warn(report, "metadata-mismatch", "%s", scanner->miscount);
+    }
+    vxc_options_clear(options, OPT_VIEWS);
+}
+
+static void match_size(const vxc_scanner *scanner, vxc_options *options, const vxc_source *views,
+                       vxc_report *report) {
+    const int found[] = {views->columns, views->rows};
+    for (int i = 0; i < VXC_COUNT(found); i++) {
+        vxc_option_id id = OPT_COLUMNS + i, center = i ? OPT_CENTER_ROW : OPT_CENTER;
+        int stated = vxc_integer(options, id);
+        if (!from_scanner(options, id))
+            continue;
+        if (stated != found[i])
+            vxc_warn(
+                report, "metadata-mismatch",
+                "%s gives %d %s, but the images have %d; if they were binned or cropped, check "
+                "pixel-size and %s",
+                scanner->path, stated, vxc_name(id), found[i], vxc_name(center));
+        if (from_scanner(options, center))
+            options->at[center].numbers[0] += (found[i] - stated) / 2.0;
+        if (stated != found[i] || vxc_integer(options, OPT_ROTATE) % 2)
+            vxc_options_clear(options, id);
+    }
+}
+
+/* Vectors take the place of the circle that the file describes. With no images to derive its
+ * values from, they stay to be shown. */
+static void yield_to_vectors(vxc_options *options, bool has_images) {
+    static const vxc_option_id circle[] = {
+        OPT_SOD,       OPT_SDD, OPT_PIXEL_SIZE, OPT_CENTER,      OPT_CENTER_ROW, OPT_TILT,
+        OPT_AXIS_LEAN, OPT_ARC, OPT_ANGLE_STEP, OPT_START_ANGLE, OPT_ANGLES,     OPT_ANGLE_UNIT};
+    for (int i = 0; i < VXC_COUNT(circle); i++) {
+        if (!from_scanner(options, circle[i]))
+            continue;
+        if (has_images)
+            vxc_options_clear(options, circle[i]);
+        else
+            options->at[circle[i]].level = VXC_LEVEL_DEFAULT;
+    }
+}
+
+static void warn_of_signs(const vxc_options *options, vxc_report *report) {
+    static const vxc_option_id unverified[] = {OPT_CENTER, OPT_CENTER_ROW, OPT_TILT, OPT_AXIS_LEAN};
+    for (int i = 0; i < VXC_COUNT(unverified); i++) {
+        vxc_option_id id = unverified[i];
+        if (from_scanner(options, id))
+            vxc_warn(report, "sign-unverified",
+                     "%s %g is the scanner's (%s), and the sign of that value is unverified; if "
+                     "edges are doubled or blurred, give %s",
+                     vxc_name(id), vxc_number(options, id), options->at[id].origin, vxc_name(id));
+    }
+}
+
+vxc_status vxc_scanner_match(vxc_scanner *scanner, vxc_options *options, vxc_source *views,
+                             const char *first, vxc_report *report) {
+    if (views) {
+        match_count(scanner, options, views, report);
+        match_size(scanner, options, views, report);
+    }
+    vxc_reading reading = {scanner->path, .options = options, .report = report};
+    if (from_scanner(options, OPT_VECTORS) && scanner->format->fit)
+        scanner->format->fit(&reading, views, first);
+    if (vxc_stated(options, OPT_VECTORS))
+        yield_to_vectors(options, views != NULL);
+    if (!views && from_scanner(options, OPT_VECTORS)) /* their steps are not known yet */
+        options->at[OPT_VECTORS].level = VXC_LEVEL_DEFAULT;
+    warn_of_signs(options, report);
+    return reading.status;
+}
