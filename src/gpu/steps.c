@@ -207,7 +207,7 @@ static void backproject(vxc_engine *engine, int index, int part) {
     const int block[] = {VXC_COLUMNS * VXC_COLUMNS, 1, 1};
     const int64_t threads[] = {(int64_t)VXC_DIVIDE_UP(width, VXC_COLUMNS) * block[0],
                                VXC_DIVIDE_UP(height, VXC_COLUMNS),
-                               VXC_DIVIDE_UP(levels.count, VXC_LEVELS)};
+                               VXC_DIVIDE_UP(levels.count, VXC_LEVELS >> paired)};
     vxc_command *command =
         LAUNCH(self, 0, "backproject", self->backproject, threads, block, arguments);
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);

@@ -8,8 +8,9 @@
 enum { VXC_BLOCK_X = 64, VXC_BLOCK_Y = 4, VXC_PREPARE_ROWS = 8 };
 
 /* A block of the backprojector has this many columns of voxels each way, and each thread this many
- * levels. A level is a slice, or with mirroring a slice and its mirror image. */
-enum { VXC_COLUMNS = 16, VXC_LEVELS = 4 };
+ * levels, or half as many on each side of the axis. A level is a slice, or with mirroring a slice
+ * and its mirror image. */
+enum { VXC_COLUMNS = 16, VXC_LEVELS = 8 };
 
 /* The shear tables of plan/rectify.h, whose other rows are the weights. */
 enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };

@@ -48,7 +48,7 @@ DEVICE texel<CHANNELS> sample_memory(const char *layer, uint64_t pitch, place x,
 /* sums[side][half][level]: side 1 is across the axis, and half 1 below the source's plane. */
 template <bool TEXTURE, int HALVES, int SIDES>
 DEVICE void add_layer(const vxc_backproject_arguments &a, int layer, float x, float y, float z,
-                      float (&sums)[SIDES][HALVES][VXC_LEVELS]) {
+                      float (&sums)[SIDES][HALVES][VXC_LEVELS / SIDES]) {
     constexpr bool UPRIGHT = TEXTURE || HALVES == 2;
     constexpr float SHIFT = TEXTURE ? 1.5F : 0; /* past the zeros, to the middle of a texel */
     const vxc_slot slot = a.slots[layer * SIDES];
@@ -67,7 +67,7 @@ DEVICE void add_layer(const vxc_backproject_arguments &a, int layer, float x, fl
         float row = fmaf(fmaf(sign, lift, slot.v[3]), near, a.principal[1] + SHIFT);
         float rise = slot.v[2] * near, drift = UPRIGHT ? 0 : slot.u[2] * near;
 #pragma unroll
-        for (int k = 0; k < VXC_LEVELS; k++) {
+        for (int k = 0; k < VXC_LEVELS / SIDES; k++) {
             float u = UPRIGHT ? column : fmaf(z + k, drift, column), v = fmaf(z + k, rise, row);
             texel<SIDES * HALVES> value;
             if constexpr (TEXTURE)
@@ -113,10 +113,10 @@ DEVICE void add_any_layer(const vxc_backproject_arguments &a, int layer, float x
  * order, however the views are split into rounds. */
 template <bool STORE, int HALVES, int SIDES>
 DEVICE void move_sums(const vxc_backproject_arguments &a, size_t column, int level,
-                      float (&sums)[SIDES][HALVES][VXC_LEVELS]) {
+                      float (&sums)[SIDES][HALVES][VXC_LEVELS / SIDES]) {
     size_t slice = (size_t)a.size[0] * a.size[1];
 #pragma unroll
-    for (int k = 0; k < VXC_LEVELS; k++)
+    for (int k = 0; k < VXC_LEVELS / SIDES; k++)
 #pragma unroll
         for (int half = 0; half < HALVES; half++) {
             int z = half ? a.down - (level + k) : a.up + level + k;
@@ -136,7 +136,7 @@ DEVICE void move_sums(const vxc_backproject_arguments &a, size_t column, int lev
 template <bool TEXTURE, int HALVES, int SIDES, bool ANY = false>
 DEVICE void backproject(const vxc_backproject_arguments &a) {
     /* Four threads take a square of columns and 32 take 8 x 4, so that their fetches lie close. */
-    int t = threadIdx.x, level = a.first_level + blockIdx.z * VXC_LEVELS;
+    int t = threadIdx.x, level = a.first_level + blockIdx.z * (VXC_LEVELS / SIDES);
     int x = blockIdx.x * VXC_COLUMNS + (t & 1) + (t >> 1 & 6) + (t >> 2 & 8);
     int y = blockIdx.y * VXC_COLUMNS + (t >> 1 & 1) + (t >> 3 & 2) + (t >> 4 & 12);
     size_t column = (size_t)y * a.size[0] + x;
@@ -144,7 +144,7 @@ DEVICE void backproject(const vxc_backproject_arguments &a) {
         (SIDES == 2 && 2 * column >= (size_t)a.size[0] * a.size[1]))
         return;
 
-    float sums[SIDES][HALVES][VXC_LEVELS] = {};
+    float sums[SIDES][HALVES][VXC_LEVELS / SIDES] = {};
     if (a.count) {
         if ((unsigned)(x - a.spans[2 * y]) >= (unsigned)a.spans[2 * y + 1])
             return;
