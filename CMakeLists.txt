@@ -46,6 +46,7 @@ check_symbol_exists(ini_max_line ini.h HAVE_INI_MAX_LINE)
 target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}>:VXC_INI_MAX_LINE>)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h)
+include(cmake/hdf5.cmake)
 include(cmake/x86.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)
