@@ -1,3 +1,5 @@
+add_subdirectory(fuzz)
+
 # Each tests/unit/test_*.c is one cmocka program; the other files there serve all of them.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
