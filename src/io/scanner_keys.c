@@ -21,6 +21,8 @@ void vxc_keys_open(vxc_keys *keys, vxc_reading *reading, const char *path) {
         reading->status = vxc_no_memory(reading->report);
         return;
     }
+    size_t length = strlen(keys->lines.next);
+    bool ended = !length || strchr("\r\n \t", keys->lines.next[length - 1]);
     const char *section = "";
     for (char *line; (line = vxc_lines_next(&keys->lines));) {
         char *equals = strchr(line, '=');
@@ -36,6 +38,7 @@ void vxc_keys_open(vxc_keys *keys, vxc_reading *reading, const char *path) {
                 (struct vxc_key){section, vxc_trim(line), vxc_trim(equals + 1), keys->lines.number};
         }
     }
+    keys->open_line = ended ? 0 : keys->lines.number;
 }
 
 void vxc_keys_close(vxc_keys *keys) {
@@ -63,7 +66,13 @@ vxc_field vxc_keys_text(const vxc_keys *keys, const char *section, const char *k
 }
 
 vxc_field vxc_keys_number(const vxc_keys *keys, const char *section, const char *key) {
-    return vxc_field_number(keys->reading, vxc_keys_text(keys, section, key));
+    vxc_field field = vxc_field_number(keys->reading, vxc_keys_text(keys, section, key));
+    if (field.text && field.line == keys->open_line)
+        vxc_reading_doubt(
+            keys->reading,
+            "%s ends with %s=%.80s and no line break, so it may be cut off; check that value",
+            field.path, key, field.text);
+    return field;
 }
 
 vxc_field vxc_keys_need(const vxc_keys *keys, const char *section, const char *key) {

@@ -9,6 +9,7 @@ typedef struct vxc_keys {
     vxc_lines lines;
     struct vxc_key *keys;
     size_t count;
+    int open_line; /* the last line, if nothing ends it; else 0 */
 } vxc_keys;
 
 /* Close it also after a failure. Fields live until then. */

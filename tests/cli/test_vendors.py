@@ -88,6 +88,12 @@ def test_a_cut_off_file_is_named(voxcone: Program, folder: Path, write: Writer) 
     voxcone.run("info", path).failed(path.name, "limit")
 
 
+def test_a_file_that_ends_within_a_number(voxcone: Program, folder: Path) -> None:
+    path = nikon(folder)
+    edit(path, rb"(?s)(?<=AngularStep=1)5.*", b"")
+    assert "AngularStep=1 " in voxcone.run("info", path).warnings["metadata-inconsistent"]
+
+
 @every_vendor
 def test_info_needs_no_images(voxcone: Program, folder: Path, write: Writer) -> None:
     path = write(folder)
@@ -178,7 +184,9 @@ def test_alignment_has_the_documented_signs(
 ) -> None:
     path = write(folder, **keys)
     info = voxcone.run("info", path).succeeded()
-    assert [info.report[k] for k in ("center", "center-row", "tilt")] == pytest.approx([16.5, 8.5, 2])
+    assert [info.report[k] for k in ("center", "center-row", "tilt")] == pytest.approx(
+        [16.5, 8.5, 2]
+    )
     assert info.warnings.keys() == {"sign-unverified"}
     assert not voxcone.run("info", path, center=16, center_row=9, tilt=0).succeeded().warnings
 

@@ -7,6 +7,7 @@
 
 #include "io/arrays.h"
 #include "io/metadata.h"
+#include "io/scanner.h"
 
 enum { MOST_PIXELS = 1 << 20 }; /* larger images only slow the search */
 
@@ -65,6 +66,20 @@ static void as_metadata(const char *path) {
     vxc_options_destroy(options);
 }
 
+/* Once without images, and once with views of the seeds' shape and a closing frame. */
+static void as_scanner(const char *path) {
+    vxc_source views = {.views = 4, .rows = 20, .columns = 32, .stored = VXC_FLOAT32};
+    for (int i = 0; i < 2; i++) {
+        vxc_options *options = vxc_options_create();
+        vxc_scanner scanner = {0};
+        bool described = false;
+        if (passed(vxc_scanner_read(&scanner, options, path, &described, NULL, report)) &&
+            passed(vxc_scanner_match(&scanner, options, i ? &views : NULL, "part.mha", report)))
+            vxc_options_publish(options, VXC_FOR_RECONSTRUCT, report);
+        vxc_options_destroy(options);
+    }
+}
+
 typedef struct {
     const char *name; /* also of its folder of seeds */
     const char *file; /* which gets the input */
@@ -79,6 +94,14 @@ static const target targets[] = {
     {"tiff", "image.tif", {as_views, as_array}},
     {"png", "image.png", {as_views, as_array}},
     {"bmp", "image.bmp", {as_array}},
+    {"metaimage", "image.mha", {as_views}},
+    {"nikon", "part.xtekct", {as_scanner}},
+    {"nikon-angles", "part.ang", {as_scanner}, "part.xtekct"},
+    {"skyscan", "part.log", {as_scanner}},
+    {"waygate", "part.pca", {as_scanner}},
+    {"rx", "unireconstruction.xml", {as_scanner}},
+    {"rx-views", "geom.csv", {as_scanner}, "unireconstruction.xml"},
+    {"rtk", "geometry.xml", {as_scanner}},
 };
 
 static const target *chosen_target(void) {
