@@ -170,7 +170,7 @@ static void find_images(vxc_reading *reading, size_t views) {
 
 static void read_file(vxc_reading *reading) {
     geometry self = {reading};
-    vxc_xml_read(reading, ROOT, (vxc_xml_handlers){on_begin, on_end}, &self);
+    vxc_xml_read(reading, ROOT, (vxc_xml_handlers){on_begin, on_end, "Projection"}, &self);
     if (!self.views)
         vxc_reading_refuse(reading, "%s has no <Projection>; write it again", reading->path);
     vxc_reading_set(reading, OPT_VIEWS, (vxc_field){reading->path, "Projection", ""},

@@ -91,6 +91,14 @@ static void find_images(vxc_reading *reading, vxc_field row, char *first) {
         vxc_reading_set_text(reading, OPT_PROJECTIONS, row, folder);
 }
 
+/* The lines that hold something. Counting is quick, and takes no memory. */
+static size_t count_filled(const char *text) {
+    size_t count = 0;
+    for (; *(text += strspn(text, "; \t\r\n")); count++)
+        text += strcspn(text, "\r\n");
+    return count;
+}
+
 static void read_views(vxc_reading *reading, const char *path) {
     vxc_lines lines;
     if (!vxc_reading_try(reading, vxc_inputs_add(reading->inputs, path, reading->report)) ||
@@ -98,7 +106,8 @@ static void read_views(vxc_reading *reading, const char *path) {
         return;
     double *vectors = NULL;
     size_t views = 0;
-    int header = 2;
+    size_t header = 2, filled = count_filled(lines.next);
+    vxc_reading_limit(reading, path, filled - VXC_MIN(filled, header));
     for (char *line; reading->status == VXC_OK && (line = vxc_lines_next(&lines));) {
         if (!line[strspn(line, "; \t")] || (header && header--))
             continue;

@@ -79,10 +79,14 @@ void vxc_reading_show(vxc_reading *reading, const char *name, vxc_field field) {
                         vxc_format(text, sizeof text, "%s", field.text), origin_of(origin, field));
 }
 
+void vxc_reading_limit(vxc_reading *reading, const char *path, size_t views) {
+    if (views > VXC_MAX_VIEWS)
+        vxc_reading_refuse(reading, "%s has more views than the limit, %d", path, VXC_MAX_VIEWS);
+}
+
 double *vxc_reading_append(vxc_reading *reading, const char *path, double **list, size_t *views,
                            size_t width) {
-    if (*views == VXC_MAX_VIEWS)
-        vxc_reading_refuse(reading, "%s has more views than the limit, %d", path, VXC_MAX_VIEWS);
+    vxc_reading_limit(reading, path, *views + 1);
     if (reading->status != VXC_OK)
         return NULL;
     if ((*views & (*views - 1)) == 0) { /* it is full at each power of two */

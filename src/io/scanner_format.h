@@ -69,6 +69,9 @@ void vxc_reading_set_list(vxc_reading *reading, vxc_option_id id, const char *pa
 /* Reports, as `scanner-NAME`, a setting of the vendor's software that is not applied. */
 void vxc_reading_show(vxc_reading *reading, const char *name, vxc_field field);
 
+/* Refuses a file that has so many views, if they are past the limit. */
+void vxc_reading_limit(vxc_reading *reading, const char *path, size_t views);
+
 /* Makes room in a list for one more view of `width` numbers. Returns that view, or NULL. */
 double *vxc_reading_append(vxc_reading *reading, const char *path, double **list, size_t *views,
                            size_t width);

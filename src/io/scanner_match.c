@@ -7,6 +7,11 @@ static bool from_scanner(const vxc_options *options, vxc_option_id id) {
     return options->at[id].level == VXC_LEVEL_SCANNER;
 }
 
+static void drop_closing_frame(const vxc_options *options, vxc_source *views) {
+    if (views && views->views > 1 && vxc_integer(options, OPT_CLOSING_FRAME) == DROP)
+        views->views--;
+}
+
 static void match_count(vxc_scanner *scanner, vxc_options *options, vxc_source *views,
                         vxc_report *report) {
     int stated = vxc_integer(options, OPT_VIEWS);
@@ -17,8 +22,7 @@ static void match_count(vxc_scanner *scanner, vxc_options *options, vxc_source *
     if (expected && one_more && !has_angle && !vxc_stated(options, OPT_CLOSING_FRAME))
         options->at[OPT_CLOSING_FRAME] = (vxc_setting){
             VXC_LEVEL_SCANNER, "one image more than the scanner's views", .numbers = {DROP}};
-    if (vxc_integer(options, OPT_CLOSING_FRAME) == DROP && views->views > 1)
-        views->views--;
+    drop_closing_frame(options, views);
     if (!expected || views->views == stated)
         return;
     if (!one_more) {
@@ -83,6 +87,10 @@ static void warn_of_signs(const vxc_options *options, vxc_report *report) {
 
 vxc_status vxc_scanner_match(vxc_scanner *scanner, vxc_options *options, vxc_source *views,
                              const char *first, vxc_report *report) {
+    if (!scanner->format) {
+        drop_closing_frame(options, views);
+        return VXC_OK;
+    }
     if (views) {
         match_count(scanner, options, views, report);
         match_size(scanner, options, views, report);

@@ -73,19 +73,28 @@ static void on_doctype(void *user, const char *name, const char *system, const c
     sound(self);
 }
 
+/* A quick pass, so that a file past the limits takes little time and memory. */
+static void check_limits(vxc_reading *reading, const char *text, const char *view) {
+    size_t views = 0, letters = view ? strlen(view) : 0;
+    for (const char *tag = text; *tag && reading->status == VXC_OK;) {
+        size_t length = 1 + strcspn(tag + 1, "<");
+        if (length > LONGEST_TAG)
+            vxc_reading_refuse(reading, "%s has an element that is longer than the limit, %s",
+                               reading->path, VXC_BYTES(LONGEST_TAG));
+        if (view && strncasecmp(tag + 1, view, letters) == 0 &&
+            strchr("/> \t\r\n", tag[1 + letters]))
+            vxc_reading_limit(reading, reading->path, ++views);
+        tag += length;
+    }
+}
+
 static void parse(document *self, const char *text) {
     vxc_reading *reading = self->reading;
     XML_SetUserData(self->parser, self);
     XML_SetElementHandler(self->parser, on_begin, on_end);
     XML_SetCharacterDataHandler(self->parser, on_text);
     XML_SetStartDoctypeDeclHandler(self->parser, on_doctype);
-    for (const char *tag = text; *tag && reading->status == VXC_OK;) {
-        size_t length = 1 + strcspn(tag + 1, "<");
-        if (length > LONGEST_TAG)
-            vxc_reading_refuse(reading, "%s has an element that is longer than the limit, %s",
-                               reading->path, VXC_BYTES(LONGEST_TAG));
-        tag += length;
-    }
+    check_limits(reading, text, self->handlers.view);
     for (bool last = false; !last && reading->status == VXC_OK;) {
         size_t length = strnlen(text, LONGEST_TAG);
         last = length < LONGEST_TAG;

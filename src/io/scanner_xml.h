@@ -3,10 +3,12 @@
 
 #include "io/scanner_format.h"
 
-/* `element.key` is the element's name. Its strings last only for the call. Either may be NULL. */
+/* `element.key` is the element's name. Its strings last only for the call. Any member may be NULL.
+ */
 typedef struct vxc_xml_handlers {
     void (*begin)(void *user, vxc_field element, const char **attributes);
     void (*end)(void *user, vxc_field element); /* with the text since the last tag */
+    const char *view; /* the element that comes once a view, if any; it is counted beforehand */
 } vxc_xml_handlers;
 
 /* Reads the file, whose outermost element must be `root`, up to the first failure. */

@@ -88,6 +88,15 @@ def test_a_cut_off_file_is_named(voxcone: Program, folder: Path, write: Writer) 
     voxcone.run("info", path).failed(path.name, "limit")
 
 
+def test_too_many_views(voxcone: Program, folder: Path) -> None:
+    path = rtk(folder)
+    edit(path, b"</RTK", b"<Projection/>" * 1_000_000 + b"</RTK")
+    voxcone.run("info", path).failed(path.name, "1000000")
+    path = rx_solutions(folder)
+    (folder / "geom.csv").write_bytes(b"a;1\n" * 1_000_003)
+    voxcone.run("info", path).failed("geom.csv", "1000000")
+
+
 def test_a_file_that_ends_within_a_number(voxcone: Program, folder: Path) -> None:
     path = nikon(folder)
     edit(path, rb"(?s)(?<=AngularStep=1)5.*", b"")
