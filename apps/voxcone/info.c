@@ -35,14 +35,16 @@ static void show_options(const cli_job *job) {
 /* What the library worked out, as opposed to what an option can set. */
 static void show_plan(const cli_job *job, const int64_t shape[3]) {
     double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * sizeof(float);
-    if (bytes == 0) /* there are no images */
+    if (!vxc_report_find(job->report, "columns") && bytes == 0) /* there are no images */
         return;
-    job_say(job, "Plan");
+    job_say(job, bytes > 0 ? "Plan" : "Found");
     const vxc_value *value;
     const vxc_option *row;
     for (size_t i = 0; (value = vxc_report_value(job->report, i)); i++)
         if (vxc_option_find(&row, value->name, NULL) != VXC_OK)
             show_value(job, value);
+    if (bytes == 0) /* there is no geometry */
+        return;
     job_say(job,
             "The volume has %" PRId64 " x %" PRId64 " x %" PRId64
             " voxels along x, y and z, and takes %s.",
@@ -51,8 +53,13 @@ static void show_plan(const cli_job *job, const int64_t shape[3]) {
 
 static vxc_status run(cli_job *job) {
     vxc_scan *scan = NULL;
-    TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
-    int64_t shape[3];
+    int64_t shape[3] = {0};
+    vxc_status opened = vxc_scan_open(&scan, job->input, job->options, job->report);
+    if (opened != VXC_OK && vxc_report_find(job->report, "columns")) { /* the views were found */
+        show_options(job);
+        show_plan(job, shape);
+    }
+    TRY(opened);
     vxc_scan_volume_shape(scan, shape);
     vxc_status status = vxc_scan_describe(scan, job->report);
     vxc_scan_destroy(scan);

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
-enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
+#include "io/discover.h"
+#include "io/hdf5_read.h"
+#include "io/sinograms.h"
+
+enum { ATTENUATION = 1, SINOGRAMS = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
 
 void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
@@ -27,8 +31,10 @@ vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const 
 
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
     if (scan->views)
-        return VXC_OK;
-    return vxc_refuse(report, "%s holds no images%s; name the views with `projections`",
+        return scan->lacks_geometry ? vxc_check_distances(scan->options, report) : VXC_OK;
+    return vxc_refuse(report,
+                      "%s holds no images%s; name the views with `projections`, and if they are "
+                      "raw, give `raw-shape`",
                       scan->options->at[OPT_PROJECTIONS].path,
                       scan->flats || scan->darks ? " but flats and darks" : "");
 }
@@ -41,8 +47,10 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
     if (*source || !vxc_stated(scan->options, id) ||
         vxc_integer(scan->options, OPT_INPUT_KIND) == ATTENUATION)
         return VXC_OK;
+    vxc_image_request request = {VXC_IMAGES_ALL, id == OPT_FLAT ? VXC_ROLE_FLATS : VXC_ROLE_DARKS,
+                                 vxc_raw_layout_of(scan->options)};
     if (setting->path)
-        VXC_TRY(vxc_images_open(source, setting->path, VXC_IMAGES_ALL, &scan->inputs, report));
+        VXC_TRY(vxc_images_request(source, setting->path, &request, &scan->inputs, report));
     else
         VXC_TRY(vxc_source_wrap(source, &setting->array, vxc_name(id), report));
     if (!*source)
@@ -178,6 +186,32 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     return VXC_OK;
 }
 
+static vxc_status open_views(vxc_scan *scan, vxc_report *report) {
+    const vxc_options *options = scan->options;
+    const char *path = options->at[OPT_PROJECTIONS].path;
+    bool listed = vxc_stated(options, OPT_ANGLES) || vxc_stated(options, OPT_VECTORS);
+    bool sinograms = vxc_integer(options, OPT_LAYOUT) == SINOGRAMS;
+    vxc_image_request request = {listed && !sinograms ? VXC_IMAGES_LISTED_VIEWS : VXC_IMAGES_VIEWS,
+                                 VXC_ROLE_VIEWS, vxc_raw_layout_of(options)};
+    VXC_TRY(vxc_images_request(&scan->views, path, &request, &scan->inputs, report));
+    return scan->views && sinograms ? vxc_source_from_sinograms(&scan->views, path, report)
+                                    : VXC_OK;
+}
+
+static void count_references(const vxc_scan *scan, vxc_report *report) {
+    if (scan->flats)
+        vxc_report_number(report, "flats", scan->flats->views, "counted");
+    if (scan->darks)
+        vxc_report_number(report, "darks", scan->darks->views, "counted");
+}
+
+/* HDF5 files often come from parallel beams, and what they hold is still worth showing. */
+static bool lacks_geometry(const vxc_options *options) {
+    return vxc_is_hdf5(options->at[OPT_PROJECTIONS].path) && !vxc_stated(options, OPT_VECTORS) &&
+           !(vxc_stated(options, OPT_SOD) && vxc_stated(options, OPT_SDD) &&
+             vxc_stated(options, OPT_PIXEL_SIZE));
+}
+
 static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_options *given,
                              vxc_report *report) {
     vxc_options *options = scan->options;
@@ -186,15 +220,12 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         return vxc_refuse(report, "no input is named");
     VXC_TRY(vxc_input_read(options, input, &scan->inputs, &described, report));
     VXC_TRY(vxc_resolve_levels(options, given, &scan->inputs, report));
+    VXC_TRY(vxc_discover(options, &scan->inputs, report));
     /* These come first, so that their files are kept out of the views. If they cannot be opened,
      * that matters only if there are views, and is then said by a second try. */
     bool referenced = open_references(scan, NULL) == VXC_OK;
     const char *path = options->at[OPT_PROJECTIONS].path;
-    VXC_TRY(vxc_images_open(&scan->views, path,
-                            vxc_stated(options, OPT_ANGLES) || vxc_stated(options, OPT_VECTORS)
-                                ? VXC_IMAGES_LISTED_VIEWS
-                                : VXC_IMAGES_VIEWS,
-                            &scan->inputs, report));
+    VXC_TRY(open_views(scan, report));
     if (!scan->views && described) {
         vxc_warn(report, "no-images", "%s holds no images", path);
         return vxc_check_distances(options, report);
@@ -203,6 +234,15 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
     if (!referenced)
         VXC_TRY(open_references(scan, report));
     VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
+    count_references(scan, report);
+    scan->lacks_geometry = lacks_geometry(options);
+    if (scan->lacks_geometry) {
+        vxc_warn(
+            report, "no-geometry",
+            "%s does not give all of `sod`, `sdd` and `pixel-size`, which a reconstruction needs",
+            path);
+        return resolve_extents(scan, report);
+    }
     VXC_TRY(resolve_job(scan, report));
     if (vxc_stated(options, OPT_VECTORS))
         return VXC_OK;
@@ -223,6 +263,9 @@ static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_
     VXC_TRY(vxc_resolve_levels(scan->options, given, &scan->inputs, report));
     if (vxc_stated(scan->options, OPT_PROJECTIONS))
         return vxc_refuse(report, "the views are in memory, so `projections` cannot name others");
+    if (vxc_integer(scan->options, OPT_LAYOUT) == SINOGRAMS)
+        return vxc_refuse(report, "`layout sinograms` is for files; for an array in memory, swap "
+                                  "its first two shapes and strides");
     VXC_TRY(vxc_scan_wrap_views(&scan->views, scan, views, report));
     VXC_TRY(open_references(scan, report));
     return resolve_job(scan, report);

@@ -13,6 +13,7 @@ struct vxc_scan {
     vxc_source *flats, *darks;
     vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
     bool counts;
+    bool lacks_geometry; /* so it can be shown, but has no job */
     vxc_job job;
     vxc_design design;
     vxc_tuning tuning;
@@ -22,7 +23,7 @@ struct vxc_scan {
 vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
                                vxc_report *report);
 
-/* Fails, and says where it looked, if the scan has no images. */
+/* Fails, and says where it looked, if the scan has no images or no geometry. */
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report);
 
 /* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. */

@@ -17,6 +17,9 @@
 const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_PROJECTIONS] = {{"projections", "PATH", "the images beside scan.ini",
     "The views: a pattern, a folder or a stack. Files sort by number", "Images", READ}, PATH},
+[OPT_LAYOUT] = {{"layout", "views|sinograms", "views",
+    "What each image is. A sinogram has a row for each view; the top one comes first", "Images", READ},
+    CHOICE, 0, "views"},
 [OPT_VIEWS] = {{"views", "N", "as found; 360 in a simulation",
     "The number of views. A scan that has another number is refused", "Images", BOTH},
     INTEGERS(1, 1, VXC_MAX_VIEWS)},
@@ -43,6 +46,16 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     "What the pixels hold. Float views with no flat or white level must say", "Images", READ},
     CHOICE, 0, "counts"},
 [OPT_BIN] = {{"bin", "N", "1", "Average N x N pixels", "Images", BOTH}, INTEGERS(1, 1, 64), 0, "1"},
+
+[OPT_RAW_SHAPE] = {{"raw-shape", "COLUMNS,ROWS", NULL,
+    "Read files of bare pixels, with images of this size", "Raw files", READ},
+    INTEGERS(2, 1, VXC_MAX_SIDE)},
+[OPT_RAW_TYPE] = {{"raw-type", "uint8|uint16|uint32|int8|int16|int32|float32|float64", NULL,
+    "The type of their pixels", "Raw files", READ}, CHOICE},
+[OPT_RAW_ORDER] = {{"raw-order", "little|big", "little", "Their byte order", "Raw files", READ},
+    CHOICE},
+[OPT_RAW_HEADER] = {{"raw-header", "BYTES", "0",
+    "The bytes to skip at the start of each file", "Raw files", READ}, INTEGERS(1, 0, 1e12)},
 
 [OPT_BEAM] = {{"beam", "cone", "cone", "The shape of the beam", "Geometry", BOTH},
     CHOICE, 0, "cone"},

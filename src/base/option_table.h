@@ -7,6 +7,7 @@
 
 typedef enum {
     OPT_PROJECTIONS,
+    OPT_LAYOUT,
     OPT_VIEWS,
     OPT_COLUMNS,
     OPT_ROWS,
@@ -17,6 +18,10 @@ typedef enum {
     OPT_WHITE_LEVEL,
     OPT_INPUT_KIND,
     OPT_BIN,
+    OPT_RAW_SHAPE,
+    OPT_RAW_TYPE,
+    OPT_RAW_ORDER,
+    OPT_RAW_HEADER,
     OPT_BEAM,
     OPT_SOD,
     OPT_SDD,

@@ -35,6 +35,11 @@ bool vxc_is_folder(const char *path) {
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }
 
+bool vxc_is_file(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
 vxc_status vxc_cannot_read(const char *path, vxc_report *report) {
     if (errno == ENOENT)
         return vxc_refuse(report, "%s does not exist; check the path", path);

@@ -18,6 +18,7 @@ vxc_status vxc_path_join(char path[VXC_PATH_SIZE], const char *folder, const cha
                          vxc_report *report);
 
 bool vxc_is_folder(const char *path);
+bool vxc_is_file(const char *path);
 
 /* An ordinary file that is open for reading. The caller closes `descriptor`. */
 typedef struct vxc_file {

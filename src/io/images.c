@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "io/formats.h"
+#include "io/hdf5_read.h"
 #include "io/listing.h"
+#include "io/raw.h"
 
 typedef struct {
     vxc_source *source;
@@ -20,16 +22,22 @@ typedef struct {
     member members[];
 } series;
 
-static vxc_status open_file(vxc_source **source, const char *path, vxc_report *report) {
+static vxc_status open_file(vxc_source **source, const char *path, const vxc_image_request *request,
+                            vxc_report *report) {
+    if (vxc_is_hdf5(path))
+        return vxc_hdf5_frames_open(source, path, request->role, report);
     const vxc_file_format *format = vxc_format_of(path);
     char endings[128];
-    if (!format)
-        return vxc_refuse(report, "%s is not in a known image format; the known endings are %s",
+    if (!format && !request->raw.columns)
+        return vxc_refuse(report,
+                          "%s is not in a known image format; the known endings are %s and those "
+                          "of HDF5. For bare pixels, give `raw-shape` and `raw-type`",
                           path, vxc_format_endings(endings, sizeof endings, false));
     vxc_file file;
     VXC_TRY(vxc_file_open(&file, path, report));
-    vxc_status status = file.bytes ? format->open(source, &file, report)
-                                   : vxc_refuse(report, "%s is empty; copy it again", path);
+    vxc_status status = !file.bytes ? vxc_refuse(report, "%s is empty; copy it again", path)
+                        : format    ? format->open(source, &file, report)
+                                    : vxc_raw_stack_open(source, &file, &request->raw, report);
     close(file.descriptor);
     return status;
 }
@@ -60,11 +68,11 @@ static bool alike(const vxc_source *a, const vxc_source *b) {
     return a->rows == b->rows && a->columns == b->columns && a->stored == b->stored;
 }
 
-static vxc_status fill_series(series *self, char *const *paths, vxc_image_choice choice,
+static vxc_status fill_series(series *self, char *const *paths, const vxc_image_request *request,
                               vxc_report *report) {
     member *members = self->members;
     for (size_t i = 0; i < self->count; i++)
-        VXC_TRY(open_file(&members[i].source, paths[i], report));
+        VXC_TRY(open_file(&members[i].source, paths[i], request, report));
 
     /* The first file may be the odd one, so two that agree outvote it. */
     size_t usual = self->count > 2 && alike(members[1].source, members[2].source) ? 1 : 0;
@@ -81,7 +89,7 @@ static vxc_status fill_series(series *self, char *const *paths, vxc_image_choice
                               vxc_base_name(paths[usual]), model->columns, model->rows,
                               vxc_type_name(model->stored));
         bool remainder = i + 1 == self->count && file->views < model->views;
-        if (choice != VXC_IMAGES_ALL && file->views != model->views && !remainder)
+        if (request->choice != VXC_IMAGES_ALL && file->views != model->views && !remainder)
             return vxc_refuse(report,
                               "%s holds %d images, but %s holds %d; replace it, or give a pattern "
                               "that leaves it out",
@@ -94,13 +102,13 @@ static vxc_status fill_series(series *self, char *const *paths, vxc_image_choice
 }
 
 static vxc_status open_series(vxc_source **source, char *const *paths, size_t count,
-                              vxc_image_choice choice, vxc_report *report) {
+                              const vxc_image_request *request, vxc_report *report) {
     series *self = calloc(1, sizeof *self + count * sizeof(member));
     if (!self)
         return vxc_no_memory(report);
     self->source = (vxc_source){.read = read_series, .destroy = destroy_series};
     self->count = count;
-    vxc_status status = fill_series(self, paths, choice, report);
+    vxc_status status = fill_series(self, paths, request, report);
     if (status == VXC_OK)
         *source = &self->source;
     else
@@ -109,7 +117,31 @@ static vxc_status open_series(vxc_source **source, char *const *paths, size_t co
 }
 
 static bool is_image(const char *path) {
-    return vxc_format_of(path) != NULL;
+    return vxc_format_of(path) || vxc_is_hdf5(path);
+}
+
+static bool is_image_or_raw(const char *path) {
+    return is_image(path) || vxc_is_raw(path);
+}
+
+static bool is_not_folder(const char *path) {
+    return !vxc_ends_with(path, "/");
+}
+
+vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_layout *raw,
+                           vxc_report *report) {
+    struct stat about;
+    bool exists = stat(path, &about) == 0;
+    if (!exists && errno != ENOENT)
+        return vxc_cannot_read(path, report);
+    if (exists && !S_ISDIR(about.st_mode))
+        return vxc_inputs_add(files, path, report);
+    /* Raw files have endings of all sorts, so any that a pattern matches will do. */
+    return vxc_list_files(files, path,
+                          !raw->columns ? is_image
+                          : exists      ? is_image_or_raw
+                                        : is_not_folder,
+                          report);
 }
 
 /* Takes out of a listing the files that the job reads for another purpose, such as flats. */
@@ -136,14 +168,10 @@ static vxc_status drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_rep
 }
 
 static vxc_status find_images(vxc_inputs *files, size_t *count, const char *path,
-                              const vxc_inputs *taken, vxc_image_choice choice,
+                              const vxc_inputs *taken, const vxc_image_request *request,
                               vxc_report *report) {
-    struct stat about;
-    bool exists = stat(path, &about) == 0;
-    if (!exists && errno != ENOENT)
-        return vxc_cannot_read(path, report);
-    VXC_TRY(exists && !S_ISDIR(about.st_mode) ? vxc_inputs_add(files, path, report)
-                                              : vxc_list_files(files, path, is_image, report));
+    vxc_image_choice choice = request->choice;
+    VXC_TRY(vxc_images_list(files, path, &request->raw, report));
     if (taken && files->count > 1 && choice != VXC_IMAGES_ALL)
         VXC_TRY(drop_taken(files, taken, report));
     *count = files->count;
@@ -152,16 +180,31 @@ static vxc_status find_images(vxc_inputs *files, size_t *count, const char *path
     return vxc_choose_series(files, count, path, choice == VXC_IMAGES_LISTED_VIEWS, report);
 }
 
+static void tell_of_series(char *const *paths, size_t count, vxc_report *report) {
+    char text[VXC_MESSAGE_SIZE];
+    vxc_format(text, sizeof text, "%s to %s", vxc_base_name(paths[0]),
+               vxc_base_name(paths[count - 1]));
+    vxc_report_text(report, "series", text, "found");
+}
+
 vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choice choice,
                            vxc_inputs *inputs, vxc_report *report) {
+    return vxc_images_request(source, path, &(vxc_image_request){choice}, inputs, report);
+}
+
+vxc_status vxc_images_request(vxc_source **source, const char *path,
+                              const vxc_image_request *request, vxc_inputs *inputs,
+                              vxc_report *report) {
     vxc_inputs files = {0};
     size_t count = 0;
     *source = NULL;
-    vxc_status status = find_images(&files, &count, path, inputs, choice, report);
+    vxc_status status = find_images(&files, &count, path, inputs, request, report);
     for (size_t i = 0; status == VXC_OK && i < count; i++)
         status = vxc_inputs_add(inputs, files.paths[i], report);
     if (status == VXC_OK && count)
-        status = open_series(source, files.paths, count, choice, report);
+        status = open_series(source, files.paths, count, request, report);
+    if (status == VXC_OK && count > 1 && request->choice != VXC_IMAGES_ALL)
+        tell_of_series(files.paths, count, report);
     vxc_inputs_free(&files);
     return status;
 }

@@ -10,6 +10,23 @@ typedef enum {
     VXC_IMAGES_ALL           /* every image that is named, as for flats and darks */
 } vxc_image_choice;
 
+/* Which frames to take from a file that has several kinds. The numbers are NXtomo's keys. */
+typedef enum { VXC_ROLE_VIEWS, VXC_ROLE_FLATS, VXC_ROLE_DARKS } vxc_role;
+
+/* How files in no known format hold their pixels. They are read only if `columns` is set. */
+typedef struct vxc_raw_layout {
+    int columns, rows;
+    vxc_type type;
+    bool big_endian;
+    uint64_t header; /* bytes */
+} vxc_raw_layout;
+
+typedef struct vxc_image_request {
+    vxc_image_choice choice;
+    vxc_role role;
+    vxc_raw_layout raw;
+} vxc_image_request;
+
 /* The files that a job reads, so that its output can be kept clear of them. */
 typedef struct vxc_inputs {
     char **paths;
@@ -25,3 +42,12 @@ void vxc_inputs_free(vxc_inputs *inputs);
  * those that are there already. */
 vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choice choice,
                            vxc_inputs *inputs, vxc_report *report);
+
+/* The same, also for flats, darks and raw files. */
+vxc_status vxc_images_request(vxc_source **source, const char *path,
+                              const vxc_image_request *request, vxc_inputs *inputs,
+                              vxc_report *report);
+
+/* Adds the images that a file, a folder or a pattern names, in order, without opening them. */
+vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_layout *raw,
+                           vxc_report *report);

@@ -8,6 +8,7 @@
 
 #include "io/files.h"
 #include "io/listing.h"
+#include "io/names.h"
 
 enum { EVERY_FIELD = -1, NO_FIELD = -2 };
 
@@ -78,17 +79,6 @@ static vxc_status keep_largest(char **paths, size_t *count, int counter, const c
         swap(&paths[i], &paths[best + i]);
     *count = most;
     return VXC_OK;
-}
-
-/* Whether the name is like dark.tif or flat_07.tif. Such images may outnumber the views. */
-static bool is_companion(const char *path) {
-    char word[16];
-    const char *name = vxc_base_name(path);
-    size_t letters = strcspn(name, VXC_DIGITS "_-. ");
-    const char *rest = name + letters + strspn(name + letters, VXC_DIGITS "_- ");
-    vxc_format(word, sizeof word, "%.*s", (int)letters, name);
-    return rest == strrchr(name, '.') &&
-           vxc_list_index("dark|darks|darkfield|flat|flats|flatfield|preview|truth", word) >= 0;
 }
 
 /* The field that counts a family's members: of those that always grow, the one with the fewest
@@ -207,7 +197,7 @@ vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where
     char **paths = files->paths;
     *count = 0;
     for (size_t i = 0; i < files->count; i++)
-        if (!is_companion(paths[i]))
+        if (vxc_named_as(vxc_base_name(paths[i])) == VXC_NAMED_OTHER) /* the rest may be more */
             swap(&paths[(*count)++], &paths[i]);
     if (!*count)
         *count = files->count;

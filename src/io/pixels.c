@@ -48,3 +48,13 @@ bool vxc_is_grey(const void *data, size_t element_bytes, int samples, size_t cou
 vxc_status vxc_refuse_colour(const char *path, vxc_report *report) {
     return vxc_refuse(report, "%s is a colour image; save it as grey values", path);
 }
+
+vxc_status vxc_require_room(const vxc_file *file, double bytes, double expansion,
+                            vxc_report *report) {
+    if (bytes <= expansion * (double)file->bytes)
+        return VXC_OK;
+    return vxc_refuse(report,
+                      "%s is cut off or damaged: it has %s, which cannot hold the %s of pixels "
+                      "that its header promises; copy it again",
+                      file->path, VXC_BYTES(file->bytes), VXC_BYTES(bytes));
+}

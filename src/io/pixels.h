@@ -15,3 +15,11 @@ vxc_status vxc_read_plain_rows(const vxc_source *source, const char *path, uint6
 bool vxc_is_grey(const void *data, size_t element_bytes, int samples, size_t count);
 
 vxc_status vxc_refuse_colour(const char *path, vxc_report *report);
+
+/* The most bytes that Deflate makes of one. */
+enum { VXC_DEFLATE_EXPANSION = 1032 };
+
+/* Refuses a file that is too small for the bytes of pixels that its header promises, given the
+ * most that its compression can make of each byte. */
+vxc_status vxc_require_room(const vxc_file *file, double bytes, double expansion,
+                            vxc_report *report);

@@ -147,6 +147,8 @@ vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *r
                        .destroy = destroy_png};
     VXC_TRY(vxc_source_set_shape(&base, file->path, 1, png_get_uint_32(header + HEIGHT_AT),
                                  png_get_uint_32(header + WIDTH_AT), report));
+    VXC_TRY(vxc_require_room(file, (double)base.rows * base.columns * header[DEPTH_AT] / 8,
+                             VXC_DEFLATE_EXPANSION, report));
 
     size_t path_bytes = strlen(file->path) + 1;
     png_source *self = malloc(sizeof *self + path_bytes);

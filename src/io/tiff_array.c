@@ -13,7 +13,7 @@ static bool suits_source(const vxc_tiff_page *page) {
 
 static vxc_status read_source(vxc_picture *picture, const vxc_file *file, vxc_report *report) {
     vxc_source *source = NULL;
-    VXC_TRY(vxc_tiff_open(&source, file, report));
+    VXC_TRY(vxc_tiff_open_stored(&source, file, report));
     size_t bytes = vxc_source_row_bytes(source) * (size_t)source->rows;
     *picture = (vxc_picture){malloc(bytes * (size_t)source->views),
                              source->stored,

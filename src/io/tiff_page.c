@@ -1,6 +1,7 @@
 #include "io/tiff_page.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t absent) {
     TIFFGetField(tiff, tag, &absent);
@@ -27,19 +28,39 @@ static vxc_type type_of(uint16_t format, uint16_t bits) {
     }
 }
 
+/* The most bytes that one stored byte can give. */
+static double most_expansion(TIFF *tiff) {
+    switch (short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)) {
+    case COMPRESSION_NONE: /* YCbCr may store its colours more coarsely */
+        return short_tag(tiff, TIFFTAG_PHOTOMETRIC, 0) == PHOTOMETRIC_YCBCR ? 3 : 1;
+    case COMPRESSION_PACKBITS:
+        return 64;
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE:
+        return VXC_DEFLATE_EXPANSION;
+    case COMPRESSION_LZW:
+        return 4096;
+    default: /* a fax gives a blank row, of any width, one bit */
+        return VXC_MAX_SIDE;
+    }
+}
+
 vxc_status vxc_tiff_measure(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report) {
     TIFF *tiff = handle->tiff;
     uint16_t photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     uint16_t format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     uint16_t compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-    *page = (vxc_tiff_page){.rows = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0),
-                            .columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0),
-                            .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1),
-                            .samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
-                            .palette = photometric == PHOTOMETRIC_PALETTE,
-                            .other_colours = photometric > PHOTOMETRIC_PALETTE,
-                            .tiled = TIFFIsTiled(tiff),
-                            .compressed = compression != COMPRESSION_NONE};
+    *page =
+        (vxc_tiff_page){.rows = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0),
+                        .columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0),
+                        .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1),
+                        .samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
+                        .palette = photometric == PHOTOMETRIC_PALETTE,
+                        .other_colours = photometric > PHOTOMETRIC_PALETTE,
+                        .min_is_white = photometric == PHOTOMETRIC_MINISWHITE,
+                        .orientation = short_tag(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT),
+                        .tiled = TIFFIsTiled(tiff),
+                        .compressed = compression != COMPRESSION_NONE};
     page->planar =
         page->samples > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     page->type = type_of(format, page->bits);
@@ -63,16 +84,29 @@ vxc_status vxc_tiff_measure(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
                           "%s uses TIFF compression %d, which this libtiff cannot decode; save it "
                           "uncompressed",
                           handle->file->path, compression);
-    return VXC_OK;
+    if (long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1)
+        return vxc_refuse(report,
+                          "%s holds a volume in one page; save it with a page for each image",
+                          handle->file->path);
+    double rows = page->tiled ? VXC_ROUND_UP(page->rows, page->block_rows) : page->rows;
+    double columns = VXC_ROUND_UP(page->columns, page->block_columns);
+    return vxc_require_room(handle->file, rows * columns * page->samples * page->bits / 8,
+                            most_expansion(tiff), report);
+}
+
+static vxc_status refuse_planes(const vxc_tiff *handle, const vxc_tiff_page *page,
+                                vxc_report *report) {
+    return vxc_refuse(report,
+                      "%s is a colour image of %d planes; save it as grey pages (in tifffile, "
+                      "with photometric='minisblack')",
+                      handle->file->path, page->samples);
 }
 
 vxc_status vxc_tiff_inspect(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report) {
     VXC_TRY(vxc_tiff_measure(page, handle, report));
-    if (page->planar)
-        return vxc_refuse(report,
-                          "%s is a colour image of %d planes; save it as grey pages (in tifffile, "
-                          "with photometric='minisblack')",
-                          handle->file->path, page->samples);
+    if (page->planar && page->samples > 2 &&
+        short_tag(handle->tiff, TIFFTAG_PHOTOMETRIC, 0) != PHOTOMETRIC_RGB)
+        return refuse_planes(handle, page, report);
     if (page->other_colours || page->samples > 4 ||
         (page->samples > 1 && (page->palette || page->bits != 8 * vxc_type_size(page->type))))
         return vxc_refuse_colour(handle->file->path, report);
@@ -84,7 +118,8 @@ bool vxc_tiff_is_thumbnail(const vxc_tiff *handle) {
 }
 
 static size_t block_row_bytes(const vxc_tiff_page *page) {
-    return VXC_DIVIDE_UP((size_t)page->block_columns * page->samples * page->bits, 8);
+    return VXC_DIVIDE_UP(
+        (size_t)page->block_columns * (page->planar ? 1 : page->samples) * page->bits, 8);
 }
 
 /* The last strip may be short; tiles are always whole. */
@@ -131,8 +166,9 @@ static bool convert_row(void *to, const unsigned char *from, size_t count,
                         const vxc_tiff_page *page, uint16_t *const palette[3]) {
     size_t size = vxc_type_size(page->type);
     if (!page->palette && page->bits == 8 * size) {
-        vxc_copy_pixels(to, from, page->type, page->samples, (int64_t)count);
-        return vxc_is_grey(from, size, page->samples, count);
+        int samples = page->planar ? 1 : page->samples;
+        vxc_copy_pixels(to, from, page->type, samples, (int64_t)count);
+        return vxc_is_grey(from, size, samples, count);
     }
     for (size_t i = 0; i < count; i++) {
         unsigned value = page->bits == 16 ? (unsigned)vxc_element(from, VXC_UINT16, (int64_t)i)
@@ -152,6 +188,30 @@ static bool convert_row(void *to, const unsigned char *from, size_t count,
     return true;
 }
 
+static bool read_block(unsigned char *block, TIFF *tiff, const vxc_tiff_page *page, uint32_t top,
+                       uint32_t left, uint16_t plane) {
+    tmsize_t bytes = (tmsize_t)block_bytes(page, top);
+    tmsize_t got =
+        page->tiled
+            ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), block, bytes)
+            : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block, bytes);
+    return got == bytes;
+}
+
+/* Reads the first plane. If there are three, `block` has room to compare the others with it. */
+static vxc_status read_grey_block(unsigned char *block, const vxc_tiff *handle,
+                                  const vxc_tiff_page *page, uint32_t top, uint32_t left,
+                                  vxc_report *report) {
+    size_t bytes = block_bytes(page, top);
+    for (uint16_t plane = 0; plane < (page->planar && page->samples >= 3 ? 3 : 1); plane++) {
+        if (!read_block(plane ? block + bytes : block, handle->tiff, page, top, left, plane))
+            return vxc_tiff_damaged(handle, report);
+        if (plane && memcmp(block, block + bytes, bytes) != 0)
+            return refuse_planes(handle, page, report);
+    }
+    return VXC_OK;
+}
+
 static vxc_status decode_blocks(const vxc_tiff *handle, const vxc_tiff_page *page, vxc_range rows,
                                 char *pixels, unsigned char *block, vxc_report *report) {
     TIFF *tiff = handle->tiff;
@@ -163,13 +223,7 @@ static vxc_status decode_blocks(const vxc_tiff *handle, const vxc_tiff_page *pag
     uint32_t first = (uint32_t)rows.first, end = first + (uint32_t)rows.count;
     for (uint32_t top = first - first % page->block_rows; top < end; top += page->block_rows)
         for (uint32_t left = 0; left < page->columns; left += page->block_columns) {
-            tmsize_t bytes = (tmsize_t)block_bytes(page, top);
-            tmsize_t got = page->tiled
-                               ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, 0),
-                                                     block, bytes)
-                               : TIFFReadEncodedStrip(tiff, top / page->block_rows, block, bytes);
-            if (got != bytes)
-                return vxc_tiff_damaged(handle, report);
+            VXC_TRY(read_grey_block(block, handle, page, top, left, report));
             size_t count = VXC_MIN(page->block_columns, page->columns - left);
             uint32_t bottom = VXC_MIN(top + page->block_rows, end);
             for (uint32_t row = VXC_MAX(top, first); row < bottom; row++) {
@@ -184,7 +238,7 @@ static vxc_status decode_blocks(const vxc_tiff *handle, const vxc_tiff_page *pag
 
 vxc_status vxc_tiff_decode(const vxc_tiff *handle, const vxc_tiff_page *page, vxc_range rows,
                            void *pixels, vxc_report *report) {
-    unsigned char *block = malloc(block_bytes(page, 0));
+    unsigned char *block = calloc(1 + page->planar, block_bytes(page, 0));
     vxc_status status =
         block ? decode_blocks(handle, page, rows, pixels, block, report) : vxc_no_memory(report);
     free(block);

@@ -9,10 +9,15 @@ typedef struct vxc_tiff_page {
     vxc_type type; /* of the pixels once they are unpacked and looked up in any palette */
     uint16_t bits, samples;
     bool palette, tiled, compressed;
-    bool planar;                        /* each sample has its own strips or tiles */
-    bool other_colours;                 /* neither grey nor RGB: YCbCr or CMYK, for example */
+    bool planar;        /* each sample has its own strips or tiles */
+    bool other_colours; /* neither grey nor RGB: YCbCr or CMYK, for example */
+    bool min_is_white;
+    uint16_t orientation;
     uint32_t block_rows, block_columns; /* of a tile or a strip */
 } vxc_tiff_page;
+
+/* Like vxc_tiff_open, but leaves rows and columns as they are stored, whatever the tags say. */
+vxc_status vxc_tiff_open_stored(vxc_source **source, const vxc_file *file, vxc_report *report);
 
 /* Describes the current page. */
 vxc_status vxc_tiff_measure(vxc_tiff_page *page, const vxc_tiff *handle, vxc_report *report);

@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     vxc_source source;
-    bool swapped;
+    bool swapped, min_is_white;
+    uint16_t orientation;
     page_place *pages;
     int capacity;
     char path[];
@@ -88,7 +89,14 @@ static vxc_status add_page(tiff_source *self, const vxc_tiff *handle, vxc_report
         self->source.rows = (int)page.rows;
         self->source.columns = (int)page.columns;
         self->source.stored = page.type;
+        self->orientation = page.orientation;
     }
+    if (page.orientation != self->orientation)
+        return vxc_refuse(report,
+                          "page %d of %s has orientation %d, but page 0 has %d; write the stack "
+                          "again with all pages alike",
+                          self->source.views, self->path, page.orientation, self->orientation);
+    self->min_is_white |= page.min_is_white;
     VXC_TRY(require_alike(self, &page, self->source.views, report));
     page_place place = {TIFFCurrentDirOffset(handle->tiff), 0};
     VXC_TRY(vxc_tiff_locate(&place.plain, handle, &page, report));
@@ -104,6 +112,23 @@ static int imagej_images(TIFF *tiff) {
     const char *line = strstr(description, "\nimages=");
     long images = line ? strtol(strchr(line, '=') + 1, NULL, 10) : 0;
     return (int)VXC_CLAMP(images, 0, VXC_MAX_VIEWS + 1);
+}
+
+/* The number of images that tifffile says start at this page, if it left out their directories. */
+static int tifffile_images(TIFF *tiff, const vxc_source *source) {
+    const char *description = NULL;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) ||
+        !strstr(description, "\"truncated\": true"))
+        return 0;
+    const char *cursor = strstr(description, "\"shape\": [");
+    double images = 1.0, length;
+    for (cursor = cursor ? strchr(cursor, '[') : ""; *cursor == '[' || *cursor == ',';) {
+        cursor++;
+        images *= vxc_scan_number(&cursor, &length) ? length : 0;
+    }
+    uint16_t samples = 1;
+    TIFFGetField(tiff, TIFFTAG_SAMPLESPERPIXEL, &samples);
+    return (int)fmin(fmax(images / source->rows / source->columns / samples, 0), VXC_MAX_VIEWS + 1);
 }
 
 /* The voxel size, if the file gives it as ImageJ does, in mm or micrometres. */
@@ -131,12 +156,20 @@ static void imagej_voxel(double voxel[3], TIFF *tiff) {
         voxel[axis] = fabs(sizes[axis] / sizes[2] - 1) < 1e-6 ? sizes[2] : sizes[axis];
 }
 
-/* ImageJ gives a large stack one directory, and puts the other images right after the first. */
-static vxc_status add_imagej_images(tiff_source *self, int images, const vxc_file *file,
-                                    vxc_report *report) {
+/* ImageJ and tifffile may give a stack one directory, with the other images right after the first.
+ */
+static vxc_status add_unlisted(tiff_source *self, int images, const vxc_file *file,
+                               vxc_report *report) {
     const vxc_source *source = &self->source;
-    uint64_t start = self->pages[0].plain;
+    if (images < 2)
+        return VXC_OK;
+    uint64_t start = self->pages[source->views - 1].plain;
     uint64_t bytes = (uint64_t)source->rows * source->columns * vxc_type_size(source->stored);
+    if (!start)
+        return vxc_refuse(report,
+                          "%s says that it holds %d images, but has a page for only the first; "
+                          "save it again, with a page for each",
+                          file->path, images);
     VXC_TRY(vxc_file_require(file, start, images * bytes, report));
     for (int view = 1; view < images; view++)
         VXC_TRY(append(self, (page_place){0, start + view * bytes}, report));
@@ -150,17 +183,17 @@ static vxc_status add_pages(tiff_source *self, const vxc_tiff *handle, vxc_repor
     self->swapped = TIFFIsByteSwapped(tiff);
     for (bool last = false; !last;) {
         last = TIFFLastDirectory(tiff);
-        if (!vxc_tiff_is_thumbnail(handle) || (last && !self->source.views))
+        if (!vxc_tiff_is_thumbnail(handle) || (last && !self->source.views)) {
             VXC_TRY(add_page(self, handle, report));
+            VXC_TRY(add_unlisted(self, tifffile_images(tiff, &self->source), handle->file, report));
+        }
         if (!last && !TIFFReadDirectory(tiff))
             return vxc_tiff_damaged(handle, report);
     }
-    if (images > 1 && self->source.views == 1 && self->pages[0].plain)
-        return add_imagej_images(self, images, handle->file, report);
-    return VXC_OK;
+    return self->source.views == 1 ? add_unlisted(self, images, handle->file, report) : VXC_OK;
 }
 
-vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report) {
+vxc_status vxc_tiff_open_stored(vxc_source **source, const vxc_file *file, vxc_report *report) {
     size_t path_bytes = strlen(file->path) + 1;
     tiff_source *self = malloc(sizeof *self + path_bytes);
     if (!self)
@@ -179,4 +212,42 @@ vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *
     else
         destroy_tiff(&self->source);
     return status;
+}
+
+/* These warnings name the folder, so that a series gives each of them once. */
+static void warn_of_tags(const tiff_source *self, vxc_report *report) {
+    char folder[VXC_PATH_SIZE];
+    if (self->min_is_white)
+        vxc_warn(report, "min-is-white",
+                 "TIFF images in %s are marked MinIsWhite, which is taken to be for display; their "
+                 "values are read as stored, so if the open beam is the lowest, invert them first",
+                 vxc_folder_of(folder, self->path));
+    if (self->orientation != ORIENTATION_TOPLEFT)
+        vxc_warn(report, "tiff-orientation",
+                 "TIFF images in %s have orientation %d, and are turned or mirrored as that says; "
+                 "some viewers show them as stored, so check `center` and `rotate`",
+                 vxc_folder_of(folder, self->path), self->orientation);
+}
+
+vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report) {
+    /* For the orientations 1 to 8; libtiff drops any other. */
+    static const vxc_orientation upright[] = {
+        {0}, {0, VXC_FLIP_COLUMNS}, {2}, {0, VXC_FLIP_ROWS}, {1, VXC_FLIP_COLUMNS},
+        {1}, {1, VXC_FLIP_ROWS},    {3}};
+    vxc_source *opened = NULL;
+    VXC_TRY(vxc_tiff_open_stored(&opened, file, report));
+    const tiff_source *self = (const tiff_source *)opened;
+    warn_of_tags(self, report);
+    vxc_orientation orientation = upright[self->orientation - 1];
+    vxc_status status = vxc_source_orient(&opened, orientation, report);
+    if (status != VXC_OK) {
+        vxc_source_destroy(opened);
+        return status;
+    }
+    int sideways = orientation.turns % 2;
+    const double *stored = self->source.voxel;
+    memcpy(opened->voxel, (double[]){stored[sideways], stored[!sideways], stored[2]},
+           sizeof opened->voxel);
+    *source = opened;
+    return VXC_OK;
 }

@@ -1,13 +1,15 @@
 """The scans that the tests share, in memory and on disk."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tifffile
 
 from phantoms import PHANTOM
-from program import write_ini
+from program import Program, write_ini
 from projector import Array, Geometry, Phantom, project, turn
 
 BASE = Geometry()
@@ -41,3 +43,33 @@ def describe(path: Path, projections: str, **changes: object) -> Path:
     options = {**SMALL.options(), "arc": 360, "white_level": WHITE, **changes}
     stated = {name: value for name, value in options.items() if value is not None}
     return write_ini(path, projections=projections, **stated)
+
+
+def measured(name: str) -> Path:
+    """A file or folder among the measured samples. Skips the test if there are none."""
+    data = os.environ.get("VOXCONE_TEST_DATA")
+    if not data:
+        pytest.skip("VOXCONE_TEST_DATA is not set")
+    return Path(data).resolve() / name
+
+
+def exposures(geometry: Geometry = SMALL) -> tuple[Array, Array, Array]:
+    """Views, flats and darks, such that leaving out any one frame changes the volume."""
+    generator = np.random.default_rng(1)
+    shape = (geometry.rows, geometry.columns)
+    flats = generator.integers(40000, 50000, (3, *shape)).astype(np.uint16)
+    darks = generator.integers(1000, 3000, (2, *shape)).astype(np.uint16)
+    dark = darks.mean(axis=0)
+    views = dark + counts(views_of(geometry), flats.mean(axis=0) - dark)
+    return views.astype(np.uint16), flats, darks
+
+
+def corrected(voxcone: Program, geometry: Geometry = SMALL) -> Array:
+    """The volume of those exposures, from NPY files that are then removed."""
+    views, flats, darks = exposures(geometry)
+    np.save(voxcone.folder / "flats.npy", flats)
+    np.save(voxcone.folder / "darks.npy", darks)
+    volume = voxcone.volume_of(views, geometry, flat="flats.npy", dark="darks.npy")
+    for name in ("views.npy", "flats.npy", "darks.npy", "angles.txt"):
+        (voxcone.folder / name).unlink()
+    return volume.data

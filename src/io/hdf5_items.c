@@ -1,0 +1,240 @@
+#include "io/hdf5_items.h"
+
+#ifdef VXC_HAS_HDF5
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/files.h"
+
+vxc_status vxc_hdf5_damaged(const char *path, vxc_report *report) {
+    char cause[256];
+    if (strstr(vxc_hdf5_cause(cause, sizeof cause), "unable to lock"))
+        return vxc_refuse(report, "%s is locked; close it in the program that is writing it", path);
+    return vxc_refuse(report, "%s is cut off, damaged or not an HDF5 file (%s); copy it again",
+                      path, cause);
+}
+
+vxc_status vxc_hdf5_begin(vxc_hdf5 *file, const char *path, vxc_report *report) {
+    vxc_file ordinary;
+    VXC_TRY(vxc_file_open(&ordinary, path, report));
+    close(ordinary.descriptor);
+    *file = (vxc_hdf5){H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), path};
+    return file->id < 0 ? vxc_hdf5_damaged(path, report) : VXC_OK;
+}
+
+bool vxc_hdf5_has(const vxc_hdf5 *file, const char *name) {
+    return H5Lexists(file->id, name, H5P_DEFAULT) > 0;
+}
+
+bool vxc_hdf5_member(char name[VXC_HDF5_NAME], const vxc_hdf5 *file, const char *group, int index) {
+    char own[VXC_HDF5_NAME];
+    if (H5Lget_name_by_idx(file->id, *group ? group : "/", H5_INDEX_NAME, H5_ITER_INC,
+                           (hsize_t)index, own, sizeof own, H5P_DEFAULT) < 0)
+        return false;
+    vxc_format(name, VXC_HDF5_NAME, "%s/%s", group, own);
+    return true;
+}
+
+vxc_status vxc_hdf5_dataset(hid_t *dataset, const vxc_hdf5 *file, const char *name, hid_t access,
+                            vxc_report *report) {
+    *dataset = H5Dopen2(file->id, name, access);
+    if (*dataset >= 0)
+        return VXC_OK;
+    char cause[256], link[VXC_PATH_SIZE] = "";
+    vxc_hdf5_cause(cause, sizeof cause);
+    H5L_info_t about;
+    const char *other, *inside;
+    if (H5Lget_info(file->id, name, &about, H5P_DEFAULT) >= 0 && about.type == H5L_TYPE_EXTERNAL &&
+        about.u.val_size < sizeof link &&
+        H5Lget_val(file->id, name, link, sizeof link, H5P_DEFAULT) >= 0 &&
+        H5Lunpack_elink_val(link, about.u.val_size, NULL, &other, &inside) >= 0)
+        return vxc_refuse(report,
+                          "%s keeps %s in %s, as %s, which is missing or damaged; copy that file "
+                          "along with it",
+                          file->path, name, other, inside);
+    return vxc_refuse(report, "%s: %s cannot be opened (%s); copy it again, with its linked files",
+                      file->path, name, cause);
+}
+
+int vxc_hdf5_shape(hsize_t shape[H5S_MAX_RANK], const vxc_hdf5 *file, const char *name) {
+    hid_t dataset = H5Dopen2(file->id, name, H5P_DEFAULT);
+    if (dataset < 0)
+        return -1;
+    hid_t space = H5Dget_space(dataset);
+    int rank = H5Sget_simple_extent_dims(space, shape, NULL);
+    H5Sclose(space);
+    H5Dclose(dataset);
+    return rank;
+}
+
+char *vxc_hdf5_attribute(char text[64], const vxc_hdf5 *file, const char *name,
+                         const char *attribute) {
+    memset(text, 0, 64);
+    hid_t id = H5Aopen_by_name(file->id, name, attribute, H5P_DEFAULT, H5P_DEFAULT);
+    if (id < 0)
+        return text;
+    hid_t type = H5Aget_type(id), space = H5Aget_space(id);
+    if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1) {
+        char *held = NULL;
+        if (H5Tis_variable_str(type) <= 0) {
+            H5Tset_size(type, 63);
+            H5Tset_strpad(type, H5T_STR_NULLTERM);
+            H5Aread(id, type, text);
+        } else if (H5Aread(id, type, &held) >= 0 && held) {
+            vxc_format(text, 64, "%s", held);
+            H5free_memory(held);
+        }
+    }
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(id);
+    return vxc_trim(text);
+}
+
+static vxc_status read_numbers(vxc_table *table, hid_t dataset, const vxc_hdf5 *file,
+                               const char *name, vxc_report *report) {
+    hid_t space = H5Dget_space(dataset);
+    hssize_t count = H5Sget_simple_extent_npoints(space);
+    H5Sclose(space);
+    if (count < 1 || count > VXC_MAX_VIEWS)
+        return vxc_refuse(report, "%s: %s holds %lld numbers; the limits are 1 to %d", file->path,
+                          name, (long long)count, VXC_MAX_VIEWS);
+    *table = (vxc_table){calloc((size_t)count, sizeof(double)), (size_t)count};
+    if (!table->numbers)
+        return vxc_no_memory(report);
+    char cause[256];
+    if (H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, table->numbers) < 0)
+        return vxc_refuse(report, "%s: %s cannot be read as numbers (%s); write it again",
+                          file->path, name, vxc_hdf5_cause(cause, sizeof cause));
+    return VXC_OK;
+}
+
+vxc_status vxc_hdf5_numbers(vxc_table *table, const vxc_hdf5 *file, const char *name,
+                            vxc_report *report) {
+    hid_t dataset;
+    *table = (vxc_table){0};
+    VXC_TRY(vxc_hdf5_dataset(&dataset, file, name, H5P_DEFAULT, report));
+    vxc_status status = read_numbers(table, dataset, file, name, report);
+    H5Dclose(dataset);
+    return status;
+}
+
+/* A dataset whose storage is being checked. */
+typedef struct {
+    hid_t id, layout, space;
+    char path[VXC_PATH_SIZE]; /* of the file that holds it, which a link may have led to */
+    const char *name;
+} storage;
+
+static vxc_status require_filters(const storage *self, vxc_report *report) {
+    for (int i = 0; i < H5Pget_nfilters(self->layout); i++) {
+        char label[32] = "";
+        H5Z_filter_t filter =
+            H5Pget_filter2(self->layout, (unsigned)i, NULL, NULL, NULL, sizeof label, label, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            return vxc_refuse(
+                report,
+                "%s: %s is compressed with filter %d (%s), which this HDF5 lacks; set "
+                "HDF5_PLUGIN_PATH to the folder of its plugin",
+                self->path, self->name, filter, label);
+    }
+    return VXC_OK;
+}
+
+static bool is_written(const storage *self) {
+    hsize_t shape[H5S_MAX_RANK], chunk[H5S_MAX_RANK], written = 0;
+    if (H5Pget_layout(self->layout) != H5D_CHUNKED)
+        return H5Dget_storage_size(self->id) > 0;
+    int rank = H5Sget_simple_extent_dims(self->space, shape, NULL);
+    if (H5Pget_chunk(self->layout, H5S_MAX_RANK, chunk) != rank ||
+        H5Dget_num_chunks(self->id, self->space, &written) < 0)
+        return false;
+    double needed = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        hsize_t along = VXC_DIVIDE_UP(shape[axis], VXC_MAX(chunk[axis], 1));
+        needed *= (double)along;
+    }
+    return (double)written >= needed;
+}
+
+static vxc_status require_values(const vxc_hdf5 *file, const char *name, int depth,
+                                 vxc_inputs *inputs, vxc_report *report);
+
+/* The library looks for a virtual dataset's part where it is said to be, and then beside it. */
+static vxc_status require_part(const storage *self, const char *other, const char *inside,
+                               int depth, vxc_inputs *inputs, vxc_report *report) {
+    char folder[VXC_PATH_SIZE], path[VXC_PATH_SIZE];
+    vxc_folder_of(folder, self->path);
+    if (strcmp(other, ".") == 0)
+        other = vxc_base_name(self->path);
+    else if (other[0] == '/' && access(other, F_OK) != 0)
+        other = vxc_base_name(other);
+    VXC_TRY(vxc_path_join(path, folder, other, report));
+    if (access(path, F_OK) != 0)
+        return vxc_refuse(
+            report, "%s keeps part of %s in %s, which is missing; copy that file along with it",
+            self->path, self->name, path);
+    vxc_hdf5 file;
+    VXC_TRY(vxc_hdf5_begin(&file, path, report));
+    vxc_status status = require_values(&file, inside, depth + 1, inputs, report);
+    H5Fclose(file.id);
+    return status;
+}
+
+static vxc_status require_parts(const storage *self, int depth, vxc_inputs *inputs,
+                                vxc_report *report) {
+    enum { DEEPEST = 3 };
+    size_t count = 0;
+    H5Pget_virtual_count(self->layout, &count);
+    if (!count || depth == DEEPEST)
+        return vxc_refuse(report, "%s: the virtual dataset %s leads to no values; write it again",
+                          self->path, self->name);
+    char other[2][VXC_PATH_SIZE] = {"", ""}, inside[2][VXC_HDF5_NAME] = {"", ""};
+    for (size_t i = 0; i < count; i++) {
+        H5Pget_virtual_filename(self->layout, i, other[i % 2], VXC_PATH_SIZE - 1);
+        H5Pget_virtual_dsetname(self->layout, i, inside[i % 2], VXC_HDF5_NAME - 1);
+        bool repeated = strcmp(other[0], other[1]) == 0 && strcmp(inside[0], inside[1]) == 0;
+        /* With a pattern for its parts, a dataset is as long as the parts that are there. */
+        if (!repeated && !strstr(other[i % 2], "%b") && !strstr(inside[i % 2], "%b"))
+            VXC_TRY(require_part(self, other[i % 2], inside[i % 2], depth, inputs, report));
+    }
+    return VXC_OK;
+}
+
+static vxc_status check_storage(const storage *self, int depth, vxc_inputs *inputs,
+                                vxc_report *report) {
+    VXC_TRY(vxc_inputs_add(inputs, self->path, report));
+    if (H5Pget_layout(self->layout) == H5D_VIRTUAL)
+        return require_parts(self, depth, inputs, report);
+    if (H5Pget_external_count(self->layout) > 0)
+        return vxc_refuse(report,
+                          "%s keeps %s in raw files; name those as `projections`, with `raw-shape`",
+                          self->path, self->name);
+    if (!is_written(self))
+        return vxc_refuse(report,
+                          "%s is unfinished: part of %s was never written; copy it again once the "
+                          "scan has ended",
+                          self->path, self->name);
+    return require_filters(self, report);
+}
+
+static vxc_status require_values(const vxc_hdf5 *file, const char *name, int depth,
+                                 vxc_inputs *inputs, vxc_report *report) {
+    storage self = {.name = name};
+    VXC_TRY(vxc_hdf5_dataset(&self.id, file, name, H5P_DEFAULT, report));
+    H5Fget_name(self.id, self.path, sizeof self.path - 1);
+    self.layout = H5Dget_create_plist(self.id);
+    self.space = H5Dget_space(self.id);
+    vxc_status status = check_storage(&self, depth, inputs, report);
+    H5Sclose(self.space);
+    H5Pclose(self.layout);
+    H5Dclose(self.id);
+    return status;
+}
+
+vxc_status vxc_hdf5_require_values(const vxc_hdf5 *file, const char *name, vxc_inputs *inputs,
+                                   vxc_report *report) {
+    return require_values(file, name, 0, inputs, report);
+}
+#endif
