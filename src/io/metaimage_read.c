@@ -166,7 +166,7 @@ static vxc_status parse(vxc_metaimage *header, char *text, const char *path, vxc
 
 /* Most headers end within the first read, and a series has thousands. */
 static vxc_status read_header(vxc_metaimage *header, const vxc_file *file, vxc_report *report) {
-    char *text = malloc(LONGEST_HEADER + 1);
+    char *text = malloc(VXC_MIN(file->bytes, LONGEST_HEADER) + 1);
     if (!text)
         return vxc_no_memory(report);
     vxc_status status = VXC_OK;

@@ -16,12 +16,12 @@ void vxc_keys_open(vxc_keys *keys, vxc_reading *reading, const char *path) {
     if (reading->status != VXC_OK ||
         !vxc_reading_try(reading, vxc_lines_open(&keys->lines, path, reading->report)))
         return;
-    keys->keys = malloc(MOST_KEYS * sizeof *keys->keys);
+    size_t length = strlen(keys->lines.next); /* a key takes at least a byte */
+    keys->keys = malloc(VXC_MIN(length + 1, MOST_KEYS) * sizeof *keys->keys);
     if (!keys->keys) {
         reading->status = vxc_no_memory(reading->report);
         return;
     }
-    size_t length = strlen(keys->lines.next);
     bool ended = !length || strchr("\r\n \t", keys->lines.next[length - 1]);
     const char *section = "";
     for (char *line; (line = vxc_lines_next(&keys->lines));) {
