@@ -5,10 +5,10 @@
 static const vxc_file_format formats[] = {
     {".tif", vxc_tiff_open, vxc_tiff_describe},
     {".tiff", vxc_tiff_open, vxc_tiff_describe},
-    {".mha", vxc_metaimage_open, NULL},
-    {".mhd", vxc_metaimage_open, NULL},
     {".png", vxc_png_open, NULL},
     {".npy", vxc_npy_open, vxc_npy_describe},
+    {".mha", vxc_metaimage_open, NULL},
+    {".mhd", vxc_metaimage_open, NULL},
 };
 
 const vxc_file_format *vxc_format_of(const char *path) {
