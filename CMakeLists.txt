@@ -26,7 +26,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng inih)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng inih jansson)
 pkg_check_modules(STB REQUIRED stb) # only its headers: the BMP code is compiled in
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 

@@ -27,7 +27,8 @@ test:
 	$(configure)
 	$(compile) --target all tests
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	VOXCONE="$(abspath $(BUILD))/voxcone" $(PYTHON) -m pytest tests/cli
+	PYTHON=$(PYTHON) scripts/install-readers $(BUILD)/venv
+	VOXCONE="$(abspath $(BUILD))/voxcone" $(BUILD)/venv/bin/python -m pytest tests/cli
 
 lint:
 	scripts/install-packages build test lint

@@ -32,9 +32,14 @@ static void show_options(const cli_job *job) {
     }
 }
 
+static int voxel_bytes(const cli_job *job) {
+    const char *type = job_text(job, "output-type");
+    return strstr(type, "32") ? 4 : strstr(type, "16") ? 2 : 1;
+}
+
 /* What the library worked out, as opposed to what an option can set. */
 static void show_plan(const cli_job *job, const int64_t shape[3]) {
-    double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * sizeof(float);
+    double bytes = (double)shape[0] * (double)shape[1] * (double)shape[2] * voxel_bytes(job);
     if (bytes == 0) /* there are no images */
         return;
     job_say(job, "Plan");

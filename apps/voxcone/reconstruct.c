@@ -16,19 +16,25 @@ static void explain_cpu(const cli_job *job) {
         console_line(stderr, "Using the CPU; %s", reason->text);
 }
 
-static vxc_status write_volume(cli_job *job, const vxc_scan *scan, const char *output) {
-    int64_t shape[3];
-    vxc_scan_volume_shape(scan, shape);
-    vxc_plan *plan = NULL;
-    TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
+static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
+                           const char *output) {
     job_show_warnings(job);
+    TRY(vxc_plan_can_write(plan, output, job->report));
     explain_cpu(job);
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
                  " voxels from %s views of %s x %s on %s",
                  shape[2], shape[1], shape[0], job_text(job, "views"), job_text(job, "columns"),
                  job_text(job, "rows"), job_text(job, "device"));
-    vxc_status status = vxc_plan_write(plan, output, &job->run, job->report);
+    return vxc_plan_write(plan, output, &job->run, job->report);
+}
+
+static vxc_status write_volume(cli_job *job, const vxc_scan *scan, const char *output) {
+    int64_t shape[3];
+    vxc_scan_volume_shape(scan, shape);
+    vxc_plan *plan = NULL;
+    TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
+    vxc_status status = run_plan(job, plan, shape, output);
     vxc_plan_destroy(plan);
     return status;
 }
@@ -45,6 +51,9 @@ static vxc_status run(cli_job *job) {
     result_text(job, "output", output);
     job_show_warnings(job);
     console_line(stderr, "Wrote %s, with voxels of %s mm", output, job_text(job, "voxel-size"));
+    if (vxc_report_find(job->report, "output-range"))
+        console_line(stderr, "Its %s spans the output-range %s", job_text(job, "output-type"),
+                     job_text(job, "output-range"));
     job_show_times(job);
     return VXC_OK;
 }
@@ -63,10 +72,11 @@ const cli_command reconstruct_command = {
                 "--pixel-size 0.1 --arc 360\n",
     .takes_input = true,
     .needs_output = true,
-    .flags = (const vxc_option[]){{"output", "OUTPUT", NULL,
-                                   "The volume: a .tif or .npy file, or a name that ends with / "
-                                   "for a folder of TIFF slices"},
-                                  {NULL}},
+    .flags =
+        (const vxc_option[]){{"output", "OUTPUT", NULL,
+                              "The volume: a name that ends with .tif, .nrrd, .mha, .npy, .h5, "
+                              ".zarr or .vgi, or with / for a folder of TIFF slices"},
+                             {NULL}},
     .uses = VXC_FOR_RECONSTRUCT,
     .run = run,
 };

@@ -34,14 +34,19 @@ VXC_API vxc_status vxc_plan_create(vxc_plan **plan, const vxc_scan *scan, const 
                                    vxc_report *report);
 VXC_API void vxc_plan_destroy(vxc_plan *plan);
 
-/* Reconstructs into `volume`, a contiguous float32 array, in 1/mm. `views` is NULL for the scan's
- * own, or another scan's of the same shape and type. After a failure the volume's contents mean
- * nothing. One plan gives the same bits for the same views every time. */
+/* Reconstructs into `volume`, a contiguous array of `output-type`, with the values that a file
+ * would hold: by default float32, in 1/mm. `views` is NULL for the scan's own, or another scan's of
+ * the same shape and type. After a failure the volume's contents mean nothing. One plan gives the
+ * same bits for the same views every time. */
 VXC_API vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
                                     const vxc_run *run, vxc_report *report);
 
 /* Reconstructs the scan into a file or folder, which appears only when it is whole. */
 VXC_API vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
                                   vxc_report *report);
+
+/* Fails as vxc_plan_write would at its start, for the output's ending, rights or room, and leaves
+ * no file. */
+VXC_API vxc_status vxc_plan_can_write(const vxc_plan *plan, const char *output, vxc_report *report);
 
 #endif

@@ -8,18 +8,24 @@
 #include "io/outputs.h"
 #include "recon/fdk.h"
 #include "survey/levels.h"
+#include "survey/range.h"
 
 struct vxc_plan {
     const vxc_scan *scan;
     vxc_crew crew;
     vxc_levels levels;
+    double white;
+    vxc_values values;
+    const vxc_backend *backend;
     vxc_engine *engine;
+    vxc_report *record; /* for the files that it writes */
 };
 
 void vxc_plan_destroy(vxc_plan *plan) {
     if (!plan)
         return;
     vxc_engine_destroy(plan->engine);
+    vxc_report_destroy(plan->record);
     vxc_levels_free(&plan->levels);
     vxc_pool_destroy(plan->crew.readers);
     vxc_pool_destroy(plan->crew.workers);
@@ -77,6 +83,7 @@ static void publish(const vxc_plan *plan, vxc_report *report) {
 static vxc_status start_engine(void *context, const vxc_backend *backend, vxc_report *report) {
     vxc_plan *plan = context;
     const vxc_scan *scan = plan->scan;
+    plan->backend = backend;
     vxc_status status = backend->open(backend, &plan->engine, &scan->design, &scan->tuning, report);
     if (status == VXC_OK && plan->crew.workers)
         status = check_room(plan->engine, plan->engine->host_bytes, report);
@@ -124,9 +131,66 @@ static vxc_status survey(vxc_plan *plan, const vxc_run *run, vxc_report *report)
         VXC_TRY(vxc_measure_white(&white, scan->views, plan->crew.readers, report));
         vxc_report_number(report, vxc_name(OPT_WHITE_LEVEL), white, "measured");
     }
+    plan->white = white;
     VXC_TRY(vxc_levels_make(&plan->levels, &scan->design, scan->flats, scan->darks, white, run,
                             report));
     return vxc_levels_check(&plan->levels, &scan->design, scan->views, report);
+}
+
+/* The coarse pass is on the CPU, so that every back end gets the same range. */
+static vxc_status survey_values(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
+    const vxc_scan *scan = plan->scan;
+    plan->values = scan->values;
+    if (scan->options->at[OPT_OUTPUT_RANGE].is_auto) {
+        const vxc_range_survey coarse = {&scan->job,
+                                         scan->views,
+                                         scan->flats,
+                                         scan->darks,
+                                         scan->counts,
+                                         plan->white,
+                                         vxc_backend_at(VXC_BACKEND_CPU),
+                                         &scan->tuning,
+                                         &plan->crew};
+        double ends[2];
+        VXC_TRY(vxc_measure_range(ends, &coarse, run, report));
+        vxc_values_cover(&plan->values, ends);
+    }
+    vxc_values_publish(&plan->values, scan->options, report);
+    return VXC_OK;
+}
+
+static vxc_volume_header header_of(const vxc_plan *plan) {
+    const vxc_grid *grid = &plan->scan->job.grid;
+    vxc_volume_header header = {.type = plan->values.type, .record = plan->record};
+    for (int axis = 0; axis < 3; axis++) {
+        header.size[axis] = grid->size[axis];
+        header.voxel[axis] = grid->voxel[axis];
+        header.origin[axis] = vxc_grid_position(grid, axis, 0);
+    }
+    return header;
+}
+
+/* Options that cannot change a voxel are left out, so that they change no byte of a file. */
+static vxc_status make_record(vxc_plan *plan, vxc_report *report) {
+    static const vxc_option_id left_out[] = {OPT_THREADS, OPT_EXECUTOR, OPT_LANES,
+                                             OPT_DOT,     OPT_FORCE,    OPT_STRICT};
+    vxc_report *record = plan->record = vxc_report_create();
+    if (!record)
+        return vxc_no_memory(report);
+    vxc_options shown = *plan->scan->options; /* which borrows the paths */
+    for (int i = 0; i < VXC_COUNT(left_out); i++)
+        shown.at[left_out[i]].level = VXC_LEVEL_NONE;
+    vxc_options_publish(&shown, VXC_FOR_RECONSTRUCT, record);
+    if (shown.at[OPT_WHITE_LEVEL].is_auto)
+        vxc_report_number(record, vxc_name(OPT_WHITE_LEVEL), plan->white, "measured");
+    vxc_report_text(record, vxc_name(OPT_BACKEND), plan->backend->name, "derived");
+    publish_choice(plan->scan, OPT_INSTRUCTION_SET, (int)plan->engine->tuning.isa, record);
+    vxc_values_publish(&plan->values, &shown, record);
+    const vxc_volume_header header = header_of(plan);
+    const vxc_value origin = {"origin", NULL, "derived", VXC_VALUE_NUMBERS, 3, header.origin};
+    vxc_report_put(record, origin);
+    vxc_report_put(report, origin);
+    return VXC_OK;
 }
 
 static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
@@ -137,6 +201,8 @@ static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
     VXC_TRY(vxc_pool_create(&plan->crew.workers, scan->tuning.threads, report));
     VXC_TRY(survey(plan, run, report));
     VXC_TRY(choose_engine(plan, report));
+    VXC_TRY(survey_values(plan, run, report));
+    VXC_TRY(make_record(plan, report));
     vxc_report_time(report, "plan", vxc_now() - start);
     VXC_TRY(check_strict(scan, report));
     return vxc_scan_draw(scan, plan->engine, report);
@@ -158,7 +224,7 @@ vxc_status vxc_plan_create(vxc_plan **result, const vxc_scan *scan, const vxc_ru
 }
 
 static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink *sink,
-                              const vxc_run *run, vxc_report *report) {
+                              const vxc_encoder *encoder, const vxc_run *run, vxc_report *report) {
     VXC_TRY(vxc_fdk_run(plan->engine, &plan->crew, views, sink, run, report));
     int64_t bad = plan->engine->bad_pixels;
     vxc_report_number(report, "bad-pixels", (double)bad, "measured");
@@ -167,6 +233,9 @@ static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink 
                  "%" PRId64 " pixel readings were dead, not above the dark level, or not finite; "
                  "their neighbours stand in for them",
                  bad);
+    const vxc_grid *grid = &plan->scan->job.grid;
+    vxc_values_clipped(&plan->values, encoder->clipped, vxc_volume_bytes(grid) / sizeof(float),
+                       report);
     return check_strict(plan->scan, report);
 }
 
@@ -181,41 +250,71 @@ static vxc_status check_alike(const vxc_source *other, const vxc_source *own, vx
                       vxc_type_name(other->stored), other->columns, other->rows);
 }
 
+/* For a run that cannot work in the caller's array. The engine's buffers are taken, but may not be
+ * touched yet. */
+static vxc_status check_own_volume(const vxc_plan *plan, vxc_report *report) {
+    const vxc_engine *engine = plan->engine;
+    return engine->works_on_host
+               ? check_room(engine, volume_bytes(engine) + engine->host_bytes, report)
+               : VXC_OK;
+}
+
 vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
                             const vxc_run *run, vxc_report *report) {
     vxc_report_begin(report);
     const vxc_scan *scan = plan->scan;
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
-    VXC_TRY(vxc_array_require(volume, "volume", VXC_FLOAT32, shape, report));
-    vxc_sink sink = vxc_sink_in_memory(volume->data, vxc_slice_voxels(&scan->job.grid));
+    VXC_TRY(vxc_array_check(volume, "volume", report));
+    if (volume->type != plan->values.type)
+        return vxc_refuse(report,
+                          "volume: the array is %s, but output-type is %s; make them the same",
+                          vxc_type_name(volume->type), vxc_type_name(plan->values.type));
+    VXC_TRY(vxc_array_require(volume, "volume", volume->type, shape, report));
+    vxc_encoder encoder;
+    vxc_sink *sink = vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&plan->values),
+                                         volume->data, vxc_slice_voxels(&scan->job.grid));
+    if (!sink->memory)
+        VXC_TRY(check_own_volume(plan, report));
     if (!views)
-        return reconstruct(plan, scan->views, &sink, run, report);
+        return reconstruct(plan, scan->views, sink, &encoder, run, report);
     vxc_source *other = NULL;
     vxc_status status = vxc_scan_wrap_views(&other, scan, views, report);
     if (status == VXC_OK)
         status = check_alike(other, scan->views, report);
     if (status == VXC_OK)
-        status = reconstruct(plan, other, &sink, run, report);
+        status = reconstruct(plan, other, sink, &encoder, run, report);
     vxc_source_destroy(other);
+    return status;
+}
+
+static vxc_status create_sink(vxc_sink **sink, const vxc_plan *plan, const char *output,
+                              const vxc_run *run, vxc_report *report) {
+    const vxc_scan *scan = plan->scan;
+    const vxc_volume_header header = header_of(plan);
+    const vxc_output target = {output ? output : "", vxc_integer(scan->options, OPT_FORCE),
+                               &scan->inputs, plan->crew.workers, run};
+    VXC_TRY(check_own_volume(plan, report));
+    return vxc_sink_create(sink, &target, &header, report);
+}
+
+vxc_status vxc_plan_can_write(const vxc_plan *plan, const char *output, vxc_report *report) {
+    vxc_report_begin(report);
+    vxc_sink *sink = NULL;
+    vxc_status status = create_sink(&sink, plan, output, NULL, report);
+    vxc_sink_destroy(sink);
     return status;
 }
 
 vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
                           vxc_report *report) {
     vxc_report_begin(report);
-    const vxc_scan *scan = plan->scan;
-    const vxc_grid *grid = &scan->job.grid;
-    const vxc_volume_header header = {{grid->size[0], grid->size[1], grid->size[2]},
-                                      {grid->voxel[0], grid->voxel[1], grid->voxel[2]}};
-    const vxc_output target = {output ? output : "", vxc_integer(scan->options, OPT_FORCE),
-                               &scan->inputs};
     vxc_sink *sink = NULL;
-    if (plan->engine->works_on_host) /* whose buffers are taken, but may not be touched yet */
-        VXC_TRY(check_room(plan->engine, volume_bytes(plan->engine) + plan->engine->host_bytes,
-                           report));
-    VXC_TRY(vxc_sink_create(&sink, &target, &header, report));
-    vxc_status status = reconstruct(plan, scan->views, sink, run, report);
+    VXC_TRY(create_sink(&sink, plan, output, run, report));
+    vxc_encoder encoder;
+    vxc_sink *floats =
+        vxc_encode_to_sink(&encoder, plan->values.type, vxc_values_line(&plan->values), sink);
+    vxc_status status = reconstruct(plan, plan->scan->views, floats, &encoder, run, report);
     double start = vxc_now();
     if (status == VXC_OK)
         status = sink->finish(sink, report);

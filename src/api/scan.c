@@ -153,6 +153,7 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
+    VXC_TRY(vxc_values_resolve(&scan->values, options, report));
     scan->tuning = (vxc_tuning){vxc_resolve_threads(options),
                                 (vxc_isa)vxc_integer(options, OPT_INSTRUCTION_SET),
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),

@@ -4,6 +4,7 @@
 #include <voxcone/reconstruct.h>
 
 #include "api/resolve.h"
+#include "api/values.h"
 #include "backend/backend.h"
 
 struct vxc_scan {
@@ -16,6 +17,7 @@ struct vxc_scan {
     vxc_job job;
     vxc_design design;
     vxc_tuning tuning;
+    vxc_values values;
 };
 
 /* Wraps and orients views in memory, as this scan's are. */

@@ -74,6 +74,15 @@ static bool scan_ranges(const char *text, int count, double numbers[6]) {
     return true;
 }
 
+/* A program may also give the four numbers as a plain list. */
+static bool scan_map(const char *text, double numbers[6]) {
+    const char *separators = strchr(text, ':') ? ":,:" : ",,,";
+    for (int i = 0; i < 4; i++)
+        if (!vxc_scan_number(&text, &numbers[i]) || *text++ != separators[i])
+            return false;
+    return true;
+}
+
 /* Whether the text reads as one number with a decimal comma, such as "0,2" or "127,5um". */
 static bool has_decimal_comma(const char *text) {
     text += *text == '-';
@@ -86,7 +95,8 @@ static vxc_status parse_numbers(vxc_setting *setting, const vxc_option_row *row,
                                 const char *label, vxc_report *report) {
     double *numbers = setting->numbers;
     int count = scan_list(text, row->kind == VXC_KIND_LENGTH, numbers);
-    if (row->kind != VXC_KIND_INTEGER && has_decimal_comma(text)) {
+    bool needs_two = row->count == 2 && !(row->flags & VXC_ONE_FOR_ALL);
+    if (row->kind != VXC_KIND_INTEGER && !needs_two && has_decimal_comma(text)) {
         if (row->count != 2 || count != 2 || numbers[0] == 0)
             return vxc_refuse(report, "%s has a decimal comma; write it with a decimal point",
                               label);
@@ -145,6 +155,11 @@ vxc_status vxc_setting_parse(vxc_setting *setting, vxc_option_id id, const char 
         index = vxc_list_index("no|yes|false|true|off|on|0|1", text);
         setting->numbers[0] = index % 2;
         return index >= 0 ? VXC_OK : vxc_refuse(report, "%s must be yes or no", label);
+    case VXC_KIND_MAP:
+        return scan_map(text, setting->numbers)
+                   ? VXC_OK
+                   : vxc_refuse(report, "%s is not understood; give %s, with decimal points", label,
+                                row->about.argument);
     case VXC_KIND_RANGES:
         return scan_ranges(text, row->count, setting->numbers)
                    ? VXC_OK

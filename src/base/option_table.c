@@ -109,6 +109,16 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     "The highest frequency kept, as a fraction of Nyquist", "Filter", READ},
     NUMBER(0, 1), VXC_ABOVE_LOW, "1"},
 
+[OPT_VALUE_MAP] = {{"value-map", "MU1:V1,MU2:V2", "values in 1/mm",
+    "Map values along the line through two points; 0:-1000,0.02:0 gives Hounsfield units", "Output", READ},
+    VXC_KIND_MAP, 4, -1e30, 1e30},
+[OPT_OUTPUT_TYPE] = {{"output-type", "float32|uint16|int16|uint8", "float32",
+    "The type of the stored voxels. Those that it cannot hold are clipped, and counted", "Output", READ},
+    CHOICE, 0, "float32"},
+[OPT_OUTPUT_RANGE] = {{"output-range", "LO,HI|auto", "with value-map, values are rounded; without, auto",
+    "The values to spread over the integers, after value-map; auto finds them in a coarse pass", "Output", READ},
+    VXC_KIND_NUMBER, 2, -1e30, 1e30, VXC_TAKES_AUTO},
+
 [OPT_PHANTOM] = {{"phantom", "PATH", "the 3D Shepp-Logan phantom",
     "A text file of ellipsoids", "Simulation", MAKE}, PATH},
 [OPT_VOLUME] = {{"volume", "PATH", NULL,

@@ -42,6 +42,9 @@ typedef enum {
     OPT_MASK,
     OPT_FILTER,
     OPT_CUTOFF,
+    OPT_VALUE_MAP,
+    OPT_OUTPUT_TYPE,
+    OPT_OUTPUT_RANGE,
     OPT_PHANTOM,
     OPT_VOLUME,
     OPT_PROJECTOR,
@@ -78,6 +81,7 @@ typedef enum {
 typedef enum {
     VXC_KIND_NUMBER,
     VXC_KIND_INTEGER,
+    VXC_KIND_MAP,    /* two points of a line, as X1:Y1,X2:Y2 */
     VXC_KIND_LENGTH, /* mm, or um where it says so */
     VXC_KIND_RANGES, /* half-open, as FIRST:END */
     VXC_KIND_CHOICE, /* one of the words in `argument`; its number is the word's index */

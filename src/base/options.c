@@ -193,6 +193,9 @@ const char *vxc_setting_text(char *text, size_t size, const vxc_options *options
         return vxc_list_item(text, size, row->about.argument, vxc_integer(options, id));
     case VXC_KIND_BOOLEAN:
         return vxc_integer(options, id) ? "yes" : "no";
+    case VXC_KIND_MAP:
+        return vxc_format(text, size, "%.15g:%.15g,%.15g:%.15g", setting->numbers[0],
+                          setting->numbers[1], setting->numbers[2], setting->numbers[3]);
     case VXC_KIND_RANGES:
         return format_ranges(text, size, setting->numbers, 2 * (size_t)row->count);
     default:

@@ -24,7 +24,7 @@ static vxc_status write_slice(void *context, int64_t index, int worker) {
 
 vxc_status vxc_sink_write(vxc_sink *sink, vxc_range slices, const float *voxels, vxc_pool *pool,
                           vxc_report *report) {
-    if (!sink->memory)
+    if (sink->write)
         return vxc_pool_run(pool, slices.count, write_slice,
                             &(write_job){sink, slices.first, voxels, report});
     float *target = sink->memory + (size_t)slices.first * sink->slice_voxels;

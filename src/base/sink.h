@@ -1,6 +1,8 @@
 /* A sink takes the slices of a volume, in any order. */
 #pragma once
 
+#include <voxcone/array.h>
+
 #include "base/pool.h"
 
 typedef struct vxc_sink vxc_sink;
@@ -8,18 +10,24 @@ typedef struct vxc_sink vxc_sink;
 /* What a sink is told about the volume. Extents and lengths are in x, y, z order. */
 typedef struct vxc_volume_header {
     int size[3];
-    double voxel[3]; /* mm */
+    double voxel[3];  /* mm */
+    double origin[3]; /* the centre of voxel 0 */
+    vxc_type type;    /* float32, uint16, int16 or uint8; 0 means the first */
+
+    /* Its values say how the volume was made. It may be NULL, and must outlive the sink. */
+    const vxc_report *record;
 } vxc_volume_header;
 
 /* An implementation starts its own struct with this one. */
 struct vxc_sink {
     size_t slice_voxels;
 
-    /* The whole volume, if it lies in memory: a back end may then work in it. */
+    /* The whole volume, if it lies in memory: a back end may then work in it. Without
+     * `write`, slices are copied there. */
     float *memory;
 
-    /* Stores one slice. Several threads may write at once. */
-    vxc_status (*write)(vxc_sink *sink, int slice, const float *voxels, vxc_report *report);
+    /* Stores one slice, of the header's type. Several threads may write at once. */
+    vxc_status (*write)(vxc_sink *sink, int slice, const void *voxels, vxc_report *report);
 
     /* Makes the output appear. Destroying a sink that has not been finished leaves nothing. */
     vxc_status (*finish)(vxc_sink *sink, vxc_report *report);
@@ -31,6 +39,6 @@ void vxc_sink_destroy(vxc_sink *sink);
 /* A sink that needs neither finishing nor destroying. */
 vxc_sink vxc_sink_in_memory(float *volume, size_t slice_voxels);
 
-/* Writes consecutive slices, on all threads. */
+/* Writes consecutive slices of floats, on all threads. */
 vxc_status vxc_sink_write(vxc_sink *sink, vxc_range slices, const float *voxels, vxc_pool *pool,
                           vxc_report *report);

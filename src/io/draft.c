@@ -60,7 +60,7 @@ static vxc_status require_room(const vxc_draft *draft, uint64_t bytes, vxc_repor
 }
 
 /* Writing past this limit would end the process with a signal. */
-static vxc_status require_allowance(const char *path, uint64_t bytes, vxc_report *report) {
+vxc_status vxc_require_allowance(const char *path, uint64_t bytes, vxc_report *report) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
         return vxc_fail(report, VXC_ERROR_OUTPUT,
@@ -115,7 +115,7 @@ vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t b
         return refuse_existing(draft->path, report);
     if (existing.st_mode && access(draft->path, W_OK) != 0)
         return vxc_cannot_write(draft->path, report);
-    VXC_TRY(require_allowance(draft->path, bytes, report));
+    VXC_TRY(vxc_require_allowance(draft->path, bytes, report));
     VXC_TRY(create_hidden(draft, vxc_folder_of(folder, draft->path), report));
     VXC_TRY(require_room(draft, bytes, report));
     return ftruncate(draft->descriptor, (off_t)bytes) == 0 ? VXC_OK
@@ -125,10 +125,14 @@ vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t b
 typedef bool (*visitor)(const vxc_draft *draft, int folder, const char *name);
 
 /* False, with errno set, if the folder cannot be read or a visit returns false. */
-static bool visit_all(const vxc_draft *draft, const char *path, visitor visit) {
-    DIR *folder = opendir(path);
-    if (!folder)
+static bool visit_at(const vxc_draft *draft, int parent, const char *path, visitor visit) {
+    int descriptor = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (!folder) {
+        if (descriptor >= 0)
+            close(descriptor);
         return false;
+    }
     bool fine = true;
     for (const struct dirent *entry; fine && (entry = readdir(folder));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
@@ -139,25 +143,49 @@ static bool visit_all(const vxc_draft *draft, const char *path, visitor visit) {
     return fine;
 }
 
+static bool visit_all(const vxc_draft *draft, const char *path, visitor visit) {
+    return visit_at(draft, AT_FDCWD, path, visit);
+}
+
+/* A link to a folder is not one. */
+static bool is_subfolder(int folder, const char *name) {
+    struct stat about;
+    return fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(about.st_mode);
+}
+
 static bool is_hidden(const vxc_draft *draft, int folder, const char *name) {
     errno = ENOTEMPTY;
-    return name[0] == '.';
+    return name[0] == '.' && !draft->is_ours(name);
+}
+
+static bool is_all_ours(const vxc_draft *draft, int folder, const char *name) {
+    if (!draft->is_ours(name)) {
+        errno = EEXIST;
+        return false;
+    }
+    return !is_subfolder(folder, name) ||
+           (faccessat(folder, name, W_OK, 0) == 0 && visit_at(draft, folder, name, is_all_ours));
 }
 
 static bool is_replaceable(const vxc_draft *draft, int folder, const char *name) {
-    struct stat about;
-    bool blocks = draft->is_ours(name) && fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
-                  S_ISDIR(about.st_mode);
+    if (!draft->is_ours(name) || !is_subfolder(folder, name))
+        return true;
     errno = EISDIR;
-    return !blocks;
+    return draft->nests && is_all_ours(draft, folder, name);
 }
 
 static bool remove_if_ours(const vxc_draft *draft, int folder, const char *name) {
-    return !draft->is_ours(name) || unlinkat(folder, name, 0) == 0;
+    if (!draft->is_ours(name))
+        return true;
+    if (draft->nests && is_subfolder(folder, name))
+        return visit_at(draft, folder, name, remove_if_ours) &&
+               unlinkat(folder, name, AT_REMOVEDIR) == 0;
+    return unlinkat(folder, name, 0) == 0;
 }
 
 static bool remove_any(const vxc_draft *draft, int folder, const char *name) {
-    unlinkat(folder, name, 0);
+    bool nested = is_subfolder(folder, name) && visit_at(draft, folder, name, remove_any);
+    unlinkat(folder, name, nested ? AT_REMOVEDIR : 0);
     return true;
 }
 
@@ -166,22 +194,42 @@ static bool move_up(const vxc_draft *draft, int folder, const char *name) {
     return renameat(folder, name, folder, vxc_format(above, sizeof above, "../%s", name)) == 0;
 }
 
-vxc_status vxc_draft_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
-                            vxc_name_test is_ours, vxc_report *report) {
+/* Puts into words the errno that a visit left. */
+static vxc_status refuse_folder(const char *path, vxc_report *report) {
+    if (errno == EEXIST)
+        return vxc_refuse(report,
+                          "the numbered folders in %s hold files that Voxcone does not write, and "
+                          "--force leaves those alone; move them, or choose another output",
+                          path);
+    return errno == ENOTEMPTY ? refuse_existing(path, report) : vxc_cannot_write(path, report);
+}
+
+static vxc_status begin_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                               vxc_name_test is_ours, bool nests, vxc_report *report) {
     struct stat existing;
     char parent[VXC_PATH_SIZE];
     VXC_TRY(begin(draft, &existing, output, report));
     draft->is_ours = is_ours;
+    draft->nests = nests;
     draft->merges = existing.st_mode != 0;
     if (draft->merges && !S_ISDIR(existing.st_mode))
         return vxc_refuse(report, "%s exists and is not a folder; choose another output",
                           draft->path);
     if (draft->merges && !visit_all(draft, draft->path, output->force ? is_replaceable : is_hidden))
-        return errno == ENOTEMPTY ? refuse_existing(draft->path, report)
-                                  : vxc_cannot_write(draft->path, report);
+        return refuse_folder(draft->path, report);
     VXC_TRY(create_hidden(draft, draft->merges ? draft->path : vxc_folder_of(parent, draft->path),
                           report));
     return require_room(draft, bytes, report);
+}
+
+vxc_status vxc_draft_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                            vxc_name_test is_ours, vxc_report *report) {
+    return begin_folder(draft, output, bytes, is_ours, false, report);
+}
+
+vxc_status vxc_draft_tree(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                          vxc_name_test is_ours, vxc_report *report) {
+    return begin_folder(draft, output, bytes, is_ours, true, report);
 }
 
 vxc_status vxc_draft_add(const vxc_draft *folder, const char *name, const void *head,
@@ -190,7 +238,7 @@ vxc_status vxc_draft_add(const vxc_draft *folder, const char *name, const void *
     char path[VXC_PATH_SIZE], shown[VXC_PATH_SIZE];
     VXC_TRY(vxc_path_join(path, folder->hidden, name, report));
     VXC_TRY(vxc_path_join(shown, folder->path, name, report));
-    VXC_TRY(require_allowance(shown, head_bytes + body_bytes, report));
+    VXC_TRY(vxc_require_allowance(shown, head_bytes + body_bytes, report));
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return vxc_cannot_write(shown, report);

@@ -16,6 +16,7 @@ typedef struct vxc_draft {
     char hidden[VXC_PATH_SIZE]; /* "" once there is nothing to remove */
     int descriptor;             /* of a file, while it is hidden */
     vxc_name_test is_ours;      /* set for a folder */
+    bool nests;                 /* folders in it may be ours too */
     bool merges;                /* the folder exists, and the hidden one lies inside it */
 } vxc_draft;
 
@@ -27,6 +28,14 @@ vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t b
  * `force`; committing then replaces the files in it that are ours, and leaves the rest. */
 vxc_status vxc_draft_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
                             vxc_name_test is_ours, vxc_report *report);
+
+/* The same, where `is_ours` also names folders, at any depth. If such a folder holds anything that
+ * is not ours, the output is refused. */
+vxc_status vxc_draft_tree(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                          vxc_name_test is_ours, vxc_report *report);
+
+/* Fails if the process may not write a file of that length. */
+vxc_status vxc_require_allowance(const char *path, uint64_t bytes, vxc_report *report);
 
 /* Writes a file into a folder from two runs of bytes. Several threads may do so at once. */
 vxc_status vxc_draft_add(const vxc_draft *folder, const char *name, const void *head,

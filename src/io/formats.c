@@ -3,10 +3,10 @@
 #include <string.h>
 
 static const vxc_file_format formats[] = {
-    {".tif", vxc_tiff_open, vxc_tiff_describe},
-    {".tiff", vxc_tiff_open, vxc_tiff_describe},
-    {".png", vxc_png_open, NULL},
-    {".npy", vxc_npy_open, vxc_npy_describe},
+    {".tif", vxc_tiff_open},
+    {".tiff", vxc_tiff_open},
+    {".png", vxc_png_open},
+    {".npy", vxc_npy_open},
 };
 
 const vxc_file_format *vxc_format_of(const char *path) {
@@ -16,12 +16,11 @@ const vxc_file_format *vxc_format_of(const char *path) {
     return NULL;
 }
 
-char *vxc_format_endings(char *text, size_t size, bool volumes) {
+char *vxc_format_endings(char *text, size_t size) {
     text[0] = '\0';
     for (int i = 0; i < VXC_COUNT(formats); i++) {
         size_t used = strlen(text);
-        if (!volumes || formats[i].describe)
-            vxc_format(text + used, size - used, "%s%s", used ? ", " : "", formats[i].ending);
+        vxc_format(text + used, size - used, "%s%s", used ? ", " : "", formats[i].ending);
     }
     return text;
 }

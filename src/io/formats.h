@@ -1,4 +1,4 @@
-/* The registry of file formats. */
+/* The registry of formats that are read. Those for volumes are in writers.h. */
 #pragma once
 
 #include "base/sink.h"
@@ -17,18 +17,13 @@ typedef struct vxc_file_format {
     /* Checks the file's header. The source opens the file anew for each read, so that a series of
      * any length holds no descriptors and threads share nothing. */
     vxc_status (*open)(vxc_source **source, const vxc_file *file, vxc_report *report);
-
-    /* Describes voxels of that type in the host's byte order. NULL if the format holds no volume.
-     */
-    vxc_status (*describe)(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                           vxc_report *report);
 } vxc_file_format;
 
 /* The format that the path's ending names, in any letter case, or NULL. */
 const vxc_file_format *vxc_format_of(const char *path);
 
-/* Lists the endings that can be read, or those that can hold a volume. */
-char *vxc_format_endings(char *text, size_t size, bool volumes);
+/* Lists the endings that can be read. */
+char *vxc_format_endings(char *text, size_t size);
 
 vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report);
 vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *report);

@@ -25,7 +25,7 @@ static vxc_status open_file(vxc_source **source, const char *path, vxc_report *r
     char endings[128];
     if (!format)
         return vxc_refuse(report, "%s is not in a known image format; the known endings are %s",
-                          path, vxc_format_endings(endings, sizeof endings, false));
+                          path, vxc_format_endings(endings, sizeof endings));
     vxc_file file;
     VXC_TRY(vxc_file_open(&file, path, report));
     vxc_status status = file.bytes ? format->open(source, &file, report)

@@ -8,9 +8,11 @@ typedef struct vxc_output {
     const char *path;
     bool force;               /* may replace files of the kind that we write */
     const vxc_inputs *inputs; /* which the output may neither be nor contain; may be NULL */
+    vxc_pool *pool;           /* for work at the finish; may be NULL */
+    const vxc_run *run;       /* is told of that work; may be NULL */
 } vxc_output;
 
-/* Creates a float32 volume in the format that the path's ending names. All that can be known to
+/* Creates a volume in the format that the path's ending names. All that can be known to
  * fail, such as a lack of rights or of room, fails here. */
 vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
                            const vxc_volume_header *header, vxc_report *report);

@@ -5,20 +5,20 @@
 #include <string.h>
 #include <tiff.h>
 
-#include "io/formats.h"
+#include "io/record.h"
 
-enum { MOST_TAGS = 16, DESCRIPTION_SIZE = 256, PIXEL_ALIGNMENT = 64 };
+enum { MOST_TAGS = 16, PIXEL_ALIGNMENT = 64 };
 
 /* Values too long for their tags lie between the file's header and the first directory. */
 enum { RESOLUTIONS_AT = 16, BITS_AT = 32, FORMATS_AT = 40, DESCRIPTION_AT = 48 };
-enum { DIRECTORIES_AT = DESCRIPTION_AT + DESCRIPTION_SIZE };
 
 typedef struct {
     unsigned char *data;
     size_t at;
-    size_t word; /* bytes in an offset: 4, or 8 in BigTIFF */
-    int tags;    /* in the current directory so far */
-    int samples; /* in a pixel */
+    size_t word;        /* bytes in an offset: 4, or 8 in BigTIFF */
+    size_t directories; /* where the first starts */
+    int tags;           /* in the current directory so far */
+    int samples;        /* in a pixel */
 } writer;
 
 static void put(writer *out, uint64_t value, size_t bytes) {
@@ -87,8 +87,8 @@ static size_t directory_bytes(size_t word) {
     return count_bytes(word) + MOST_TAGS * (4 + 2 * word) + word;
 }
 
-static size_t pixels_at(size_t word, int pages) {
-    return VXC_ROUND_UP(DIRECTORIES_AT + pages * directory_bytes(word), PIXEL_ALIGNMENT);
+static size_t pixels_at(const writer *out, int pages) {
+    return VXC_ROUND_UP(out->directories + pages * directory_bytes(out->word), PIXEL_ALIGNMENT);
 }
 
 static uint64_t page_bytes(const vxc_volume_header *header, vxc_type type) {
@@ -102,7 +102,7 @@ static int sample_format(vxc_type type) {
 }
 
 static void put_directory(writer *out, const vxc_volume_header *header, vxc_type type, int page) {
-    size_t start = DIRECTORIES_AT + page * directory_bytes(out->word);
+    size_t start = out->directories + page * directory_bytes(out->word);
     size_t description = strlen((const char *)out->data + DESCRIPTION_AT);
     uint64_t bytes = page_bytes(header, type) * out->samples;
     out->at = start + count_bytes(out->word);
@@ -116,7 +116,7 @@ static void put_directory(writer *out, const vxc_volume_header *header, vxc_type
     if (description && page == 0)
         put_stored(out, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description + 1, DESCRIPTION_AT);
     put_number(out, TIFFTAG_STRIPOFFSETS, out->word,
-               pixels_at(out->word, header->size[2]) + page * bytes);
+               pixels_at(out, header->size[2]) + page * bytes);
     put_number(out, TIFFTAG_SAMPLESPERPIXEL, 2, (uint64_t)out->samples);
     put_number(out, TIFFTAG_ROWSPERSTRIP, 4, (uint64_t)header->size[1]);
     put_number(out, TIFFTAG_STRIPBYTECOUNTS, out->word, bytes);
@@ -131,17 +131,44 @@ static void put_directory(writer *out, const vxc_volume_header *header, vxc_type
     put(out, (uint64_t)out->tags, count_bytes(out->word));
 }
 
+static bool has_scale(const vxc_volume_header *header) {
+    return header->voxel[0] > 0 && header->voxel[1] > 0 && header->voxel[2] > 0;
+}
+
 static void put_scale(writer *out, const vxc_volume_header *header) {
-    bool stated = header->voxel[0] > 0 && header->voxel[1] > 0 && header->voxel[2] > 0;
     out->at = RESOLUTIONS_AT;
     for (int axis = 0; axis < 2; axis++)
-        put_fraction(out, stated ? 1 / header->voxel[axis] : 1); /* voxels in a mm */
+        put_fraction(out, has_scale(header) ? 1 / header->voxel[axis] : 1); /* voxels in a mm */
+}
+
+/* Has ImageJ show the values that unsigned integers stand for. It calibrates int16 itself. */
+static void print_calibration(vxc_header_text *text, const vxc_volume_header *header) {
+    const vxc_value *slope = vxc_report_find(header->record, "value-slope");
+    const vxc_value *intercept = vxc_report_find(header->record, "value-intercept");
+    if (slope && intercept && (header->type == VXC_UINT8 || header->type == VXC_UINT16))
+        vxc_header_print(text, "cf=0\nc0=%.15g\nc1=%.15g\nvunit=value\n", intercept->numbers[0],
+                         slope->numbers[0]);
+}
+
+/* ImageJ's origin is the index at which a coordinate is 0. */
+static vxc_status make_description(vxc_preamble *description, const vxc_volume_header *header,
+                                   vxc_report *report) {
     char spacing[32];
-    if (stated)
-        vxc_format((char *)out->data + DESCRIPTION_AT, DESCRIPTION_SIZE,
-                   "ImageJ=1.11a\nimages=%d\nslices=%d\nunit=mm\nspacing=%s\nloop=false\n",
-                   header->size[2], header->size[2],
-                   vxc_format_numbers(spacing, sizeof spacing, &header->voxel[2], 1));
+    vxc_header_text text;
+    vxc_header_open(&text);
+    if (has_scale(header))
+        vxc_header_print(&text,
+                         "ImageJ=1.11a\nimages=%d\nslices=%d\nunit=mm\nspacing=%s\nloop=false\n",
+                         header->size[2], header->size[2],
+                         vxc_format_numbers(spacing, sizeof spacing, &header->voxel[2], 1));
+    if (has_scale(header) && header->record) {
+        for (int axis = 0; axis < 3; axis++)
+            vxc_header_print(&text, "%corigin=%.15g\n", "xyz"[axis],
+                             0 - header->origin[axis] / header->voxel[axis]);
+        print_calibration(&text, header);
+        vxc_header_record(&text, header, (vxc_record_style){"="});
+    }
+    return vxc_header_close(&text, description, report);
 }
 
 vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
@@ -152,10 +179,18 @@ vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *he
 vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_header *header,
                                      vxc_type type, int samples, vxc_report *report) {
     int pages = header->size[2];
-    bool big = pixels_at(4, pages) + pages * page_bytes(header, type) * samples > UINT32_MAX;
-    writer out = {.word = big ? 8 : 4, .samples = samples};
-    size_t bytes = pixels_at(out.word, pages);
+    vxc_preamble description;
+    VXC_TRY(make_description(&description, header, report));
+    writer out = {.word = 4,
+                  .directories = VXC_ROUND_UP(DESCRIPTION_AT + description.bytes + 1, 8),
+                  .samples = samples};
+    bool big = pixels_at(&out, pages) + pages * page_bytes(header, type) * samples > UINT32_MAX;
+    out.word = big ? 8 : 4;
+    size_t bytes = pixels_at(&out, pages);
     out.data = calloc(bytes, 1);
+    if (out.data)
+        memcpy(out.data + DESCRIPTION_AT, description.data, description.bytes);
+    free(description.data);
     if (!out.data)
         return vxc_no_memory(report);
 
@@ -165,7 +200,7 @@ vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_he
         put(&out, out.word, 2);
         put(&out, 0, 2);
     }
-    put(&out, DIRECTORIES_AT, out.word);
+    put(&out, out.directories, out.word);
     put_scale(&out, header);
     for (int page = 0; page < pages; page++)
         put_directory(&out, header, type, page);

@@ -13,10 +13,13 @@ import tifffile
 from program import BACKEND, HANG, PROGRAM, Program, flags
 from projector import Array, turn
 from samples import BASE, SMALL, WHITE, counts, views_of
+from volume_readers import read_hdf5, read_pyramid
 
 READERS: dict[str, Callable[[Path], Array]] = {
     "out.npy": np.load,
     "out.tif": tifffile.imread,
+    "out.h5": lambda path: read_hdf5(path).data,
+    "out.zarr": lambda path: read_pyramid(path)[0].data,
     "out/": lambda folder: np.stack([tifffile.imread(path) for path in sorted(folder.iterdir())]),
 }
 

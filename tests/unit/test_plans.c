@@ -93,6 +93,29 @@ static void replays_on_new_data(void **state) {
     }
 }
 
+static void arrays_take_mapped_values(void **state) {
+    const target *on = usable_target(state);
+    vxc_array views = noise_views(&base, 1), plain = made_with(on, &views, "", NULL);
+    vxc_array mapped = made_with(on, &views, "value-map=0:-1000,1:3096", NULL), integers = plain;
+    planned job = plan_for(on, &views, "value-map=0:-1000,1:3096 output-type=int16");
+    integers.data = allocate(elements(&plain), sizeof(float));
+    assert_int_equal(vxc_plan_execute(job.plan, NULL, &integers, NULL, job.report),
+                     VXC_ERROR_INPUT);
+    assert_non_null(strstr(vxc_report_error(job.report), "output-type is int16"));
+    integers.type = VXC_INT16;
+    assert_done(vxc_plan_execute(job.plan, NULL, &integers, NULL, job.report), job.report);
+    for (size_t i = 0; i < elements(&plain); i++) {
+        double expected = 4096.0 * ((float *)plain.data)[i] - 1000;
+        assert_true(((float *)mapped.data)[i] == (float)expected);
+        assert_true(((int16_t *)integers.data)[i] == rint(expected));
+    }
+    forget(&job);
+    free(integers.data);
+    free(mapped.data);
+    free(plain.data);
+    free(views.data);
+}
+
 static void hints_change_no_bit(void **state) {
     const target *on = usable_target(state);
     const char *hints[] = {"threads=1", "threads=5", "executor=streams", "lanes=1", "lanes=5"};
@@ -240,6 +263,7 @@ static void volumes_past_32_bits(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(replays_on_new_data),
+                                       cmocka_unit_test(arrays_take_mapped_values),
                                        cmocka_unit_test(hints_change_no_bit),
                                        cmocka_unit_test(crops_match_the_whole),
                                        cmocka_unit_test(bad_pixels_are_mended_and_counted),

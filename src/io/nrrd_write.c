@@ -1,0 +1,32 @@
+/* The header of a NRRD file with attached, raw data. */
+#include "base/array.h"
+#include "io/record.h"
+#include "io/writers.h"
+
+/* The space is ITK's own, so that 3D Slicer and ITK-SNAP keep our coordinates. Like ours it is
+ * right-handed. */
+vxc_status vxc_nrrd_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                             vxc_report *report) {
+    const int *size = header->size;
+    const double *voxel = header->voxel, *origin = header->origin;
+    vxc_header_text text;
+    vxc_header_open(&text);
+    vxc_header_print(&text,
+                     "NRRD0004\n"
+                     "type: %s\n"
+                     "dimension: 3\n"
+                     "space: left-posterior-superior\n"
+                     "sizes: %d %d %d\n"
+                     "space directions: (%.15g,0,0) (0,%.15g,0) (0,0,%.15g)\n"
+                     "space origin: (%.15g,%.15g,%.15g)\n"
+                     "space units: \"mm\" \"mm\" \"mm\"\n"
+                     "kinds: domain domain domain\n"
+                     "endian: %s\n"
+                     "encoding: raw\n",
+                     type == VXC_FLOAT32 ? "float" : vxc_type_name(type), size[0], size[1], size[2],
+                     voxel[0], voxel[1], voxel[2], origin[0], origin[1], origin[2],
+                     VXC_BIG_ENDIAN ? "big" : "little");
+    vxc_header_record(&text, header, (vxc_record_style){":=", .doubles_backslashes = true});
+    vxc_header_print(&text, "\n");
+    return vxc_header_close(&text, preamble, report);
+}
