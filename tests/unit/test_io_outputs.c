@@ -211,7 +211,7 @@ static void existing_outputs_and_inputs_are_kept(void **state) {
 
 static void hopeless_outputs_fail_at_once(void **state) {
     vxc_volume_header huge = {{65536, 65536, 65536}, {1, 1, 1}};
-    REFUSED(write_volume((vxc_output){"v.png"}, small, true), ".tif, .tiff, .npy");
+    REFUSED(write_volume((vxc_output){"v.png"}, small, true), ".tif, .nrrd, .mha, .npy");
     UNWRITABLE(write_volume((vxc_output){"none/v.tif"}, small, true), "does not exist");
     UNWRITABLE(write_volume((vxc_output){"v.npy"}, huge, true), "no room");
     UNWRITABLE(write_volume((vxc_output){"v/"}, huge, true), "no room");
