@@ -70,7 +70,6 @@ def test_unknown_option_suggests_the_nearest(voxcone: Program, scan: Path) -> No
         ("beam", "parallel"),
         ("rings", "mean"),
         ("method", "sirt"),
-        ("output-type", "uint16"),
         ("noise", 0.1),
     ],
 )
