@@ -9,6 +9,7 @@ import pytest
 from program import Outcome, Program
 from projector import Array, turn
 from samples import BASE, views_of
+from test_vectors import circle, project, reconstruct
 
 HOUNSFIELD = "0:-1000,0.02:0"
 
@@ -77,3 +78,14 @@ def test_range_of_a_blank_volume(voxcone: Program, scan: Path) -> None:
 )
 def test_mistakes(voxcone: Program, scan: Path, options: dict[str, str], cause: str) -> None:
     voxcone.refuses(scan, cause, **options)
+
+
+def test_coarse_pass_follows_each_view(voxcone: Program) -> None:
+    vectors = circle(turn(512))
+    vectors[:, 1] += np.random.default_rng(1).uniform(-8, 8, (512, 1)) * vectors[:, 2]
+    options = {"size": (200, 200, 2), "voxel_size": 0.2}
+    volume = reconstruct(voxcone, project(vectors, rows=8), vectors, **options).data
+    data, outcome = stored(voxcone, "scan.ini", output_type="uint16", **options)
+    low, high = outcome.report["output-range"]
+    assert low < volume.min() and volume.max() < high
+    assert np.ptp(data) > 0.6 * 65535
