@@ -26,7 +26,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng inih)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng inih jansson)
 pkg_check_modules(STB REQUIRED stb) # only its headers: the BMP code is compiled in
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
@@ -46,6 +46,7 @@ check_symbol_exists(ini_max_line ini.h HAVE_INI_MAX_LINE)
 target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}>:VXC_INI_MAX_LINE>)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h src/model/weights.h)
+include(cmake/hdf5.cmake)
 include(cmake/x86.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)
