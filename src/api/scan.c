@@ -164,6 +164,7 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
+    VXC_TRY(vxc_values_resolve(&scan->values, options, report));
     scan->tuning = (vxc_tuning){vxc_resolve_threads(options),
                                 (vxc_isa)vxc_integer(options, OPT_INSTRUCTION_SET),
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
@@ -232,7 +233,8 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
     size_t first_view = scan->inputs.count;
     VXC_TRY(open_views(scan, report));
     if (!scan->views && described) {
-        vxc_warn(report, "no-images", "%s holds no images", path);
+        vxc_warn(report, "no-images", "%s holds no images%s", path,
+                 options->at[OPT_DOT].path ? ", so there is no pipeline for `dot` to draw" : "");
         VXC_TRY(vxc_scanner_match(&scan->scanner, options, NULL, NULL, report));
         return options->at[OPT_VECTORS].level ? VXC_OK : vxc_check_distances(options, report);
     }

@@ -4,6 +4,7 @@
 #include <voxcone/reconstruct.h>
 
 #include "api/resolve.h"
+#include "api/values.h"
 #include "backend/backend.h"
 #include "io/scanner.h"
 
@@ -19,6 +20,7 @@ struct vxc_scan {
     vxc_job job;
     vxc_design design;
     vxc_tuning tuning;
+    vxc_values values;
 };
 
 /* Wraps and orients views in memory, as this scan's are. */
@@ -28,5 +30,6 @@ vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const 
 /* Fails, and says why, if the scan lacks its geometry, its images, or some of them. */
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report);
 
-/* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. */
+/* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. Without
+ * an engine, this only checks that the file can be written. */
 vxc_status vxc_scan_draw(const vxc_scan *scan, const vxc_engine *chosen, vxc_report *report);

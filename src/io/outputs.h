@@ -8,14 +8,16 @@ typedef struct vxc_output {
     const char *path;
     bool force;               /* may replace files of the kind that we write */
     const vxc_inputs *inputs; /* which the output may neither be nor contain; may be NULL */
+    vxc_pool *pool;           /* for work at the finish; may be NULL */
+    const vxc_run *run;       /* is told of that work; may be NULL */
 } vxc_output;
 
-/* Creates a float32 volume in the format that the path's ending names. All that can be known to
+/* Creates a volume in the format that the path's ending names. All that can be known to
  * fail, such as a lack of rights or of room, fails here. */
 vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
                            const vxc_volume_header *header, vxc_report *report);
 
-/* Writes a file that is whole in memory. */
+/* Writes a file that is whole in memory, or with `data` NULL only checks that it could. */
 vxc_status vxc_bytes_write(const vxc_output *output, const void *data, size_t bytes,
                            vxc_report *report);
 
