@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/scan.h"
+#include "base/text.h"
 #include "gpu/gpu.h"
 #include "io/outputs.h"
 #include "recon/fdk.h"
@@ -24,6 +25,10 @@ vxc_status vxc_scan_draw(const vxc_scan *scan, const vxc_engine *chosen, vxc_rep
                                vxc_integer(scan->options, OPT_FORCE), &scan->inputs};
     if (!output.path)
         return VXC_OK;
+    if (!vxc_ends_with(output.path, ".dot") && !vxc_ends_with(output.path, ".gv"))
+        return vxc_refuse(report, "dot `%s` is a file for Graphviz; end it with .dot or .gv", output.path);
+    if (!chosen)
+        return vxc_bytes_write(&output, NULL, 0, report);
     char *text = NULL;
     size_t bytes = 0;
     FILE *file = open_memstream(&text, &bytes);

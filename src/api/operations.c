@@ -38,19 +38,18 @@ static void abandon(request *asked) {
 
 /* A host array will need room on the device when it is first run, which is too late to choose the
  * CPU instead. */
-static vxc_status check_room(const vxc_operation *self, vxc_report *report) {
+static vxc_status check_room(vxc_operation *self, vxc_report *report) {
+    vxc_gpu *gpu = &self->gpu;
     double bytes = (double)self->workspace_bytes;
-    for (int which = VXC_INPUT; which <= VXC_OUTPUT; which++)
-        bytes +=
-            (double)vxc_elements(&self->arrays[which]) * (double)vxc_type_size(self->types[which]);
-    if (self->arrays[VXC_INPUT].memory != VXC_MEMORY_HOST ||
-        bytes <= (double)self->gpu.facts.memory)
-        return VXC_OK;
-    return vxc_fail(
-        report, VXC_ERROR_MEMORY,
-        "%s: this needs %s of device memory, but %s has only %s; use a smaller array, or the CPU",
-        self->gpu.vendor->backend.name, VXC_BYTES(bytes), self->gpu.facts.name,
-        VXC_BYTES(self->gpu.facts.memory));
+    for (int which = 0; which < VXC_OPERANDS; which++)
+        bytes += (double)vxc_elements(&self->arrays[which]) * (double)vxc_type_size(self->types[which]);
+    size_t available = 0;
+    vxc_gpu_enter(gpu, report);
+    if (VXC_GPU(gpu, free_memory, &available) && bytes > (double)available)
+        gpu->status = vxc_fail(report, VXC_ERROR_MEMORY,
+                    "%s: this needs %s of device memory, but %s has %s free; use a smaller array, or the CPU",
+                    gpu->vendor->backend.name, VXC_BYTES(bytes), gpu->facts.name, VXC_BYTES(available));
+    return vxc_gpu_leave(gpu);
 }
 
 static vxc_status attempt(void *context, const vxc_backend *backend, vxc_report *report) {
@@ -63,7 +62,7 @@ static vxc_status attempt(void *context, const vxc_backend *backend, vxc_report 
         status = vxc_pool_create(&self->cpu.pool, vxc_resolve_threads(asked->options), report);
     if (status == VXC_OK)
         status = vxc_operation_plan(self, backend, asked->input.device, report);
-    if (status == VXC_OK && self->on_gpu)
+    if (status == VXC_OK && self->on_gpu && asked->input.memory == VXC_MEMORY_HOST)
         status = check_room(self, report);
     if (status != VXC_OK)
         abandon(asked);

@@ -196,7 +196,8 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
                                 : VXC_IMAGES_VIEWS,
                             &scan->inputs, report));
     if (!scan->views && described) {
-        vxc_warn(report, "no-images", "%s holds no images", path);
+        vxc_warn(report, "no-images", "%s holds no images%s", path,
+                 options->at[OPT_DOT].path ? ", so there is no pipeline for `dot` to draw" : "");
         return vxc_check_distances(options, report);
     }
     VXC_TRY(vxc_scan_require_views(scan, report));

@@ -25,5 +25,6 @@ vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const 
 /* Fails, and says where it looked, if the scan has no images. */
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report);
 
-/* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. */
+/* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. Without
+ * an engine, this only checks that the file can be written. */
 vxc_status vxc_scan_draw(const vxc_scan *scan, const vxc_engine *chosen, vxc_report *report);

@@ -24,7 +24,7 @@ typedef struct {
     const vxc_run *run;
     vxc_report *report;
     _Atomic int done;
-    _Atomic bool opaque; /* some pixel has no counts */
+    _Atomic bool opaque, saturated; /* some pixel has no counts; has too many, even without noise */
 } making;
 
 static void project_view(making *job, int view, double *integrals, void *pixels) {
@@ -33,7 +33,7 @@ static void project_view(making *job, int view, double *integrals, void *pixels)
     vxc_pose pose = vxc_view_pose(&self->geometry, view);
     vxc_pixel_map map = vxc_orientation_map(vxc_resolve_orientation(self->options),
                                             self->stored_rows, self->stored_columns);
-    bool opaque = false;
+    bool opaque = false, saturated = false;
     for (int row = 0; row < detector->rows; row++) {
         size_t line = ((size_t)(view - job->first) * detector->rows + row) * detector->columns;
         for (int x = 0; job->integrals && x < detector->columns; x++)
@@ -47,12 +47,15 @@ static void project_view(making *job, int view, double *integrals, void *pixels)
                 uint16_t count = vxc_expose_count(&self->exposure, integrals[x], number);
                 ((uint16_t *)pixels)[at] = count;
                 opaque |= !count;
+                saturated |= VXC_SIMULATED_WHITE * (1 - integrals[x]) > 4095;
             } else {
                 ((float *)pixels)[at] = vxc_expose_integral(&self->exposure, integrals[x], number);
             }
     }
     if (opaque)
         job->opaque = true;
+    if (saturated)
+        job->saturated = true;
 }
 
 static vxc_status make_view(making *job, int view, double *line, void *image) {
@@ -188,6 +191,8 @@ static vxc_status make_views(making *job) {
         vxc_warn(job->report, "opaque",
                  "some rays have no counts left, so the scan will not give the sample back; its "
                  "values, in 1/mm, times its thickness should stay under 8");
+    if (job->saturated)
+        vxc_warn(job->report, "saturated", "the sample has negative values, which take some rays past 4095 counts; they are clipped");
     VXC_TRY(vxc_check_strict(vxc_integer(self->options, OPT_STRICT), job->report));
     return vxc_tick(job->run, job->stage, job->count, job->count, job->report);
 }

@@ -56,16 +56,24 @@ static vxc_status open_volume(vxc_simulation *self, const char *path, vxc_report
     bool placed = vxc_stated(options, OPT_SOD) && vxc_stated(options, OPT_SDD);
     double scale = placed ? vxc_number(options, OPT_SDD) / vxc_number(options, OPT_SOD) : 2;
     assume(options, OPT_PIXEL_SIZE, voxel->level ? scale * voxel->numbers[0] : 1);
-    double extent[3], pixels[2];
-    for (int axis = 0; axis < 3; axis++)
-        extent[axis] = size[axis] * voxel->numbers[axis] * scale;
-    for (int axis = 0; axis < 2; axis++) {
-        double length = axis ? extent[VXC_Z] : fmax(extent[VXC_X], extent[VXC_Y]);
-        pixels[axis] = voxel->level ? length / options->at[OPT_PIXEL_SIZE].numbers[axis]
-                       : axis       ? size[VXC_Z]
-                                    : fmax(size[VXC_X], size[VXC_Y]);
-        assume(options, OPT_COLUMNS + axis, VXC_CLAMP(ceil(pixels[axis] - 1e-3), 1, VXC_MAX_SIDE));
+
+    /* The detector takes in the box's corners, also when they are nearest the source. By default the
+     * source is five of their radii away. */
+    const double *pitch = options->at[OPT_PIXEL_SIZE].numbers, *offset = options->at[OPT_OFFSET].numbers;
+    double reach[3];
+    for (int axis = 0; axis < 3; axis++) {
+        double edge = voxel->level ? voxel->numbers[axis] : pitch[axis == VXC_Z] / scale;
+        reach[axis] = size[axis] * edge / 2 + fabs(offset[axis]);
     }
+    double radius = hypot(reach[VXC_X], reach[VXC_Y]);
+    assume(options, OPT_SOD, vxc_stated(options, OPT_SDD) ? vxc_number(options, OPT_SDD) / 2 : 5 * radius);
+    double near = radius / vxc_number(options, OPT_SOD);
+    if (near >= 0.95)
+        return vxc_refuse(report, "sod %g puts the source at or in %s, whose corners are %g mm from the axis; check voxel-size",
+                          vxc_number(options, OPT_SOD), path, radius);
+    const double halves[] = {radius / sqrt(1 - near * near), reach[VXC_Z] / (1 - near)};
+    for (int axis = 0; axis < 2; axis++)
+        assume(options, OPT_COLUMNS + axis, fmin(2 * ceil(halves[axis] * scale / pitch[axis]), VXC_MAX_SIDE));
     return VXC_OK;
 }
 

@@ -110,9 +110,9 @@ vxc_status vxc_bytes_write(const vxc_output *output, const void *data, size_t by
                            vxc_report *report) {
     vxc_draft draft;
     vxc_status status = vxc_draft_file(&draft, output, bytes, report);
-    if (status == VXC_OK)
+    if (status == VXC_OK && data)
         status = vxc_write_at(draft.descriptor, data, bytes, 0, draft.path, report);
-    if (status == VXC_OK)
+    if (status == VXC_OK && data)
         status = vxc_draft_commit(&draft, report);
     vxc_draft_discard(&draft);
     return status;

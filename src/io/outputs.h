@@ -15,7 +15,7 @@ typedef struct vxc_output {
 vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
                            const vxc_volume_header *header, vxc_report *report);
 
-/* Writes a file that is whole in memory. */
+/* Writes a file that is whole in memory, or with `data` NULL only checks that it could. */
 vxc_status vxc_bytes_write(const vxc_output *output, const void *data, size_t bytes,
                            vxc_report *report);
 

@@ -116,7 +116,7 @@ static void imagej_voxel(double voxel[3], TIFF *tiff) {
         return;
     bool microns = strstr(description, "\nunit=micron") || strstr(description, "\nunit=um") ||
                    strstr(description, "\nunit=\\u00B5m");
-    double unit = microns ? 1e-3 : strstr(description, "\nunit=mm") ? 1 : 0, spacing = 1;
+    double unit = microns ? 1e-3 : strstr(description, "\nunit=mm") ? 1 : 0, spacing = 0;
     const char *cursor = strstr(description, "\nspacing=");
     if (cursor) {
         cursor = strchr(cursor, '=') + 1;

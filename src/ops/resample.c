@@ -75,6 +75,10 @@ static vxc_status shape_resample(vxc_operation *operation, vxc_options *options,
                                    .colours = (int)VXC_MAX(colours, 1),
                                    .linear = vxc_integer(options, OPT_INTERPOLATION),
                                    .address = vxc_integer(options, OPT_ADDRESS)};
+    bool whole = true; /* then a blend is one pixel, which a texture would mix with a NaN beside it */
+    for (int i = 0; i < 6; i++)
+        whole &= options->at[OPT_MATRIX].numbers[i] == floor(options->at[OPT_MATRIX].numbers[i]);
+    self->job.linear &= !whole;
     self->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
     output->shape[0] = self->job.to[1];
     output->shape[1] = self->job.to[0];
@@ -188,6 +192,11 @@ static vxc_status expect(const vxc_operation *operation, const vxc_reference *wi
     if (!image)
         return vxc_no_memory(with->report);
     memcpy(image, expected->numbers, bytes);
+    /* A blend's error goes with the pixels that it mixes, however much of them cancels. */
+    double squares = 0;
+    for (size_t i = 0; i < bytes / sizeof *image; i++)
+        squares += image[i] * image[i];
+    expected->least = sqrt(squares * job->to[0] / job->from[0] * job->to[1] / job->from[1]);
     expected->limit = !job->linear ? 1e-7 : self->textured ? 5e-3 : 1e-4;
     vxc_status status =
         vxc_reference_resample(with, image, job->from, expected->numbers, job->to, job->colours,

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from program import PROGRAM, Program
@@ -45,6 +46,8 @@ def test_the_picture_is_an_output(voxcone: Program, scan: str) -> None:
     (voxcone.folder / "mine.dot").write_text("mine")
     voxcone.refuses(scan, "mine.dot", dot="mine.dot")
     voxcone.refuses(scan, "scan.ini", dot="scan/scan.ini", force=True)
+    voxcone.refuses(scan, "end it with .dot", dot="out.npy")
+    voxcone.refuses(scan, "out.bad", output="out.bad", dot="a.dot")
     describe(voxcone.folder / "scan/scan.ini", "view_*.tif", dot="a.dot")
     voxcone.refuses(scan, "dot")
 
@@ -71,3 +74,35 @@ def test_bench_compares_the_executors(voxcone: Program) -> None:
     assert (report["batch"], report["batches"]) == (1, 30)
     assert list(report["executors"]) == ["streams", "capture", "graph"]
     assert all(row["host-per-batch"] > 0 for row in report["executors"].values())
+
+
+@pytest.mark.usefixtures("simulator")
+def test_the_check_fails_a_driver_that_cannot_be_used(
+    voxcone: Program, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("VOXCONE_SIM_DRIVER_VERSION", "11000")
+    voxcone.run("devices").succeeded()
+    voxcone.run("devices", check=True).failed("too old", codes=(1,))
+
+
+@pytest.mark.usefixtures("simulator")
+def test_an_operation_that_does_not_fit_takes_the_cpu(
+    voxcone: Program, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("VOXCONE_SIM_MEMORY", "2000000")
+    np.save(voxcone.folder / "wide.npy", np.ones((2, 100000), np.float32))
+    outcome = voxcone.run("batchnorm", "wide.npy", "o.npy", mean="m.npy", variance="v.npy")
+    assert outcome.succeeded().report["backend"] == "cpu"
+    assert "gpu-unusable" in outcome.warnings
+
+
+@pytest.mark.usefixtures("simulator")
+def test_textures_on_hard_images(voxcone: Program) -> None:
+    board = np.indices((16, 16)).sum(axis=0) % 2 * np.float32(2) - 1
+    np.save(voxcone.folder / "board.npy", board.astype(np.float32))
+    shift = {"matrix": "1,0,0.4,0,1,0.4", "backend": "cuda", "verify": True}
+    voxcone.run("resample", "board.npy", "a.npy", **shift).succeeded()
+    board[5, 7] = np.nan
+    np.save(voxcone.folder / "board.npy", board.astype(np.float32))
+    voxcone.run("resample", "board.npy", "b.npy", backend="cuda").succeeded()
+    assert np.array_equal(np.load(voxcone.folder / "b.npy"), board, equal_nan=True)

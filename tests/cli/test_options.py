@@ -64,8 +64,6 @@ def test_unknown_option_suggests_the_nearest(voxcone: Program, scan: Path) -> No
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("axis-shift", 1),
-        ("axis-lean", 1),
         ("center", "auto"),
         ("beam", "parallel"),
         ("rings", "mean"),

@@ -75,3 +75,14 @@ def test_a_volume_in_the_wrong_unit(voxcone: Program) -> None:
     np.save(voxcone.folder / "block.npy", np.full((4, 5, 6), 1000, np.uint16))
     outcome = voxcone.run("simulate", "-o", "made", volume="block.npy", views=4)
     assert "opaque" in outcome.succeeded().warnings
+
+
+def test_the_detector_takes_in_the_corners(voxcone: Program) -> None:
+    np.save(voxcone.folder / "cube.npy", np.full((16, 16, 16), 0.02, np.float32))
+    options = {"volume": "cube.npy", "voxel_size": 1, "views": 8}
+    assert not voxcone.run("simulate", "-o", "made", **options).succeeded().warnings
+    views = read_views(voxcone.folder / "made")
+    assert min(views[:, [0, -1]].min(), views[:, :, [0, -1]].min()) > 0.97 * WHITE
+    voxcone.run("simulate", "-o", "near", sod=5, sdd=10, **options).failed("source at or in")
+    np.save(voxcone.folder / "cube.npy", np.full((16, 16, 16), -0.02, np.float32))
+    assert "saturated" in voxcone.run("simulate", "-o", "bright", **options).succeeded().warnings
