@@ -155,7 +155,8 @@ static vxc_status carry_out(array_job *self, cli_job *job, operation_maker creat
     job_show_warnings(job);
     /* The writer must take the last axis for what the operation took it for. */
     if (job_text(job, "colour")[0])
-        TRY(vxc_options_set(job->options, "colour", job_number(job, "colour") ? "yes" : "no", job->report));
+        TRY(vxc_options_set(job->options, "colour", job_number(job, "colour") ? "yes" : "no",
+                            job->report));
     TRY(prepare_outputs(self, job));
     TRY(execute(self, job));
     if (job_flag(job, "timing") || job_flag(job, "repeat"))

@@ -46,7 +46,8 @@ static json_t *show_backend(cli_job *job, const vxc_devices *devices, size_t ind
     if (backend->problem[0])
         job_say(job, "  no devices: %s", backend->problem);
     if (backend->broken && job_flag(job, "check"))
-        job_fail(job, VXC_ERROR_DEVICE, "%s cannot be checked: %s", backend->name, backend->problem);
+        job_fail(job, VXC_ERROR_DEVICE, "%s cannot be checked: %s", backend->name,
+                 backend->problem);
 
     json_t *list = json_array();
     const vxc_device_info *device;

@@ -18,7 +18,7 @@ typedef struct vxc_backend_info {
     const char *problem; /* why it has no devices; "" if it has some */
     int32_t devices;
     const char *note; /* what to know before relying on it; "" if nothing */
-    int32_t broken; /* 1 if this machine has its driver, but that cannot be used */
+    int32_t broken;   /* 1 if this machine has its driver, but that cannot be used */
 } vxc_backend_info;
 
 typedef struct vxc_devices vxc_devices;

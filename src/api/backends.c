@@ -88,8 +88,12 @@ vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
             count = 0;
         vxc_format(problem, VXC_MESSAGE_SIZE, "%s",
                    without_name(vxc_report_error(trial), backend->name));
-        devices->backends[index].info = (vxc_backend_info){
-            backend->name, backend->built, problem, count, backend->note ? backend->note : "", !count && backend->present(backend)};
+        devices->backends[index].info = (vxc_backend_info){backend->name,
+                                                           backend->built,
+                                                           problem,
+                                                           count,
+                                                           backend->note ? backend->note : "",
+                                                           !count && backend->present(backend)};
         for (int i = 0; i < count; i++) {
             entries[i].info.name = entries[i].name;
             entries[i].info.architecture = entries[i].architecture;

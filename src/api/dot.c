@@ -26,7 +26,8 @@ vxc_status vxc_scan_draw(const vxc_scan *scan, const vxc_engine *chosen, vxc_rep
     if (!output.path)
         return VXC_OK;
     if (!vxc_ends_with(output.path, ".dot") && !vxc_ends_with(output.path, ".gv"))
-        return vxc_refuse(report, "dot `%s` is a file for Graphviz; end it with .dot or .gv", output.path);
+        return vxc_refuse(report, "dot `%s` is a file for Graphviz; end it with .dot or .gv",
+                          output.path);
     if (!chosen)
         return vxc_bytes_write(&output, NULL, 0, report);
     char *text = NULL;

@@ -42,13 +42,16 @@ static vxc_status check_room(vxc_operation *self, vxc_report *report) {
     vxc_gpu *gpu = &self->gpu;
     double bytes = (double)self->workspace_bytes;
     for (int which = 0; which < VXC_OPERANDS; which++)
-        bytes += (double)vxc_elements(&self->arrays[which]) * (double)vxc_type_size(self->types[which]);
+        bytes +=
+            (double)vxc_elements(&self->arrays[which]) * (double)vxc_type_size(self->types[which]);
     size_t available = 0;
     vxc_gpu_enter(gpu, report);
     if (VXC_GPU(gpu, free_memory, &available) && bytes > (double)available)
         gpu->status = vxc_fail(report, VXC_ERROR_MEMORY,
-                    "%s: this needs %s of device memory, but %s has %s free; use a smaller array, or the CPU",
-                    gpu->vendor->backend.name, VXC_BYTES(bytes), gpu->facts.name, VXC_BYTES(available));
+                               "%s: this needs %s of device memory, but %s has %s free; use a "
+                               "smaller array, or the CPU",
+                               gpu->vendor->backend.name, VXC_BYTES(bytes), gpu->facts.name,
+                               VXC_BYTES(available));
     return vxc_gpu_leave(gpu);
 }
 

@@ -18,6 +18,7 @@ struct vxc_plan {
     vxc_values values;
     const vxc_backend *backend;
     vxc_engine *engine;
+    bool drawn;         /* the `dot` file appears with the first whole volume */
     vxc_report *record; /* for the files that it writes */
 };
 
@@ -205,7 +206,7 @@ static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
     VXC_TRY(make_record(plan, report));
     vxc_report_time(report, "plan", vxc_now() - start);
     VXC_TRY(check_strict(scan, report));
-    return vxc_scan_draw(scan, plan->engine, report);
+    return vxc_scan_draw(scan, NULL, report);
 }
 
 vxc_status vxc_plan_create(vxc_plan **result, const vxc_scan *scan, const vxc_run *run,
@@ -237,6 +238,14 @@ static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink 
     vxc_values_clipped(&plan->values, encoder->clipped, vxc_volume_bytes(grid) / sizeof(float),
                        report);
     return check_strict(plan->scan, report);
+}
+
+/* Passes a run's status on, after drawing the pipeline if this is the first to succeed. */
+static vxc_status conclude(vxc_plan *plan, vxc_status status, vxc_report *report) {
+    if (status == VXC_OK && !plan->drawn)
+        status = vxc_scan_draw(plan->scan, plan->engine, report);
+    plan->drawn |= status == VXC_OK;
+    return status;
 }
 
 static vxc_status check_alike(const vxc_source *other, const vxc_source *own, vxc_report *report) {
@@ -277,7 +286,7 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
     if (!sink->memory)
         VXC_TRY(check_own_volume(plan, report));
     if (!views)
-        return reconstruct(plan, scan->views, sink, &encoder, run, report);
+        return conclude(plan, reconstruct(plan, scan->views, sink, &encoder, run, report), report);
     vxc_source *other = NULL;
     vxc_status status = vxc_scan_wrap_views(&other, scan, views, report);
     if (status == VXC_OK)
@@ -285,7 +294,7 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
     if (status == VXC_OK)
         status = reconstruct(plan, other, sink, &encoder, run, report);
     vxc_source_destroy(other);
-    return status;
+    return conclude(plan, status, report);
 }
 
 static vxc_status create_sink(vxc_sink **sink, const vxc_plan *plan, const char *output,
@@ -320,5 +329,5 @@ vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run
         status = sink->finish(sink, report);
     vxc_sink_destroy(sink);
     vxc_report_time(report, "write", vxc_now() - start);
-    return status;
+    return conclude(plan, status, report);
 }

@@ -192,7 +192,9 @@ static vxc_status make_views(making *job) {
                  "some rays have no counts left, so the scan will not give the sample back; its "
                  "values, in 1/mm, times its thickness should stay under 8");
     if (job->saturated)
-        vxc_warn(job->report, "saturated", "the sample has negative values, which take some rays past 4095 counts; they are clipped");
+        vxc_warn(job->report, "saturated",
+                 "the sample has negative values, which take some rays past 4095 counts; they are "
+                 "clipped");
     VXC_TRY(vxc_check_strict(vxc_integer(self->options, OPT_STRICT), job->report));
     return vxc_tick(job->run, job->stage, job->count, job->count, job->report);
 }

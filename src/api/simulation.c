@@ -57,23 +57,28 @@ static vxc_status open_volume(vxc_simulation *self, const char *path, vxc_report
     double scale = placed ? vxc_number(options, OPT_SDD) / vxc_number(options, OPT_SOD) : 2;
     assume(options, OPT_PIXEL_SIZE, voxel->level ? scale * voxel->numbers[0] : 1);
 
-    /* The detector takes in the box's corners, also when they are nearest the source. By default the
-     * source is five of their radii away. */
-    const double *pitch = options->at[OPT_PIXEL_SIZE].numbers, *offset = options->at[OPT_OFFSET].numbers;
+    /* The detector takes in the box's corners, also when they are nearest the source. By default
+     * the source is five of their radii away. */
+    const double *pitch = options->at[OPT_PIXEL_SIZE].numbers,
+                 *offset = options->at[OPT_OFFSET].numbers;
     double reach[3];
     for (int axis = 0; axis < 3; axis++) {
         double edge = voxel->level ? voxel->numbers[axis] : pitch[axis == VXC_Z] / scale;
-        reach[axis] = size[axis] * edge / 2 + fabs(offset[axis]);
+        reach[axis] = (size[axis] + 2) * edge / 2 + fabs(offset[axis]);
     }
     double radius = hypot(reach[VXC_X], reach[VXC_Y]);
-    assume(options, OPT_SOD, vxc_stated(options, OPT_SDD) ? vxc_number(options, OPT_SDD) / 2 : 5 * radius);
+    assume(options, OPT_SOD,
+           vxc_stated(options, OPT_SDD) ? vxc_number(options, OPT_SDD) / 2 : 5 * radius);
     double near = radius / vxc_number(options, OPT_SOD);
     if (near >= 0.95)
-        return vxc_refuse(report, "sod %g puts the source at or in %s, whose corners are %g mm from the axis; check voxel-size",
+        return vxc_refuse(report,
+                          "sod %g puts the source at or in %s, whose corners are %g mm from the "
+                          "axis; check voxel-size",
                           vxc_number(options, OPT_SOD), path, radius);
     const double halves[] = {radius / sqrt(1 - near * near), reach[VXC_Z] / (1 - near)};
     for (int axis = 0; axis < 2; axis++)
-        assume(options, OPT_COLUMNS + axis, fmin(2 * ceil(halves[axis] * scale / pitch[axis]), VXC_MAX_SIDE));
+        assume(options, OPT_COLUMNS + axis,
+               fmin(2 * ceil(halves[axis] * scale / pitch[axis]), VXC_MAX_SIDE));
     return VXC_OK;
 }
 

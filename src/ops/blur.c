@@ -27,7 +27,8 @@ static vxc_status choose_axis(blur *self, const vxc_options *options, vxc_report
         return vxc_refuse(report, "axis is %d, but the axes that can be blurred are 0 to %d", axis,
                           self->job.rank - 1);
     if (vxc_stated(options, OPT_AXIS) && !vxc_stated(options, OPT_ORDER) && self->job.rank > 1)
-        vxc_warn(report, "axis-unused", "every axis is blurred; `axis` only says where `order` applies");
+        vxc_warn(report, "axis-unused",
+                 "every axis is blurred; `axis` only says where `order` applies");
     if (self->order && self->job.rank > 1 && !vxc_stated(options, OPT_AXIS))
         return vxc_refuse(report, "order %d needs an `axis`, from 0 to %d", self->order,
                           self->job.rank - 1);

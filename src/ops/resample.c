@@ -75,7 +75,8 @@ static vxc_status shape_resample(vxc_operation *operation, vxc_options *options,
                                    .colours = (int)VXC_MAX(colours, 1),
                                    .linear = vxc_integer(options, OPT_INTERPOLATION),
                                    .address = vxc_integer(options, OPT_ADDRESS)};
-    bool whole = true; /* then a blend is one pixel, which a texture would mix with a NaN beside it */
+    bool whole =
+        true; /* then a blend is one pixel, which a texture would mix with a NaN beside it */
     for (int i = 0; i < 6; i++)
         whole &= options->at[OPT_MATRIX].numbers[i] == floor(options->at[OPT_MATRIX].numbers[i]);
     self->job.linear &= !whole;
