@@ -54,7 +54,8 @@ const cli_command reconstruct_command = {
     .operands = "INPUT -o OUTPUT",
     .summary = "Turn a scan into a volume",
     .details = "INPUT is a scan.ini, a folder of images or with a scan.ini, a quoted pattern, or a "
-               "stack in one TIFF or NPY file. Every option below but config and force is also a "
+               "stack in one TIFF, NPY, HDF5 or raw file. Every option below but config and force "
+               "is also a "
                "key in the [scan] section of scan.ini; flags beat --config, which beats scan.ini. "
                "The volume is the array [z][y][x], in 1/mm, and appears only when it is whole.",
     .examples = "  voxcone reconstruct scan.ini -o volume.tif\n"

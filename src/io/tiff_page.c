@@ -88,9 +88,9 @@ vxc_status vxc_tiff_measure(vxc_tiff_page *page, const vxc_tiff *handle, vxc_rep
         return vxc_refuse(report,
                           "%s holds a volume in one page; save it with a page for each image",
                           handle->file->path);
-    double rows = page->tiled ? VXC_ROUND_UP(page->rows, page->block_rows) : page->rows;
-    double columns = VXC_ROUND_UP(page->columns, page->block_columns);
-    return vxc_require_room(handle->file, rows * columns * page->samples * page->bits / 8,
+    uint32_t rows = page->tiled ? VXC_ROUND_UP(page->rows, page->block_rows) : page->rows;
+    uint32_t columns = VXC_ROUND_UP(page->columns, page->block_columns);
+    return vxc_require_room(handle->file, (double)rows * columns * page->samples * page->bits / 8,
                             most_expansion(tiff), report);
 }
 
@@ -203,7 +203,8 @@ static vxc_status read_grey_block(unsigned char *block, const vxc_tiff *handle,
                                   const vxc_tiff_page *page, uint32_t top, uint32_t left,
                                   vxc_report *report) {
     size_t bytes = block_bytes(page, top);
-    for (uint16_t plane = 0; plane < (page->planar && page->samples >= 3 ? 3 : 1); plane++) {
+    uint16_t planes = page->planar && page->samples >= 3 ? 3 : 1;
+    for (uint16_t plane = 0; plane < planes; plane++) {
         if (!read_block(plane ? block + bytes : block, handle->tiff, page, top, left, plane))
             return vxc_tiff_damaged(handle, report);
         if (plane && memcmp(block, block + bytes, bytes) != 0)
