@@ -32,7 +32,7 @@ static vxc_status open_file(vxc_source **source, const char *path, const vxc_ima
         return vxc_refuse(report,
                           "%s is not in a known image format; the known endings are %s and those "
                           "of HDF5. For bare pixels, give `raw-shape` and `raw-type`",
-                          path, vxc_format_endings(endings, sizeof endings, false));
+                          path, vxc_format_endings(endings, sizeof endings));
     vxc_file file;
     VXC_TRY(vxc_file_open(&file, path, report));
     vxc_status status = !file.bytes ? vxc_refuse(report, "%s is empty; copy it again", path)
