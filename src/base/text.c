@@ -97,10 +97,13 @@ char *vxc_list_item(char *text, size_t size, const char *list, int index) {
 }
 
 int vxc_list_index(const char *list, const char *item) {
-    char candidate[64];
-    for (int i = 0; *vxc_list_item(candidate, sizeof candidate, list, i); i++)
-        if (strcasecmp(candidate, item) == 0)
+    size_t wanted = strlen(item);
+    for (int i = 0; *list; i++) {
+        size_t length = strcspn(list, "|");
+        if (length == wanted && strncasecmp(list, item, length) == 0)
             return i;
+        list += length + (list[length] == '|');
+    }
     return -1;
 }
 

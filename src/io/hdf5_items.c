@@ -15,7 +15,7 @@ vxc_status vxc_hdf5_damaged(const char *path, vxc_report *report) {
                       path, cause);
 }
 
-vxc_status vxc_hdf5_begin(vxc_hdf5 *file, const char *path, vxc_report *report) {
+vxc_status vxc_hdf5_open(vxc_hdf5 *file, const char *path, vxc_report *report) {
     vxc_file ordinary;
     VXC_TRY(vxc_file_open(&ordinary, path, report));
     close(ordinary.descriptor);
@@ -176,7 +176,7 @@ static vxc_status require_part(const storage *self, const char *other, const cha
             report, "%s keeps part of %s in %s, which is missing; copy that file along with it",
             self->path, self->name, path);
     vxc_hdf5 file;
-    VXC_TRY(vxc_hdf5_begin(&file, path, report));
+    VXC_TRY(vxc_hdf5_open(&file, path, report));
     vxc_status status = require_values(&file, inside, depth + 1, inputs, report);
     H5Fclose(file.id);
     return status;

@@ -14,7 +14,7 @@ typedef struct vxc_hdf5 {
 } vxc_hdf5;
 
 /* Close with H5Fclose. */
-vxc_status vxc_hdf5_begin(vxc_hdf5 *file, const char *path, vxc_report *report);
+vxc_status vxc_hdf5_open(vxc_hdf5 *file, const char *path, vxc_report *report);
 
 /* Whether there is a link of that name, wherever it leads. */
 bool vxc_hdf5_has(const vxc_hdf5 *file, const char *name);

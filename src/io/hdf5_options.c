@@ -234,7 +234,7 @@ vxc_status vxc_hdf5_fill_options(vxc_options *options, const char *path, vxc_inp
                                  vxc_report *report) {
     reader self = {.options = options, .inputs = inputs, .report = report};
     vxc_hdf5_lock();
-    vxc_status status = vxc_hdf5_begin(&self.file, path, report);
+    vxc_status status = vxc_hdf5_open(&self.file, path, report);
     if (status == VXC_OK) {
         status = take_all(&self);
         H5Fclose(self.file.id);

@@ -31,7 +31,7 @@ typedef struct {
 
 static vxc_status open_dataset(hdf5_source *self, vxc_report *report) {
     vxc_hdf5 file;
-    VXC_TRY(vxc_hdf5_begin(&file, self->path, report));
+    VXC_TRY(vxc_hdf5_open(&file, self->path, report));
     hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_chunk_cache(access, CACHE_SLOTS, self->cache_bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
     vxc_status status = vxc_hdf5_dataset(&self->dataset, &file, self->name, access, report);
@@ -174,7 +174,7 @@ vxc_status vxc_hdf5_frames_open(vxc_source **source, const char *path, vxc_role 
 
     vxc_hdf5 file;
     vxc_hdf5_lock();
-    vxc_status status = vxc_hdf5_begin(&file, path, report);
+    vxc_status status = vxc_hdf5_open(&file, path, report);
     if (status == VXC_OK) {
         status = choose_frames(self, &file, role, report);
         H5Fclose(file.id);

@@ -111,7 +111,7 @@ static vxc_status add_page(vxc_picture *picture, const vxc_tiff *handle, vxc_rep
                           "again with all pages alike",
                           picture->pages, handle->file->path);
     size_t bytes = vxc_type_size(own.type) * own.rows * own.columns * own.samples;
-    char *data = realloc(picture->data, bytes * (picture->pages + 1));
+    char *data = reallocarray(picture->data, (size_t)picture->pages + 1, bytes);
     if (!data)
         return vxc_no_memory(report);
     picture->data = data;
