@@ -1,12 +1,11 @@
 /* Setting up a simulation, and telling a reconstruction about it. */
 #include "api/simulation.h"
 
-#include "io/scanner.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #include "api/backends.h"
+#include "io/scanner.h"
 
 enum { PHANTOM_COLUMNS = 8, MOST_ELLIPSOIDS = 10000, VOXELS = 1 /* of `projector` */ };
 
