@@ -9,8 +9,7 @@ from measure import BLURRED, blur, difference
 from phantoms import PHANTOM
 from program import Program
 
-pytest.importorskip("itk", reason="itk-rtk is not installed")
-import itk
+itk = pytest.importorskip("itk", reason="itk-rtk is not installed")
 
 if not hasattr(itk, "RTK"):
     pytest.skip("itk-rtk is not installed", allow_module_level=True)

@@ -115,8 +115,11 @@ void sim::sample(uint64_t handle, float x, float y, float *values, int channels)
             const char *row = texture.data + down.at[j] * texture.pitch;
             float weight =
                 (i ? across.weight : 1 - across.weight) * (j ? down.weight : 1 - down.weight);
-            for (int c = 0, at = across.at[i] * channels; c < channels; c++, at++)
-                values[c] += weight * (texture.halves ? from_half(((const uint16_t *)row)[at])
-                                                      : ((const float *)row)[at]);
+            for (int c = 0, at = across.at[i] * channels; c < channels; c++, at++) {
+                float texel = texture.halves ? from_half(((const uint16_t *)row)[at])
+                                             : ((const float *)row)[at];
+                values[c] = texture.linear ? values[c] + weight * texel
+                                           : texel; /* a point keeps its bits */
+            }
         }
 }
