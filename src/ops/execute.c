@@ -100,8 +100,10 @@ static vxc_status place_operands(execution *job) {
                       (uintptr_t)array->data % VXC_MAX(self->alignment, 1) == 0;
         for (int other = VXC_OUTPUT; which == VXC_INPUT && direct && other < VXC_OPERANDS;
              other++) {
+            if (!arrays[other] || job->staged[other])
+                continue;
             bool same = other == VXC_OUTPUT && self->in_place && array->data == arrays[other]->data;
-            direct = !arrays[other] || job->staged[other] || same || !overlap(array, arrays[other]);
+            direct = same || !overlap(array, arrays[other]);
         }
         job->staged[which] = !direct;
         job->operands.at[which] = array->data;

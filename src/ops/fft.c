@@ -82,7 +82,7 @@ static vxc_status plan_cpu(vxc_operation *operation, vxc_report *report) {
     int64_t batch = self->shape.batch, least = (int64_t)(LEAST_TASK * factor(self)) + 1;
     bool aligned =
         self->bytes[0] % VXC_FFT_ALIGNMENT == 0 && self->bytes[1] % VXC_FFT_ALIGNMENT == 0;
-    self->each = VXC_MIN(aligned ? least : VXC_ROUND_UP(least, 4), batch);
+    self->each = VXC_MAX(VXC_MIN(aligned ? least : VXC_ROUND_UP(least, 4), batch), 1);
     operation->workspace_bytes = copy_bytes(self);
     for (int in_place = 0; in_place <= operation->in_place; in_place++)
         for (int rest = 0; rest < 2; rest++) {

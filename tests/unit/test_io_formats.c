@@ -1,11 +1,4 @@
 /* Reading each image format, from files that libtiff, libpng or the test has written. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <ftw.h>
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,36 +10,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "io/images.h"
-
-static vxc_report *report;
-static char scratch[64];
-
-/* Each test works in an empty folder. */
-static int enter(void **state) {
-    report = vxc_report_create();
-    return !mkdtemp(strcpy(scratch, "/tmp/voxcone-io-XXXXXX")) || chdir(scratch);
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {
-    return remove(path);
-}
-
-static int leave(void **state) {
-    vxc_report_destroy(report);
-    return chdir("/") || nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-#define TEST(name) cmocka_unit_test_setup_teardown(name, enter, leave)
-
-static void expect(vxc_status status, vxc_status wanted, const char *words) {
-    if (status != wanted || !strstr(vxc_report_error(report), words))
-        fail_msg("status %d, `%s`; wanted %d, `%s`", status, vxc_report_error(report), wanted,
-                 words);
-    vxc_report_begin(report);
-}
-
-#define OK(call) expect(call, VXC_OK, "")
-#define REFUSED(call, words) expect(call, VXC_ERROR_INPUT, words)
+#include "scratch.h"
 
 enum { ROWS = 37, COLUMNS = 21 };
 
