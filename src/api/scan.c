@@ -193,7 +193,8 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
 static vxc_status open_views(vxc_scan *scan, vxc_report *report) {
     const vxc_options *options = scan->options;
     const char *path = options->at[OPT_PROJECTIONS].path;
-    bool listed = vxc_stated(options, OPT_ANGLES) || vxc_stated(options, OPT_VECTORS);
+    bool listed = options->at[OPT_ANGLES].level > VXC_LEVEL_SCANNER ||
+                  options->at[OPT_VECTORS].level > VXC_LEVEL_SCANNER;
     bool sinograms = vxc_integer(options, OPT_LAYOUT) == SINOGRAMS;
     vxc_image_request request = {listed && !sinograms ? VXC_IMAGES_LISTED_VIEWS : VXC_IMAGES_VIEWS,
                                  VXC_ROLE_VIEWS, vxc_raw_layout_of(options)};
@@ -321,6 +322,8 @@ vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vxc_report
     vxc_report_begin(report);
     if (!path || !*path)
         return vxc_refuse(report, "no INI file is named");
+    if (*scan->scanner.miscount) /* the INI file would describe what is left as a whole scan */
+        return vxc_refuse(report, "%s is not written, since %s", path, scan->scanner.miscount);
     vxc_output output = {path, vxc_integer(scan->options, OPT_FORCE), &scan->inputs};
     return vxc_ini_write(&output, scan->options, report);
 }

@@ -68,13 +68,20 @@ int vxc_hdf5_shape(hsize_t shape[H5S_MAX_RANK], const vxc_hdf5 *file, const char
     return rank;
 }
 
+/* Takes over the type of a dataset or an attribute, which is read-only, and returns a copy. */
+static hid_t changeable(hid_t type) {
+    hid_t copy = H5Tcopy(type);
+    H5Tclose(type);
+    return copy;
+}
+
 char *vxc_hdf5_attribute(char text[64], const vxc_hdf5 *file, const char *name,
                          const char *attribute) {
     memset(text, 0, 64);
     hid_t id = H5Aopen_by_name(file->id, name, attribute, H5P_DEFAULT, H5P_DEFAULT);
     if (id < 0)
         return text;
-    hid_t type = H5Aget_type(id), space = H5Aget_space(id);
+    hid_t type = changeable(H5Aget_type(id)), space = H5Aget_space(id);
     if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1) {
         char *held = NULL;
         if (H5Tis_variable_str(type) <= 0) {
@@ -90,6 +97,27 @@ char *vxc_hdf5_attribute(char text[64], const vxc_hdf5 *file, const char *name,
     H5Tclose(type);
     H5Aclose(id);
     return vxc_trim(text);
+}
+
+bool vxc_hdf5_says(const vxc_hdf5 *file, const char *name, const char *word) {
+    hid_t id = H5Dopen2(file->id, name, H5P_DEFAULT);
+    if (id < 0)
+        return false;
+    char text[64] = "", *held = NULL;
+    hid_t type = changeable(H5Dget_type(id)), space = H5Dget_space(id);
+    if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1) {
+        if (H5Tis_variable_str(type) <= 0) {
+            if (H5Tset_size(type, sizeof text - 1) >= 0)
+                H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text);
+        } else if (H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &held) >= 0 && held) {
+            vxc_format(text, sizeof text, "%s", held);
+            H5free_memory(held);
+        }
+    }
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Dclose(id);
+    return vxc_list_index(word, vxc_trim(text)) >= 0;
 }
 
 static vxc_status read_numbers(vxc_table *table, hid_t dataset, const vxc_hdf5 *file,
@@ -182,6 +210,47 @@ static vxc_status require_part(const storage *self, const char *other, const cha
     return status;
 }
 
+/* Takes what one mapping fills out of the selection `left`. */
+static void strike_out(hid_t left, hid_t mapped) {
+    hsize_t shape[H5S_MAX_RANK], start[H5S_MAX_RANK], stride[H5S_MAX_RANK], count[H5S_MAX_RANK],
+        block[H5S_MAX_RANK];
+    int rank = H5Sget_simple_extent_dims(left, shape, NULL);
+    if (H5Sget_select_type(mapped) == H5S_SEL_ALL) {
+        H5Sselect_none(left);
+    } else if (H5Sis_regular_hyperslab(mapped) <= 0) {
+        H5Smodify_select(left, H5S_SELECT_NOTB, mapped);
+    } else if (H5Sget_regular_hyperslab(mapped, start, stride, count, block) >= 0) {
+        for (int axis = 0; axis < rank; axis++) {
+            if (count[axis] == H5S_UNLIMITED)
+                count[axis] = shape[axis] / VXC_MAX(stride[axis], 1) + 1;
+            if (block[axis] == H5S_UNLIMITED)
+                block[axis] = shape[axis];
+        }
+        H5Sselect_hyperslab(left, H5S_SELECT_NOTB, start, stride, count, block);
+    }
+}
+
+/* The library gives a fill value for whatever no mapping covers. */
+static vxc_status require_cover(const storage *self, size_t mappings, vxc_report *report) {
+    hsize_t shape[H5S_MAX_RANK], start[H5S_MAX_RANK] = {0};
+    hid_t left = H5Scopy(self->space);
+    if (H5Sget_simple_extent_dims(left, shape, NULL) > 0)
+        H5Sselect_hyperslab(left, H5S_SELECT_SET, start, NULL, shape, NULL);
+    for (size_t i = 0; i < mappings && H5Sget_select_npoints(left) > 0; i++) {
+        hid_t mapped = H5Pget_virtual_vspace(self->layout, i);
+        strike_out(left, mapped);
+        H5Sclose(mapped);
+    }
+    hssize_t unmapped = H5Sget_select_npoints(left);
+    H5Sclose(left);
+    if (!unmapped)
+        return VXC_OK;
+    return vxc_refuse(report,
+                      "%s: %lld values of the virtual dataset %s are not mapped to any file; map "
+                      "all of it, or make it as small as its parts",
+                      self->path, (long long)unmapped, self->name);
+}
+
 static vxc_status require_parts(const storage *self, int depth, vxc_inputs *inputs,
                                 vxc_report *report) {
     enum { DEEPEST = 3 };
@@ -199,7 +268,7 @@ static vxc_status require_parts(const storage *self, int depth, vxc_inputs *inpu
         if (!repeated && !strstr(other[i % 2], "%b") && !strstr(inside[i % 2], "%b"))
             VXC_TRY(require_part(self, other[i % 2], inside[i % 2], depth, inputs, report));
     }
-    return VXC_OK;
+    return require_cover(self, count, report);
 }
 
 static vxc_status check_storage(const storage *self, int depth, vxc_inputs *inputs,

@@ -33,6 +33,9 @@ int vxc_hdf5_shape(hsize_t shape[H5S_MAX_RANK], const vxc_hdf5 *file, const char
 char *vxc_hdf5_attribute(char text[64], const vxc_hdf5 *file, const char *name,
                          const char *attribute);
 
+/* Whether there is such a dataset, and it holds that word. */
+bool vxc_hdf5_says(const vxc_hdf5 *file, const char *name, const char *word);
+
 /* Reads a number, or a list with at most one for each frame. Free the table's numbers. */
 vxc_status vxc_hdf5_numbers(vxc_table *table, const vxc_hdf5 *file, const char *name,
                             vxc_report *report);

@@ -49,6 +49,7 @@ typedef struct {
     vxc_hdf5_layout *layout;
     double pixels;              /* of the best detector's frames */
     char broken[VXC_HDF5_NAME]; /* frames that cannot be opened */
+    char nxtomo[VXC_HDF5_NAME]; /* an entry that says it is one */
 } search;
 
 /* Counters are recorded as detectors too, so the one with the largest frames is taken. */
@@ -75,6 +76,8 @@ static void try_detector(search *self, const vxc_hdf5 *file, const char *entry, 
 
 static void try_entry(search *self, const vxc_hdf5 *file, const char *entry) {
     char instrument[VXC_HDF5_NAME] = "", name[VXC_HDF5_NAME];
+    if (vxc_hdf5_says(file, CHILD(entry, "definition"), "NXtomo"))
+        take(self->nxtomo, file, entry);
     take(instrument, file, CHILD(entry, "instrument"));
     for (int i = 0; *instrument && member(name, file, instrument, i); i++)
         try_detector(self, file, entry, name);
@@ -84,6 +87,7 @@ static void try_entry(search *self, const vxc_hdf5 *file, const char *entry) {
 /* A scan is an entry at the top, or a subentry of one. */
 static vxc_status find_nexus(vxc_hdf5_layout *layout, const vxc_hdf5 *file, vxc_report *report) {
     char entry[VXC_HDF5_NAME], inner[VXC_HDF5_NAME], broken[VXC_HDF5_NAME] = "";
+    char nxtomo[VXC_HDF5_NAME] = "";
     for (int i = 0; member(entry, file, "", i); i++) {
         vxc_hdf5_layout found = {0};
         search self = {&found, 1};
@@ -98,12 +102,18 @@ static vxc_status find_nexus(vxc_hdf5_layout *layout, const vxc_hdf5 *file, vxc_
         if (*found.key)
             *layout = found;
         take(broken, file, self.broken);
+        take(nxtomo, file, self.nxtomo);
     }
     hid_t dataset;
     if (!*layout->key && *broken) {
         VXC_TRY(vxc_hdf5_dataset(&dataset, file, broken, H5P_DEFAULT, report));
         H5Dclose(dataset);
     }
+    if (!*layout->key && *nxtomo)
+        return vxc_refuse(report,
+                          "%s: %s is NXtomo, but has no stack with an image_key to tell views from "
+                          "flats and darks; add instrument/detector/image_key beside the data",
+                          file->path, nxtomo);
     return VXC_OK;
 }
 

@@ -9,6 +9,7 @@
 #include "io/formats.h"
 #include "io/hdf5_read.h"
 #include "io/listing.h"
+#include "io/metaimage.h"
 #include "io/raw.h"
 
 typedef struct {
@@ -187,6 +188,15 @@ static void tell_of_series(char *const *paths, size_t count, vxc_report *report)
     vxc_report_text(report, "series", text, "found");
 }
 
+/* A MetaImage header may keep its pixels in another file. */
+static vxc_status add_data_file(vxc_inputs *inputs, const char *path, vxc_report *report) {
+    if (!inputs || !vxc_is_metaimage(path))
+        return VXC_OK;
+    vxc_metaimage header;
+    VXC_TRY(vxc_metaimage_read(&header, path, report));
+    return strcmp(header.data, path) == 0 ? VXC_OK : vxc_inputs_add(inputs, header.data, report);
+}
+
 vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choice choice,
                            vxc_inputs *inputs, vxc_report *report) {
     return vxc_images_request(source, path, &(vxc_image_request){choice}, inputs, report);
@@ -201,6 +211,8 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
     vxc_status status = find_images(&files, &count, path, inputs, request, report);
     for (size_t i = 0; status == VXC_OK && i < count; i++)
         status = vxc_inputs_add(inputs, files.paths[i], report);
+    for (size_t i = 0; status == VXC_OK && i < count; i++)
+        status = add_data_file(inputs, files.paths[i], report);
     if (status == VXC_OK && count)
         status = open_series(source, files.paths, count, request, report);
     if (status == VXC_OK && count > 1 && request->choice != VXC_IMAGES_ALL)

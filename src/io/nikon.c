@@ -189,4 +189,5 @@ static void read_file(vxc_reading *reading) {
     vxc_keys_close(&keys);
 }
 
-const vxc_scanner_format vxc_nikon = {"Nikon", ".xtekct", NULL, read_file};
+const vxc_scanner_format vxc_nikon = {"Nikon",   ".xtekct",        NULL,
+                                      read_file, .numbered = true, .first_number = 1};

@@ -75,20 +75,40 @@ static void read_row(vxc_reading *reading, vxc_field row, char *cells, double vi
     }
 }
 
-/* `first` is the first image's path on the scanner's computer. */
-static void find_images(vxc_reading *reading, vxc_field row, char *first) {
+/* `first` is the first image's path on the scanner's computer. The images that are named like it
+ * go to `files`, unless the user has named others. */
+static void find_images(vxc_reading *reading, vxc_field row, char *first, vxc_inputs *files) {
     char folder[VXC_PATH_SIZE], prefix[VXC_PATH_SIZE];
-    for (char *c = first; *c; c++)
-        *c = *c == '\\' ? '/' : *c;
-    size_t length = strlen(vxc_stem(prefix, first));
-    while (length && strchr(VXC_DIGITS, prefix[length - 1]))
-        prefix[--length] = '\0';
+    prefix[vxc_number_start(vxc_stem(prefix, first))] = '\0';
     first[vxc_base_name(first) - first] = '\0';
     vxc_find_folder(folder, reading, *first ? first : "Proj");
     row.text = prefix;
     if (!vxc_find_views(reading, row, folder, prefix, 0) &&
         !vxc_find_views(reading, row, reading->folder, prefix, 0))
         vxc_reading_set_text(reading, OPT_PROJECTIONS, row, folder);
+    else if (reading->needs_images && reading->status == VXC_OK)
+        vxc_reading_try(reading, vxc_images_list(files, reading->options->at[OPT_PROJECTIONS].path,
+                                                 &(vxc_raw_layout){0}, reading->report));
+}
+
+/* Rows and images are paired by their order. `file` is the row's partner, or NULL if that is not
+ * known, and `last` is the number in the row before. */
+static void check_name(vxc_reading *reading, vxc_field row, const char *stem, const char *file,
+                       long *last) {
+    char found[VXC_PATH_SIZE];
+    const char *digits = stem + vxc_number_start(stem);
+    long number = *digits ? strtol(digits, NULL, 10) : -1;
+    if (file && !vxc_is_named(vxc_stem(found, file), stem))
+        vxc_reading_refuse(reading,
+                           "%s line %d is for %s, but the image in that place is %s; look for "
+                           "missing or renamed files, and keep the rows in the images' order",
+                           row.path, row.line, stem, vxc_base_name(file));
+    if (*digits && number <= *last)
+        vxc_reading_refuse(reading,
+                           "%s line %d is for %s, but follows image %ld; put the rows in the "
+                           "images' order",
+                           row.path, row.line, stem, *last);
+    *last = number;
 }
 
 /* The lines that hold something. Counting is quick, and takes no memory. */
@@ -105,6 +125,8 @@ static void read_views(vxc_reading *reading, const char *path) {
         !vxc_reading_try(reading, vxc_lines_open(&lines, path, reading->report)))
         return;
     double *vectors = NULL;
+    vxc_inputs files = {0};
+    long last = -1;
     size_t views = 0;
     size_t header = 2, filled = count_filled(lines.next);
     vxc_reading_limit(reading, path, filled - VXC_MIN(filled, header));
@@ -112,13 +134,20 @@ static void read_views(vxc_reading *reading, const char *path) {
         if (!line[strspn(line, "; \t")] || (header && header--))
             continue;
         vxc_field row = {path, "a coordinate", .line = lines.number};
-        char *name = strsep(&line, ";");
+        char *name = vxc_trim(strsep(&line, ";")), stem[VXC_PATH_SIZE];
+        for (char *c = name; *c; c++)
+            *c = *c == '\\' ? '/' : *c;
+        vxc_stem(stem, name);
         double *view = vxc_reading_append(reading, path, &vectors, &views, 12);
         if (view)
             read_row(reading, row, line, view);
         if (views == 1)
-            find_images(reading, row, vxc_trim(name));
+            find_images(reading, row, name, &files);
+        if (view)
+            check_name(reading, row, stem, views <= files.count ? files.paths[views - 1] : NULL,
+                       &last);
     }
+    vxc_inputs_free(&files);
     vxc_lines_close(&lines);
     int stated = vxc_integer(reading->options, OPT_VIEWS);
     if (views < (size_t)stated)

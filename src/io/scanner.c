@@ -70,6 +70,56 @@ vxc_status vxc_scanner_absent(const vxc_options *options, vxc_report *report) {
     return VXC_OK;
 }
 
+static void swap(vxc_setting *a, vxc_setting *b) {
+    vxc_setting kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* Reverses the columns (axis 0) or the rows (axis 1) of the image that the options describe. */
+static void mirror(vxc_options *options, int axis) {
+    vxc_setting *center = &options->at[axis ? OPT_CENTER_ROW : OPT_CENTER];
+    if (center->level)
+        center->numbers[0] = vxc_number(options, OPT_COLUMNS + axis) - 1 - center->numbers[0];
+    if (options->at[OPT_TILT].level)
+        options->at[OPT_TILT].numbers[0] *= -1;
+    if (axis && options->at[OPT_AXIS_LEAN].level)
+        options->at[OPT_AXIS_LEAN].numbers[0] *= -1;
+}
+
+/* A clockwise quarter turn is a transposition, which is a reflection too, and then a mirror. */
+static void turn(vxc_options *options) {
+    double *pitch = options->at[OPT_PIXEL_SIZE].numbers, column_pitch = pitch[0];
+    pitch[0] = pitch[1];
+    pitch[1] = column_pitch;
+    swap(&options->at[OPT_COLUMNS], &options->at[OPT_ROWS]);
+    swap(&options->at[OPT_CENTER], &options->at[OPT_CENTER_ROW]);
+    if (options->at[OPT_TILT].level)
+        options->at[OPT_TILT].numbers[0] *= -1;
+    mirror(options, 0);
+}
+
+/* The file describes the stored image, and options describe it after `rotate` and `flip`. */
+static vxc_status orient(const vxc_reading *reading, const vxc_options *above) {
+    vxc_options *options = reading->options;
+    int turns = vxc_integer(above, OPT_ROTATE), flip = vxc_integer(above, OPT_FLIP);
+    if (turns % 2 && vxc_stated(options, OPT_AXIS_LEAN) && !vxc_stated(above, OPT_AXIS_LEAN) &&
+        !vxc_stated(above, OPT_VECTORS))
+        return vxc_refuse(reading->report,
+                          "%s gives an axis-lean of %g for the top of the stored image, which "
+                          "`rotate %d` turns to the side; give `axis-lean`",
+                          reading->path, vxc_number(options, OPT_AXIS_LEAN), 90 * turns);
+    if (turns % 2)
+        turn(options);
+    if (turns >= 2) {
+        mirror(options, 0);
+        mirror(options, 1);
+    }
+    if (flip != VXC_FLIP_NONE)
+        mirror(options, flip == VXC_FLIP_ROWS);
+    return VXC_OK;
+}
+
 /* Reads into the fresh `reading->options`, and lays `above` over them. */
 static vxc_status read_under(vxc_reading *reading, const vxc_scanner_format *format,
                              vxc_options *above) {
@@ -79,6 +129,7 @@ static vxc_status read_under(vxc_reading *reading, const vxc_scanner_format *for
     vxc_reading_set_text(reading, OPT_PROJECTIONS, file, reading->folder);
     format->read(reading);
     VXC_TRY(reading->status);
+    VXC_TRY(orient(reading, above));
     vxc_format(options->at[OPT_METADATA].origin, sizeof options->at->origin, "%s", format->name);
 
     for (int i = 0; i < VXC_COUNT(from_metadata); i++)
@@ -124,11 +175,8 @@ vxc_status vxc_scanner_read(vxc_scanner *scanner, vxc_options *options, const ch
         return vxc_no_memory(report);
     vxc_folder_of(reading.folder, scanner->path);
     vxc_status status = read_under(&reading, scanner->format, options);
-    for (vxc_option_id id = 0; status == VXC_OK && id < OPT_COUNT; id++) {
-        vxc_setting above = options->at[id];
-        options->at[id] = reading.options->at[id];
-        reading.options->at[id] = above;
-    }
+    for (vxc_option_id id = 0; status == VXC_OK && id < OPT_COUNT; id++)
+        swap(&options->at[id], &reading.options->at[id]);
     vxc_options_destroy(reading.options);
     return status;
 }

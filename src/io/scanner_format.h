@@ -26,6 +26,10 @@ typedef struct vxc_scanner_format {
     /* May be NULL. Turns the `vectors` that `read` left, whose steps need the images, into true
      * ones. Here the options are those of every level. `views` and `first` may be NULL. */
     void (*fit)(vxc_reading *reading, const vxc_source *views, const char *first);
+
+    /* Whether the scanner numbers its images from a known number, and that number. */
+    bool numbered;
+    int first_number;
 } vxc_scanner_format;
 
 extern const vxc_scanner_format vxc_nikon, vxc_skyscan, vxc_waygate, vxc_rx_solutions, vxc_rtk;
@@ -79,6 +83,9 @@ double *vxc_reading_append(vxc_reading *reading, const char *path, double **list
 /* Finds an entry of a folder as Windows would: in any letter case. The name may be in Latin-1. */
 bool vxc_find_entry(char path[VXC_PATH_SIZE], const char *folder, const char *name);
 
+/* Whether an entry of a folder has that name, as `vxc_find_entry` would see it. */
+bool vxc_is_named(const char *entry, const char *name);
+
 /* The folder that a file means by a path of the scanner's computer, or else the file's own. Of an
  * absolute or network path only the last part is used, and is looked for beside the file. */
 void vxc_find_folder(char folder[VXC_PATH_SIZE], const vxc_reading *reading, const char *named);
@@ -91,6 +98,9 @@ bool vxc_find_views(vxc_reading *reading, vxc_field from, const char *folder, co
 
 /* A file's name without its folder and ending. */
 char *vxc_stem(char stem[VXC_PATH_SIZE], const char *path);
+
+/* Where the digits that end a stem begin; at its end if there are none. */
+size_t vxc_number_start(const char *stem);
 
 /* From a frame whose axis is y, with the source on z at angle 0, to ours. Works in place. */
 static inline void vxc_stand_upright(double vector[3]) {

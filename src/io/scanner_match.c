@@ -1,4 +1,7 @@
 /* Holding what a scanner file says against its images. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "io/scanner_format.h"
 
 enum { DROP = 1 }; /* the index of that choice */
@@ -36,9 +39,31 @@ static void match_count(vxc_scanner *scanner, vxc_options *options, vxc_source *
     vxc_options_clear(options, OPT_VIEWS);
 }
 
+/* With a closing frame, a series that has lost its first image still has the stated count. */
+static void match_first(vxc_scanner *scanner, const vxc_source *views, const char *first,
+                        vxc_report *report) {
+    char stem[VXC_PATH_SIZE];
+    const char *name = vxc_base_name(first);
+    /* The prefix may end in digits too, so only the last four are taken as the number. */
+    int length = (int)strlen(vxc_stem(stem, first)), before = (int)vxc_number_start(stem);
+    int start = VXC_MAX(before, length - 4), digits = length - start;
+    int expected = scanner->format->first_number;
+    if (!digits || strtol(stem + start, NULL, 10) == expected)
+        return;
+    vxc_format(scanner->miscount, sizeof scanner->miscount,
+               "the images of %s should start at %.*s%0*d%s, but start at %s; look for missing or "
+               "extra files, or say `views %d`, with the `start-angle` of the first, to "
+               "reconstruct these",
+               scanner->path, start, name, digits, expected, name + start + digits, name,
+               views->views);
+    vxc_warn(report, "metadata-mismatch", "%s", scanner->miscount);
+}
+
 static void match_size(const vxc_scanner *scanner, vxc_options *options, const vxc_source *views,
                        vxc_report *report) {
-    const int found[] = {views->columns, views->rows};
+    bool turned = vxc_integer(options, OPT_ROTATE) % 2;
+    const int found[] = {turned ? views->rows : views->columns,
+                         turned ? views->columns : views->rows};
     for (int i = 0; i < VXC_COUNT(found); i++) {
         vxc_option_id id = OPT_COLUMNS + i, center = i ? OPT_CENTER_ROW : OPT_CENTER;
         int stated = vxc_integer(options, id);
@@ -49,10 +74,11 @@ static void match_size(const vxc_scanner *scanner, vxc_options *options, const v
                 report, "metadata-mismatch",
                 "%s gives %d %s, but the images have %d; if they were binned or cropped, check "
                 "pixel-size and %s",
-                scanner->path, stated, vxc_name(id), found[i], vxc_name(center));
+                scanner->path, stated, vxc_name(OPT_COLUMNS + (i != turned)), found[i],
+                vxc_name(center));
         if (from_scanner(options, center))
             options->at[center].numbers[0] += (found[i] - stated) / 2.0;
-        if (stated != found[i] || vxc_integer(options, OPT_ROTATE) % 2)
+        if (stated != found[i])
             vxc_options_clear(options, id);
     }
 }
@@ -92,7 +118,11 @@ vxc_status vxc_scanner_match(vxc_scanner *scanner, vxc_options *options, vxc_sou
         return VXC_OK;
     }
     if (views) {
+        bool own_series =
+            from_scanner(options, OPT_VIEWS) && from_scanner(options, OPT_PROJECTIONS);
         match_count(scanner, options, views, report);
+        if (own_series && scanner->format->numbered && !*scanner->miscount)
+            match_first(scanner, views, first, report);
         match_size(scanner, options, views, report);
     }
     vxc_reading reading = {scanner->path, .options = options, .report = report};

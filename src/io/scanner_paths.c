@@ -13,6 +13,13 @@ char *vxc_stem(char stem[VXC_PATH_SIZE], const char *path) {
     return stem;
 }
 
+size_t vxc_number_start(const char *stem) {
+    size_t start = strlen(stem);
+    while (start && strchr(VXC_DIGITS, stem[start - 1]))
+        start--;
+    return start;
+}
+
 /* What follows `start` in a name, or NULL. Copying may have turned Latin-1 into UTF-8. */
 static const char *after(const char *name, const char *start) {
     const unsigned char *a = (const unsigned char *)name, *b = (const unsigned char *)start;
@@ -26,14 +33,18 @@ static const char *after(const char *name, const char *start) {
     return (const char *)a;
 }
 
+bool vxc_is_named(const char *entry, const char *name) {
+    const char *rest = after(entry, name);
+    return rest && !*rest;
+}
+
 bool vxc_find_entry(char path[VXC_PATH_SIZE], const char *folder, const char *name) {
     char found[256] = "";
     DIR *listing = opendir(folder);
     if (!listing)
         return false;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        const char *rest = after(entry->d_name, name);
-        if (rest && !*rest && (!*found || strcmp(entry->d_name, name) == 0))
+        if (vxc_is_named(entry->d_name, name) && (!*found || strcmp(entry->d_name, name) == 0))
             vxc_format(found, sizeof found, "%s", entry->d_name);
     }
     closedir(listing);

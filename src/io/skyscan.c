@@ -176,5 +176,5 @@ static void read_file(vxc_reading *reading) {
     vxc_keys_close(&keys);
 }
 
-const vxc_scanner_format vxc_skyscan = {"SkyScan", ".log", "Object to Source", read_file,
-                                        same_scan};
+const vxc_scanner_format vxc_skyscan = {"SkyScan", ".log",           "Object to Source", read_file,
+                                        same_scan, .numbered = true, .first_number = 0};

@@ -281,7 +281,27 @@ static bool is_zarr_name(const char *name) {
            strcmp(name, ".zattrs") == 0 || strcmp(name, ".zgroup") == 0;
 }
 
+/* Other programs' stores have the same file names as ours, but not our record in .zattrs. */
+static vxc_status refuse_foreign_store(const char *store, vxc_report *report) {
+    static const char *const marks[] = {".zattrs", ".zgroup", ".zarray", "zarr.json"};
+    char path[VXC_PATH_SIZE];
+    VXC_TRY(vxc_path_join(path, store, ".zattrs", report));
+    json_t *attributes = vxc_is_file(path) ? json_load_file(path, 0, NULL) : NULL;
+    bool ours = json_is_object(json_object_get(attributes, "voxcone"));
+    json_decref(attributes);
+    for (int i = 0; !ours && i < VXC_COUNT(marks); i++) {
+        VXC_TRY(vxc_path_join(path, store, marks[i], report));
+        if (vxc_is_file(path))
+            return vxc_refuse(report,
+                              "%s is a Zarr store that Voxcone did not write, so not even `force` "
+                              "replaces its %s; name another output, or remove the store",
+                              store, marks[i]);
+    }
+    return VXC_OK;
+}
+
 vxc_status vxc_zarr_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    VXC_TRY(refuse_foreign_store(output->path, report));
     pyramid *plan = self->state = malloc(sizeof *plan);
     if (!plan)
         return vxc_no_memory(report);

@@ -184,3 +184,37 @@ def test_measured_nxtomo(voxcone: Program) -> None:
         frames, angles = file["entry/imaging/data"][:], file["entry/imaging/gts_theta_value"][:]
     views, flats, darks = (frames[key == role] for role in range(3))
     check_sample(voxcone, folder, angles[key == 0], views=views, flat=flats, dark=darks)
+
+
+@pytest.mark.parametrize(
+    ("parts", "whole"),
+    [
+        ([np.s_[:18]], False),
+        ([np.s_[:12], np.s_[:12]], False),
+        ([np.s_[:, :, 1:]], False),
+        ([np.s_[::2], np.s_[1::2]], True),
+        ([np.s_[[0, 1, 5]], np.s_[2:5], np.s_[6:]], True),
+    ],
+)
+def test_mappings_must_cover_a_virtual_dataset(
+    voxcone: Program, parts: list[slice], whole: bool
+) -> None:
+    exchange(voxcone.folder / "scan.h5")
+    with h5py.File(voxcone.folder / "scan.h5", "a") as file:
+        file.move("exchange/data", "frames")
+        layout = h5py.VirtualLayout(VIEWS.shape, VIEWS.dtype)
+        for part in parts:
+            layout[part] = h5py.VirtualSource(".", "frames", VIEWS.shape)[part]
+        file.create_virtual_dataset("exchange/data", layout, fillvalue=1000)
+    if whole:
+        check(voxcone, voxcone.volume("scan.h5", **GEOMETRY).data)
+    else:
+        voxcone.refuses("scan.h5", "scan.h5", "/exchange/data", "not mapped", **GEOMETRY)
+
+
+@pytest.mark.parametrize("definition", ["NXtomo", np.bytes_("NXtomo")])
+def test_nxtomo_needs_its_image_key(voxcone: Program, definition: object) -> None:
+    with h5py.File(voxcone.folder / "scan.nxs", "w") as file:
+        file["entry/definition"] = definition
+        file[f"{DETECTOR}/data"] = np.concatenate([FLATS, VIEWS])
+    voxcone.refuses("scan.nxs", "scan.nxs", "image_key", **GEOMETRY)

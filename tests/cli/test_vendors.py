@@ -392,3 +392,79 @@ def test_real_files(
     found = [info.report[key] for key in ("views", "columns", "rows", "sod", "sdd", "pixel-size")]
     assert found == pytest.approx(values, rel=1e-5)
     assert info.warnings.keys() == {"no-images", *warnings}
+
+
+CLOSED = replace(SMALL, angles=(*SMALL.angles, 360.0))
+
+
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [(nikon, "part_0001.tif"), (skyscan, "part00000000.tif"), (waygate, "part00001.tif")],
+)
+def test_a_lost_first_image(voxcone: Program, folder: Path, write: Writer, name: str) -> None:
+    path = write(folder, geometry=CLOSED)
+    (folder / name).unlink()
+    assert name in voxcone.run("info", path).succeeded().warnings["metadata-mismatch"]
+    voxcone.refuses(path, path.name, name, "`views 24`")
+    check(voxcone, path, views=24, start_angle=15)
+
+
+def test_only_the_users_list_allows_a_hole(voxcone: Program, folder: Path) -> None:
+    path = nikon(folder, geometry=CLOSED)
+    (folder / "part_0010.tif").unlink()
+    lines = [f"{i}: {a}\n" for i, a in enumerate(SMALL.angles, 1)]
+    (folder / "part.ang").write_text("Proj Angle\n" + "".join(lines))
+    voxcone.refuses(path, "part_00")
+    np.savetxt(voxcone.folder / "mine.txt", np.delete(CLOSED.angles, 9))
+    voxcone.reconstruct(path, angles="mine.txt").succeeded()
+
+
+def test_an_incomplete_scan_is_not_written(voxcone: Program, folder: Path) -> None:
+    path = nikon(folder, geometry=replace(SMALL, angles=SMALL.angles[:20]))
+    voxcone.run("info", path, write_ini="copy.ini").failed("copy.ini", "24 views", "`views 20`")
+    assert not (voxcone.folder / "copy.ini").exists()
+    voxcone.run("info", path, write_ini="copy.ini", views=20).succeeded()
+
+
+@pytest.mark.parametrize("flip", ["none", "columns", "rows"])
+@pytest.mark.parametrize("rotate", [0, 90, 180, 270])
+def test_alignment_follows_the_image(
+    voxcone: Program, folder: Path, rotate: int, flip: str
+) -> None:
+    path = waygate(folder, cx=18, cy=7, DetectorRot=2, Tilt=1, VoxelSizeY=1.25)
+    marked = np.zeros((20, 32))
+    marked[7, 18] = 1
+    marked = np.rot90(marked, -rotate // 90)
+    marked = {"none": marked, "columns": marked[:, ::-1], "rows": marked[::-1]}[flip]
+    row, column = np.argwhere(marked)[0]
+    options: dict[str, object] = {"rotate": rotate, "flip": flip}
+    lean = -1 if (rotate == 180) != (flip == "rows") else 1
+    if rotate % 180:
+        voxcone.run("info", path, **options).failed("part.pca", "give `axis-lean`")
+        options["axis_lean"] = lean
+    report = voxcone.run("info", path, **options).succeeded().report
+    found = [report[key] for key in ("center", "center-row", "tilt", "axis-lean")]
+    assert found == pytest.approx([column, row, 2 if flip == "none" else -2, lean])
+    assert report["pixel-size"] == ([2.5, 3] if rotate % 180 else [3, 2.5])
+    report = voxcone.run("info", path, center=10, **options).succeeded().report
+    assert (report["center"], report["center-row"]) == (10, row)
+
+
+def test_rx_solutions_rows_name_the_images(voxcone: Program, folder: Path) -> None:
+    path = rx_solutions(folder)
+    table = folder / "geom.csv"
+    lines = table.read_bytes().splitlines(keepends=True)
+    table.write_bytes(b"".join(lines[:2] + lines[2::2] + lines[3::2]))
+    voxcone.refuses(path, "geom.csv line 4", "img_00002", "img_00001.tif")
+    voxcone.refuses(path, "geom.csv line 15", "order", projections="scan/Proj")
+    table.write_bytes(b"".join(lines))
+    (folder / "Proj/img_00000.tif").rename(folder / "Proj/img_00024.tif")
+    voxcone.refuses(path, "geom.csv line 3", "img_00000", "img_00001.tif")
+
+
+def test_the_data_of_a_metaimage_is_an_input(voxcone: Program, folder: Path) -> None:
+    path = rtk(folder)
+    (folder / "part.mha").unlink()
+    write_metaimage(folder / "a.mhd", views_of(SMALL).astype("<f4"), ElementDataFile="a.vol")
+    (folder / "a.raw").rename(folder / "a.vol")
+    voxcone.refuses(path, "a.vol", "input", output="scan/a.vgi", force=True)

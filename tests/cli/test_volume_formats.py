@@ -149,3 +149,10 @@ def test_force_replaces_only_the_pyramid(voxcone: Program, scan: Path) -> None:
 def test_store_that_holds_an_input(voxcone: Program, scan: Path) -> None:
     scan.parent.rename(voxcone.folder / "out.zarr")
     voxcone.refuses("out.zarr/scan.ini", "input", output="out.zarr", force=True)
+
+
+@pytest.mark.parametrize("name", [".zattrs", ".zgroup", ".zarray", "zarr.json"])
+def test_force_spares_a_store_of_another_program(voxcone: Program, scan: Path, name: str) -> None:
+    (voxcone.folder / "out.zarr").mkdir()
+    (voxcone.folder / "out.zarr" / name).write_text('{"zarr_format": 2}')
+    voxcone.refuses(scan, "out.zarr", "did not write", output="out.zarr", force=True)
