@@ -212,8 +212,9 @@ static void a_cancelled_plan_runs_again(void **state) {
 }
 
 static void wrong_arrays_are_refused(void **state) {
+    const target *on = usable_target(state);
     vxc_array views = noise_views(&base, 1), fewer = views;
-    planned job = plan_for(usable_target(state), &views, "");
+    planned job = plan_for(on, &views, "");
     vxc_array volume = vxc_array_3d(allocate(26UL * 30 * 30, 4), VXC_FLOAT32, 30, 30, 26);
     assert_int_equal(vxc_plan_execute(job.plan, NULL, &volume, NULL, job.report), VXC_ERROR_INPUT);
     assert_non_null(strstr(vxc_report_error(job.report), "[26][30][30]"));
