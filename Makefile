@@ -28,7 +28,7 @@ test:
 	$(compile) --target all tests
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	PYTHON=$(PYTHON) scripts/install-readers $(BUILD)/venv
-	VOXCONE="$(abspath $(BUILD))/voxcone" $(BUILD)/venv/bin/python -m pytest tests/cli
+	VOXCONE="$(abspath $(BUILD))/voxcone" $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli
 
 lint:
 	scripts/install-packages build test lint
