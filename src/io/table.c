@@ -44,6 +44,9 @@ static vxc_status read_rows(vxc_table *table, vxc_lines *lines, int columns, con
     bool first = true;
     for (char *line; (line = vxc_lines_next(lines));) {
         line[strcspn(line, "#")] = '\0';
+        for (char *quote = line; (quote = strchr(quote, '"'));) /* as spreadsheets write cells */
+            *quote = ' ';
+        line = vxc_trim(line);
         if (!*line || *line == ';' || *line == '%')
             continue;
         bool header = first && is_header(line);
@@ -62,7 +65,6 @@ static vxc_status read_rows(vxc_table *table, vxc_lines *lines, int columns, con
             table->numbers = numbers;
         }
         bool comma_in_doubt = false;
-        line = vxc_trim(line);
         if (!parse_row(table->numbers + table->rows++ * columns, columns, line, &comma_in_doubt))
             return vxc_refuse(report, "%s line %d: `%.80s` is not understood; give %s%s",
                               lines->path, lines->number, line, what,

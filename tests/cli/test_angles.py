@@ -93,11 +93,12 @@ LINES = [f"{angle:g}" for angle in SMALL.angles]
         "\n".join(LINES),
         "\n\n" + "\n\n".join(LINES) + "\n \n\n",
         "\r\n".join(LINES) + "\r\n",
+        '"angle"\n' + "".join(f'"{line}"\n' for line in LINES),
         "angle (degrees)\n" + "\n".join(LINES) + "\n",
         "\ufeff" + "\n".join(LINES) + "\n",
         "\ufeffAngle\r\n\r\n" + "".join(f" {angle:+.6e}\t\r\n" for angle in SMALL.angles),
     ],
-    ids=["no-last-newline", "blank-lines", "crlf", "header", "byte-order-mark", "all"],
+    ids=["no-last-newline", "blank-lines", "crlf", "quoted", "header", "byte-order-mark", "all"],
 )
 def test_angle_file(voxcone: Program, scan: Path, contents: str) -> None:
     (voxcone.folder / "angles.txt").write_bytes(contents.encode())
