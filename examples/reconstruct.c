@@ -8,7 +8,7 @@
 
 #include <voxcone/voxcone.h>
 
-static vxc_status reconstruct(const vxc_scan *scan, const vxc_array *volume, vxc_report *report) {
+static vxc_status reconstruct(vxc_scan *scan, const vxc_array *volume, vxc_report *report) {
     vxc_plan *plan = NULL;
     vxc_status status = vxc_plan_create(&plan, scan, NULL, report);
     if (status == VXC_OK)
@@ -17,7 +17,7 @@ static vxc_status reconstruct(const vxc_scan *scan, const vxc_array *volume, vxc
     return status;
 }
 
-static vxc_status print_middle(const vxc_scan *scan, vxc_report *report) {
+static vxc_status print_middle(vxc_scan *scan, vxc_report *report) {
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
     int64_t nz = shape[0], ny = shape[1], nx = shape[2];

@@ -29,7 +29,7 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     return vxc_plan_write(plan, output, &job->run, job->report);
 }
 
-static vxc_status write_volume(cli_job *job, const vxc_scan *scan, const char *output) {
+static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output) {
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
     vxc_plan *plan = NULL;

@@ -32,9 +32,14 @@ VXC_API vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report);
  * or vectors goes to a text file beside it. Files that exist are replaced only with `force`. */
 VXC_API vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vxc_report *report);
 
-/* Reads flats and darks, measures what is `auto`, chooses the back end and takes its memory.
- * The scan must outlive the plan. */
-VXC_API vxc_status vxc_plan_create(vxc_plan **plan, const vxc_scan *scan, const vxc_run *run,
+/* Reads flats and darks, and measures all that is `auto`; the report receives the values. A second
+ * call only reports them. A measured `center` can show the detector to be offset, which widens the
+ * volume, so take the volume's shape after this. */
+VXC_API vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report);
+
+/* Surveys the scan, chooses the back end and takes its memory. The scan must outlive the plan. Once
+ * it has been surveyed, several threads may make and run plans of it at once. */
+VXC_API vxc_status vxc_plan_create(vxc_plan **plan, vxc_scan *scan, const vxc_run *run,
                                    vxc_report *report);
 VXC_API void vxc_plan_destroy(vxc_plan *plan);
 

@@ -7,8 +7,6 @@
 #include "cpu/cpu.h"
 #include "gpu/gpu.h"
 
-enum { MOST_DEVICES = 32 };
-
 const vxc_backend *vxc_backend_at(int index) {
     if (index == VXC_BACKEND_HIP)
         return vxc_hip_backend();
@@ -63,7 +61,7 @@ struct vxc_devices {
     struct {
         vxc_backend_info info;
         char problem[VXC_MESSAGE_SIZE];
-        vxc_device_entry entries[MOST_DEVICES];
+        vxc_device_entry entries[VXC_MAX_DEVICES];
     } backends[VXC_BACKEND_COUNT];
 };
 
@@ -84,7 +82,7 @@ vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
         char *problem = devices->backends[index].problem;
         int count = 0;
         vxc_report_begin(trial);
-        if (backend->list(backend, entries, MOST_DEVICES, &count, trial) != VXC_OK)
+        if (backend->list(backend, entries, VXC_MAX_DEVICES, &count, trial) != VXC_OK)
             count = 0;
         vxc_format(problem, VXC_MESSAGE_SIZE, "%s",
                    without_name(vxc_report_error(trial), backend->name));

@@ -2,20 +2,15 @@
 #include <stdlib.h>
 
 #include "api/backends.h"
-#include "api/scan.h"
+#include "api/record.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "io/outputs.h"
 #include "recon/fdk.h"
-#include "survey/levels.h"
-#include "survey/range.h"
 
 struct vxc_plan {
     const vxc_scan *scan;
     vxc_crew crew;
-    vxc_levels levels;
-    double white;
-    vxc_values values;
     const vxc_backend *backend;
     vxc_engine *engine;
     bool drawn;         /* the `dot` file appears with the first whole volume */
@@ -27,9 +22,7 @@ void vxc_plan_destroy(vxc_plan *plan) {
         return;
     vxc_engine_destroy(plan->engine);
     vxc_report_destroy(plan->record);
-    vxc_levels_free(&plan->levels);
-    vxc_pool_destroy(plan->crew.readers);
-    vxc_pool_destroy(plan->crew.workers);
+    vxc_crew_destroy(&plan->crew);
     free(plan);
 }
 
@@ -53,25 +46,12 @@ static vxc_status check_room(const vxc_engine *engine, uint64_t bytes, vxc_repor
                     size[0], size[1], size[2], VXC_BYTES(bytes), VXC_BYTES(available));
 }
 
-/* Replaces `auto` in the report by what the engine has chosen; 0 if the hint is not for it. */
-static void publish_choice(const vxc_scan *scan, vxc_option_id id, int choice, vxc_report *report) {
-    const vxc_option_row *row = &vxc_option_table[id];
-    char word[32];
-    if (!choice || choice == vxc_integer(scan->options, id))
-        return;
-    if (row->kind == VXC_KIND_CHOICE)
-        vxc_report_text(report, vxc_name(id),
-                        vxc_list_item(word, sizeof word, row->about.argument, choice), "derived");
-    else
-        vxc_report_number(report, vxc_name(id), choice, "derived");
-}
-
 static void publish(const vxc_plan *plan, vxc_report *report) {
     const vxc_engine *engine = plan->engine;
-    publish_choice(plan->scan, OPT_INSTRUCTION_SET, (int)engine->tuning.isa, report);
-    publish_choice(plan->scan, OPT_EXECUTOR, (int)engine->tuning.executor, report);
-    publish_choice(plan->scan, OPT_LANES, engine->tuning.lanes, report);
-    publish_choice(plan->scan, OPT_BATCH, engine->tuning.batch, report);
+    vxc_publish_choice(plan->scan, OPT_INSTRUCTION_SET, (int)engine->tuning.isa, report);
+    vxc_publish_choice(plan->scan, OPT_EXECUTOR, (int)engine->tuning.executor, report);
+    vxc_publish_choice(plan->scan, OPT_LANES, engine->tuning.lanes, report);
+    vxc_publish_choice(plan->scan, OPT_BATCH, engine->tuning.batch, report);
     vxc_report_text(report, "device", engine->device, "derived");
     vxc_report_number(report, "batches",
                       ceil((double)engine->schedule.slots / engine->schedule.batch), "derived");
@@ -89,7 +69,7 @@ static vxc_status start_engine(void *context, const vxc_backend *backend, vxc_re
     if (status == VXC_OK && plan->crew.workers)
         status = check_room(plan->engine, plan->engine->host_bytes, report);
     if (status == VXC_OK && plan->crew.workers)
-        status = plan->engine->operations->allocate(plan->engine, &plan->levels, plan->crew.workers,
+        status = plan->engine->operations->allocate(plan->engine, &scan->levels, plan->crew.workers,
                                                     report);
     if (status != VXC_OK) {
         vxc_engine_destroy(plan->engine);
@@ -122,101 +102,27 @@ vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     return status;
 }
 
-static vxc_status survey(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
-    const vxc_scan *scan = plan->scan;
-    plan->levels = (vxc_levels){.uniform_gain = 1};
-    if (!scan->counts)
-        return VXC_OK;
-    double white = vxc_number(scan->options, OPT_WHITE_LEVEL);
-    if (scan->options->at[OPT_WHITE_LEVEL].is_auto) {
-        VXC_TRY(vxc_measure_white(&white, scan->views, plan->crew.readers, report));
-        vxc_report_number(report, vxc_name(OPT_WHITE_LEVEL), white, "measured");
-    }
-    plan->white = white;
-    VXC_TRY(vxc_levels_make(&plan->levels, &scan->design, scan->flats, scan->darks, white, run,
-                            report));
-    return vxc_levels_check(&plan->levels, &scan->design, scan->views, report);
-}
-
-/* The coarse pass is on the CPU, so that every back end gets the same range. */
-static vxc_status survey_values(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
-    const vxc_scan *scan = plan->scan;
-    plan->values = scan->values;
-    if (scan->options->at[OPT_OUTPUT_RANGE].is_auto) {
-        const vxc_range_survey coarse = {&scan->job,
-                                         scan->views,
-                                         scan->flats,
-                                         scan->darks,
-                                         scan->counts,
-                                         plan->white,
-                                         vxc_backend_at(VXC_BACKEND_CPU),
-                                         &scan->tuning,
-                                         &plan->crew};
-        double ends[2];
-        VXC_TRY(vxc_measure_range(ends, &coarse, run, report));
-        vxc_values_cover(&plan->values, ends);
-    }
-    vxc_values_publish(&plan->values, scan->options, report);
-    return VXC_OK;
-}
-
-static vxc_volume_header header_of(const vxc_plan *plan) {
-    const vxc_grid *grid = &plan->scan->job.grid;
-    vxc_volume_header header = {.type = plan->values.type, .record = plan->record};
-    for (int axis = 0; axis < 3; axis++) {
-        header.size[axis] = grid->size[axis];
-        header.voxel[axis] = grid->voxel[axis];
-        header.origin[axis] = vxc_grid_position(grid, axis, 0);
-    }
-    return header;
-}
-
-/* Options that cannot change a voxel are left out, so that they change no byte of a file. */
-static vxc_status make_record(vxc_plan *plan, vxc_report *report) {
-    static const vxc_option_id left_out[] = {OPT_THREADS, OPT_EXECUTOR, OPT_LANES,
-                                             OPT_DOT,     OPT_FORCE,    OPT_STRICT};
-    vxc_report *record = plan->record = vxc_report_create();
-    if (!record)
-        return vxc_no_memory(report);
-    vxc_options shown = *plan->scan->options; /* which borrows the paths */
-    for (int i = 0; i < VXC_COUNT(left_out); i++)
-        shown.at[left_out[i]].level = VXC_LEVEL_NONE;
-    vxc_options_publish(&shown, VXC_FOR_RECONSTRUCT, record);
-    if (shown.at[OPT_WHITE_LEVEL].is_auto)
-        vxc_report_number(record, vxc_name(OPT_WHITE_LEVEL), plan->white, "measured");
-    vxc_report_text(record, vxc_name(OPT_BACKEND), plan->backend->name, "derived");
-    publish_choice(plan->scan, OPT_INSTRUCTION_SET, (int)plan->engine->tuning.isa, record);
-    vxc_values_publish(&plan->values, &shown, record);
-    const vxc_volume_header header = header_of(plan);
-    const vxc_value origin = {"origin", NULL, "derived", VXC_VALUE_NUMBERS, 3, header.origin};
-    vxc_report_put(record, origin);
-    vxc_report_put(report, origin);
-    return VXC_OK;
-}
-
-static vxc_status make(vxc_plan *plan, const vxc_run *run, vxc_report *report) {
+static vxc_status make(vxc_plan *plan, vxc_report *report) {
     const vxc_scan *scan = plan->scan;
     double start = vxc_now();
-    VXC_TRY(vxc_scan_require_views(scan, report));
-    VXC_TRY(vxc_pool_create(&plan->crew.readers, scan->tuning.threads, report));
-    VXC_TRY(vxc_pool_create(&plan->crew.workers, scan->tuning.threads, report));
-    VXC_TRY(survey(plan, run, report));
+    VXC_TRY(vxc_crew_create(&plan->crew, scan->tuning.threads, report));
     VXC_TRY(choose_engine(plan, report));
-    VXC_TRY(survey_values(plan, run, report));
-    VXC_TRY(make_record(plan, report));
+    VXC_TRY(vxc_record_make(&plan->record, scan, plan->backend->name, plan->engine->tuning.isa,
+                            report));
     vxc_report_time(report, "plan", vxc_now() - start);
     VXC_TRY(check_strict(scan, report));
     return vxc_scan_draw(scan, NULL, report);
 }
 
-vxc_status vxc_plan_create(vxc_plan **result, const vxc_scan *scan, const vxc_run *run,
+vxc_status vxc_plan_create(vxc_plan **result, vxc_scan *scan, const vxc_run *run,
                            vxc_report *report) {
-    vxc_report_begin(report);
+    *result = NULL;
+    VXC_TRY(vxc_scan_survey(scan, run, report));
     vxc_plan *plan = *result = calloc(1, sizeof *plan);
     if (!plan)
         return vxc_no_memory(report);
     plan->scan = scan;
-    vxc_status status = make(plan, run, report);
+    vxc_status status = make(plan, report);
     if (status != VXC_OK) {
         vxc_plan_destroy(plan);
         *result = NULL;
@@ -235,8 +141,8 @@ static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink 
                  "their neighbours stand in for them",
                  bad);
     const vxc_grid *grid = &plan->scan->job.grid;
-    vxc_values_clipped(&plan->values, encoder->clipped, vxc_volume_bytes(grid) / sizeof(float),
-                       report);
+    vxc_values_clipped(&plan->scan->values, encoder->clipped,
+                       vxc_volume_bytes(grid) / sizeof(float), report);
     return check_strict(plan->scan, report);
 }
 
@@ -275,14 +181,15 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
     VXC_TRY(vxc_array_check(volume, "volume", report));
-    if (volume->type != plan->values.type)
+    if (volume->type != plan->scan->values.type)
         return vxc_refuse(report,
                           "volume: the array is %s, but output-type is %s; make them the same",
-                          vxc_type_name(volume->type), vxc_type_name(plan->values.type));
+                          vxc_type_name(volume->type), vxc_type_name(plan->scan->values.type));
     VXC_TRY(vxc_array_require(volume, "volume", volume->type, shape, report));
     vxc_encoder encoder;
-    vxc_sink *sink = vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&plan->values),
-                                         volume->data, vxc_slice_voxels(&scan->job.grid));
+    vxc_sink *sink =
+        vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&plan->scan->values),
+                            volume->data, vxc_slice_voxels(&scan->job.grid));
     if (!sink->memory)
         VXC_TRY(check_own_volume(plan, report));
     if (!views)
@@ -300,7 +207,8 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
 static vxc_status create_sink(vxc_sink **sink, const vxc_plan *plan, const char *output,
                               const vxc_run *run, vxc_report *report) {
     const vxc_scan *scan = plan->scan;
-    const vxc_volume_header header = header_of(plan);
+    const vxc_volume_header header =
+        vxc_header_of(&scan->job.grid, scan->values.type, plan->record);
     const vxc_output target = {output ? output : "", vxc_integer(scan->options, OPT_FORCE),
                                &scan->inputs, plan->crew.workers, run};
     VXC_TRY(check_own_volume(plan, report));
@@ -321,8 +229,8 @@ vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run
     vxc_sink *sink = NULL;
     VXC_TRY(create_sink(&sink, plan, output, run, report));
     vxc_encoder encoder;
-    vxc_sink *floats =
-        vxc_encode_to_sink(&encoder, plan->values.type, vxc_values_line(&plan->values), sink);
+    vxc_sink *floats = vxc_encode_to_sink(&encoder, plan->scan->values.type,
+                                          vxc_values_line(&plan->scan->values), sink);
     vxc_status status = reconstruct(plan, plan->scan->views, floats, &encoder, run, report);
     double start = vxc_now();
     if (status == VXC_OK)

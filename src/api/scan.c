@@ -6,12 +6,14 @@
 #include "io/hdf5_read.h"
 #include "io/ini_write.h"
 #include "io/sinograms.h"
+#include "survey/levels.h"
 
 enum { ATTENUATION = 1, SINOGRAMS = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
 
 void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
         return;
+    vxc_levels_free(&scan->levels);
     vxc_design_free(&scan->design);
     free(scan->job.geometry.angles);
     free(scan->job.geometry.frames);

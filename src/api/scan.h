@@ -21,6 +21,9 @@ struct vxc_scan {
     vxc_design design;
     vxc_tuning tuning;
     vxc_values values;
+
+    bool surveyed; /* what follows is known, and nothing is `auto` any more */
+    vxc_levels levels;
 };
 
 /* Wraps and orients views in memory, as this scan's are. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/backends.h"
+#include "api/record.h"
 #include "api/simulation.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -221,9 +222,7 @@ vxc_status vxc_simulation_truth(vxc_simulation *simulation, const vxc_array *vol
 
 static vxc_status fill_folder(const vxc_simulation *self, vxc_scan_folder *folder,
                               vxc_options *options, const vxc_run *run, vxc_report *report) {
-    const vxc_grid *grid = &self->grid;
-    const vxc_volume_header header = {{grid->size[0], grid->size[1], grid->size[2]},
-                                      {grid->voxel[0], grid->voxel[1], grid->voxel[2]}};
+    const vxc_volume_header header = vxc_header_of(&self->grid, VXC_FLOAT32, NULL);
     VXC_TRY(
         make_views(&(making){self, VXC_UINT16, .folder = folder, .run = run, .report = report}));
     vxc_sink *sink = NULL;

@@ -1,20 +1,28 @@
 #include "backend/backend.h"
 
-vxc_preparation vxc_preparation_of(const vxc_design *design, const vxc_levels *levels) {
-    const vxc_detector *detector = &design->measured.detector;
-    return (vxc_preparation){.dark = levels->dark,
-                             .gain = levels->gain,
+vxc_preparation vxc_preparation_for(const vxc_levels *levels, vxc_type stored, int stored_columns,
+                                    int bin, vxc_range rows) {
+    size_t skipped = (size_t)rows.first * (size_t)bin * (size_t)stored_columns;
+    return (vxc_preparation){.dark = levels->gain ? levels->dark + skipped : NULL,
+                             .gain = levels->gain ? levels->gain + skipped : NULL,
                              .uniform_gain = levels->uniform_gain,
                              .least_count = levels->least_count,
                              .counts = levels->counts,
-                             .pixel_bytes = (int)vxc_type_size(design->job.pixel_type),
-                             .stored_columns = design->job.geometry.detector.columns,
-                             .bin = design->job.bin,
-                             .columns = detector->columns,
-                             .first_row = design->measured_rows.first,
-                             .rows = design->measured_rows.count,
-                             .short_scan = !design->orbit.full,
-                             .excess = (float)((design->orbit.arc - VXC_PI) / 2)};
+                             .pixel_bytes = (int)vxc_type_size(vxc_pixel_type(stored)),
+                             .stored_columns = stored_columns,
+                             .bin = bin,
+                             .columns = stored_columns / bin,
+                             .first_row = rows.first,
+                             .rows = rows.count};
+}
+
+vxc_preparation vxc_preparation_of(const vxc_design *design, const vxc_levels *levels) {
+    const vxc_job *job = &design->job;
+    vxc_preparation preparation = vxc_preparation_for(
+        levels, job->pixel_type, job->geometry.detector.columns, job->bin, design->measured_rows);
+    preparation.short_scan = !design->orbit.full;
+    preparation.excess = (float)((design->orbit.arc - VXC_PI) / 2);
+    return preparation;
 }
 
 void vxc_engine_destroy(vxc_engine *engine) {

@@ -21,13 +21,16 @@ typedef struct vxc_tuning {
     int device;
 } vxc_tuning;
 
-/* What turns counts into transmissions, over the design's stored rows. See vxc_preparation. */
+/* What turns counts into transmissions, over the whole detector. See vxc_preparation. */
 typedef struct vxc_levels {
     bool counts;
     float uniform_gain, least_count;
     float *dark, *gain;
 } vxc_levels;
 
+/* For images that hold these rows, counted after binning, and take no weights. */
+vxc_preparation vxc_preparation_for(const vxc_levels *levels, vxc_type stored, int stored_columns,
+                                    int bin, vxc_range rows);
 vxc_preparation vxc_preparation_of(const vxc_design *design, const vxc_levels *levels);
 
 /* Views that are filtered together. They are `slots` of their round, counted from its start. */
@@ -43,7 +46,7 @@ typedef struct vxc_piece {
     const float *voxels;
 } vxc_piece;
 
-enum { VXC_BANKS = 2, VXC_ALL_PARTS = -1 };
+enum { VXC_BANKS = 2, VXC_ALL_PARTS = -1, VXC_MAX_DEVICES = 32 };
 
 typedef struct vxc_engine vxc_engine;
 

@@ -52,6 +52,7 @@ typedef enum {
     OPT_VALUE_MAP,
     OPT_OUTPUT_TYPE,
     OPT_OUTPUT_RANGE,
+    OPT_REPORT,
     OPT_PHANTOM,
     OPT_VOLUME,
     OPT_PROJECTOR,

@@ -69,8 +69,9 @@ static void send_tables(vxc_gpu_engine *self, const vxc_levels *levels) {
     const vxc_rows *rows = &self->rows;
     size_t image = (size_t)design->stored_rows.count * (size_t)self->preparation.stored_columns;
     size_t shear = VXC_SHEAR_ROWS * sizeof(float);
-    send(self, self->preparation.dark, levels->dark, image * sizeof(float));
-    send(self, self->preparation.gain, levels->gain, image * sizeof(float));
+    const vxc_preparation on_host = vxc_preparation_of(design, levels);
+    send(self, self->preparation.dark, on_host.dark, image * sizeof(float));
+    send(self, self->preparation.gain, on_host.gain, image * sizeof(float));
     send(self, rows->level, design->rectifier.level, shear * (size_t)rows->columns);
     send(self, rows->plumb, design->rectifier.plumb, shear * 2 * (size_t)rows->rectified);
     send(self, self->response, design->response, (size_t)rows->length * sizeof(float));

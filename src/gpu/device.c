@@ -24,7 +24,7 @@ vxc_status vxc_gpu_count(int *count, const vxc_vendor *vendor, vxc_report *repor
         return vxc_fail(report, VXC_ERROR_DEVICE, "%s: %s", name, problem);
     if (VXC_GPU(&gpu, count, count) && *count < 1)
         return vxc_fail(report, VXC_ERROR_DEVICE, "%s: the driver finds no device", name);
-    *count = VXC_MIN(*count, VXC_MAX_GPUS);
+    *count = VXC_MIN(*count, VXC_MAX_DEVICES);
     return gpu.status;
 }
 

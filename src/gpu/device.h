@@ -4,8 +4,6 @@
 #include "backend/backend.h"
 #include "gpu/driver.h"
 
-enum { VXC_MAX_GPUS = 32 };
-
 /* A back end that runs on a driver. */
 typedef struct vxc_vendor {
     vxc_backend backend;

@@ -57,7 +57,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
 #endif
 
 const vxc_backend *vxc_cuda_backend(void) {
-    static void *modules[VXC_MAX_GPUS];
+    static void *modules[VXC_MAX_DEVICES];
     static const vxc_vendor vendor = {
         {"cuda", VXC_CUDA_BUILT, present, list, open_engine, vxc_gpu_projector},
         CUDA_DRIVER,
@@ -74,7 +74,7 @@ const vxc_backend *vxc_cuda_backend(void) {
 #endif
 
 const vxc_backend *vxc_hip_backend(void) {
-    static void *modules[VXC_MAX_GPUS];
+    static void *modules[VXC_MAX_DEVICES];
     static const vxc_vendor vendor = {
         {"hip", VXC_HIP_BUILT, present, list, open_engine, vxc_gpu_projector,
          .note = "this back end has not run on an AMD card, and its hipFFT calls are untested"},

@@ -29,6 +29,7 @@ typedef struct vxc_geometry {
     double *angles;
     double shift, lean; /* of the axis, as those options say */
     double height;      /* at which the central ray passes the axis */
+    bool parallel;      /* the rays are; the distances then mean nothing, but are equal */
     vxc_frame *frames;  /* for each view, or NULL */
 } vxc_geometry;
 

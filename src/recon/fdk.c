@@ -6,6 +6,17 @@
 
 enum { WRITE_BYTES = 256 << 20 }; /* between two chances to cancel */
 
+vxc_status vxc_crew_create(vxc_crew *crew, int threads, vxc_report *report) {
+    *crew = (vxc_crew){0};
+    VXC_TRY(vxc_pool_create(&crew->readers, threads, report));
+    return vxc_pool_create(&crew->workers, threads, report);
+}
+
+void vxc_crew_destroy(vxc_crew *crew) {
+    vxc_pool_destroy(crew->readers);
+    vxc_pool_destroy(crew->workers);
+}
+
 typedef struct {
     vxc_engine *engine;
     const vxc_crew *crew;

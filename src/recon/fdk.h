@@ -10,6 +10,10 @@ typedef struct vxc_crew {
     vxc_pool *readers, *workers;
 } vxc_crew;
 
+/* The crew has to be destroyed even after a failure. */
+vxc_status vxc_crew_create(vxc_crew *crew, int threads, vxc_report *report);
+void vxc_crew_destroy(vxc_crew *crew);
+
 /* Reconstructs the source's views into the sink, which it leaves unfinished. */
 vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_source *source,
                        vxc_sink *sink, const vxc_run *run, vxc_report *report);

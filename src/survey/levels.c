@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
-/* Writes the mean of the images' rows to `mean`, which starts as zeros. */
-static vxc_status average(float *mean, const vxc_source *images, vxc_range rows, const char *stage,
+/* Writes the mean of the images to `mean`, which starts as zeros. */
+static vxc_status average(float *mean, const vxc_source *images, const char *stage,
                           const vxc_run *run, vxc_report *report) {
+    vxc_range rows = {0, images->rows};
     size_t count = (size_t)rows.count * (size_t)images->columns;
     void *pixels = malloc((size_t)rows.count * vxc_source_row_bytes(images));
     double *sums = calloc(count, sizeof *sums);
@@ -24,12 +25,11 @@ static vxc_status average(float *mean, const vxc_source *images, vxc_range rows,
     return status;
 }
 
-vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const vxc_source *flats,
+vxc_status vxc_levels_make(vxc_levels *levels, const vxc_source *views, const vxc_source *flats,
                            const vxc_source *darks, double white, const vxc_run *run,
                            vxc_report *report) {
     *levels = (vxc_levels){.counts = true, .uniform_gain = flats ? 1 : (float)(1 / white)};
-    size_t count =
-        (size_t)design->stored_rows.count * (size_t)design->job.geometry.detector.columns;
+    size_t count = (size_t)views->rows * (size_t)views->columns;
     double brightest = flats || darks ? 0 : white;
     if (flats || darks) {
         levels->dark = calloc(count, sizeof(float));
@@ -38,9 +38,9 @@ vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const v
             return vxc_no_memory(report);
     }
     if (darks)
-        VXC_TRY(average(levels->dark, darks, design->stored_rows, "darks", run, report));
+        VXC_TRY(average(levels->dark, darks, "darks", run, report));
     if (flats)
-        VXC_TRY(average(levels->gain, flats, design->stored_rows, "flats", run, report));
+        VXC_TRY(average(levels->gain, flats, "flats", run, report));
 
     /* A gain of 0 makes every reading of a dead pixel bad. */
     size_t working = 0;
@@ -58,7 +58,7 @@ vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const v
                           flats ? "flat" : "white level");
     /* Half a count; floats have no such unit, so for them as if the beam filled 16 bits. */
     levels->least_count =
-        design->job.pixel_type == VXC_FLOAT32 ? (float)(brightest / 131072) : 0.5F;
+        vxc_pixel_type(views->stored) == VXC_FLOAT32 ? (float)(brightest / 131072) : 0.5F;
     return VXC_OK;
 }
 

@@ -6,7 +6,7 @@
 
 /* Makes levels from the mean of the flats, or without any from `white`, less the mean of the darks.
  * Either source may be NULL. After a failure the levels still have to be freed. */
-vxc_status vxc_levels_make(vxc_levels *levels, const vxc_design *design, const vxc_source *flats,
+vxc_status vxc_levels_make(vxc_levels *levels, const vxc_source *views, const vxc_source *flats,
                            const vxc_source *darks, double white, const vxc_run *run,
                            vxc_report *report);
 void vxc_levels_free(vxc_levels *levels);

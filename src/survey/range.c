@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "survey/levels.h"
-
 enum { COARSE_SIDE = 192, LARGEST_BIN = 64, FEWEST_VIEWS = 256 };
 #define MARGIN 0.15 /* of the span, at each end */
 
@@ -19,7 +17,6 @@ typedef struct {
     vxc_job job;
     sparse_source views;
     vxc_design design;
-    vxc_levels levels;
     vxc_engine *engine;
     float *voxels;
 } coarse_pass;
@@ -85,13 +82,9 @@ static vxc_status reconstruct(coarse_pass *pass, const vxc_range_survey *survey,
                               vxc_report *report) {
     VXC_TRY(coarsen(pass, survey, report));
     VXC_TRY(vxc_design_make(&pass->design, &pass->job, report));
-    pass->levels = (vxc_levels){.uniform_gain = 1};
-    if (survey->counts)
-        VXC_TRY(vxc_levels_make(&pass->levels, &pass->design, survey->flats, survey->darks,
-                                survey->white, run, report));
     VXC_TRY(survey->backend->open(survey->backend, &pass->engine, &pass->design, survey->tuning,
                                   report));
-    VXC_TRY(pass->engine->operations->allocate(pass->engine, &pass->levels, survey->crew->workers,
+    VXC_TRY(pass->engine->operations->allocate(pass->engine, survey->levels, survey->crew->workers,
                                                report));
     pass->voxels = calloc(vxc_volume_bytes(&pass->job.grid), 1);
     if (!pass->voxels)
@@ -129,7 +122,6 @@ vxc_status vxc_measure_range(double range[2], const vxc_range_survey *survey, co
     else
         vxc_report_set_error(report, "%s", vxc_report_error(own));
     vxc_engine_destroy(pass.engine);
-    vxc_levels_free(&pass.levels);
     vxc_design_free(&pass.design);
     free(pass.voxels);
     free(pass.job.geometry.angles);

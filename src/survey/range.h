@@ -6,9 +6,8 @@
 /* A job, and what it takes to run a coarser one like it. */
 typedef struct vxc_range_survey {
     const vxc_job *job;
-    const vxc_source *views, *flats, *darks;
-    bool counts;
-    double white;
+    const vxc_source *views;
+    const vxc_levels *levels;
     const vxc_backend *backend;
     const vxc_tuning *tuning;
     const vxc_crew *crew;

@@ -64,9 +64,6 @@ def test_unknown_option_suggests_the_nearest(voxcone: Program, scan: Path) -> No
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("center", "auto"),
-        ("beam", "parallel"),
-        ("rings", "mean"),
         ("method", "sirt"),
         ("noise", 0.1),
     ],

@@ -51,7 +51,7 @@ static const vxc_symbol fft_symbols[] = {FFT(VXC_SYMBOL_ENTRY)};
 static struct {
     bool present;
     char problem[256];
-    CUcontext contexts[VXC_MAX_GPUS]; /* retained once, since starting one takes long */
+    CUcontext contexts[VXC_MAX_DEVICES]; /* retained once, since starting one takes long */
 } state;
 
 typedef CUstream stream_t;

@@ -65,7 +65,7 @@ static struct {
     vxc_driver driver;
     struct {
         bool probed, work;
-    } textures[VXC_MAX_GPUS];
+    } textures[VXC_MAX_DEVICES];
 } state;
 
 typedef hipStream_t stream_t;
