@@ -22,3 +22,21 @@ enum { VXC_MAX_SIDE = 65536, VXC_MAX_VIEWS = 1000000, VXC_MAX_TEXT_BYTES = 64 <<
 typedef struct vxc_range {
     int first, count;
 } vxc_range;
+
+/* Slices that are made together: one run, or a run and, above it, its image in the source's plane.
+ * An unused second run is {0, 0}. */
+typedef struct vxc_slab {
+    vxc_range runs[2];
+} vxc_slab;
+
+static inline int vxc_slab_slices(const vxc_slab *slab) {
+    return slab->runs[0].count + slab->runs[1].count;
+}
+
+/* FNV-1a, to notice a change. Start from 0. */
+static inline uint64_t vxc_hash(uint64_t hash, const void *data, size_t bytes) {
+    hash ^= 0xcbf29ce484222325U;
+    for (size_t i = 0; i < bytes; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+    return hash;
+}

@@ -1,6 +1,5 @@
 #include "io/draft.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,6 +9,8 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+#include "io/folders.h"
 
 static bool is_same(const char *path, const struct stat *other) {
     struct stat about;
@@ -47,11 +48,13 @@ static vxc_status refuse_existing(const char *path, vxc_report *report) {
 }
 
 /* Room is checked but not reserved: some file systems reserve by writing every block. */
-static vxc_status require_room(const vxc_draft *draft, uint64_t bytes, vxc_report *report) {
+static vxc_status require_room(const vxc_draft *draft, const vxc_output *output, uint64_t bytes, vxc_report *report) {
     struct statvfs disk;
+    if (output->state != VXC_OUTPUT_NEW)
+        return VXC_OK;
     if (statvfs(draft->hidden, &disk) != 0 || !disk.f_blocks)
         return VXC_OK; /* this file system does not say */
-    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize + output->taken;
     if (bytes > room)
         return vxc_fail(report, VXC_ERROR_OUTPUT,
                         "no room for %s: it needs %s, and the disk has %s of free space",
@@ -70,33 +73,54 @@ vxc_status vxc_require_allowance(const char *path, uint64_t bytes, vxc_report *r
 }
 
 /* Unlike mkstemp and mkdtemp, this gives the output the rights that the user's umask asks for. */
-static vxc_status create_hidden(vxc_draft *draft, const char *folder, vxc_report *report) {
+static bool open_hidden(vxc_draft *draft, const char *path, bool create) {
+    if (create && draft->is_ours && mkdir(path, 0777) != 0)
+        return false;
+    int flags = draft->is_ours ? O_RDONLY | O_DIRECTORY : O_RDWR | (create ? O_CREAT | O_EXCL : 0);
+    draft->descriptor = open(path, flags | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (draft->descriptor >= 0 || (create && draft->is_ours))
+        vxc_format(draft->hidden, sizeof draft->hidden, "%s", path);
+    return draft->descriptor >= 0;
+}
+
+static vxc_status create_hidden(vxc_draft *draft, const vxc_output *output, const char *folder,
+                                vxc_report *report) {
+    draft->lasts = output->partial;
+    if (output->partial)
+        return open_hidden(draft, output->partial, output->state == VXC_OUTPUT_NEW) ||
+                       (errno == ENOENT && output->state == VXC_OUTPUT_WHOLE)
+                   ? VXC_OK
+                   : vxc_cannot_write(output->partial, report);
     for (int attempt = 0;; attempt++) {
         char name[256], path[VXC_PATH_SIZE];
         vxc_format(name, sizeof name, ".%.100s.%ld-%d.partial", vxc_base_name(draft->path),
                    (long)getpid(), attempt);
         VXC_TRY(vxc_path_join(path, folder, name, report));
-        int made = draft->is_ours ? mkdir(path, 0777)
-                                  : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (made >= 0) {
-            draft->descriptor = draft->is_ours ? -1 : made;
-            vxc_format(draft->hidden, sizeof draft->hidden, "%s", path);
+        if (open_hidden(draft, path, true))
             return VXC_OK;
-        }
         if (errno != EEXIST)
             return vxc_cannot_write(draft->path, report);
     }
+}
+
+char *vxc_companion_path(char path[VXC_PATH_SIZE], const char *partial) {
+    return vxc_format(path, VXC_PATH_SIZE, "%.*s.second", (int)(strrchr(partial, '.') - partial), partial);
+}
+
+vxc_status vxc_output_path(char path[VXC_PATH_SIZE], const char *output, vxc_report *report) {
+    if (!output || !*output)
+        return vxc_refuse(report, "the output has no name");
+    VXC_TRY(vxc_path_join(path, ".", output, report));
+    for (size_t end = strlen(path) - 1; end && path[end] == '/'; end--)
+        path[end] = '\0';
+    return VXC_OK;
 }
 
 /* Starts a draft, and looks at what has its name now. The mode is 0 if there is nothing. */
 static vxc_status begin(vxc_draft *draft, struct stat *existing, const vxc_output *output,
                         vxc_report *report) {
     *draft = (vxc_draft){.descriptor = -1};
-    if (!output->path || !output->path[0])
-        return vxc_refuse(report, "the output has no name");
-    VXC_TRY(vxc_path_join(draft->path, ".", output->path, report));
-    for (size_t end = strlen(draft->path) - 1; end && draft->path[end] == '/'; end--)
-        draft->path[end] = '\0';
+    VXC_TRY(vxc_output_path(draft->path, output->path, report));
     if (stat(draft->path, existing) == 0)
         return keep_clear_of_inputs(output, existing, report);
     existing->st_mode = 0;
@@ -116,82 +140,56 @@ vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t b
     if (existing.st_mode && access(draft->path, W_OK) != 0)
         return vxc_cannot_write(draft->path, report);
     VXC_TRY(vxc_require_allowance(draft->path, bytes, report));
-    VXC_TRY(create_hidden(draft, vxc_folder_of(folder, draft->path), report));
-    VXC_TRY(require_room(draft, bytes, report));
-    return ftruncate(draft->descriptor, (off_t)bytes) == 0 ? VXC_OK
-                                                           : vxc_cannot_write(draft->path, report);
+    VXC_TRY(create_hidden(draft, output, vxc_folder_of(folder, draft->path), report));
+    VXC_TRY(require_room(draft, output, bytes, report));
+    if (output->state == VXC_OUTPUT_NEW && ftruncate(draft->descriptor, (off_t)bytes) != 0)
+        return vxc_cannot_write(draft->path, report);
+    return VXC_OK;
 }
 
-typedef bool (*visitor)(const vxc_draft *draft, int folder, const char *name);
-
-/* False, with errno set, if the folder cannot be read or a visit returns false. */
-static bool visit_at(const vxc_draft *draft, int parent, const char *path, visitor visit) {
-    int descriptor = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
-    if (!folder) {
-        if (descriptor >= 0)
-            close(descriptor);
-        return false;
-    }
-    bool fine = true;
-    for (const struct dirent *entry; fine && (entry = readdir(folder));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            fine = visit(draft, dirfd(folder), entry->d_name);
-    int error = errno;
-    closedir(folder);
-    errno = error;
-    return fine;
+static bool is_ours(const void *draft, const char *name) {
+    return ((const vxc_draft *)draft)->is_ours(name);
 }
 
-static bool visit_all(const vxc_draft *draft, const char *path, visitor visit) {
-    return visit_at(draft, AT_FDCWD, path, visit);
+static bool nests(const void *draft) {
+    return ((const vxc_draft *)draft)->nests;
 }
 
-/* A link to a folder is not one. */
-static bool is_subfolder(int folder, const char *name) {
-    struct stat about;
-    return fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(about.st_mode);
-}
-
-static bool is_hidden(const vxc_draft *draft, int folder, const char *name) {
+static bool is_hidden(const void *draft, int folder, const char *name) {
     errno = ENOTEMPTY;
-    return name[0] == '.' && !draft->is_ours(name);
+    return name[0] == '.' && !is_ours(draft, name);
 }
 
-static bool is_all_ours(const vxc_draft *draft, int folder, const char *name) {
-    if (!draft->is_ours(name)) {
+static bool is_all_ours(const void *draft, int folder, const char *name) {
+    if (!is_ours(draft, name)) {
         errno = EEXIST;
         return false;
     }
-    return !is_subfolder(folder, name) ||
-           (faccessat(folder, name, W_OK, 0) == 0 && visit_at(draft, folder, name, is_all_ours));
+    return !vxc_is_subfolder(folder, name) ||
+           (faccessat(folder, name, W_OK, 0) == 0 && vxc_visit(draft, folder, name, is_all_ours));
 }
 
-static bool is_replaceable(const vxc_draft *draft, int folder, const char *name) {
-    if (!draft->is_ours(name) || !is_subfolder(folder, name))
+static bool is_replaceable(const void *draft, int folder, const char *name) {
+    if (!is_ours(draft, name) || !vxc_is_subfolder(folder, name))
         return true;
     errno = EISDIR;
-    return draft->nests && is_all_ours(draft, folder, name);
+    return nests(draft) && is_all_ours(draft, folder, name);
 }
 
-static bool remove_if_ours(const vxc_draft *draft, int folder, const char *name) {
-    if (!draft->is_ours(name))
+static bool remove_if_ours(const void *draft, int folder, const char *name) {
+    if (!is_ours(draft, name))
         return true;
-    if (draft->nests && is_subfolder(folder, name))
-        return visit_at(draft, folder, name, remove_if_ours) &&
+    if (nests(draft) && vxc_is_subfolder(folder, name))
+        return vxc_visit(draft, folder, name, remove_if_ours) &&
                unlinkat(folder, name, AT_REMOVEDIR) == 0;
     return unlinkat(folder, name, 0) == 0;
 }
 
-static bool remove_any(const vxc_draft *draft, int folder, const char *name) {
-    bool nested = is_subfolder(folder, name) && visit_at(draft, folder, name, remove_any);
-    unlinkat(folder, name, nested ? AT_REMOVEDIR : 0);
-    return true;
-}
-
-static bool move_up(const vxc_draft *draft, int folder, const char *name) {
-    char above[VXC_PATH_SIZE];
-    return renameat(folder, name, folder, vxc_format(above, sizeof above, "../%s", name)) == 0;
+static bool move_in(const void *draft, int folder, const char *name) {
+    char path[VXC_PATH_SIZE];
+    errno = ENAMETOOLONG;
+    return vxc_path_join(path, ((const vxc_draft *)draft)->path, name, NULL) == VXC_OK &&
+           renameat(folder, name, AT_FDCWD, path) == 0;
 }
 
 /* Puts into words the errno that a visit left. */
@@ -205,31 +203,31 @@ static vxc_status refuse_folder(const char *path, vxc_report *report) {
 }
 
 static vxc_status begin_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
-                               vxc_name_test is_ours, bool nests, vxc_report *report) {
+                               vxc_name_test test, bool deep, vxc_report *report) {
     struct stat existing;
     char parent[VXC_PATH_SIZE];
     VXC_TRY(begin(draft, &existing, output, report));
-    draft->is_ours = is_ours;
-    draft->nests = nests;
+    draft->is_ours = test;
+    draft->nests = deep;
     draft->merges = existing.st_mode != 0;
     if (draft->merges && !S_ISDIR(existing.st_mode))
         return vxc_refuse(report, "%s exists and is not a folder; choose another output",
                           draft->path);
-    if (draft->merges && !visit_all(draft, draft->path, output->force ? is_replaceable : is_hidden))
+    if (draft->merges && !vxc_visit(draft, AT_FDCWD, draft->path, output->force ? is_replaceable : is_hidden))
         return refuse_folder(draft->path, report);
-    VXC_TRY(create_hidden(draft, draft->merges ? draft->path : vxc_folder_of(parent, draft->path),
+    VXC_TRY(create_hidden(draft, output, draft->merges ? draft->path : vxc_folder_of(parent, draft->path),
                           report));
-    return require_room(draft, bytes, report);
+    return require_room(draft, output, bytes, report);
 }
 
 vxc_status vxc_draft_folder(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
-                            vxc_name_test is_ours, vxc_report *report) {
-    return begin_folder(draft, output, bytes, is_ours, false, report);
+                            vxc_name_test test, vxc_report *report) {
+    return begin_folder(draft, output, bytes, test, false, report);
 }
 
 vxc_status vxc_draft_tree(vxc_draft *draft, const vxc_output *output, uint64_t bytes,
-                          vxc_name_test is_ours, vxc_report *report) {
-    return begin_folder(draft, output, bytes, is_ours, true, report);
+                          vxc_name_test test, vxc_report *report) {
+    return begin_folder(draft, output, bytes, test, true, report);
 }
 
 vxc_status vxc_draft_add(const vxc_draft *folder, const char *name, const void *head,
@@ -257,24 +255,36 @@ static bool close_file(vxc_draft *draft) {
     return descriptor < 0 || close(descriptor) == 0;
 }
 
-vxc_status vxc_draft_commit(vxc_draft *draft, vxc_report *report) {
-    bool done = draft->merges
-                    ? visit_all(draft, draft->path, remove_if_ours) &&
-                          visit_all(draft, draft->hidden, move_up) && rmdir(draft->hidden) == 0
-                    : close_file(draft) && rename(draft->hidden, draft->path) == 0;
+vxc_status vxc_draft_clear(const vxc_draft *draft, vxc_report *report) {
+    if (*draft->hidden && draft->merges && !vxc_visit(draft, AT_FDCWD, draft->path, remove_if_ours))
+        return vxc_cannot_write(draft->path, report);
+    return VXC_OK;
+}
+
+vxc_status vxc_draft_place(vxc_draft *draft, vxc_report *report) {
+    if (!*draft->hidden)
+        return VXC_OK;
+    bool done = close_file(draft) &&
+                (draft->merges ? vxc_visit(draft, AT_FDCWD, draft->hidden, move_in) &&
+                                     rmdir(draft->hidden) == 0
+                               : rename(draft->hidden, draft->path) == 0);
     if (!done)
         return vxc_cannot_write(draft->path, report);
     draft->hidden[0] = '\0';
     return VXC_OK;
 }
 
+vxc_status vxc_draft_commit(vxc_draft *draft, vxc_report *report) {
+    VXC_TRY(vxc_draft_clear(draft, report));
+    return vxc_draft_place(draft, report);
+}
+
 void vxc_draft_discard(vxc_draft *draft) {
     if (!draft->hidden[0])
         return;
     close_file(draft);
-    if (draft->is_ours)
-        visit_all(draft, draft->hidden, remove_any);
-    remove(draft->hidden);
+    if (!draft->lasts)
+        vxc_remove_tree(draft->hidden);
     draft->hidden[0] = '\0';
 }
 

@@ -105,3 +105,9 @@ vxc_status vxc_write_at(int descriptor, const void *data, size_t bytes, uint64_t
     }
     return VXC_OK;
 }
+
+vxc_status vxc_sync(int descriptor, bool everything, const char *name, vxc_report *report) {
+    bool done = (everything ? syncfs(descriptor) : fdatasync(descriptor)) == 0;
+    return done || errno == EINVAL || errno == ENOSYS ? VXC_OK /* it has no such thing */
+                                                      : vxc_cannot_write(name, report);
+}

@@ -39,6 +39,9 @@ vxc_status vxc_file_require(const vxc_file *file, uint64_t offset, uint64_t byte
 vxc_status vxc_write_at(int descriptor, const void *data, size_t bytes, uint64_t offset,
                         const char *name, vxc_report *report);
 
+/* Waits until a file is on the disk, or with `everything` all of its file system. */
+vxc_status vxc_sync(int descriptor, bool everything, const char *name, vxc_report *report);
+
 /* These put errno into words. */
 vxc_status vxc_cannot_read(const char *path, vxc_report *report);
 vxc_status vxc_cannot_write(const char *path, vxc_report *report);

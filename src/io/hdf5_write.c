@@ -64,12 +64,30 @@ static hid_t create_dataset(hid_t file, const vxc_volume_header *header) {
     return dataset;
 }
 
-static vxc_status lay_out(vxc_file_sink *self, const char *record, vxc_report *report) {
-    const vxc_volume_header *header = &self->header;
+static hid_t file_access(void) {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
 #if H5_VERSION_GE(1, 10, 7) && (H5_VERS_MINOR != 12 || H5_VERS_RELEASE > 0)
     H5Pset_file_locking(access, false, true); /* which some network file systems lack */
 #endif
+    return access;
+}
+
+static vxc_status find_voxels(vxc_file_sink *self, vxc_report *report) {
+    hid_t access = file_access(), file = H5Fopen(self->draft.hidden, H5F_ACC_RDONLY, access);
+    hid_t dataset = H5Dopen2(file, "volume", H5P_DEFAULT);
+    self->start = H5Dget_offset(dataset);
+    H5Dclose(dataset);
+    H5Fclose(file);
+    H5Pclose(access);
+    if (self->start == HADDR_UNDEF)
+        return vxc_refuse(report, "the partial output %s is damaged; remove it to start afresh",
+                          self->draft.hidden);
+    return VXC_OK;
+}
+
+static vxc_status lay_out(vxc_file_sink *self, const char *record, vxc_report *report) {
+    const vxc_volume_header *header = &self->header;
+    hid_t access = file_access();
     /* Truncating keeps the file, so the draft's descriptor still leads to it. */
     hid_t file = H5Fcreate(self->draft.hidden, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     char cause[256];
@@ -101,8 +119,11 @@ vxc_status vxc_hdf5_begin(vxc_file_sink *self, const vxc_output *output, vxc_rep
         return vxc_no_memory(report);
     VXC_TRY(vxc_draft_file(&self->draft, output,
                            vxc_file_sink_bytes(self) + strlen(record) + STRUCTURE_BYTES, report));
+    if (output->state == VXC_OUTPUT_WHOLE)
+        return VXC_OK;
     vxc_hdf5_lock();
-    vxc_status status = lay_out(self, record, report);
+    vxc_status status =
+        output->state == VXC_OUTPUT_NEW ? lay_out(self, record, report) : find_voxels(self, report);
     vxc_hdf5_unlock();
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "io/writers.h"
 
@@ -36,11 +37,24 @@ vxc_status vxc_write_packed(vxc_sink *sink, int slice, const void *voxels, vxc_r
 }
 
 /* The preamble comes last, so that what a killed process leaves behind opens in no viewer. */
-static vxc_status finish_packed(vxc_sink *sink, vxc_report *report) {
+static vxc_status complete_packed(vxc_file_sink *self, vxc_report *report) {
+    return vxc_write_at(self->draft.descriptor, self->preamble.data, self->preamble.bytes, 0,
+                        self->draft.path, report);
+}
+
+static vxc_status finish(vxc_sink *sink, vxc_report *report) {
     vxc_file_sink *self = (vxc_file_sink *)sink;
-    VXC_TRY(vxc_write_at(self->draft.descriptor, self->preamble.data, self->preamble.bytes, 0,
-                         self->draft.path, report));
-    return vxc_draft_commit(&self->draft, report);
+    VXC_TRY(self->complete(self, report));
+    VXC_TRY(vxc_draft_commit(&self->draft, report));
+    return vxc_draft_commit(&self->companion, report);
+}
+
+/* One call for a folder's whole file system is far quicker than one for each of its files. */
+vxc_status vxc_file_sink_sync(vxc_sink *sink, vxc_report *report) {
+    const vxc_file_sink *self = (const vxc_file_sink *)sink;
+    if (*self->companion.hidden)
+        VXC_TRY(vxc_sync(self->companion.descriptor, false, self->companion.path, report));
+    return vxc_sync(self->draft.descriptor, self->draft.is_ours, self->draft.path, report);
 }
 
 static void destroy_sink(vxc_sink *sink) {
@@ -83,11 +97,16 @@ vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
     if (!self)
         return vxc_no_memory(report);
     self->sink = (vxc_sink){(size_t)header->size[0] * header->size[1], NULL, vxc_write_packed,
-                            finish_packed, destroy_sink};
+                            finish, destroy_sink};
+    self->complete = complete_packed;
     self->header = *header;
     self->header.type = header->type ? header->type : VXC_FLOAT32;
     self->slice_bytes = self->sink.slice_voxels * vxc_type_size(self->header.type);
     vxc_status status = begin(self, output, report);
+    if (status == VXC_OK && output->state == VXC_OUTPUT_BEGUN && !self->draft.is_ours &&
+        (uint64_t)lseek(self->draft.descriptor, 0, SEEK_END) < self->start + vxc_file_sink_bytes(self))
+        status = vxc_refuse(report, "the partial output %s is cut off; remove it to start afresh",
+                            output->partial);
     if (status == VXC_OK)
         *sink = &self->sink;
     else

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/sink.h"
+#include "base/text.h"
 #include "io/images.h"
+
+typedef enum { VXC_OUTPUT_NEW, VXC_OUTPUT_BEGUN, VXC_OUTPUT_WHOLE } vxc_output_state;
 
 typedef struct vxc_output {
     const char *path;
@@ -10,7 +13,17 @@ typedef struct vxc_output {
     const vxc_inputs *inputs; /* which the output may neither be nor contain; may be NULL */
     vxc_pool *pool;           /* for work at the finish; may be NULL */
     const vxc_run *run;       /* is told of that work; may be NULL */
+    uint64_t memory;          /* that such work may take; 0 for any amount */
+    uint64_t taken;           /* bytes on the disk that count as room for it */
+
+    /* Where it is made, if that is to outlast the sink; and what is there now. A whole one may have
+     * been moved away already. */
+    const char *partial;
+    vxc_output_state state;
 } vxc_output;
+
+/* The path without slashes at its end. */
+vxc_status vxc_output_path(char path[VXC_PATH_SIZE], const char *output, vxc_report *report);
 
 /* Creates a volume in the format that the path's ending names. All that can be known to
  * fail, such as a lack of rights or of room, fails here. */

@@ -39,15 +39,45 @@ static json_t *from_value(const vxc_value *value) {
     return array;
 }
 
-json_t *vxc_record_json(const vxc_volume_header *header) {
-    json_t *record = json_pack("{s:s}", "version", VXC_VERSION);
+json_t *vxc_values_json(const vxc_report *values) {
+    json_t *object = json_object();
     const vxc_value *value;
-    for (size_t i = 0; header->record && (value = vxc_report_value(header->record, i)); i++)
-        if (json_object_set_new(record, value->name, from_value(value)) != 0) {
-            json_decref(record);
+    for (size_t i = 0; (value = vxc_report_value(values, i)); i++)
+        if (json_object_set_new(object, value->name, from_value(value)) != 0) {
+            json_decref(object);
             return NULL;
         }
-    return record;
+    return object;
+}
+
+json_t *vxc_record_json(const vxc_volume_header *header) {
+    json_t *record = json_pack("{s:s}", "version", VXC_VERSION);
+    if (json_object_update_new(record, vxc_values_json(header->record)) == 0)
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
+vxc_status vxc_values_from_json(vxc_report **values, json_t *object, vxc_report *report) {
+    *values = vxc_report_create();
+    if (!*values)
+        return vxc_no_memory(report);
+    const char *name;
+    json_t *item;
+    json_object_foreach(object, name, item) {
+        double numbers[16] = {json_is_true(item) + json_number_value(item)};
+        vxc_value value = {name, json_string_value(item), "recorded", VXC_VALUE_NUMBERS, 1, numbers};
+        if (json_is_array(item))
+            value.count = (int)VXC_MIN(json_array_size(item), (size_t)VXC_COUNT(numbers));
+        for (int i = 0; json_is_array(item) && i < value.count; i++)
+            numbers[i] = json_number_value(json_array_get(item, (size_t)i));
+        if (json_is_boolean(item))
+            value.kind = VXC_VALUE_BOOLEAN;
+        else if (json_is_string(item))
+            value = (vxc_value){name, value.text, value.origin, VXC_VALUE_TEXT};
+        vxc_report_put(*values, value);
+    }
+    return VXC_OK;
 }
 
 void vxc_header_open(vxc_header_text *text) {

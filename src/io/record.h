@@ -9,8 +9,14 @@
 /* Fifteen digits give back a number as it was typed. */
 #define VXC_JSON_FLAGS (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
-/* One flat object, with each of the header's values under its name. NULL if memory is exhausted. */
+/* One flat object, with each value under its name. NULL if memory is exhausted. */
+json_t *vxc_values_json(const vxc_report *values);
+
+/* The same for the header's values, after the version. */
 json_t *vxc_record_json(const vxc_volume_header *header);
+
+/* Makes values that give this object again. */
+vxc_status vxc_values_from_json(vxc_report **values, json_t *object, vxc_report *report);
 
 /* A header that grows in memory. It must not move while it is open. */
 typedef struct vxc_header_text {

@@ -29,13 +29,13 @@ static vxc_status write_slice(vxc_sink *sink, int slice, const void *voxels, vxc
     return status;
 }
 
-static vxc_status finish(vxc_sink *sink, vxc_report *report) {
-    return vxc_draft_commit(&((vxc_file_sink *)sink)->draft, report);
+static vxc_status complete(vxc_file_sink *self, vxc_report *report) {
+    return VXC_OK; /* each file has its own header */
 }
 
 vxc_status vxc_slices_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     self->sink.write = write_slice;
-    self->sink.finish = finish;
+    self->complete = complete;
     VXC_TRY(describe(&self->preamble, self, 0, report));
     uint64_t file_bytes = self->preamble.bytes + self->slice_bytes;
     VXC_TRY(vxc_require_allowance(output->path, file_bytes, report));

@@ -12,6 +12,7 @@
 /* The sink's state is one of these for each slice. */
 typedef struct {
     float least, most;
+    bool known; /* not if another process has written the slice */
 } extremes;
 
 static vxc_status describe(vxc_file_sink *self, const double range[2], vxc_report *report) {
@@ -72,23 +73,40 @@ static vxc_status describe(vxc_file_sink *self, const double range[2], vxc_repor
 }
 
 /* The viewer spreads its grey values over `datarange`, so for floats that must be the data's. */
-static vxc_status write_floats(vxc_sink *sink, int slice, const void *voxels, vxc_report *report) {
-    const float *values = voxels;
+static void note_extremes(vxc_file_sink *self, int slice, const float *values) {
     extremes found = {FLT_MAX, -FLT_MAX};
-    for (size_t i = 0; i < sink->slice_voxels; i++)
-        found = (extremes){VXC_MIN(values[i], found.least), VXC_MAX(values[i], found.most)};
-    ((extremes *)((vxc_file_sink *)sink)->state)[slice] = found;
+    for (size_t i = 0; i < self->sink.slice_voxels; i++)
+        found = (extremes){VXC_MIN(values[i], found.least), VXC_MAX(values[i], found.most), true};
+    ((extremes *)self->state)[slice] = found;
+}
+
+static vxc_status write_floats(vxc_sink *sink, int slice, const void *voxels, vxc_report *report) {
+    note_extremes((vxc_file_sink *)sink, slice, voxels);
     return vxc_write_packed(sink, slice, voxels, report);
 }
 
-/* The .vgi appears last, so that it never describes voxels that are not there. */
-static vxc_status finish(vxc_sink *sink, vxc_report *report) {
-    vxc_file_sink *self = (vxc_file_sink *)sink;
+static vxc_status read_back(vxc_file_sink *self, int slice, vxc_report *report) {
+    const vxc_file file = {self->draft.hidden, self->draft.descriptor, vxc_file_sink_bytes(self)};
+    float *values = malloc(self->slice_bytes);
+    vxc_status status = values ? vxc_file_read(&file, values, self->slice_bytes,
+                                               (uint64_t)slice * self->slice_bytes, report)
+                               : vxc_no_memory(report);
+    if (status == VXC_OK)
+        note_extremes(self, slice, values);
+    free(values);
+    return status;
+}
+
+/* The .vgi is the companion, which appears last, so that it never describes voxels that are not
+ * there. */
+static vxc_status complete(vxc_file_sink *self, vxc_report *report) {
     vxc_draft *vgi = &self->companion;
     const extremes *slices = self->state;
     if (slices) {
         double range[2] = {FLT_MAX, -FLT_MAX};
         for (int z = 0; z < self->header.size[2]; z++) {
+            if (!slices[z].known)
+                VXC_TRY(read_back(self, z, report));
             range[0] = VXC_MIN(range[0], slices[z].least);
             range[1] = VXC_MAX(range[1], slices[z].most);
         }
@@ -98,8 +116,7 @@ static vxc_status finish(vxc_sink *sink, vxc_report *report) {
                          report));
     if (ftruncate(vgi->descriptor, (off_t)self->preamble.bytes) != 0)
         return vxc_cannot_write(vgi->path, report);
-    VXC_TRY(vxc_draft_commit(&self->draft, report));
-    return vxc_draft_commit(vgi, report);
+    return VXC_OK;
 }
 
 vxc_status vxc_vgi_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
@@ -117,7 +134,7 @@ vxc_status vxc_vgi_begin(vxc_file_sink *self, const vxc_output *output, vxc_repo
     voxels.path = path;
     VXC_TRY(vxc_draft_file(&self->draft, &voxels, vxc_file_sink_bytes(self), report));
 
-    self->sink.finish = finish;
+    self->complete = complete;
     if (self->header.type == VXC_FLOAT32) {
         self->sink.write = write_floats;
         self->state = calloc((size_t)self->header.size[2], sizeof(extremes));
@@ -127,5 +144,7 @@ vxc_status vxc_vgi_begin(vxc_file_sink *self, const vxc_output *output, vxc_repo
     double range[2];
     vxc_type_limits(self->header.type, range);
     VXC_TRY(describe(self, range, report));
-    return vxc_draft_file(&self->companion, output, self->preamble.bytes, report);
+    vxc_output text = *output;
+    text.partial = output->partial ? vxc_companion_path(path, output->partial) : NULL;
+    return vxc_draft_file(&self->companion, &text, self->preamble.bytes, report);
 }

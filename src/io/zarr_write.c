@@ -27,6 +27,7 @@ typedef struct {
     level levels[MOST_LEVELS];
     vxc_pool *pool;
     const vxc_run *run;
+    int most; /* slices that are made at once */
 } pyramid;
 
 /* Halving drops an odd last voxel, so every voxel lies where its level's transform says. */
@@ -195,7 +196,7 @@ static vxc_status make_slice(void *context, int64_t task, int worker) {
 
 static vxc_status make_levels(const vxc_file_sink *self, vxc_report *report) {
     const pyramid *plan = self->state;
-    int done = 0, total = 0, most = plan->pool ? 2 * vxc_pool_size(plan->pool) : 1;
+    int done = 0, total = 0, most = plan->most;
     for (int index = 1; index < plan->count; index++)
         total += plan->levels[index].size[2];
     for (halving job = {self, 1, 0, report}; job.level < plan->count; job.level++) {
@@ -263,8 +264,7 @@ static json_t *describe_image(const vxc_file_sink *self) {
                      vxc_record_json(&self->header));
 }
 
-static vxc_status finish(vxc_sink *sink, vxc_report *report) {
-    vxc_file_sink *self = (vxc_file_sink *)sink;
+static vxc_status complete(vxc_file_sink *self, vxc_report *report) {
     VXC_TRY(make_levels(self, report));
     for (int index = 0; index < ((const pyramid *)self->state)->count; index++) {
         char name[32];
@@ -272,8 +272,7 @@ static vxc_status finish(vxc_sink *sink, vxc_report *report) {
                          describe_array(level_of(self, index), self->header.type), report));
     }
     VXC_TRY(add_json(self, ".zattrs", describe_image(self), report));
-    VXC_TRY(add_json(self, ".zgroup", json_pack("{s:i}", "zarr_format", 2), report));
-    return vxc_draft_commit(&self->draft, report);
+    return add_json(self, ".zgroup", json_pack("{s:i}", "zarr_format", 2), report);
 }
 
 static bool is_zarr_name(const char *name) {
@@ -301,14 +300,19 @@ static vxc_status refuse_foreign_store(const char *store, vxc_report *report) {
 }
 
 vxc_status vxc_zarr_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
-    VXC_TRY(refuse_foreign_store(output->path, report));
+    if (output->state != VXC_OUTPUT_WHOLE)
+        VXC_TRY(refuse_foreign_store(output->path, report));
     pyramid *plan = self->state = malloc(sizeof *plan);
     if (!plan)
         return vxc_no_memory(report);
-    *plan = (pyramid){.pool = output->pool, .run = output->run};
+    *plan = (pyramid){.pool = output->pool, .run = output->run, .most = 1};
+    if (output->pool)
+        plan->most = 2 * vxc_pool_size(output->pool);
+    if (output->memory)
+        plan->most = (int)VXC_CLAMP(output->memory / (3 * self->slice_bytes), 1, (size_t)plan->most);
     plan_levels(plan, self->header.size);
     self->sink.write = write_slice;
-    self->sink.finish = finish;
+    self->complete = complete;
     uint64_t bytes = 0;
     for (const level *at = plan->levels; at < plan->levels + plan->count; at++) {
         uint64_t chunk = tile_bytes(self, at) * at->chunk[2];
