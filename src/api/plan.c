@@ -1,3 +1,5 @@
+#include "api/plan.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -5,24 +7,13 @@
 #include "api/record.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "io/outputs.h"
-#include "recon/fdk.h"
-
-struct vxc_plan {
-    const vxc_scan *scan;
-    vxc_crew crew;
-    const vxc_backend *backend;
-    vxc_engine *engine;
-    bool drawn;         /* the `dot` file appears with the first whole volume */
-    vxc_report *record; /* for the files that it writes */
-};
 
 void vxc_plan_destroy(vxc_plan *plan) {
     if (!plan)
         return;
-    vxc_engine_destroy(plan->engine);
+    vxc_claim_release(&plan->claim);
+    vxc_team_destroy(plan->team);
     vxc_report_destroy(plan->record);
-    vxc_crew_destroy(&plan->crew);
     free(plan);
 }
 
@@ -30,85 +21,69 @@ static vxc_status check_strict(const vxc_scan *scan, vxc_report *report) {
     return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
 }
 
-/* The memory that writing to a file takes, beyond the engine's own. */
-static uint64_t volume_bytes(const vxc_engine *engine) {
-    return engine->works_on_host ? vxc_volume_bytes(&engine->design->job.grid) : 0;
+static vxc_destination array_destination(const vxc_scan *scan) {
+    return vxc_values_are_plain(&scan->values) ? VXC_TO_FLOATS : VXC_TO_ARRAY;
 }
 
-static vxc_status check_room(const vxc_engine *engine, uint64_t bytes, vxc_report *report) {
-    const int *size = engine->design->job.grid.size;
-    uint64_t available = vxc_memory_available();
-    if (bytes <= available)
-        return VXC_OK;
-    return vxc_fail(report, VXC_ERROR_MEMORY,
-                    "a volume of %d x %d x %d voxels needs %s of memory, but %s is free; make a "
-                    "part with `roi` or `slices`, or coarser voxels with `bin` or `voxel-size`",
-                    size[0], size[1], size[2], VXC_BYTES(bytes), VXC_BYTES(available));
-}
+typedef struct {
+    vxc_plan *plan;
+    bool equips; /* else the plan is only being described, for a run to the disk */
+} attempt;
 
-static void publish(const vxc_plan *plan, vxc_report *report) {
-    const vxc_engine *engine = plan->engine;
-    vxc_publish_choice(plan->scan, OPT_INSTRUCTION_SET, (int)engine->tuning.isa, report);
-    vxc_publish_choice(plan->scan, OPT_EXECUTOR, (int)engine->tuning.executor, report);
-    vxc_publish_choice(plan->scan, OPT_LANES, engine->tuning.lanes, report);
-    vxc_publish_choice(plan->scan, OPT_BATCH, engine->tuning.batch, report);
-    vxc_report_text(report, "device", engine->device, "derived");
-    vxc_report_number(report, "batches",
-                      ceil((double)engine->schedule.slots / engine->schedule.batch), "derived");
-    vxc_report_number(report, "host-memory", (double)(engine->host_bytes + volume_bytes(engine)),
-                      "derived");
-    vxc_report_number(report, "device-memory", (double)engine->device_bytes, "derived");
-}
-
-/* A plan without threads is only being described, and takes no buffers. */
-static vxc_status start_engine(void *context, const vxc_backend *backend, vxc_report *report) {
-    vxc_plan *plan = context;
+static vxc_status try_backend(void *context, const vxc_backend *backend, vxc_report *report) {
+    const attempt *self = context;
+    vxc_plan *plan = self->plan;
     const vxc_scan *scan = plan->scan;
-    plan->backend = backend;
-    vxc_status status = backend->open(backend, &plan->engine, &scan->design, &scan->tuning, report);
-    if (status == VXC_OK && plan->crew.workers)
-        status = check_room(plan->engine, plan->engine->host_bytes, report);
-    if (status == VXC_OK && plan->crew.workers)
-        status = plan->engine->operations->allocate(plan->engine, &scan->levels, plan->crew.workers,
-                                                    report);
+    VXC_TRY(vxc_budget_make(&plan->budget, scan, backend, report));
+    vxc_partition partition;
+    vxc_status status = vxc_budget_cut(&partition, &plan->budget, NULL,
+                                       self->equips ? array_destination(scan) : VXC_TO_DISK, report);
+    plan->engine = partition.engine;
+    plan->fold = partition.fold;
+    if (status == VXC_OK && self->equips)
+        status = vxc_team_create(&plan->team, &plan->budget.work, plan->budget.devices,
+                                 &scan->levels, report);
+    if (status == VXC_OK && self->equips)
+        status = vxc_team_prepare(plan->team, &partition, report);
+    vxc_partition_free(&partition);
     if (status != VXC_OK) {
-        vxc_engine_destroy(plan->engine);
-        plan->engine = NULL;
+        vxc_team_destroy(plan->team);
+        plan->team = NULL;
     }
     return status;
 }
 
-static vxc_status choose_engine(vxc_plan *plan, vxc_report *report) {
-    VXC_TRY(vxc_backend_choose(vxc_integer(plan->scan->options, OPT_BACKEND), start_engine, plan,
-                               report));
-    publish(plan, report);
-    return VXC_OK;
+static vxc_status choose_backend(vxc_plan *plan, bool equips, vxc_report *report) {
+    return vxc_backend_choose(vxc_integer(plan->scan->options, OPT_BACKEND), try_backend,
+                              &(attempt){plan, equips}, report);
+}
+
+vxc_status vxc_scan_check_memory(const vxc_scan *scan, vxc_report *report) {
+    return choose_backend(&(vxc_plan){scan}, false, report);
 }
 
 vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     vxc_report_begin(report);
-    if (!scan->views || scan->lacks_geometry)
+    if (!scan->views)
         return VXC_OK;
     vxc_plan plan = {scan};
-    VXC_TRY(choose_engine(&plan, report));
-    uint64_t bytes = plan.engine->host_bytes + volume_bytes(plan.engine);
-    if (bytes > vxc_memory_available())
-        vxc_warn(report, "too-large", "this needs %s of memory, which is more than is free",
-                 VXC_BYTES(bytes));
-    vxc_status status = check_strict(scan, report);
-    if (status == VXC_OK)
-        status = vxc_scan_draw(scan, plan.engine, report);
-    vxc_engine_destroy(plan.engine);
-    return status;
+    vxc_status status = choose_backend(&plan, false, report);
+    if (status == VXC_ERROR_MEMORY) { /* the scan may be meant for another machine */
+        vxc_warn(report, "too-large", "%s", vxc_report_error(report));
+        vxc_report_begin(report);
+    } else if (status != VXC_OK) {
+        return status;
+    }
+    VXC_TRY(check_strict(scan, report));
+    return vxc_scan_draw(scan, &plan.engine, report);
 }
 
 static vxc_status make(vxc_plan *plan, vxc_report *report) {
     const vxc_scan *scan = plan->scan;
     double start = vxc_now();
-    VXC_TRY(vxc_crew_create(&plan->crew, scan->tuning.threads, report));
-    VXC_TRY(choose_engine(plan, report));
-    VXC_TRY(vxc_record_make(&plan->record, scan, plan->backend->name, plan->engine->tuning.isa,
-                            report));
+    VXC_TRY(choose_backend(plan, true, report));
+    VXC_TRY(vxc_record_make(&plan->record, scan, plan->budget.work.backend->name,
+                            plan->engine.tuning.isa, report));
     vxc_report_time(report, "plan", vxc_now() - start);
     VXC_TRY(check_strict(scan, report));
     return vxc_scan_draw(scan, NULL, report);
@@ -130,26 +105,45 @@ vxc_status vxc_plan_create(vxc_plan **result, vxc_scan *scan, const vxc_run *run
     return status;
 }
 
-static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink *sink,
-                              const vxc_encoder *encoder, const vxc_run *run, vxc_report *report) {
-    VXC_TRY(vxc_fdk_run(plan->engine, &plan->crew, views, sink, run, report));
-    int64_t bad = plan->engine->bad_pixels;
+typedef struct {
+    const vxc_pass *pass;
+    bool strict;
+    _Atomic int64_t bad_pixels;
+} tally;
+
+/* A slab that `strict` objects to is not kept, or a resumed run would let it through. */
+static vxc_status note_slab(void *context, const vxc_slab *slab, int64_t bad_pixels) {
+    tally *self = context;
+    self->bad_pixels += bad_pixels;
+    if (self->strict && (self->bad_pixels || self->pass->encoder->clipped))
+        return VXC_ERROR_WARNING;
+    return self->pass->spool ? vxc_spool_keep(self->pass->spool, slab) : VXC_OK;
+}
+
+vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run,
+                        vxc_report *report) {
+    const vxc_scan *scan = plan->scan;
+    tally counts = {pass, vxc_integer(scan->options, OPT_STRICT)};
+    const vxc_team_job job = {pass->partition, pass->views, pass->sink, note_slab, &counts};
+    vxc_status status = vxc_team_run(plan->team, &job, run, report);
+    if (status != VXC_OK && status != VXC_ERROR_WARNING)
+        return status;
+    int64_t bad = counts.bad_pixels;
     vxc_report_number(report, "bad-pixels", (double)bad, "measured");
     if (bad)
         vxc_warn(report, "bad-pixels",
                  "%" PRId64 " pixel readings were dead, not above the dark level, or not finite; "
                  "their neighbours stand in for them",
                  bad);
-    const vxc_grid *grid = &plan->scan->job.grid;
-    vxc_values_clipped(&plan->scan->values, encoder->clipped,
-                       vxc_volume_bytes(grid) / sizeof(float), report);
-    return check_strict(plan->scan, report);
+    vxc_values_clipped(&scan->values, pass->encoder->clipped,
+                       vxc_volume_bytes(&scan->job.grid) / sizeof(float), report);
+    VXC_TRY(check_strict(scan, report));
+    return status;
 }
 
-/* Passes a run's status on, after drawing the pipeline if this is the first to succeed. */
-static vxc_status conclude(vxc_plan *plan, vxc_status status, vxc_report *report) {
+vxc_status vxc_plan_conclude(vxc_plan *plan, vxc_status status, vxc_report *report) {
     if (status == VXC_OK && !plan->drawn)
-        status = vxc_scan_draw(plan->scan, plan->engine, report);
+        status = vxc_scan_draw(plan->scan, &plan->engine, report);
     plan->drawn |= status == VXC_OK;
     return status;
 }
@@ -165,13 +159,19 @@ static vxc_status check_alike(const vxc_source *other, const vxc_source *own, vx
                       vxc_type_name(other->stored), other->columns, other->rows);
 }
 
-/* For a run that cannot work in the caller's array. The engine's buffers are taken, but may not be
- * touched yet. */
-static vxc_status check_own_volume(const vxc_plan *plan, vxc_report *report) {
-    const vxc_engine *engine = plan->engine;
-    return engine->works_on_host
-               ? check_room(engine, volume_bytes(engine) + engine->host_bytes, report)
-               : VXC_OK;
+static vxc_status fill(vxc_plan *plan, const vxc_source *views, const vxc_array *volume,
+                       const vxc_run *run, vxc_report *report) {
+    const vxc_scan *scan = plan->scan;
+    vxc_encoder encoder;
+    vxc_sink *sink = vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&scan->values),
+                                         volume->data, vxc_slice_voxels(&scan->job.grid));
+    vxc_partition partition;
+    vxc_status status =
+        vxc_budget_cut(&partition, &plan->budget, NULL, array_destination(scan), report);
+    if (status == VXC_OK)
+        status = vxc_plan_run(plan, &(vxc_pass){&partition, views, sink, &encoder}, run, report);
+    vxc_partition_free(&partition);
+    return vxc_plan_conclude(plan, status, report);
 }
 
 vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
@@ -181,61 +181,21 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
     VXC_TRY(vxc_array_check(volume, "volume", report));
-    if (volume->type != plan->scan->values.type)
+    if (volume->type != scan->values.type)
         return vxc_refuse(report,
                           "volume: the array is %s, but output-type is %s; make them the same",
-                          vxc_type_name(volume->type), vxc_type_name(plan->scan->values.type));
+                          vxc_type_name(volume->type), vxc_type_name(scan->values.type));
     VXC_TRY(vxc_array_require(volume, "volume", volume->type, shape, report));
-    vxc_encoder encoder;
-    vxc_sink *sink =
-        vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&plan->scan->values),
-                            volume->data, vxc_slice_voxels(&scan->job.grid));
-    if (!sink->memory)
-        VXC_TRY(check_own_volume(plan, report));
+    if (vxc_stated(scan->options, OPT_PART) || vxc_integer(scan->options, OPT_RESUME))
+        return vxc_refuse(report, "`part` and `resume` are for a volume in a file; remove them");
     if (!views)
-        return conclude(plan, reconstruct(plan, scan->views, sink, &encoder, run, report), report);
+        return fill(plan, scan->views, volume, run, report);
     vxc_source *other = NULL;
     vxc_status status = vxc_scan_wrap_views(&other, scan, views, report);
     if (status == VXC_OK)
         status = check_alike(other, scan->views, report);
     if (status == VXC_OK)
-        status = reconstruct(plan, other, sink, &encoder, run, report);
+        status = fill(plan, other, volume, run, report);
     vxc_source_destroy(other);
-    return conclude(plan, status, report);
-}
-
-static vxc_status create_sink(vxc_sink **sink, const vxc_plan *plan, const char *output,
-                              const vxc_run *run, vxc_report *report) {
-    const vxc_scan *scan = plan->scan;
-    const vxc_volume_header header =
-        vxc_header_of(&scan->job.grid, scan->values.type, plan->record);
-    const vxc_output target = {output ? output : "", vxc_integer(scan->options, OPT_FORCE),
-                               &scan->inputs, plan->crew.workers, run};
-    VXC_TRY(check_own_volume(plan, report));
-    return vxc_sink_create(sink, &target, &header, report);
-}
-
-vxc_status vxc_plan_can_write(const vxc_plan *plan, const char *output, vxc_report *report) {
-    vxc_report_begin(report);
-    vxc_sink *sink = NULL;
-    vxc_status status = create_sink(&sink, plan, output, NULL, report);
-    vxc_sink_destroy(sink);
     return status;
-}
-
-vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
-                          vxc_report *report) {
-    vxc_report_begin(report);
-    vxc_sink *sink = NULL;
-    VXC_TRY(create_sink(&sink, plan, output, run, report));
-    vxc_encoder encoder;
-    vxc_sink *floats = vxc_encode_to_sink(&encoder, plan->scan->values.type,
-                                          vxc_values_line(&plan->scan->values), sink);
-    vxc_status status = reconstruct(plan, plan->scan->views, floats, &encoder, run, report);
-    double start = vxc_now();
-    if (status == VXC_OK)
-        status = sink->finish(sink, report);
-    vxc_sink_destroy(sink);
-    vxc_report_time(report, "write", vxc_now() - start);
-    return conclude(plan, status, report);
 }
