@@ -101,6 +101,9 @@ static vxc_status from_steps(double *degrees, int views, vxc_options *options, v
     } else if (has_step) {
         arc = step * steps;
     } else if (!has_arc) {
+        if (vxc_is_parallel(options))
+            return vxc_refuse(report, "no angles are given, and a parallel beam may cover 180 "
+                                      "degrees or 360; say `arc`, `angle-step` or `angles`");
         arc = 360;
         vxc_warn(report, "arc-assumed",
                  "no angles are given, so the views are taken to cover 360 degrees; say `arc`, "

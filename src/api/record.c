@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 vxc_volume_header vxc_header_of(const vxc_grid *grid, vxc_type type, const vxc_report *record) {
-    vxc_volume_header header = {.type = type, .record = record};
+    vxc_volume_header header = {.type = type, .record = record, .in_pixels = grid->in_pixels};
     for (int axis = 0; axis < 3; axis++) {
         header.size[axis] = grid->size[axis];
         header.voxel[axis] = grid->voxel[axis];
@@ -38,6 +38,7 @@ vxc_status vxc_record_make(vxc_report **result, const vxc_scan *scan, const char
     vxc_options_publish(&shown, VXC_FOR_RECONSTRUCT, record);
     vxc_report_text(record, vxc_name(OPT_BACKEND), backend, "derived");
     vxc_publish_choice(scan, OPT_INSTRUCTION_SET, (int)isa, record);
+    vxc_report_text(record, "length-unit", vxc_length_unit(&scan->job.grid), "derived");
     vxc_values_publish(&scan->values, &shown, record);
     const vxc_volume_header header = vxc_header_of(&scan->job.grid, scan->values.type, NULL);
     const vxc_value origin = {"origin", NULL, "derived", VXC_VALUE_NUMBERS, 3, header.origin};

@@ -38,7 +38,33 @@ int vxc_resolve_threads(vxc_options *options) {
     return vxc_integer(options, OPT_THREADS);
 }
 
-vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
+/* What only a cone beam has. */
+static const vxc_option_id of_cones[] = {OPT_SOD, OPT_SDD, OPT_VECTORS};
+
+void vxc_presume_parallel(vxc_options *options, const char *origin) {
+    for (int i = 0; i < VXC_COUNT(of_cones); i++)
+        if (vxc_stated(options, of_cones[i]))
+            return;
+    if (vxc_stated(options, OPT_BEAM))
+        return;
+    vxc_options_put(options, OPT_BEAM, &(vxc_setting){0});
+    vxc_options_derive(options, OPT_BEAM, origin, &(double){1});
+}
+
+/* Distances from a lower level yield to the beam. Vectors cannot, since they hold the angles. */
+static vxc_status check_parallel(const vxc_options *options, vxc_report *report) {
+    for (int i = 0; i < VXC_COUNT(of_cones); i++) {
+        vxc_option_id id = of_cones[i];
+        if (vxc_stated(options, id) &&
+            (id == OPT_VECTORS || options->at[id].level >= options->at[OPT_BEAM].level))
+            return vxc_refuse(report,
+                              "%s%s is for a cone beam, but beam is parallel%s; remove one of them",
+                              vxc_name(id), VXC_WHERE(options, id), VXC_WHERE(options, OPT_BEAM));
+    }
+    return VXC_OK;
+}
+
+static vxc_status check_cone(const vxc_options *options, vxc_report *report) {
     static const vxc_option_id needed[] = {OPT_SOD, OPT_SDD, OPT_PIXEL_SIZE};
     char missing[64] = "", before[64];
     for (int i = 0; i < VXC_COUNT(needed); i++)
@@ -52,7 +78,7 @@ vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
         return vxc_refuse(report,
                           "the geometry lacks %s; give the source-to-axis distance (sod), the "
                           "source-to-detector distance (sdd) and the pixel-size in mm, as options "
-                          "or in scan.ini",
+                          "or in scan.ini, or say `beam parallel`",
                           missing);
     double sod = vxc_number(options, OPT_SOD), sdd = vxc_number(options, OPT_SDD);
     /* Vectors often put the detector through the axis, which changes no ray. */
@@ -61,6 +87,11 @@ vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
                           "sdd %g%s must be above sod %g%s: sdd runs from the source to the "
                           "detector, not from the axis",
                           sdd, VXC_WHERE(options, OPT_SDD), sod, VXC_WHERE(options, OPT_SOD));
+    return VXC_OK;
+}
+
+vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
+    VXC_TRY((vxc_is_parallel(options) ? check_parallel : check_cone)(options, report));
     const double *pitch = options->at[OPT_PIXEL_SIZE].numbers;
     if (pitch[0] > 100 * pitch[1] || pitch[1] > 100 * pitch[0])
         return vxc_refuse(report,
@@ -70,6 +101,10 @@ vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report) {
     return VXC_OK;
 }
 
+static bool in_pixels(const vxc_options *options) {
+    return vxc_is_parallel(options) && !vxc_stated(options, OPT_PIXEL_SIZE);
+}
+
 vxc_status vxc_resolve_detector(vxc_geometry *geometry, vxc_options *options, vxc_report *report) {
     VXC_TRY(vxc_check_distances(options, report));
     vxc_detector *detector = &geometry->detector;
@@ -77,6 +112,15 @@ vxc_status vxc_resolve_detector(vxc_geometry *geometry, vxc_options *options, vx
     vxc_options_derive(options, OPT_CENTER_ROW, "default", &(double){(detector->rows - 1) / 2.0});
     geometry->sod = vxc_number(options, OPT_SOD);
     geometry->sdd = vxc_number(options, OPT_SDD);
+    geometry->parallel = vxc_is_parallel(options);
+    if (geometry->parallel) {
+        vxc_options_clear(options, OPT_SOD);
+        vxc_options_clear(options, OPT_SDD);
+        vxc_options_derive(options, OPT_PIXEL_SIZE, "the unit is the pixel", (double[]){1, 1});
+        /* Any would do. At this one, a formula for cones is very nearly right. */
+        geometry->sod = geometry->sdd =
+            1e6 * detector->columns * vxc_number(options, OPT_PIXEL_SIZE);
+    }
     detector->pitch[VXC_COLUMN] = options->at[OPT_PIXEL_SIZE].numbers[0];
     detector->pitch[VXC_ROW] = options->at[OPT_PIXEL_SIZE].numbers[1];
     detector->center[VXC_COLUMN] = vxc_number(options, OPT_CENTER);
@@ -84,15 +128,15 @@ vxc_status vxc_resolve_detector(vxc_geometry *geometry, vxc_options *options, vx
     detector->tilt = vxc_number(options, OPT_TILT) * VXC_DEGREE;
     geometry->shift = vxc_number(options, OPT_AXIS_SHIFT);
     geometry->lean = vxc_number(options, OPT_AXIS_LEAN) * VXC_DEGREE;
-    double axis = detector->center[VXC_COLUMN] +
-                  geometry->shift * geometry->sdd / geometry->sod / detector->pitch[VXC_COLUMN];
+    double axis = vxc_axis_column(geometry);
     if (geometry->shift != 0 &&
         (axis < 0 || axis > detector->columns - 1 || fabs(geometry->shift) > geometry->sod))
         return vxc_refuse(
             report,
             "axis-shift %g%s puts the axis at column %.1f, off the detector or past 45 "
-            "degrees; give it in mm at the sample",
-            geometry->shift, VXC_WHERE(options, OPT_AXIS_SHIFT), axis);
+            "degrees; give it in %s at the sample",
+            geometry->shift, VXC_WHERE(options, OPT_AXIS_SHIFT), axis,
+            in_pixels(options) ? "pixels" : "mm");
 
     int bin = vxc_integer(options, OPT_BIN), last = detector->columns / bin * bin - 1;
     if (bin > detector->columns || bin > detector->rows)
@@ -164,6 +208,10 @@ vxc_status vxc_resolve_grid(vxc_grid *grid, vxc_options *options, const vxc_geom
         return vxc_refuse(report, "size `%g,%g`%s is not understood; give NX,NY,NZ, or one number",
                           size[0], size[1], VXC_WHERE(options, OPT_SIZE));
     VXC_TRY(default_box(options, geometry, report));
+    grid->in_pixels = in_pixels(options);
+    const char *unit = vxc_length_unit(grid);
+    vxc_report_text(report, "length-unit", unit,
+                    grid->in_pixels ? "there is no pixel-size" : "default");
     double pixel = geometry->detector.pitch[VXC_ROW] * geometry->sod / geometry->sdd;
     for (int axis = 0; axis < 3; axis++) {
         grid->size[axis] = (int)options->at[OPT_SIZE].numbers[axis];
@@ -173,9 +221,9 @@ vxc_status vxc_resolve_grid(vxc_grid *grid, vxc_options *options, const vxc_geom
         double reach = fabs(grid->center[axis]) + grid->size[axis] * grid->voxel[axis];
         if (reach > 1e8 * pixel) /* which keeps positions on the detector within their integers */
             return vxc_refuse(report,
-                              "the volume reaches %g mm along %c, where a pixel is %g mm; check "
+                              "the volume reaches %g %s along %c, where a pixel is %g %s; check "
                               "the units of voxel-size and offset",
-                              reach, "xyz"[axis], pixel);
+                              reach, unit, "xyz"[axis], pixel, unit);
     }
 
     const double *roi = options->at[OPT_ROI].numbers, *slices = options->at[OPT_SLICES].numbers;

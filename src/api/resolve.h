@@ -22,6 +22,18 @@ vxc_status vxc_resolve_angles(vxc_geometry *geometry, vxc_options *options, cons
 vxc_status vxc_resolve_vectors(vxc_geometry *geometry, vxc_orientation *orientation,
                                vxc_options *options, vxc_inputs *inputs, vxc_report *report);
 
+static inline bool vxc_is_parallel(const vxc_options *options) {
+    return vxc_integer(options, OPT_BEAM) == 1;
+}
+
+/* Makes the beam parallel, unless something says that it is a cone. `origin` says why. */
+void vxc_presume_parallel(vxc_options *options, const char *origin);
+
+/* "mm" or "pixel". */
+static inline const char *vxc_length_unit(const vxc_grid *grid) {
+    return grid->in_pixels ? "pixel" : "mm";
+}
+
 /* Checks the distances and the pitch, which needs no images. */
 vxc_status vxc_check_distances(const vxc_options *options, vxc_report *report);
 

@@ -55,8 +55,14 @@ static vxc_status open_volume(vxc_simulation *self, const char *path, vxc_report
                  path);
 
     bool placed = vxc_stated(options, OPT_SOD) && vxc_stated(options, OPT_SDD);
-    double scale = placed ? vxc_number(options, OPT_SDD) / vxc_number(options, OPT_SOD) : 2;
+    bool parallel = vxc_is_parallel(options);
+    double scale = parallel ? 1
+                   : placed ? vxc_number(options, OPT_SDD) / vxc_number(options, OPT_SOD)
+                            : 2;
     assume(options, OPT_PIXEL_SIZE, voxel->level ? scale * voxel->numbers[0] : 1);
+    if (parallel && voxel->level) /* the pitch is then as good as stated, and lengths are in mm */
+        options->at[OPT_PIXEL_SIZE].level =
+            VXC_MAX(options->at[OPT_PIXEL_SIZE].level, VXC_LEVEL_SCAN);
 
     /* The detector takes in the box's corners, also when they are nearest the source. By default
      * the source is five of their radii away. */
@@ -70,7 +76,7 @@ static vxc_status open_volume(vxc_simulation *self, const char *path, vxc_report
     double radius = hypot(reach[VXC_X], reach[VXC_Y]);
     assume(options, OPT_SOD,
            vxc_stated(options, OPT_SDD) ? vxc_number(options, OPT_SDD) / 2 : 5 * radius);
-    double near = radius / vxc_number(options, OPT_SOD);
+    double near = parallel ? 0 : radius / vxc_number(options, OPT_SOD);
     if (near >= 0.95)
         return vxc_refuse(report,
                           "sod %g puts the source at or in %s, whose corners are %g mm from the "
@@ -210,9 +216,9 @@ vxc_status vxc_simulation_options(const vxc_simulation *simulation, vxc_type typ
     static const vxc_option_id always[] = {OPT_VIEWS,      OPT_SOD,    OPT_SDD,
                                            OPT_PIXEL_SIZE, OPT_CENTER, OPT_TILT};
     static const vxc_option_id if_stated[] = {
-        OPT_ROTATE,    OPT_FLIP,       OPT_BIN,         OPT_CENTER_ROW, OPT_AXIS_SHIFT,
-        OPT_AXIS_LEAN, OPT_ANGLE_STEP, OPT_START_ANGLE, OPT_ENDPOINT,   OPT_ANGLE_UNIT,
-        OPT_DIRECTION, OPT_VOXEL_SIZE, OPT_SIZE,        OPT_OFFSET};
+        OPT_BEAM,       OPT_ROTATE,    OPT_FLIP,       OPT_BIN,         OPT_CENTER_ROW,
+        OPT_AXIS_SHIFT, OPT_AXIS_LEAN, OPT_ANGLE_STEP, OPT_START_ANGLE, OPT_ENDPOINT,
+        OPT_ANGLE_UNIT, OPT_DIRECTION, OPT_VOXEL_SIZE, OPT_SIZE,        OPT_OFFSET};
     vxc_report_begin(report);
     if (type != VXC_UINT16 && type != VXC_FLOAT32)
         return vxc_refuse(report, "simulated views are uint16 or float32, not %s",
@@ -223,6 +229,8 @@ vxc_status vxc_simulation_options(const vxc_simulation *simulation, vxc_type typ
         wanted[always[i]] = true;
     for (int i = 0; i < VXC_COUNT(if_stated); i++)
         wanted[if_stated[i]] = vxc_stated(own, if_stated[i]);
+    wanted[OPT_SOD] = wanted[OPT_SDD] = !simulation->geometry.parallel;
+    wanted[OPT_PIXEL_SIZE] = !simulation->grid.in_pixels;
     const vxc_table *listed = &simulation->listed;
     wanted[OPT_ARC] = vxc_stated(own, OPT_ARC) || (!listed->rows && !wanted[OPT_ANGLE_STEP]);
     for (vxc_option_id id = 0; id < OPT_COUNT; id++)

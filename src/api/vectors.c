@@ -92,6 +92,8 @@ static vxc_status fit(vxc_geometry *geometry, vxc_orientation *orientation, vxc_
 vxc_status vxc_resolve_vectors(vxc_geometry *geometry, vxc_orientation *orientation,
                                vxc_options *options, vxc_inputs *inputs, vxc_report *report) {
     vxc_table table = {0};
+    if (vxc_is_parallel(options)) /* which this refuses */
+        return vxc_check_distances(options, report);
     VXC_TRY(clear_replaced(options, report));
     VXC_TRY(read_vectors(&table, &options->at[OPT_VECTORS], inputs, report));
     vxc_status status = fit(geometry, orientation, options, &table, report);

@@ -17,6 +17,7 @@ typedef struct vxc_rays {
     float forward[3];      /* from the source to there */
     float right[3], up[3]; /* one pixel */
     float center[2];
+    float spread; /* 1, or 0 if the rays are parallel */
 } vxc_rays;
 
 /* One of the two axes across a ray's main one. */
@@ -71,7 +72,7 @@ VXC_PIXEL_FUNCTION float vxc_ray_sum(const vxc_ray_volume *volume, const vxc_ray
     for (int i = 0; i < 3; i++) {
         float aside = a * rays->right[i] + b * rays->up[i];
         at[i] = rays->origin[i] + aside;
-        along[i] = rays->forward[i] + aside;
+        along[i] = rays->forward[i] + rays->spread * aside;
         length += along[i] * volume->voxel[i] * along[i] * volume->voxel[i];
     }
     int lead = fabsf(along[1]) > fabsf(along[0]);

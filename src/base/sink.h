@@ -10,13 +10,18 @@ typedef struct vxc_sink vxc_sink;
 /* What a sink is told about the volume. Extents and lengths are in x, y, z order. */
 typedef struct vxc_volume_header {
     int size[3];
-    double voxel[3];  /* mm */
+    double voxel[3];  /* mm, unless `in_pixels` */
     double origin[3]; /* the centre of voxel 0 */
     vxc_type type;    /* float32, uint16, int16 or uint8; 0 means the first */
 
     /* Its values say how the volume was made. It may be NULL, and must outlive the sink. */
     const vxc_report *record;
+    bool in_pixels; /* lengths count the detector's pixels, whose size is unknown */
 } vxc_volume_header;
+
+static inline const char *vxc_header_unit(const vxc_volume_header *header) {
+    return header->in_pixels ? "pixel" : "mm";
+}
 
 /* An implementation starts its own struct with this one. */
 struct vxc_sink {

@@ -76,12 +76,13 @@ static vxc_status lay_out(vxc_file_sink *self, const char *record, vxc_report *r
     vxc_hdf5_cause(cause, sizeof cause);
     hid_t dataset = create_dataset(file, header);
     self->start = H5Dget_offset(dataset);
-    bool done = self->start != HADDR_UNDEF && add_text(dataset, "axes", "zyx") &&
-                add_text(dataset, "length_unit", "mm") &&
-                add_lengths(dataset, "voxel_size", header->voxel, 1) &&
-                add_lengths(dataset, "origin", header->origin, 1) &&
-                add_lengths(dataset, "element_size_um", header->voxel, 1000) &&
-                add_text(dataset, "voxcone", record);
+    bool done =
+        self->start != HADDR_UNDEF && add_text(dataset, "axes", "zyx") &&
+        add_text(dataset, "length_unit", vxc_header_unit(header)) &&
+        add_lengths(dataset, "voxel_size", header->voxel, 1) &&
+        add_lengths(dataset, "origin", header->origin, 1) &&
+        (header->in_pixels || add_lengths(dataset, "element_size_um", header->voxel, 1000)) &&
+        add_text(dataset, "voxcone", record);
     done &= H5Dclose(dataset) >= 0;
     done &= H5Fclose(file) >= 0;
     if (file >= 0)

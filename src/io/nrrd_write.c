@@ -9,6 +9,7 @@ vxc_status vxc_nrrd_describe(vxc_preamble *preamble, const vxc_volume_header *he
                              vxc_report *report) {
     const int *size = header->size;
     const double *voxel = header->voxel, *origin = header->origin;
+    const char *unit = vxc_header_unit(header);
     vxc_header_text text;
     vxc_header_open(&text);
     vxc_header_print(&text,
@@ -19,13 +20,13 @@ vxc_status vxc_nrrd_describe(vxc_preamble *preamble, const vxc_volume_header *he
                      "sizes: %d %d %d\n"
                      "space directions: (%.15g,0,0) (0,%.15g,0) (0,0,%.15g)\n"
                      "space origin: (%.15g,%.15g,%.15g)\n"
-                     "space units: \"mm\" \"mm\" \"mm\"\n"
+                     "space units: \"%s\" \"%s\" \"%s\"\n"
                      "kinds: domain domain domain\n"
                      "endian: %s\n"
                      "encoding: raw\n",
                      type == VXC_FLOAT32 ? "float" : vxc_type_name(type), size[0], size[1], size[2],
-                     voxel[0], voxel[1], voxel[2], origin[0], origin[1], origin[2],
-                     VXC_BIG_ENDIAN ? "big" : "little");
+                     voxel[0], voxel[1], voxel[2], origin[0], origin[1], origin[2], unit, unit,
+                     unit, VXC_BIG_ENDIAN ? "big" : "little");
     vxc_header_record(&text, header, (vxc_record_style){":=", .doubles_backslashes = true});
     vxc_header_print(&text, "\n");
     return vxc_header_close(&text, preamble, report);

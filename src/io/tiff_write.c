@@ -158,8 +158,8 @@ static vxc_status make_description(vxc_preamble *description, const vxc_volume_h
     vxc_header_open(&text);
     if (has_scale(header))
         vxc_header_print(&text,
-                         "ImageJ=1.11a\nimages=%d\nslices=%d\nunit=mm\nspacing=%s\nloop=false\n",
-                         header->size[2], header->size[2],
+                         "ImageJ=1.11a\nimages=%d\nslices=%d\nunit=%s\nspacing=%s\nloop=false\n",
+                         header->size[2], header->size[2], vxc_header_unit(header),
                          vxc_format_numbers(spacing, sizeof spacing, &header->voxel[2], 1));
     if (has_scale(header) && header->record) {
         for (int axis = 0; axis < 3; axis++)

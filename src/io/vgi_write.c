@@ -58,13 +58,13 @@ static vxc_status describe(vxc_file_sink *self, const double range[2], vxc_repor
                      "resolution = %.15g %.15g %.15g\n"
                      "scale = 1 1 1\n"
                      "center = %g %g %g\n"
-                     "unit = mm\n"
+                     "unit = %s\n"
                      "[volume]\n"
                      "volume = volume1\n"
                      "[description]\n"
                      "text = Voxcone " VXC_VERSION "\n",
                      middle[0], middle[1], middle[2], voxel[0], voxel[1], voxel[2], size[0] / 2.0,
-                     size[1] / 2.0, size[2] / 2.0);
+                     size[1] / 2.0, size[2] / 2.0, vxc_header_unit(header));
     vxc_header_record(&text, header, (vxc_record_style){" = "});
     free(self->preamble.data);
     self->preamble.data = NULL;

@@ -246,7 +246,10 @@ static json_t *describe_level(const vxc_file_sink *self, int index) {
                      scale[0], "type", "translation", "translation", shift[2], shift[1], shift[0]);
 }
 
-static json_t *describe_axis(const char *name) {
+/* OME-Zarr has no word for the pixel: an axis without a unit counts them. */
+static json_t *describe_axis(const vxc_file_sink *self, const char *name) {
+    if (self->header.in_pixels)
+        return json_pack("{s:s, s:s}", "name", name, "type", "space");
     return json_pack("{s:s, s:s, s:s}", "name", name, "type", "space", "unit", "millimeter");
 }
 
@@ -258,8 +261,8 @@ static json_t *describe_image(const vxc_file_sink *self) {
             return NULL;
         }
     return json_pack("{s:[{s:s, s:s, s:[ooo], s:o, s:s}], s:o}", "multiscales", "version", "0.4",
-                     "name", "volume", "axes", describe_axis("z"), describe_axis("y"),
-                     describe_axis("x"), "datasets", datasets, "type", "mean", "voxcone",
+                     "name", "volume", "axes", describe_axis(self, "z"), describe_axis(self, "y"),
+                     describe_axis(self, "x"), "datasets", datasets, "type", "mean", "voxcone",
                      vxc_record_json(&self->header));
 }
 

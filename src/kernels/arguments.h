@@ -107,4 +107,5 @@ typedef struct vxc_project_arguments {
     float *integrals;
     vxc_rays rays;
     int columns, rows;
+    int unused;
 } vxc_project_arguments;

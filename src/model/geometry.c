@@ -17,11 +17,17 @@ static vxc_frame view_frame(const vxc_geometry *geometry, int view) {
     return frame;
 }
 
+double vxc_axis_column(const vxc_geometry *geometry) {
+    const vxc_detector *detector = &geometry->detector;
+    return detector->center[VXC_COLUMN] +
+           geometry->shift * geometry->sdd / geometry->sod / detector->pitch[VXC_COLUMN];
+}
+
 vxc_pose vxc_view_pose(const vxc_geometry *geometry, int view) {
     const vxc_detector *detector = &geometry->detector;
     vxc_frame frame = view_frame(geometry, view);
     double lean = sin(detector->tilt), level = cos(detector->tilt);
-    vxc_pose pose;
+    vxc_pose pose = {.parallel = geometry->parallel};
     for (int axis = 0; axis < 3; axis++) {
         pose.source[axis] = frame.source[axis];
         pose.principal[axis] = frame.principal[axis];
@@ -47,6 +53,12 @@ static void count_pixels(double row[4], const vxc_pose *pose, const double step[
                          const double other[3], const double normal[3], double distance) {
     double dual[3];
     vxc_cross(dual, other, normal);
+    if (pose->parallel) {
+        for (int axis = 0; axis < 3; axis++)
+            row[axis] = dual[axis] / vxc_dot(dual, step);
+        row[3] = -vxc_dot(row, pose->principal);
+        return;
+    }
     double scale = -1 / (vxc_dot(dual, step) * vxc_dot(normal, pose->source));
     double foot = vxc_dot(dual, pose->source) - vxc_dot(dual, pose->principal);
     for (int axis = 0; axis < 3; axis++)
@@ -59,7 +71,7 @@ vxc_projection vxc_projection_of(const vxc_pose *pose) {
     vxc_projection result = {.w[3] = 1};
     count_pixels(result.u, pose, pose->right, pose->up, normal, distance);
     count_pixels(result.v, pose, pose->up, pose->right, normal, distance);
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3 && !pose->parallel; axis++)
         result.w[axis] = -normal[axis] / vxc_dot(normal, pose->source);
     return result;
 }
@@ -76,7 +88,7 @@ vxc_detector vxc_detector_binned(const vxc_detector *detector, int bin) {
 }
 
 double vxc_half_fan(const vxc_geometry *geometry) {
-    return asin(fmin(vxc_fov_radius(geometry) / geometry->sod, 1));
+    return geometry->parallel ? 0 : asin(fmin(vxc_fov_radius(geometry) / geometry->sod, 1));
 }
 
 /* Seen from above, that is the least distance from the axis to a ray at the detector's side. */
@@ -91,6 +103,8 @@ double vxc_fov_radius(const vxc_geometry *geometry) {
             double x = frame.principal[0] + edge * frame.across[0] - frame.source[0];
             double y = frame.principal[1] + edge * frame.across[1] - frame.source[1];
             double miss = (frame.source[0] * y - frame.source[1] * x) / hypot(x, y);
+            if (geometry->parallel)
+                miss = edge - geometry->shift;
             radius = fmin(radius, side ? miss : -miss);
         }
     }

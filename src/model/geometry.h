@@ -33,11 +33,13 @@ typedef struct vxc_geometry {
     vxc_frame *frames;  /* for each view, or NULL */
 } vxc_geometry;
 
-/* One view, in the sample's frame. */
+/* One view, in the sample's frame. Parallel rays all run as the one from `source` to `principal`.
+ */
 typedef struct vxc_pose {
     double source[3];
     double principal[3];    /* the place of the detector's `center` */
     double right[3], up[3]; /* one pixel toward the next column, and toward the previous row */
+    bool parallel;
 } vxc_pose;
 
 /* For p = (x, y, z, 1), the point's image lies u.p / w.p pixels right of the principal point and
@@ -51,6 +53,7 @@ typedef struct vxc_projection {
 typedef struct vxc_grid {
     int size[3];
     double voxel[3], center[3], first[3];
+    bool in_pixels; /* the pitch is unknown, so it stands in for the mm */
 } vxc_grid;
 
 static inline double vxc_grid_position(const vxc_grid *grid, int axis, double index) {
@@ -78,6 +81,9 @@ static inline void vxc_cross(double to[3], const double a[3], const double b[3])
 static inline bool vxc_is_circular(const vxc_geometry *geometry) {
     return !geometry->frames && geometry->shift == 0 && geometry->lean == 0;
 }
+
+/* The column at which the axis crosses the central row. */
+double vxc_axis_column(const vxc_geometry *geometry);
 
 vxc_pose vxc_view_pose(const vxc_geometry *geometry, int view);
 

@@ -134,9 +134,9 @@ void vxc_orbit_check(const vxc_orbit *orbit, const vxc_geometry *geometry, vxc_r
     double arc = spread > 0 ? orbit->arc : 0;
     if (arc < needed - 0.05 * VXC_DEGREE)
         vxc_warn(report, "arc-too-short",
-                 "the views cover %.1f degrees, but this fan needs an arc of %.1f; expect streaks "
+                 "the views cover %.1f degrees, but this %s needs an arc of %.1f; expect streaks "
                  "and wrong values",
-                 arc / VXC_DEGREE, needed / VXC_DEGREE);
+                 arc / VXC_DEGREE, geometry->parallel ? "beam" : "fan", needed / VXC_DEGREE);
     if (orbit->hole > 0)
         vxc_warn(report, "angle-gap",
                  "there is a gap of %.1f degrees between two views; expect streaks",

@@ -52,28 +52,36 @@ static inline double evaluate(quadratic q, double x) {
 }
 
 /* The line o + t d is inside the unit sphere for 2 sqrt(|d|^2 - |o x d|^2) / |d|^2 of t. Along a
- * row of pixels d is linear in the column, so both squares are quadratics in it. */
+ * row of pixels d is linear in the column, or o if rays are parallel, so both squares are
+ * quadratics in it. */
 void vxc_phantom_project(const vxc_phantom *phantom, const vxc_detector *detector,
                          const vxc_pose *pose, int row, double *integrals) {
     int columns = detector->columns;
-    double ray[3];
-    for (int axis = 0; axis < 3; axis++)
-        ray[axis] = pose->principal[axis] - pose->source[axis] -
-                    detector->center[VXC_COLUMN] * pose->right[axis] +
-                    (detector->center[VXC_ROW] - row) * pose->up[axis];
+    double start[3], ray[3], turn[3]; /* o and d at column 0, and the step of d */
+    for (int axis = 0; axis < 3; axis++) {
+        double aside = (detector->center[VXC_ROW] - row) * pose->up[axis] -
+                       detector->center[VXC_COLUMN] * pose->right[axis];
+        start[axis] = pose->parallel ? pose->principal[axis] + aside : pose->source[axis];
+        ray[axis] = pose->principal[axis] - pose->source[axis] + (pose->parallel ? 0 : aside);
+        turn[axis] = pose->parallel ? 0 : pose->right[axis];
+    }
     memset(integrals, 0, (size_t)columns * sizeof *integrals);
 
     for (int i = 0; i < phantom->count; i++) {
         const vxc_ellipsoid *part = &phantom->parts[i];
-        double v[3][3], moments[2][3];
+        double v[4][3], moments[2][3];
         for (int axis = 0; axis < 3; axis++) {
-            v[0][axis] = pose->source[axis] - part->center[axis];
+            v[0][axis] = start[axis] - part->center[axis];
             v[1][axis] = ray[axis];
-            v[2][axis] = pose->right[axis];
+            v[2][axis] = turn[axis];
+            v[3][axis] = pose->right[axis];
         }
-        to_sphere(v, 3, part);
+        to_sphere(v, 4, part);
         vxc_cross(moments[0], v[0], v[1]);
-        vxc_cross(moments[1], v[0], v[2]);
+        if (pose->parallel)
+            vxc_cross(moments[1], v[3], v[1]);
+        else
+            vxc_cross(moments[1], v[0], v[2]);
         quadratic speed = squared_length(v[1], v[2]), miss = squared_length(moments[0], moments[1]);
         quadratic inside = {speed.a - miss.a, speed.b - miss.b, speed.c - miss.c};
 
@@ -89,7 +97,7 @@ void vxc_phantom_project(const vxc_phantom *phantom, const vxc_detector *detecto
             integrals[x] += twice * sqrt(square > 0 ? square : 0) / evaluate(speed, x);
         }
     }
-    quadratic length = squared_length(ray, pose->right);
+    quadratic length = squared_length(ray, turn);
     for (int x = 0; x < columns; x++)
         integrals[x] *= sqrt(evaluate(length, x));
 }

@@ -7,7 +7,7 @@ static double length(const double v[3]) {
 }
 
 static vxc_pose pose_of(const vxc_vectors *view) {
-    vxc_pose pose;
+    vxc_pose pose = {0};
     for (int axis = 0; axis < 3; axis++) {
         pose.source[axis] = view->source[axis];
         pose.principal[axis] = view->middle[axis];

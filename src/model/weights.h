@@ -3,7 +3,8 @@
 
 /* A pixel's ray runs along (1, a, b) in the detector's frame, with a = (column - foot[0]) *
  * pitch[0] and b = (foot[1] - row) * pitch[1]. It counts for inward . (1, a, b) / |(1, a, b)|, and
- * its fan angle has the tangent onward . (1, a, b) / inward . (1, a, b). */
+ * its fan angle has the tangent onward . (1, a, b) / inward . (1, a, b). Parallel rays have a pitch
+ * of 0. */
 typedef struct vxc_weights {
     float foot[2], pitch[2];
     float inward[3], onward[3];

@@ -46,11 +46,11 @@ static void reach_of_cylinder(double ends[2], const vxc_design *design, double r
     const vxc_grid *grid = &design->job.grid;
     const vxc_geometry *geometry = &design->filtered;
     const vxc_detector *detector = &geometry->detector;
-    double sod = geometry->sod;
-    double sideways = geometry->sdd * radius / sqrt(sod * sod - radius * radius);
+    double sod = geometry->sod, depth = geometry->parallel ? 0 : radius;
+    double sideways = geometry->sdd * radius / sqrt(sod * sod - depth * depth);
     for (int corner = 0; corner < 8; corner++) {
         double z = vxc_grid_position(grid, VXC_Z, corner & 1 ? grid->size[VXC_Z] - 1 : 0);
-        double along = z * geometry->sdd / (corner & 2 ? sod + radius : sod - radius);
+        double along = z * geometry->sdd / (corner & 2 ? sod + depth : sod - depth);
         double across = corner & 4 ? sideways : -sideways;
         double up = along * cos(detector->tilt) - across * sin(detector->tilt);
         double row = detector->center[VXC_ROW] - up / detector->pitch[VXC_ROW];
@@ -129,9 +129,8 @@ void vxc_design_free(vxc_design *design) {
 /* FDK weights a ray by its cosine to the line from the source to the axis. A detector that leans
  * spreads its rows unevenly, which makes up for the lean's share of that cosine; so only the turn
  * of the detector about z is left in `inward`. */
-vxc_weights vxc_design_weights(const vxc_design *design, int view) {
+static vxc_weights cone_weights(const vxc_design *design, int view, double share) {
     const vxc_detector *detector = &design->measured.detector;
-    const vxc_orbit *orbit = &design->orbit;
     vxc_pose pose = vxc_view_pose(&design->measured, view);
     double normal[3], distance = vxc_pose_normal(normal, &pose), aside[3];
     for (int axis = 0; axis < 3; axis++)
@@ -144,18 +143,31 @@ vxc_weights vxc_design_weights(const vxc_design *design, int view) {
     double a = vxc_dot(sideways, pose.right) / p / level,
            b = vxc_dot(sideways, pose.up) / q / level;
 
-    double repeats = orbit->full ? 2 : 1; /* a whole turn measures every ray twice */
     double spacing = design->rectifier.spacing * p / detector->pitch[VXC_COLUMN];
-    double gain = orbit->views[view].share / repeats * distance / (depth * depth * spacing);
-    double position = orbit->views[view].position;
+    double gain = share * distance / (depth * depth * spacing);
     return (vxc_weights){
         {(float)(detector->center[VXC_COLUMN] + vxc_dot(aside, pose.right) / (p * p)),
          (float)(detector->center[VXC_ROW] - vxc_dot(aside, pose.up) / (q * q))},
         {(float)(p / distance), (float)(q / distance)},
         {(float)(gain * facing), (float)(gain * turned * a), (float)(gain * turned * b)},
-        {(float)(-gain * turned), (float)(gain * facing * a), (float)(gain * facing * b)},
-        (float)position,
-        (float)(orbit->arc - position)};
+        {(float)(-gain * turned), (float)(gain * facing * a), (float)(gain * facing * b)}};
+}
+
+/* A leaning axis lengthens every ray's path through a slice. */
+static vxc_weights parallel_weights(const vxc_design *design, double share) {
+    return (vxc_weights){
+        .inward = {(float)(share * cos(design->measured.lean) / design->rectifier.spacing)}};
+}
+
+vxc_weights vxc_design_weights(const vxc_design *design, int view) {
+    const vxc_orbit *orbit = &design->orbit;
+    double repeats = orbit->full ? 2 : 1; /* a whole turn measures every ray twice */
+    double share = orbit->views[view].share / repeats, position = orbit->views[view].position;
+    vxc_weights weights = design->measured.parallel ? parallel_weights(design, share)
+                                                    : cone_weights(design, view, share);
+    weights.from_start = (float)position;
+    weights.to_end = (float)(orbit->arc - position);
+    return weights;
 }
 
 vxc_projection vxc_design_projection(const vxc_design *design, int view) {

@@ -1,4 +1,4 @@
-"""Exact cone-beam projections of ellipsoids in float64, from the documented conventions alone."""
+"""Exact projections of ellipsoids in float64, from the documented conventions alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -52,6 +52,7 @@ class Geometry:
     column_shift: float = 0.0  # of the central ray from the detector's middle, in pixels
     row_shift: float = 0.0
     tilt: float = 0.0
+    parallel: bool = False  # then the distances mean nothing
 
     @property
     def center(self) -> float:
@@ -64,8 +65,7 @@ class Geometry:
     def options(self) -> dict[str, Any]:
         """All but the angles, as the program's options."""
         return {
-            "sod": self.sod,
-            "sdd": self.sdd,
+            **({"beam": "parallel"} if self.parallel else {"sod": self.sod, "sdd": self.sdd}),
             "pixel_size": self.pitch,
             "center": self.center,
             "center_row": self.center_row,
@@ -90,19 +90,21 @@ def project(phantom: Phantom, geometry: Geometry) -> Array:
     """Line integrals to the pixels' centres, [view][row][column]."""
     across, along = geometry.pixels()
     rays = np.stack([across, np.full_like(across, geometry.sdd), along]).reshape(3, -1)
+    sources = np.array([[0], [-geometry.sod], [0]])
+    if geometry.parallel:
+        sources, rays = rays * [[1], [0], [1]], rays * [[0], [1], [0]]
     rays /= np.linalg.norm(rays, axis=0)
     views = np.zeros((len(geometry.angles), rays.shape[1]))
     for ellipsoid in phantom:
         matrix = ellipsoid.to_unit_ball()
         for view, angle in zip(views, geometry.angles, strict=True):
             axes = frame(angle)
-            start = matrix @ (-geometry.sod * axes[1] - ellipsoid.centre)
+            start = matrix @ (axes.T @ sources - np.array(ellipsoid.centre)[:, None])
             step = matrix @ axes.T @ rays
             # The chord is the distance between the roots of |start + t step| = 1.
-            a, b = np.einsum("ij,ij->j", step, step), start @ step
-            view += (
-                2 * ellipsoid.value * np.sqrt(np.maximum(b * b - a * (start @ start - 1), 0)) / a
-            )
+            a, b = np.einsum("ij,ij->j", step, step), np.sum(start * step, axis=0)
+            c = np.sum(start * start, axis=0) - 1
+            view += 2 * ellipsoid.value * np.sqrt(np.maximum(b * b - a * c, 0)) / a
     return views.reshape(-1, geometry.rows, geometry.columns)
 
 
