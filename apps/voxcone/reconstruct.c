@@ -50,7 +50,8 @@ static vxc_status run(cli_job *job) {
 
     result_text(job, "output", output);
     job_show_warnings(job);
-    console_line(stderr, "Wrote %s, with voxels of %s mm", output, job_text(job, "voxel-size"));
+    console_line(stderr, "Wrote %s, with voxels of %s %s", output, job_text(job, "voxel-size"),
+                 job_text(job, "length-unit"));
     if (vxc_report_find(job->report, "output-range"))
         console_line(stderr, "Its %s spans the output-range %s", job_text(job, "output-type"),
                      job_text(job, "output-range"));

@@ -186,8 +186,8 @@ void trial_describe(const trial *self, const cli_job *job) {
     job_say(job, "Scan          %" PRId64 " views of %" PRId64 " x %" PRId64 ", %s", views[0],
             views[2], views[1],
             self->views.type == VXC_UINT16 ? "12-bit counts" : "float32 line integrals");
-    job_say(job, "Volume        %" PRId64 " x %" PRId64 " x %" PRId64 " voxels of %s mm", volume[2],
-            volume[1], volume[0], job_text(job, "voxel-size"));
+    job_say(job, "Volume        %" PRId64 " x %" PRId64 " x %" PRId64 " voxels of %s %s", volume[2],
+            volume[1], volume[0], job_text(job, "voxel-size"), job_text(job, "length-unit"));
     job_say(job, "Hardware      %s; back end %s, %s threads, precision %s", job_text(job, "device"),
             job_text(job, "backend"), job_text(job, "threads"), job_text(job, "precision"));
 }

@@ -87,7 +87,7 @@ static vxc_status choose_engine(vxc_plan *plan, vxc_report *report) {
 
 vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     vxc_report_begin(report);
-    if (!scan->views || scan->lacks_geometry)
+    if (!scan->views)
         return VXC_OK;
     vxc_plan plan = {scan};
     VXC_TRY(choose_engine(&plan, report));

@@ -36,7 +36,7 @@ vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
     if (*scan->scanner.miscount)
         return vxc_refuse(report, "%s", scan->scanner.miscount);
     if (scan->views)
-        return scan->lacks_geometry ? vxc_check_distances(scan->options, report) : VXC_OK;
+        return VXC_OK;
     return vxc_refuse(report,
                       "%s holds no images%s; name the views with `projections`, and if they are "
                       "raw, give `raw-shape`",
@@ -180,9 +180,9 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
             vxc_number(options, OPT_TILT));
     if (scan->design.blind)
         vxc_warn(report, "empty-volume",
-                 "no voxel is both in the field of view, of radius %g mm, and level with the "
+                 "no voxel is both in the field of view, of radius %g %s, and level with the "
                  "detector, so the volume is all zeros; check offset, roi, center and center-row",
-                 vxc_fov_radius(&scan->design.measured));
+                 vxc_fov_radius(&scan->design.measured), vxc_length_unit(&job->grid));
     vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
 
     const int *size = job->grid.size;
@@ -210,13 +210,6 @@ static void count_references(const vxc_scan *scan, vxc_report *report) {
         vxc_report_number(report, "flats", scan->flats->views, "counted");
     if (scan->darks)
         vxc_report_number(report, "darks", scan->darks->views, "counted");
-}
-
-/* HDF5 files often come from parallel beams, and what they hold is still worth showing. */
-static bool lacks_geometry(const vxc_options *options) {
-    return vxc_is_hdf5(options->at[OPT_PROJECTIONS].path) && !vxc_stated(options, OPT_VECTORS) &&
-           !(vxc_stated(options, OPT_SOD) && vxc_stated(options, OPT_SDD) &&
-             vxc_stated(options, OPT_PIXEL_SIZE));
 }
 
 static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_options *given,
@@ -248,14 +241,8 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         VXC_TRY(open_references(scan, report));
     VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
     count_references(scan, report);
-    scan->lacks_geometry = lacks_geometry(options);
-    if (scan->lacks_geometry) {
-        vxc_warn(
-            report, "no-geometry",
-            "%s does not give all of `sod`, `sdd` and `pixel-size`, which a reconstruction needs",
-            path);
-        return resolve_extents(scan, report);
-    }
+    if (vxc_is_hdf5(path))
+        vxc_presume_parallel(options, "HDF5 without distances");
     VXC_TRY(resolve_job(scan, report));
     if (vxc_stated(options, OPT_VECTORS))
         return VXC_OK;

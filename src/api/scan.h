@@ -16,7 +16,6 @@ struct vxc_scan {
     vxc_source *flats, *darks;
     vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
     bool counts;
-    bool lacks_geometry; /* so it can be shown, but has no job */
     vxc_job job;
     vxc_design design;
     vxc_tuning tuning;
@@ -30,7 +29,7 @@ struct vxc_scan {
 vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
                                vxc_report *report);
 
-/* Fails, and says why, if the scan lacks its geometry, its images, or some of them. */
+/* Fails, and says why, if the scan lacks its images, or some of them. */
 vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report);
 
 /* Writes the file that `dot` names, if any. A GPU's choices of lanes and batch are kept. Without
