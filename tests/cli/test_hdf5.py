@@ -115,12 +115,17 @@ def test_nxtomo_needs_no_options(voxcone: Program, virtual: bool) -> None:
     voxcone.refuses("raw", "scan.nxs", "parts/frames.h5", "missing")
 
 
-def test_without_distances_it_is_shown_but_not_reconstructed(voxcone: Program) -> None:
+def test_without_distances_the_beam_is_parallel(voxcone: Program) -> None:
     exchange(voxcone.folder / "scan.h5")
     shown = voxcone.plain("info", "scan.h5")
     assert shown.returncode == 0
     assert all(word in shown.stdout for word in ("/exchange/theta", "flats", "angle-range"))
-    voxcone.refuses("scan.h5", "`sod`", "`sdd`")
+    report = voxcone.volume("scan.h5").report
+    assert (report["beam"], report["length-unit"]) == ("parallel", "pixel")
+    voxcone.refuses("scan.h5", "`sod`", "`sdd`", beam="cone")
+    voxcone.refuses("scan.h5", "`sdd`", "beam parallel", sod=100)
+    exchange(voxcone.folder / "none.h5", None)
+    voxcone.refuses("none.h5", "no angles")
 
 
 def test_bare_stacks_serve_as_views_flats_and_darks(voxcone: Program) -> None:
@@ -157,8 +162,7 @@ def test_files_that_cannot_be_read_whole(voxcone: Program) -> None:
 
 
 def check_sample(voxcone: Program, folder: Path, angles: Array, **stacks: Array) -> None:
-    """These are parallel-beam scans, so any distant source will do."""
-    geometry = {"sod": 1e5, "sdd": 1.001e5, "pixel_size": 1, "size": (24, 24, 2)}
+    geometry = {"beam": "parallel", "size": (24, 24, 2)}
     for name, array in {"angles": angles, **stacks}.items():
         np.save(voxcone.folder / f"{name}.npy", array)
     files = {name: f"{name}.npy" for name in ("flat", "dark", "angles")}
