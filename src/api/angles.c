@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/resolve.h"
+#include "model/orbit.h"
 
 enum { RADIANS = 1, REVERSED = 1 }; /* indices of those choices */
 
@@ -127,5 +128,5 @@ vxc_status vxc_resolve_angles(vxc_geometry *geometry, vxc_options *options, cons
         VXC_TRY(from_steps(angles, geometry->views, options, report));
     for (int i = 0; i < geometry->views; i++)
         angles[i] *= vxc_integer(options, OPT_DIRECTION) == REVERSED ? -VXC_DEGREE : VXC_DEGREE;
-    return VXC_OK;
+    return vxc_orbit_classify(geometry, report);
 }

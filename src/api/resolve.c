@@ -158,15 +158,20 @@ vxc_status vxc_resolve_detector(vxc_geometry *geometry, vxc_options *options, vx
     return VXC_OK;
 }
 
-/* The box that spans the detector as it is seen at the axis. */
+/* The box that spans the detector as it is seen at the axis, and an offset one in its mirror image
+ * too. */
 static vxc_status default_box(vxc_options *options, const vxc_geometry *geometry,
                               vxc_report *report) {
     vxc_detector detector = vxc_detector_binned(&geometry->detector, vxc_integer(options, OPT_BIN));
+    vxc_geometry binned = *geometry;
+    binned.detector = detector;
+    double columns = detector.columns + vxc_offset_side(&binned) *
+                                            (detector.columns - 1 - 2 * vxc_axis_column(&binned));
     double shrink = geometry->sod / geometry->sdd;
     double p = detector.pitch[VXC_COLUMN] * shrink, q = detector.pitch[VXC_ROW] * shrink;
     vxc_options_derive(options, OPT_VOXEL_SIZE, "derived", (double[]){p, p, q});
     const double *voxel = options->at[OPT_VOXEL_SIZE].numbers;
-    const double extent[] = {detector.columns * p, detector.columns * p, detector.rows * q};
+    const double extent[] = {columns * p, columns * p, detector.rows * q};
     double size[3], offset[3] = {0};
     if (!vxc_stated(options, OPT_SIZE)) {
         for (int axis = 0; axis < 3; axis++) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/resolve.h"
+#include "model/orbit.h"
 
 enum { NUMBERS = sizeof(vxc_vectors) / sizeof(double) };
 
@@ -86,7 +87,7 @@ static vxc_status fit(vxc_geometry *geometry, vxc_orientation *orientation, vxc_
             return vxc_refuse(report, "%s, view %d: the image is upside down, unlike the others",
                               name, view);
     }
-    return VXC_OK;
+    return vxc_orbit_classify(geometry, report);
 }
 
 vxc_status vxc_resolve_vectors(vxc_geometry *geometry, vxc_orientation *orientation,

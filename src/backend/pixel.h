@@ -24,8 +24,8 @@ typedef struct vxc_preparation {
     int pixel_bytes;          /* 1 or 2 for integers, 4 for floats */
     int stored_columns, bin;
     int columns, first_row, rows; /* after binning */
-    int short_scan;
-    float excess; /* half of what a short scan's arc has beyond half a turn */
+    int short_scan, offset;       /* the latter of the detector */
+    float excess;                 /* half of what a short scan's arc has beyond half a turn */
 } vxc_preparation;
 
 VXC_PIXEL_FUNCTION float vxc_clamp_unit(float x) {
@@ -83,6 +83,16 @@ VXC_PIXEL_FUNCTION float vxc_parker_weight(const vxc_weights *w, float excess, i
     float fan = vxc_atan(vxc_along(w->onward, a, b) / (inward > least ? inward : least));
     return vxc_fade_in(w->from_start, 2 * (excess + fan)) *
            vxc_fade_in(w->to_end, 2 * (excess - fan));
+}
+
+/* For an offset detector. It rises across the overlap, so that a ray's weight and its mirror
+ * image's sum to 1. It is 0 in the short side's last column, so that side is padded with zeros.
+ * The usual sin^2 bends abruptly at its ends, which aliases into a spot on the axis. */
+VXC_PIXEL_FUNCTION float vxc_offset_weight(const vxc_weights *w, int row, int column) {
+    float width = vxc_along(w->overlap, (float)column, (float)row);
+    float inside = vxc_along(w->inside, (float)column, (float)row);
+    float x = vxc_clamp_unit(inside / (width > 1 ? width : 1));
+    return x * x * x * (10 + x * (6 * x - 15));
 }
 
 /* A voxel's depth is held above this share of the origin's, where a leaning detector lets it fall.

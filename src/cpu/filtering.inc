@@ -86,6 +86,9 @@ static int64_t prepare(const vxc_preparation *preparation, const void *pixels, v
         if (p.short_scan)
             for (int x = 0; x < p.columns; x++)
                 values[x] *= vxc_parker_weight(&weights, p.excess, p.first_row + row, x);
+        if (p.offset)
+            for (int x = 0; x < p.columns; x++)
+                values[x] *= vxc_offset_weight(&weights, p.first_row + row, x);
     }
     return bad;
 }
@@ -169,7 +172,7 @@ static void plumb_row(const vxc_design *design, int row, const float *from, floa
             weights[phase][tap] = table[tap * entries + phase];
     }
     int start = VXC_CLAMP(-3 - whole[0], 0, pairs);
-    int end = VXC_CLAMP(design->measured.detector.columns + 2 - whole[0], start, pairs);
+    int end = VXC_CLAMP(design->rectifier.width + 2 - whole[0], start, pairs);
     memset(to, 0, (size_t)upright->columns * sizeof *to);
     for (ptrdiff_t x = start; x < end; x++) {
         float even = 0, odd = 0;
@@ -186,23 +189,31 @@ static void pack(const vxc_design *design, const vxc_packed *layout, const float
                  vxc_range rows, float *scratch, float *view) {
     const vxc_rectifier *rectifier = &design->rectifier;
     ptrdiff_t columns = design->measured.detector.columns, width = layout->columns;
+    ptrdiff_t before = rectifier->before, end = rectifier->width - before;
     int measured_rows = design->measured.detector.rows;
     float *margined = scratch + VXC_BAND * width + VXC_TAPS;
     memset(margined - VXC_TAPS, 0, VXC_TAPS * sizeof *margined);
-    memset(margined + columns, 0, VXC_TAPS * sizeof *margined);
+    memset(margined + rectifier->width, 0, VXC_TAPS * sizeof *margined);
     for (int i = 0; i < rows.count; i++) {
         const float *from = padded + (ptrdiff_t)(i & ~1) * design->length + i % 2;
         float *to = scratch + (rows.count - 1 - i) * width;
-        float *restrict line = rectifier->plumb ? margined : to;
-        for (ptrdiff_t x = 0; x < columns; x++)
+        float *restrict line = (rectifier->plumb ? margined : to) + before;
+        for (ptrdiff_t x = -before; x < 0; x++)
+            line[x] = from[2 * (x + design->length)];
+        for (ptrdiff_t x = 0; x < end; x++)
             line[x] = from[2 * x];
         if (rectifier->level) {
             const float *shift = rectifier->level + VXC_SHEAR_SHIFT * columns;
+            float row = (float)(rows.first + i);
+            for (ptrdiff_t x = -before; x < 0; x++)
+                line[x] *= vxc_coverage(row + shift[0], measured_rows);
             for (ptrdiff_t x = 0; x < columns; x++)
-                line[x] *= vxc_coverage((float)(rows.first + i) + shift[x], measured_rows);
+                line[x] *= vxc_coverage(row + shift[x], measured_rows);
+            for (ptrdiff_t x = columns; x < end; x++)
+                line[x] *= vxc_coverage(row + shift[columns - 1], measured_rows);
         }
         if (rectifier->plumb)
-            plumb_row(design, rows.first + i, line, to);
+            plumb_row(design, rows.first + i, line - before, to);
     }
     transpose(view + (layout->bottom - (rows.first + rows.count - 1)), layout->stride, scratch,
               width, rows.count, layout->columns);

@@ -136,7 +136,9 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report) {
                             .count = rows.count,
                             .columns = design->measured.detector.columns,
                             .measured = design->measured.detector.rows,
-                            .rectified = design->filtered.detector.rows};
+                            .rectified = design->filtered.detector.rows,
+                            .before = design->rectifier.before,
+                            .width = design->rectifier.width};
     size_t rows_bytes = (size_t)self->rows.pairs * (size_t)design->length * 2 * sizeof(float);
     engine->band = 2 * self->rows.pairs;
     engine->lag = 1;

@@ -19,7 +19,7 @@ enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };
 typedef struct __attribute__((aligned(16))) vxc_slot {
     float u[4], v[4], w[4];
     vxc_weights weights;
-    int present, unused[3];
+    int present, unused;
 } vxc_slot;
 
 /* Filtered views as the backprojector reads them. A layer is an image whose texels hold one view,
@@ -56,6 +56,7 @@ typedef struct vxc_rows {
     int columns;             /* as measured */
     int measured, rectified; /* rows of the two whole detectors */
     int views;
+    int before, width; /* as in vxc_rectifier */
 } vxc_rows;
 
 typedef struct vxc_pad_arguments {

@@ -34,6 +34,8 @@ KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
             value *= vxc_cosine_weight(&weights, p->first_row + row, column);
             if (p->short_scan)
                 value *= vxc_parker_weight(&weights, p->excess, p->first_row + row, column);
+            else if (p->offset) /* from the slot, to spare other scans the registers */
+                value *= vxc_offset_weight(&slot->weights, p->first_row + row, column);
         }
         image[(size_t)row * p->columns] = value;
         peak = max(peak, __float_as_uint(value) & 0x7f800000U);
@@ -98,12 +100,15 @@ KERNEL(filter, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_filter_arguments) {
 }
 
 DEVICE float covered(const vxc_rows &rows, const float *line, int row, int x) {
-    if (x < 0 || x >= rows.columns)
+    if (x < 0 || x >= rows.width)
         return 0;
+    x -= rows.before;
+    float value = line[2 * (x < 0 ? x + rows.length : x)];
     if (!rows.level)
-        return line[2 * x];
+        return value;
+    x = min(max(x, 0), rows.columns - 1);
     float shift = rows.level[(size_t)VXC_KERNEL_SHIFT * rows.columns + x];
-    return line[2 * x] * vxc_coverage((float)row + shift, rows.measured);
+    return value * vxc_coverage((float)row + shift, rows.measured);
 }
 
 DEVICE float plumbed(const vxc_rows &rows, int view, int row, int x, bool refined) {

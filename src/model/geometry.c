@@ -23,6 +23,20 @@ double vxc_axis_column(const vxc_geometry *geometry) {
            geometry->shift * geometry->sdd / geometry->sod / detector->pitch[VXC_COLUMN];
 }
 
+static double past_middle(const vxc_geometry *geometry) {
+    return vxc_axis_column(geometry) - (geometry->detector.columns - 1) / 2.0;
+}
+
+bool vxc_is_lopsided(const vxc_geometry *geometry) {
+    return fabs(past_middle(geometry)) > 0.1 * geometry->detector.columns + 1e-6;
+}
+
+int vxc_offset_side(const vxc_geometry *geometry) {
+    if (!geometry->full || !vxc_is_lopsided(geometry))
+        return 0;
+    return past_middle(geometry) < 0 ? 1 : -1;
+}
+
 vxc_pose vxc_view_pose(const vxc_geometry *geometry, int view) {
     const vxc_detector *detector = &geometry->detector;
     vxc_frame frame = view_frame(geometry, view);
@@ -91,13 +105,15 @@ double vxc_half_fan(const vxc_geometry *geometry) {
     return geometry->parallel ? 0 : asin(fmin(vxc_fov_radius(geometry) / geometry->sod, 1));
 }
 
-/* Seen from above, that is the least distance from the axis to a ray at the detector's side. */
+/* Seen from above, that is the least distance from the axis to a ray at the detector's side; of
+ * an offset detector, at its long side. */
 double vxc_fov_radius(const vxc_geometry *geometry) {
     const vxc_detector *detector = &geometry->detector;
     double radius = INFINITY;
+    int offset = vxc_offset_side(geometry);
     for (int view = 0; view < (geometry->frames ? geometry->views : 1); view++) {
         vxc_frame frame = view_frame(geometry, view);
-        for (int side = 0; side < 2; side++) {
+        for (int side = offset > 0; side <= (offset >= 0); side++) {
             double edge = (side * detector->columns - 0.5 - detector->center[VXC_COLUMN]) *
                           detector->pitch[VXC_COLUMN];
             double x = frame.principal[0] + edge * frame.across[0] - frame.source[0];

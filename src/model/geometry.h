@@ -30,6 +30,7 @@ typedef struct vxc_geometry {
     double shift, lean; /* of the axis, as those options say */
     double height;      /* at which the central ray passes the axis */
     bool parallel;      /* the rays are; the distances then mean nothing, but are equal */
+    bool full;          /* the angles go all the way round, as an orbit judges it */
     vxc_frame *frames;  /* for each view, or NULL */
 } vxc_geometry;
 
@@ -85,6 +86,13 @@ static inline bool vxc_is_circular(const vxc_geometry *geometry) {
 /* The column at which the axis crosses the central row. */
 double vxc_axis_column(const vxc_geometry *geometry);
 
+/* Whether the axis is over a tenth of the detector's width from its middle. */
+bool vxc_is_lopsided(const vxc_geometry *geometry);
+
+/* A lopsided full scan has an offset detector. Then this is 1 if its long side is toward growing
+ * columns, and -1 if it is the other. For any other scan it is 0. */
+int vxc_offset_side(const vxc_geometry *geometry);
+
 vxc_pose vxc_view_pose(const vxc_geometry *geometry, int view);
 
 /* Gives the detector's unit normal, away from the source, and returns its distance from the source.
@@ -96,8 +104,8 @@ vxc_projection vxc_projection_of(const vxc_pose *pose);
 /* Averages bin x bin pixels from the top left corner; what is left over is dropped. */
 vxc_detector vxc_detector_binned(const vxc_detector *detector, int bin);
 
-/* Half the fan angle, on the narrower side of the detector. */
+/* Half the angle of the fan that the field of view fills. */
 double vxc_half_fan(const vxc_geometry *geometry);
 
-/* The radius of the cylinder that every view sees. */
+/* The radius of the cylinder that every view sees, or that an offset detector sweeps. */
 double vxc_fov_radius(const vxc_geometry *geometry);

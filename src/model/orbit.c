@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/overlap.h"
+
 #define TURN (2 * VXC_PI)
 
 /* Closer angles are one position of the stage. This allows for angles stored as float32. */
@@ -13,6 +15,9 @@
 
 /* A narrower gap is bridged by its neighbours' weights, however fine the other steps are. */
 #define LEAST_GAP (5 * VXC_DEGREE)
+
+/* Columns from the axis to an offset detector's edge, below which its weights are too steep. */
+enum { LEAST_OVERLAP = 4 };
 
 typedef struct {
     double angle; /* within one turn */
@@ -127,6 +132,29 @@ void vxc_orbit_free(vxc_orbit *orbit) {
     orbit->views = NULL;
 }
 
+vxc_status vxc_orbit_classify(vxc_geometry *geometry, vxc_report *report) {
+    vxc_orbit orbit;
+    VXC_TRY(vxc_orbit_measure(&orbit, geometry->angles, geometry->views, report));
+    geometry->full = orbit.full;
+    vxc_orbit_free(&orbit);
+    return VXC_OK;
+}
+
+static void check_offset(const vxc_orbit *orbit, const vxc_geometry *geometry, vxc_report *report) {
+    vxc_overlap overlap = vxc_overlap_of(geometry);
+    if (!orbit->full && vxc_is_lopsided(geometry))
+        vxc_warn(report, "offset-short-scan",
+                 "the axis is over 10%% of the detector's width from its middle, but the views "
+                 "cover %.1f degrees, and only a full turn can widen the field of view; it ends at "
+                 "the detector's nearer edge, and a wider sample gets wrong values",
+                 orbit->arc / VXC_DEGREE);
+    if (overlap.side && overlap.narrowest < LEAST_OVERLAP)
+        vxc_warn(report, "narrow-overlap",
+                 "in some rows the axis is under %d binned pixels from the detector's edge, or "
+                 "past it; expect wrong values near the axis, and check center, tilt and bin",
+                 LEAST_OVERLAP);
+}
+
 void vxc_orbit_check(const vxc_orbit *orbit, const vxc_geometry *geometry, vxc_report *report) {
     double needed = VXC_PI + 2 * vxc_half_fan(geometry), spread = 0;
     for (int view = 0; view < geometry->views; view++)
@@ -141,4 +169,5 @@ void vxc_orbit_check(const vxc_orbit *orbit, const vxc_geometry *geometry, vxc_r
         vxc_warn(report, "angle-gap",
                  "there is a gap of %.1f degrees between two views; expect streaks",
                  orbit->hole / VXC_DEGREE);
+    check_offset(orbit, geometry, report);
 }

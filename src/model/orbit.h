@@ -21,5 +21,8 @@ typedef struct vxc_orbit {
 vxc_status vxc_orbit_measure(vxc_orbit *orbit, const double *angles, int views, vxc_report *report);
 void vxc_orbit_free(vxc_orbit *orbit);
 
+/* Sets a geometry's `full`, once it has its angles. */
+vxc_status vxc_orbit_classify(vxc_geometry *geometry, vxc_report *report);
+
 /* Warns if the orbit leaves rays through the field of view unmeasured. */
 void vxc_orbit_check(const vxc_orbit *orbit, const vxc_geometry *geometry, vxc_report *report);

@@ -9,4 +9,8 @@ typedef struct vxc_weights {
     float foot[2], pitch[2];
     float inward[3], onward[3];
     float from_start, to_end; /* of a short scan's arc, in radians */
+
+    /* For an offset detector, in columns, as linear forms in (1, column, row): how far a pixel is
+     * from the overlap's outer end, and how wide the overlap is there. */
+    float inside[3], overlap[3];
 } vxc_weights;

@@ -103,13 +103,14 @@ static void choose_rows(vxc_design *design, double radius) {
 vxc_status vxc_design_make(vxc_design *design, const vxc_job *job, vxc_report *report) {
     *design = (vxc_design){*job, job->geometry, job->geometry};
     design->measured.detector = vxc_detector_binned(&job->geometry.detector, job->bin);
-    VXC_TRY(
-        vxc_rectifier_make(&design->rectifier, &design->measured.detector, !job->exact, report));
+    design->overlap = vxc_overlap_of(&design->measured);
+    VXC_TRY(vxc_rectifier_make(&design->rectifier, &design->measured.detector,
+                               design->overlap.margins, !job->exact, report));
     design->filtered.detector = design->rectifier.upright;
     VXC_TRY(vxc_orbit_measure(&design->orbit, job->geometry.angles, job->geometry.views, report));
     vxc_design_find_symmetries(design);
 
-    design->length = vxc_padded_length(design->measured.detector.columns);
+    design->length = vxc_padded_length(design->rectifier.width);
     design->response = malloc((size_t)design->length * sizeof *design->response);
     design->spans = calloc((size_t)job->grid.size[VXC_Y], sizeof *design->spans);
     if (!design->response || !design->spans)
@@ -161,12 +162,15 @@ static vxc_weights parallel_weights(const vxc_design *design, double share) {
 
 vxc_weights vxc_design_weights(const vxc_design *design, int view) {
     const vxc_orbit *orbit = &design->orbit;
-    double repeats = orbit->full ? 2 : 1; /* a whole turn measures every ray twice */
+    /* A whole turn measures every ray twice, unless the detector is offset. */
+    double repeats = orbit->full && !design->overlap.side ? 2 : 1;
     double share = orbit->views[view].share / repeats, position = orbit->views[view].position;
     vxc_weights weights = design->measured.parallel ? parallel_weights(design, share)
                                                     : cone_weights(design, view, share);
     weights.from_start = (float)position;
     weights.to_end = (float)(orbit->arc - position);
+    if (design->overlap.side)
+        vxc_overlap_weigh(&weights, &design->overlap, &design->measured, view);
     return weights;
 }
 

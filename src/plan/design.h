@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "model/orbit.h"
-#include "model/weights.h"
+#include "model/overlap.h"
 #include "plan/rectify.h"
 
 /* What is asked for. */
@@ -23,6 +23,7 @@ typedef struct vxc_design {
     vxc_geometry filtered; /* after rectifying too: what is backprojected */
     vxc_rectifier rectifier;
     vxc_orbit orbit;
+    vxc_overlap overlap;
 
     /* What holds in every filtered view. Each of these includes the one before. */
     bool square;  /* the detector is parallel to the axis */

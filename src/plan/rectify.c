@@ -28,10 +28,13 @@ static void widen(int *count, double *center, double a, double b) {
     *center += before;
 }
 
-vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *measured, bool wanted,
-                              vxc_report *report) {
+vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *measured,
+                              const int margins[2], bool wanted, vxc_report *report) {
     *rectifier = (vxc_rectifier){*measured, measured->pitch[VXC_COLUMN]};
     vxc_detector *upright = &rectifier->upright;
+    rectifier->before = margins[0];
+    rectifier->width = upright->columns += margins[0] + margins[1];
+    upright->center[VXC_COLUMN] += margins[0];
     double column = measured->center[VXC_COLUMN], row = measured->center[VXC_ROW];
     double tilt = measured->tilt, symmetric = round(2 * row) / 2;
     if (!wanted || (tilt == 0 && fabs(row - symmetric) < 1e-9))
@@ -52,9 +55,9 @@ vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *meas
     if (tilt != 0) {
         widen(&upright->columns, &upright->center[VXC_COLUMN], middle * drift,
               (middle - (upright->rows - 1)) * drift);
-        rectifier->plumb =
-            shear_table(upright->rows, 2, column - upright->center[VXC_COLUMN] + middle * drift,
-                        -drift, vxc_refine_weights);
+        rectifier->plumb = shear_table(
+            upright->rows, 2, margins[0] + column - upright->center[VXC_COLUMN] + middle * drift,
+            -drift, vxc_refine_weights);
         upright->columns *= 2;
         upright->center[VXC_COLUMN] *= 2;
         upright->pitch[VXC_COLUMN] /= 2;

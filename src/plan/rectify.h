@@ -21,11 +21,16 @@ typedef struct vxc_rectifier {
     double spacing; /* of the samples in a row when it is filtered, in mm */
     float *level;   /* for each measured column; NULL if the views are used as they are */
     float *plumb;   /* for the even and the odd columns of each upright row; NULL without a tilt */
+
+    /* A filtered row keeps `width` samples of the padded one, from `before` ahead of column 0 on,
+     * going round. Those past an edge count as shifted with that edge's column. */
+    int before, width;
 } vxc_rectifier;
 
-/* With `wanted` false, or nothing to correct, `upright` is the measured detector. */
-vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *measured, bool wanted,
-                              vxc_report *report);
+/* With `wanted` false, or nothing to correct, `upright` is the measured detector, with `margins`
+ * more columns on its left and its right. */
+vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *measured,
+                              const int margins[2], bool wanted, vxc_report *report);
 void vxc_rectifier_free(vxc_rectifier *rectifier);
 
 /* The least and the greatest whole shift from an upright row to the measured rows that it reads. */

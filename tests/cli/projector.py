@@ -52,6 +52,7 @@ class Geometry:
     column_shift: float = 0.0  # of the central ray from the detector's middle, in pixels
     row_shift: float = 0.0
     tilt: float = 0.0
+    axis_shift: float = 0.0
     parallel: bool = False  # then the distances mean nothing
 
     @property
@@ -70,6 +71,7 @@ class Geometry:
             "center": self.center,
             "center_row": self.center_row,
             "tilt": self.tilt,
+            **({"axis_shift": self.axis_shift} if self.axis_shift else {}),
         }
 
     def pixels(self) -> tuple[Array, Array]:
@@ -93,6 +95,7 @@ def project(phantom: Phantom, geometry: Geometry) -> Array:
     sources = np.array([[0], [-geometry.sod], [0]])
     if geometry.parallel:
         sources, rays = rays * [[1], [0], [1]], rays * [[0], [1], [0]]
+    sources = sources - [[geometry.axis_shift], [0], [0]]
     rays /= np.linalg.norm(rays, axis=0)
     views = np.zeros((len(geometry.angles), rays.shape[1]))
     for ellipsoid in phantom:

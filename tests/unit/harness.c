@@ -102,10 +102,12 @@ vxc_options *options_for(const reference_scan *scan, const char *settings) {
                    {"voxel-size", scan->voxel, 3},
                    {"offset", scan->offset, 3}};
     vxc_options *options = vxc_options_create();
-    for (int i = 0; i < COUNT(numbers); i++)
+    for (int i = scan->parallel ? 2 : 0; i < COUNT(numbers); i++)
         assert_int_equal(vxc_options_set_numbers(options, numbers[i].name, numbers[i].numbers,
                                                  numbers[i].count, NULL),
                          VXC_OK);
+    if (scan->parallel)
+        apply(options, "beam=parallel");
     assert_int_equal(vxc_options_set(options, "filter", scan->filter, NULL), VXC_OK);
     apply(options, scan->mask ? "input-kind=attenuation" : "input-kind=attenuation mask=none");
     apply(options, settings);

@@ -64,6 +64,44 @@ static double *ramp_kernel(const reference_scan *scan, int length) {
     return kernel;
 }
 
+/* 1 if the detector is offset toward growing columns, -1 if the other way, and else 0. */
+static int long_side(const reference_scan *scan) {
+    double offset = (scan->columns - 1) / 2.0 - scan->center;
+    if (fabs(scan->arc) != 360 || fabs(offset) <= scan->columns / 10.0)
+        return 0;
+    return offset > 0 ? 1 : -1;
+}
+
+/* From the axis to the edge of the detector that bounds the field of view, in mm. */
+static double half_width(const reference_scan *scan) {
+    double (*pick)(double, double) = long_side(scan) ? fmax : fmin;
+    return (pick(scan->center, scan->columns - 1 - scan->center) + 0.5) * scan->pitch[0];
+}
+
+/* From the axis to the short side's last column, in mm along the rows. */
+static double short_reach(const reference_scan *scan) {
+    return fmin(scan->center, scan->columns - 1 - scan->center) * scan->pitch[0];
+}
+
+/* The columns past the short side that the field of view falls on. */
+static int extension(const reference_scan *scan) {
+    double t = RADIANS(scan->tilt), most = 0;
+    for (int end = 0; long_side(scan) && end < 2; end++) {
+        double b = (scan->center_row + 0.5 - end * scan->rows) * scan->pitch[1];
+        most = fmax(most,
+                    (half_width(scan) - long_side(scan) * b * sin(t)) / cos(t) - short_reach(scan));
+    }
+    return (int)ceil(most / scan->pitch[0] - 1e-6);
+}
+
+static double offset_weight(const reference_scan *scan, double across, double along) {
+    double t = RADIANS(scan->tilt), side = long_side(scan);
+    double half = (short_reach(scan) + side * along * sin(t)) / cos(t);
+    double part = (half + side * across) / fmax(2 * half, scan->pitch[0] / cos(t));
+    part = fmin(fmax(part, 0), 1);
+    return 10 * pow(part, 3) - 15 * pow(part, 4) + 6 * pow(part, 5);
+}
+
 static double redundancy(const reference_scan *scan, int view, double fan) {
     double arc = RADIANS(fabs(scan->arc)), excess = (arc - M_PI) / 2;
     if (fabs(scan->arc) == 360)
@@ -86,9 +124,14 @@ static image weighted(const reference_scan *scan, const double *integrals, int v
         for (int column = 0; column < scan->columns; column++, i++) {
             double a = (column - scan->center) * scan->pitch[0];
             double b = (scan->center_row - row) * scan->pitch[1];
-            double fan = atan2(a * cos(result.tilt) - b * sin(result.tilt), scan->sdd);
-            result.pixels[i] = integrals[view * count + i] * redundancy(scan, view, fan) *
-                               scan->sdd / sqrt(scan->sdd * scan->sdd + a * a + b * b);
+            double across = a * cos(result.tilt) - b * sin(result.tilt);
+            double along = a * sin(result.tilt) + b * cos(result.tilt);
+            double fan = scan->parallel ? 0 : atan2(across, scan->sdd);
+            double weight =
+                long_side(scan) ? offset_weight(scan, across, along) : redundancy(scan, view, fan);
+            if (!scan->parallel)
+                weight *= scan->sdd / sqrt(scan->sdd * scan->sdd + a * a + b * b);
+            result.pixels[i] = integrals[view * count + i] * weight;
         }
     return result;
 }
@@ -123,24 +166,33 @@ static double refined(const image *view, int row, double column) {
     return value - 2.5 * distance * (0.5 - distance) * bend;
 }
 
-static void convolve(image *view, const double *kernel, int length) {
-    int columns = view->columns;
-    double *padded = zeros((size_t)length);
+/* An offset detector's rows grow past its short side. Returns the columns that are added on the
+ * left. */
+static int convolve(const reference_scan *scan, image *view, const double *kernel, int length) {
+    int columns = view->columns, width = columns + extension(scan);
+    int left = long_side(scan) > 0 ? width - columns : 0;
+    double *padded = zeros((size_t)length), *result = zeros((size_t)view->rows * width);
     for (int row = 0; row < view->rows; row++) {
         for (int i = 0; i < length; i++)
-            padded[i] =
+            padded[(i + left) % length] =
                 pixel(view, row, 2 * i < columns + length - 1 ? (int)fmin(i, columns - 1) : 0);
-        for (int column = 0; column < columns; column++) {
+        for (int column = 0; column < width; column++) {
             double sum = 0;
             for (int i = 0; i < length; i++)
                 sum += padded[i] * kernel[i > column ? column - i + length : column - i];
-            view->pixels[(size_t)row * columns + column] = sum / view->pitch[0];
+            result[(size_t)row * width + column] = sum / view->pitch[0];
         }
     }
     free(padded);
+    free(view->pixels);
+    view->pixels = result;
+    view->columns = width;
+    view->center += left;
+    return left;
 }
 
-static void filter_rectified(image *view, const double *kernel, int length) {
+static void filter_rectified(const reference_scan *scan, image *view, const double *kernel,
+                             int length) {
     double t = view->tilt, p = view->pitch[0], q = view->pitch[1];
     int margin = 4 + (int)((view->columns * p / q + (view->rows + fabs(view->center_row)) * q / p) *
                            fabs(tan(t)));
@@ -160,9 +212,11 @@ static void filter_rectified(image *view, const double *kernel, int length) {
             level.pixels[i] = shifted(view, place, column);
             covered[i] = fmax(fmin(fmin(place + 1, view->rows - place), 1), 0);
         }
-    convolve(&level, kernel, length);
-    for (size_t i = 0; i < count; i++)
-        level.pixels[i] *= covered[i];
+    int left = convolve(scan, &level, kernel, length);
+    for (int row = 0, i = 0; row < level.rows; row++)
+        for (int column = 0; column < level.columns; column++, i++)
+            level.pixels[i] *=
+                covered[row * view->columns + (int)fmin(fmax(column - left, 0), view->columns - 1)];
 
     image upright = level;
     upright.columns = 2 * (level.columns + 2 * margin);
@@ -173,7 +227,7 @@ static void filter_rectified(image *view, const double *kernel, int length) {
         for (int column = 0; column < upright.columns; column++, i++) {
             double a = (column - upright.center) * upright.pitch[0] * cos(t) +
                        (upright.center_row - row) * upright.pitch[1] * sin(t);
-            upright.pixels[i] = refined(&level, row, view->center + a / p);
+            upright.pixels[i] = refined(&level, row, level.center + a / p);
         }
     free(covered);
     free(level.pixels);
@@ -187,11 +241,12 @@ static double position(const reference_scan *scan, int axis, int index) {
 
 static void backproject(const reference_scan *scan, const image *view, double angle,
                         double *volume) {
-    double half_width =
-        (fmin(scan->center, scan->columns - 1 - scan->center) + 0.5) * scan->pitch[0];
-    double radius = scan->sod * (scan->mask ? half_width / hypot(half_width, scan->sdd) : 0.95);
-    double step = RADIANS(fabs(scan->arc)) / scan->views;
-    double gain = step * scan->sdd / scan->sod;
+    double half = half_width(scan),
+           radius = scan->sod * (scan->mask ? half / hypot(half, scan->sdd) : 0.95);
+    if (scan->parallel)
+        radius = scan->mask ? half : INFINITY;
+    double zoom = scan->parallel ? 1 : scan->sdd / scan->sod;
+    double gain = zoom * RADIANS(fabs(scan->arc)) / scan->views;
     double s = sin(angle), c = cos(angle), lean = sin(view->tilt), level = cos(view->tilt);
     for (int k = 0; k < scan->size[2]; k++)
         for (int j = 0; j < scan->size[1]; j++)
@@ -199,8 +254,8 @@ static void backproject(const reference_scan *scan, const image *view, double an
                 double x = position(scan, 0, i), y = position(scan, 1, j), z = position(scan, 2, k);
                 if (x * x + y * y > radius * radius)
                     continue;
-                double depth = scan->sod - x * s + y * c, near = scan->sod / depth;
-                double across = (x * c + y * s) * scan->sdd / depth, along = z * scan->sdd / depth;
+                double near = scan->parallel ? 1 : scan->sod / (scan->sod - x * s + y * c);
+                double across = (x * c + y * s) * zoom * near, along = z * zoom * near;
                 double a = across * level + along * lean, b = along * level - across * lean;
                 *volume += gain * near * near *
                            bilinear(view, view->center_row - b / view->pitch[1],
@@ -209,15 +264,15 @@ static void backproject(const reference_scan *scan, const image *view, double an
 }
 
 double *reference_fdk(const reference_scan *scan, const double *integrals, bool rectify) {
-    int length = padded_length(scan->columns);
+    int length = padded_length(scan->columns + extension(scan));
     double *kernel = ramp_kernel(scan, length);
     double *volume = zeros((size_t)scan->size[0] * scan->size[1] * scan->size[2]);
     for (int index = 0; index < scan->views; index++) {
         image view = weighted(scan, integrals, index);
         if (rectify && (scan->tilt || fmod(scan->center_row, 0.5)))
-            filter_rectified(&view, kernel, length);
+            filter_rectified(scan, &view, kernel, length);
         else
-            convolve(&view, kernel, length);
+            convolve(scan, &view, kernel, length);
         backproject(scan, &view, RADIANS(scan->start + index * scan->arc / scan->views), volume);
         free(view.pixels);
     }

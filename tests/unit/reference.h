@@ -15,6 +15,7 @@ typedef struct reference_scan {
     int size[3];
     double voxel[3], offset[3];
     bool mask;
+    bool parallel; /* then the distances mean nothing */
 } reference_scan;
 
 /* Takes line integrals [view][row][column], and returns a volume [z][y][x] to be freed. With

@@ -99,6 +99,40 @@ static void short_scans(void **state) {
     }
 }
 
+static void parallel_beams(void **state) {
+    const target *on = usable_target(state);
+    const double arcs[] = {180, 360, -230, 360};
+    for (int i = 0; i < COUNT(arcs); i++) {
+        reference_scan scan = base;
+        scan.parallel = true;
+        scan.views = 12;
+        scan.arc = arcs[i];
+        scan.center = 20.3;
+        scan.pitch[0] = scan.pitch[1] = 0.5;
+        scan.tilt = i < 2 ? 0 : 4 * i - 10;
+        scan.mask = i != 1;
+        resize(&scan, 40, 33, 10);
+        conform(on, &scan, "");
+    }
+}
+
+static void offset_detectors(void **state) {
+    const target *on = usable_target(state);
+    const double centers[] = {14.9, 37.3, 2.25, 30, 8.5, 33.6};
+    for (int i = 0; i < COUNT(centers); i++) {
+        reference_scan scan = base;
+        scan.parallel = i >= 4;
+        scan.views = 10 + i % 2;
+        scan.center = centers[i];
+        scan.tilt = i / 2 == 1 || i == 5 ? 4 * i - 11 : 0;
+        scan.mask = i % 3;
+        scan.voxel[0] = scan.voxel[1] = scan.parallel ? 2.5 : 1.25;
+        scan.voxel[2] = scan.parallel ? 4 : 2; /* to reach the top and the bottom row */
+        resize(&scan, 30, 27, 10);
+        conform(on, &scan, "");
+    }
+}
+
 static void windows(void **state) {
     const target *on = usable_target(state);
     const char *names[] = {"ram-lak", "shepp-logan", "cosine", "hamming", "hann"};
@@ -321,6 +355,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(symmetries),
                                        cmocka_unit_test(tilted_and_shifted),
                                        cmocka_unit_test(short_scans),
+                                       cmocka_unit_test(parallel_beams),
+                                       cmocka_unit_test(offset_detectors),
                                        cmocka_unit_test(windows),
                                        cmocka_unit_test(tall_volumes),
                                        cmocka_unit_test(tiny_and_odd_sizes),
