@@ -172,7 +172,9 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
                                 vxc_integer(options, OPT_LANES), vxc_integer(options, OPT_BATCH)};
     VXC_TRY(vxc_design_make(&scan->design, job, report));
-    if (job->exact && fabs(job->geometry.detector.tilt) > 3 * VXC_DEGREE)
+    /* Opposite views cancel most of that error, unless the detector is offset. */
+    double steep = (scan->design.overlap.side ? 0.15 : 3) * VXC_DEGREE;
+    if (job->exact && fabs(job->geometry.detector.tilt) > steep)
         vxc_warn(
             report, "steep-tilt",
             "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
