@@ -21,13 +21,13 @@ def rod(offset: float) -> Ellipsoid:
     return Ellipsoid(MU, (1, -0.5, 0), (radius, radius, 2000))
 
 
-def check_flat(volume: Volume, body: Ellipsoid) -> None:
+def check_flat(volume: Volume, body: Ellipsoid, *warnings: str) -> None:
     """Every voxel of the middle slice, but for the rim, where sparse views leave streaks."""
     inside = volume.radius(*body.centre[:2]) < 0.8 * body.radii[0]
     worst = float(np.abs(volume.source_plane()[inside] / MU - 1).max())
     assert worst < 0.02
     assert volume.report["fov-radius"] > body.radii[0]
-    assert not volume.warnings
+    assert tuple(volume.warnings) == warnings
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,8 @@ def test_with_other_geometry(
 ) -> None:
     geometry = replace(THIN, rows=20, **changes)
     views = views_of(geometry, (rod(offset),))
-    check_flat(voxcone.volume_of(views, geometry, size=(301, 301, 1), **options), rod(offset))
+    volume = voxcone.volume_of(views, geometry, size=(301, 301, 1), **options)
+    check_flat(volume, rod(offset), *["steep-tilt"] * ("precision" in options))
 
 
 def test_vectors_of_a_wobbling_detector(voxcone: Program) -> None:
