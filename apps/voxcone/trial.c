@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "arguments.h"
@@ -51,16 +52,18 @@ static bool shapes_the_reconstruction(const vxc_option *row) {
 static vxc_status create_simulation(trial *self, cli_job *job, const trial_size *size,
                                     vxc_options *options) {
     double sod = 2.34 * size->voxels * size->voxel_size;
+    const char *beam = job_flag(job, "beam");
+    bool parallel = beam && strcasecmp(beam, "parallel") == 0;
     const struct {
         const char *name;
         double value;
     } settings[] = {
         {"views", size->views}, {"columns", size->pixels},
-        {"rows", size->pixels}, {"pixel-size", 1},
-        {"sod", sod},           {"sdd", 2 * sod},
+        {"rows", size->pixels}, {"pixel-size", parallel ? 0.5 : 1},
         {"size", size->voxels}, {"voxel-size", size->voxel_size},
+        {"sod", sod},           {"sdd", 2 * sod}, /* last, since a parallel beam has neither */
     };
-    for (size_t i = 0; i < COUNT(settings); i++)
+    for (size_t i = 0; i < COUNT(settings) - (parallel ? 2 : 0); i++)
         TRY(vxc_options_set_numbers(options, settings[i].name, &settings[i].value, 1, job->report));
     TRY(apply_flags(job, options, shapes_the_scan));
     return vxc_simulation_create(&self->simulation, options, job->report);
