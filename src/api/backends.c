@@ -25,7 +25,13 @@ static vxc_status try_gpus(const vxc_backend **chosen, vxc_attempt attempt, void
     for (int index = VXC_BACKEND_CPU + 1; !*chosen && index < VXC_BACKEND_COUNT; index++) {
         const vxc_backend *backend = vxc_backend_at(index);
         vxc_report_begin(trial);
-        if (attempt(context, backend, trial) == VXC_OK)
+        vxc_status status = attempt(context, backend, trial);
+        if (status == VXC_ERROR_INPUT) { /* which the CPU would hide */
+            vxc_report_set_error(report, "%s", vxc_report_error(trial));
+            vxc_report_destroy(trial);
+            return status;
+        }
+        if (status == VXC_OK)
             *chosen = backend;
         else if (backend->present(backend))
             vxc_format(faults[index], sizeof faults[index], "%s", vxc_report_error(trial));

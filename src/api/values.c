@@ -80,6 +80,10 @@ vxc_line vxc_values_line(const vxc_values *values) {
                       vxc_line_at(values->spread, values->map.intercept)};
 }
 
+bool vxc_values_are_plain(const vxc_values *values) {
+    return values->type == VXC_FLOAT32 && values->map.slope == 1 && values->map.intercept == 0;
+}
+
 static void publish_inverse(vxc_line line, const char *slope, const char *intercept,
                             vxc_report *report) {
     vxc_report_number(report, slope, 1 / line.slope, "derived");

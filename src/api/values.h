@@ -21,6 +21,9 @@ void vxc_values_cover(vxc_values *values, const double ends[2]);
 /* From 1/mm to the stored numbers. */
 vxc_line vxc_values_line(const vxc_values *values);
 
+/* Whether they are stored as they are. */
+bool vxc_values_are_plain(const vxc_values *values);
+
 /* Reports a range that was measured, and the lines that lead back from the stored numbers. */
 void vxc_values_publish(const vxc_values *values, const vxc_options *options, vxc_report *report);
 

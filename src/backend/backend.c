@@ -20,6 +20,8 @@ vxc_preparation vxc_preparation_of(const vxc_design *design, const vxc_levels *l
     const vxc_job *job = &design->job;
     vxc_preparation preparation = vxc_preparation_for(
         levels, job->pixel_type, job->geometry.detector.columns, job->bin, design->measured_rows);
+    preparation.gap_at = design->measured_gap.first;
+    preparation.gap = design->measured_gap.count;
     preparation.short_scan = !design->orbit.full;
     preparation.offset = design->overlap.side != 0;
     preparation.excess = (float)((design->orbit.arc - VXC_PI) / 2);

@@ -7,6 +7,7 @@
 #include "backend/projector.h"
 #include "base/pool.h"
 #include "plan/schedule.h"
+#include "plan/slabs.h"
 
 /* In the order of their options. */
 typedef enum { VXC_ISA_AUTO, VXC_ISA_AVX512, VXC_ISA_AVX2, VXC_ISA_PORTABLE } vxc_isa;
@@ -19,6 +20,7 @@ typedef struct vxc_tuning {
     vxc_executor_kind executor;
     int lanes, batch;
     int device;
+    uint64_t host_views, device_views; /* bytes to aim for, in all the buffers that hold views */
 } vxc_tuning;
 
 /* What turns counts into transmissions, over the whole detector. See vxc_preparation. */
@@ -99,11 +101,15 @@ struct vxc_engine {
     int band;  /* filtered rows taken at a time; even */
     int parts; /* in which the volume is finished */
     int lag;   /* submissions that may still run when the next is recorded: 0 or 1 */
+    int fold;  /* as in plan/slabs.h. Only an engine that has one takes slabs of two runs */
+    int grain; /* slabs are quickest with a multiple of this many slices */
+    int ample; /* and gain next to nothing from having more than this */
     uint64_t host_bytes, device_bytes; /* the former without the volume */
 
     /* Round r is read into bank r % VXC_BANKS, one view's stored rows after another's. */
     char *banks[VXC_BANKS];
     _Atomic int64_t bad_pixels;
+    vxc_range seen_rows; /* measured rows whose bad pixels another slab counts */
 };
 
 typedef struct vxc_device_entry {
@@ -129,6 +135,10 @@ typedef struct vxc_backend {
     /* Like `open`, this may give something to destroy even if it fails. */
     vxc_status (*open_projector)(const struct vxc_backend *backend, vxc_projector **projector,
                                  const vxc_projection_job *job, vxc_report *report);
+
+    /* The bytes that are free on a device. NULL for the CPU. */
+    vxc_status (*room)(const struct vxc_backend *backend, int device, uint64_t *bytes,
+                       vxc_report *report);
 
     const char *note; /* as in vxc_backend_info, or NULL */
 } vxc_backend;

@@ -24,9 +24,19 @@ typedef struct vxc_preparation {
     int pixel_bytes;          /* 1 or 2 for integers, 4 for floats */
     int stored_columns, bin;
     int columns, first_row, rows; /* after binning */
+    int gap_at, gap;              /* as in vxc_design */
+    int seen_first, seen;         /* rows of the detector whose bad readings are not counted */
     int short_scan, offset;       /* the latter of the detector */
     float excess;                 /* half of what a short scan's arc has beyond half a turn */
 } vxc_preparation;
+
+VXC_PIXEL_FUNCTION int vxc_detector_row(const vxc_preparation *p, int row) {
+    return p->first_row + row + (row < p->gap_at ? 0 : p->gap);
+}
+
+VXC_PIXEL_FUNCTION int vxc_is_counted(const vxc_preparation *p, int detector_row) {
+    return (unsigned)(detector_row - p->seen_first) >= (unsigned)p->seen;
+}
 
 VXC_PIXEL_FUNCTION float vxc_clamp_unit(float x) {
     x = x > 0 ? x : 0;

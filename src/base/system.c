@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/text.h"
 
 double vxc_now(void) {
@@ -49,7 +50,9 @@ uint64_t vxc_memory_total(void) {
 uint64_t vxc_memory_available(void) {
     char kibibytes[64] = "";
     read_field("/proc/meminfo", "MemAvailable", kibibytes, sizeof kibibytes);
-    return *kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 : vxc_memory_total();
+    uint64_t machine = *kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 : vxc_memory_total();
+    uint64_t group = vxc_cgroup_room("");
+    return VXC_MIN(machine, group);
 }
 
 bool vxc_pages_take(vxc_pages *pages, size_t bytes) {

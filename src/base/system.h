@@ -10,7 +10,8 @@ double vxc_now(void);
 int vxc_processor_count(void);
 void vxc_processor_name(char *name, size_t size);
 
-/* Bytes of memory that the machine has, and that can be taken without swapping. */
+/* Bytes of memory that the machine has, and that this process can take without swapping or
+ * passing a limit. */
 uint64_t vxc_memory_total(void);
 uint64_t vxc_memory_available(void);
 

@@ -78,6 +78,8 @@ static void destroy(vxc_engine *engine) {
 
 static vxc_status begin(vxc_engine *engine, float *volume, const vxc_run *run, vxc_report *report) {
     cpu_engine *self = (cpu_engine *)engine;
+    self->preparation.seen_first = engine->seen_rows.first;
+    self->preparation.seen = engine->seen_rows.count;
     self->volume = volume;
     self->run = run;
     self->report = report;
@@ -259,7 +261,8 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     vxc_engine *engine = *result = &self->engine;
     *engine = (vxc_engine){
         &operations,           design,           .tuning = {tuning->threads, tuning->isa},
-        .works_on_host = true, .band = VXC_BAND, .parts = 1};
+        .works_on_host = true, .band = VXC_BAND, .parts = 1, .fold = VXC_NO_FOLD, .grain = LINE};
+    engine->ample = VXC_ROUND_UP(VXC_DIVIDE_UP(design->job.grid.size[VXC_Z], 8), VXC_TILE_Z);
     self->routines = vxc_routines_for(&engine->tuning.isa);
     if (!self->routines)
         return vxc_fail(report, VXC_ERROR_DEVICE,
@@ -272,11 +275,12 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
 
     /* Long rounds spare trips through the volume, but their buffers should not outweigh it. */
     size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->layout.size * 4;
-    size_t affordable =
-        vxc_volume_bytes(&design->job.grid) / (VXC_BANKS * view_bytes + packed_bytes);
-    int round = (int)VXC_CLAMP(affordable, 8, 64);
+    size_t each = VXC_BANKS * view_bytes + packed_bytes;
+    int round = (int)VXC_CLAMP(vxc_volume_bytes(&design->job.grid) / each, 8, 64);
     round = VXC_MIN(round, VXC_MAX(design->measured.views / 8, 8));
     round = VXC_ROUND_UP(round, VXC_MIN(tuning->threads, 32));
+    if (tuning->host_views)
+        round = (int)VXC_CLAMP(tuning->host_views / each, 1, (size_t)round);
     VXC_TRY(vxc_schedule_make(&engine->schedule, design, false, 1, round, 1, report));
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
     self->bank_bytes = VXC_ROUND_UP(capacity * view_bytes, LINE * sizeof(float));

@@ -77,7 +77,7 @@ static int64_t prepare(const vxc_preparation *preparation, const void *pixels, v
     int64_t bad = 0;
     for (int row = 0; row < p.rows; row++) {
         float *values = image + (size_t)row * p.columns;
-        bad += bin_row(&p, pixels, row, scratch, values);
+        bad += bin_row(&p, pixels, row, scratch, values) * vxc_is_counted(&p, p.first_row + row);
         if (p.counts)
             for (int x = 0; x < p.columns; x++)
                 values[x] = -vxc_log(values[x]);

@@ -67,11 +67,16 @@ static void make_layers(vxc_gpu_engine *self, vxc_gpu_round *round) {
 static void send_tables(vxc_gpu_engine *self, const vxc_levels *levels) {
     const vxc_design *design = self->engine.design;
     const vxc_rows *rows = &self->rows;
-    size_t image = (size_t)design->stored_rows.count * (size_t)self->preparation.stored_columns;
     size_t shear = VXC_SHEAR_ROWS * sizeof(float);
-    const vxc_preparation on_host = vxc_preparation_of(design, levels);
-    send(self, self->preparation.dark, on_host.dark, image * sizeof(float));
-    send(self, self->preparation.gain, on_host.gain, image * sizeof(float));
+    size_t columns = (size_t)self->preparation.stored_columns;
+    vxc_range runs[2];
+    vxc_design_stored_runs(design, runs);
+    for (int i = 0; levels->gain && i < 2; i++) {
+        size_t to = i ? runs[0].count * columns : 0, from = runs[i].first * columns;
+        size_t bytes = runs[i].count * columns * sizeof(float);
+        send(self, self->preparation.dark + to, levels->dark + from, bytes);
+        send(self, self->preparation.gain + to, levels->gain + from, bytes);
+    }
     send(self, rows->level, design->rectifier.level, shear * (size_t)rows->columns);
     send(self, rows->plumb, design->rectifier.plumb, shear * 2 * (size_t)rows->rectified);
     send(self, self->response, design->response, (size_t)rows->length * sizeof(float));

@@ -5,8 +5,7 @@
 #include "gpu/executor.h"
 #include "kernels/arguments.h"
 
-#define VXC_GPU_REMEDY \
-    "make a part with `roi` or `slices`, or coarser voxels with `bin` or `voxel-size`"
+#define VXC_GPU_REMEDY "stop other programs that use it, or set a lower `gpu-memory`"
 
 /* What belongs to a round from its upload until it has been backprojected. */
 typedef struct vxc_gpu_round {

@@ -40,13 +40,17 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
         engine->tuning.executor = ((const vxc_vendor *)backend)->executor;
     VXC_TRY(vxc_gpu_open(&self->gpu, (const vxc_vendor *)backend, tuning->device, report));
     vxc_format(engine->device, sizeof engine->device, "%s", self->gpu.facts.name);
-    VXC_TRY(vxc_gpu_lay_out(self, report));
-    if (engine->device_bytes > self->gpu.facts.memory)
-        return vxc_fail(report, VXC_ERROR_MEMORY,
-                        "%s: this needs %s of device memory, but %s has only %s; " VXC_GPU_REMEDY,
-                        backend->name, VXC_BYTES(engine->device_bytes), engine->device,
-                        VXC_BYTES(self->gpu.facts.memory));
-    return VXC_OK;
+    return vxc_gpu_lay_out(self, report);
+}
+
+static vxc_status room(const vxc_backend *backend, int device, uint64_t *bytes, vxc_report *report) {
+    vxc_gpu gpu;
+    size_t available = 0;
+    VXC_TRY(vxc_gpu_open(&gpu, (const vxc_vendor *)backend, device, report));
+    vxc_gpu_enter(&gpu, report);
+    (void)VXC_GPU(&gpu, free_memory, &available);
+    *bytes = available;
+    return vxc_gpu_leave(&gpu);
 }
 
 #ifdef VXC_CUDA_BUILT
@@ -59,7 +63,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
 const vxc_backend *vxc_cuda_backend(void) {
     static void *modules[VXC_MAX_DEVICES];
     static const vxc_vendor vendor = {
-        {"cuda", VXC_CUDA_BUILT, present, list, open_engine, vxc_gpu_projector},
+        {"cuda", VXC_CUDA_BUILT, present, list, open_engine, vxc_gpu_projector, room},
         CUDA_DRIVER,
         VXC_GRAPH,
         modules};
@@ -76,7 +80,7 @@ const vxc_backend *vxc_cuda_backend(void) {
 const vxc_backend *vxc_hip_backend(void) {
     static void *modules[VXC_MAX_DEVICES];
     static const vxc_vendor vendor = {
-        {"hip", VXC_HIP_BUILT, present, list, open_engine, vxc_gpu_projector,
+        {"hip", VXC_HIP_BUILT, present, list, open_engine, vxc_gpu_projector, room,
          .note = "this back end has not run on an AMD card, and its hipFFT calls are untested"},
         HIP_DRIVER,
         VXC_STREAMS, /* since its graphs cannot be updated safely */

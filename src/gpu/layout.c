@@ -4,6 +4,7 @@
 
 enum {
     MEBIBYTE = 1 << 20,
+    AMPLE_BYTES = 1 << 30, /* of a slab, against the time that its buffers take to set up */
     MOST_ROUND_VIEWS = 96, /* past this, trips through the volume cost next to nothing */
     MOST_LANE_BATCHES = 16 /* in a round, which bounds the size of a graph */
 };
@@ -32,19 +33,29 @@ static void choose_levels(vxc_backproject_arguments *sweep, const vxc_design *de
     const vxc_detector *detector = &design->filtered.detector;
     vxc_layers *layers = &sweep->layers;
     int slices = grid->size[VXC_Z], top = design->filtered_rows.first;
-    int bottom = top + design->filtered_rows.count - 1;
+    const vxc_range *runs = design->slab.runs, gap = design->filtered_gap;
+    int bottom = top + design->filtered_rows.count + gap.count - 1;
     double lowest = in_voxels(grid, VXC_Z), center = detector->center[VXC_ROW];
     double levels = floor(fmax(-lowest, lowest + slices - 1) + 0.25) + 1;
     layers->mirror = design->level && is_whole(2 * center) && is_whole(2 * lowest) &&
                      center >= top && center <= bottom && 4 * levels <= 3 * slices;
-    if (layers->mirror) {
+    if (runs[1].count) { /* which were cut for a volume that is mirrored */
+        layers->mirror = true;
+        sweep->origin[VXC_Z] = (float)(lowest + runs[1].first - runs[0].first);
+        sweep->up = runs[0].count;
+        sweep->down = sweep->up - 1;
+        sweep->end_level = VXC_MAX(runs[0].count, runs[1].count);
+    } else if (layers->mirror) {
         double first = is_whole(lowest) ? 0 : 0.5;
         sweep->origin[VXC_Z] = (float)first;
         sweep->up = (int)lround(first - lowest);
         sweep->down = (int)lround(-first - lowest);
         sweep->end_level = (int)levels;
-        layers->upper = (int)floor(center + 0.25) + 1;
-        layers->lower = (int)lround(2 * center) - layers->upper;
+    }
+    if (layers->mirror) {
+        int twice = (int)lround(2 * center), inner = top + gap.first;
+        layers->upper = gap.count ? VXC_MAX(inner - 1, twice - inner - gap.count) : twice / 2 + 1;
+        layers->lower = twice - layers->upper;
         layers->rows = VXC_MAX(layers->upper - top, bottom - layers->lower) + 1;
     } else {
         sweep->origin[VXC_Z] = (float)lowest;
@@ -98,10 +109,18 @@ static vxc_status choose_schedule(vxc_gpu_engine *self, size_t rows_bytes, vxc_r
     size_t budget = VXC_MAX(vxc_volume_bytes(&design->job.grid) / 16, 256 * (size_t)MEBIBYTE);
     int round = (int)VXC_CLAMP(budget / vxc_design_view_bytes(design), 2, MOST_ROUND_VIEWS);
     round = VXC_MIN(round, VXC_MAX(design->measured.views / 8, 8));
+    size_t view_bytes = vxc_design_view_bytes(design), batch_bytes = 32 * (size_t)MEBIBYTE;
+    if (tuning->host_views)
+        round = (int)VXC_CLAMP(tuning->host_views / (VXC_BANKS * view_bytes), 1, (size_t)round);
+    if (tuning->device_views) { /* of which the lanes take a third */
+        size_t each = view_bytes + (VXC_BANKS * self->sweep.layers.stride >> self->sweep.layers.paired);
+        round = (int)VXC_CLAMP(tuning->device_views / 3 * 2 / each, 1, (size_t)round);
+        batch_bytes = VXC_MIN(batch_bytes, tuning->device_views / 8 / (size_t)lanes);
+    }
+    lanes = tuning->lanes ? lanes : VXC_MIN(lanes, round);
     int batch = tuning->batch;
     if (!batch)
-        batch = (int)VXC_CLAMP(32 * (size_t)MEBIBYTE / rows_bytes, 1,
-                               (size_t)VXC_DIVIDE_UP(round, lanes));
+        batch = (int)VXC_CLAMP(batch_bytes / rows_bytes, 1, (size_t)VXC_DIVIDE_UP(round, lanes));
     round = VXC_MIN(round, batch * lanes * MOST_LANE_BATCHES);
     VXC_TRY(vxc_schedule_make(&engine->schedule, design, self->sweep.layers.paired, batch, round,
                               lanes, report));
@@ -119,8 +138,11 @@ static void choose_parts(vxc_gpu_engine *self) {
         (size_t)vxc_round_capacity(&engine->schedule) * vxc_design_view_bytes(engine->design);
     size_t wanted = VXC_CLAMP(views_bytes, 16 * (size_t)MEBIBYTE, 128 * (size_t)MEBIBYTE);
     size_t levels = VXC_MAX(wanted / level_bytes / VXC_LEVELS, 1) * VXC_LEVELS;
-    if (levels * level_bytes > 512 * (size_t)MEBIBYTE)
-        levels = VXC_MAX(512 * (size_t)MEBIBYTE / level_bytes, 1);
+    size_t most = 512 * (size_t)MEBIBYTE;
+    if (engine->tuning.host_views)
+        most = VXC_MIN(most, engine->tuning.host_views / VXC_BANKS);
+    if (levels * level_bytes > most)
+        levels = VXC_MAX(most / level_bytes, 1);
     self->part_levels = (int)VXC_MIN(levels, (size_t)self->sweep.end_level);
     engine->parts = VXC_DIVIDE_UP(self->sweep.end_level, self->part_levels);
     self->bank_bytes = VXC_MAX(views_bytes, (size_t)self->part_levels * level_bytes);
@@ -134,6 +156,7 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report) {
                             .pairs = VXC_DIVIDE_UP(rows.count, 2),
                             .first = rows.first,
                             .count = rows.count,
+ .gap_at = design->filtered_gap.first, .gap = design->filtered_gap.count,
                             .columns = design->measured.detector.columns,
                             .measured = design->measured.detector.rows,
                             .rectified = design->filtered.detector.rows,
@@ -145,6 +168,12 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report) {
     choose_layers(self);
     VXC_TRY(choose_schedule(self, rows_bytes, report));
     choose_parts(self);
+    const vxc_grid *grid = &design->job.grid;
+    engine->fold = self->sweep.layers.mirror ? self->sweep.up + self->sweep.down : VXC_NO_FOLD;
+    engine->grain = VXC_LEVELS;
+    engine->ample = (int)VXC_DIVIDE_UP(AMPLE_BYTES / sizeof(float), vxc_slice_voxels(grid));
+    engine->ample =
+        VXC_ROUND_UP(VXC_MAX(engine->ample, VXC_DIVIDE_UP(grid->size[VXC_Z], 4)), VXC_LEVELS);
 
     size_t batch = (size_t)engine->schedule.batch;
     self->layer_count = vxc_round_capacity(&engine->schedule) >> self->sweep.layers.paired;
@@ -153,6 +182,8 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report) {
         batch * (size_t)design->measured_rows.count * (size_t)self->rows.columns * sizeof(float);
     /* Until there are buffers, any two blocks that lie apart give commands the same order. */
     vxc_gpu_place(self, (uintptr_t)1 << 20, (uintptr_t)1 << 60, true);
+    /* The transforms' work areas are not known yet, but at these lengths are no larger than this. */
+    engine->device_bytes += (size_t)engine->tuning.lanes * self->rows_bytes;
     return VXC_OK;
 }
 

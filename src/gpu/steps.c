@@ -28,6 +28,8 @@ static vxc_extent share(const vxc_engine *engine, const vxc_batch *batch, const 
 static vxc_status begin(vxc_engine *engine, float *volume, const vxc_run *run, vxc_report *report) {
     vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
     self->list.count = 0;
+    self->preparation.seen_first = engine->seen_rows.first;
+    self->preparation.seen = engine->seen_rows.count;
     vxc_gpu_enter(&self->gpu, report);
     return self->gpu.status;
 }
@@ -139,7 +141,7 @@ static void pad(vxc_engine *engine, const vxc_batch *batch, vxc_range band) {
     vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
     vxc_range measured = engine->design->measured_rows;
     const vxc_pad_arguments arguments = {rows_of(self, batch), self->lanes[batch->lane].images,
-                                         measured.first, measured.count};
+                                         measured.first, measured.count, engine->design->measured_gap.count};
     const int64_t threads[] = {self->rows.length / 2, self->rows.pairs, batch->slots.count};
     vxc_command *command =
         LAUNCH(self, 1 + batch->lane, "pad", self->pad, threads, pixel_block, arguments);

@@ -69,8 +69,8 @@ static vxc_status compare(const vxc_journal *journal, json_t *identity, const js
     return VXC_OK;
 }
 
-static json_t *describe(const vxc_partial_job *job) {
-    return json_pack("{s:b, s:o, s:o}", "mirrored", job->mirrored, "identity",
+static json_t *describe(const vxc_partial_job *job, uint64_t start) {
+    return json_pack("{s:i, s:I, s:o, s:o}", "fold", job->fold, "voxel-offset", (json_int_t)start, "identity",
                      job->identity ? vxc_values_json(job->identity) : json_null(), "record",
                      vxc_record_json(&job->header));
 }
@@ -84,7 +84,7 @@ static vxc_status recall(vxc_partial *self, bool surveyed, vxc_report *report) {
     VXC_TRY(vxc_journal_read(journal, report));
     if (!has_work(journal))
         return VXC_OK;
-    json_t *now = describe(job);
+    json_t *now = describe(job, 0);
     vxc_status status = now ? compare(journal, json_object_get(now, "identity"),
                                       surveyed ? json_object_get(now, "record") : NULL, report)
                             : vxc_no_memory(report);
@@ -125,22 +125,32 @@ vxc_status vxc_partial_check(vxc_report **record, const vxc_partial_job *job, vx
     return status;
 }
 
+static vxc_status carry_on(vxc_partial *self, vxc_output output, vxc_report *report) {
+    const vxc_journal *journal = &self->journal;
+    vxc_volume_header header = self->job.header;
+    header.record = self->record;
+    output.state = *journal->state == VXC_STAGE_WRITING ? VXC_OUTPUT_BEGUN : VXC_OUTPUT_WHOLE;
+    output.force |= output.state == VXC_OUTPUT_WHOLE;
+    VXC_TRY(vxc_sink_create(&self->sink, &output, &header, report));
+    json_int_t start = json_integer_value(json_object_get(journal->header, "voxel-offset"));
+    if (output.state == VXC_OUTPUT_BEGUN && (uint64_t)start != ((vxc_file_sink *)self->sink)->start)
+        return vxc_refuse(report, "the record %s does not fit its partial output; remove it to start afresh",
+                          journal->path);
+    return VXC_OK;
+}
+
 static vxc_status take_over(vxc_partial *self, vxc_report *report) {
     vxc_journal *journal = &self->journal;
     vxc_output output = self->job.output;
-    vxc_volume_header header = self->job.header;
+    const vxc_volume_header header = self->job.header;
     output.partial = journal->partial;
-    if (self->record) {
-        header.record = self->record;
-        output.state = *journal->state == VXC_STAGE_WRITING ? VXC_OUTPUT_BEGUN : VXC_OUTPUT_WHOLE;
-        output.force |= output.state == VXC_OUTPUT_WHOLE;
-        return vxc_sink_create(&self->sink, &output, &header, report);
-    }
+    if (self->record)
+        return carry_on(self, output, report);
     if (!vxc_journal_is_alone(journal))
         return refuse_busy(journal, report);
     VXC_TRY(vxc_journal_reset(journal, report));
     VXC_TRY(vxc_sink_create(&self->sink, &output, &header, report));
-    return vxc_journal_start(journal, describe(&self->job), header.size[2], report);
+    return vxc_journal_start(journal, describe(&self->job, ((vxc_file_sink *)self->sink)->start), header.size[2], report);
 }
 
 vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vxc_report *report) {
@@ -160,8 +170,9 @@ vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vx
     return take_over(self, report);
 }
 
-bool vxc_partial_is_mirrored(const vxc_partial *self) {
-    return json_is_true(json_object_get(self->journal.header, "mirrored"));
+int vxc_partial_fold(const vxc_partial *self) {
+    json_int_t fold = json_integer_value(json_object_get(self->journal.header, "fold"));
+    return (int)VXC_CLAMP(fold, -1, 2 * (json_int_t)self->journal.slices - 2);
 }
 
 vxc_status vxc_partial_claim(vxc_partial *self, const vxc_slab *share, bool *wanted,

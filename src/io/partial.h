@@ -14,7 +14,7 @@ typedef struct vxc_partial_job {
     const vxc_report *identity;
     bool resume; /* keeps the slices of other runs; else those are dropped */
     bool shared; /* other processes make the rest */
-    bool mirrored; /* how they should share the slices out, if this is the first */
+    int fold; /* by which they share the slices out, if this is the first */
 } vxc_partial_job;
 
 /* Fails as opening would, and changes nothing. If there is work to continue, `record` receives how
@@ -24,7 +24,7 @@ vxc_status vxc_partial_check(vxc_report **record, const vxc_partial_job *job, vx
 /* Other processes wait from here until the claim. All that the job points to must outlive the
  * partial, which has to be closed even after a failure. */
 vxc_status vxc_partial_open(vxc_partial **partial, const vxc_partial_job *job, vxc_report *report);
-bool vxc_partial_is_mirrored(const vxc_partial *partial);
+int vxc_partial_fold(const vxc_partial *partial);
 
 /* Takes these slices for this process, and sets `wanted` for those of them that are missing. */
 vxc_status vxc_partial_claim(vxc_partial *partial, const vxc_slab *share, bool *wanted,

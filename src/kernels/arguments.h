@@ -53,6 +53,7 @@ typedef struct vxc_rows {
     const float *level, *plumb;
     int length, pairs;       /* the latter in each view */
     int first, count;        /* of the filtered rows */
+    int gap_at, gap;         /* among them, as in vxc_design */
     int columns;             /* as measured */
     int measured, rectified; /* rows of the two whole detectors */
     int views;
@@ -62,7 +63,8 @@ typedef struct vxc_rows {
 typedef struct vxc_pad_arguments {
     vxc_rows rows;
     const float *images;
-    int image_first, image_rows;
+    int image_first, image_rows, image_gap;
+    int unused;
 } vxc_pad_arguments;
 
 typedef struct vxc_filter_arguments {

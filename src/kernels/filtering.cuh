@@ -27,15 +27,15 @@ KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
     for (int row = first; row < min(first + VXC_PREPARE_ROWS, p->rows); row++) {
         float value = 0;
         if (present) {
-            int count;
+            int count, y = vxc_detector_row(p, row);
             value = vxc_binned(p, pixels, row, column, &count);
-            bad += count;
+            bad += vxc_is_counted(p, y) ? count : 0;
             value = p->counts ? -vxc_log(value) : value;
-            value *= vxc_cosine_weight(&weights, p->first_row + row, column);
+            value *= vxc_cosine_weight(&weights, y, column);
             if (p->short_scan)
-                value *= vxc_parker_weight(&weights, p->excess, p->first_row + row, column);
+                value *= vxc_parker_weight(&weights, p->excess, y, column);
             else if (p->offset) /* from the slot, to spare other scans the registers */
-                value *= vxc_offset_weight(&slot->weights, p->first_row + row, column);
+                value *= vxc_offset_weight(&slot->weights, y, column);
         }
         image[(size_t)row * p->columns] = value;
         peak = max(peak, __float_as_uint(value) & 0x7f800000U);
@@ -50,7 +50,6 @@ KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
 DEVICE float levelled(const vxc_pad_arguments &a, const float *column, int x, int row) {
     const float *table = a.rows.level;
     size_t columns = a.rows.columns;
-    row -= a.image_first;
     if (!table)
         return column[row * columns];
     row += (int)table[VXC_KERNEL_WHOLE * columns + x] - 2;
@@ -74,7 +73,10 @@ KERNEL(pad, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_pad_arguments) {
     if (view >= rows.views || index >= rows.length / 2 || pair >= rows.pairs)
         return;
     const float *image = a.images + (size_t)view * a.image_rows * rows.columns;
-    int real = rows.first + 2 * pair, imaginary = min(real + 1, rows.first + rows.count - 1);
+    /* The two rows, counted as the image counts its own. */
+    int real = rows.first + 2 * pair - a.image_first;
+    real += 2 * pair < rows.gap_at ? 0 : rows.gap - a.image_gap;
+    int imaginary = real + (2 * pair + 1 < rows.count);
     float2 values[2];
 #pragma unroll
     for (int half = 0; half < 2; half++) {
@@ -113,7 +115,9 @@ DEVICE float covered(const vxc_rows &rows, const float *line, int row, int x) {
 
 DEVICE float plumbed(const vxc_rows &rows, int view, int row, int x, bool refined) {
     int index = row - rows.first;
-    if (index < 0 || index >= rows.count)
+    bool beyond = index >= rows.gap_at;
+    index -= beyond ? rows.gap : 0;
+    if (index < (beyond ? rows.gap_at : 0) || index >= rows.count)
         return 0;
     const float *line = complex_row(rows, view, index / 2) + index % 2;
     if (!rows.plumb && !refined)

@@ -3,16 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Voxels are always masked this close to the source's circle, where their weight has no bound. */
-#define SOURCE_CLEARANCE 0.95
-
 /* Fills the spans, and returns the largest radius that they can reach. */
 static double mask_voxels(vxc_design *design) {
     const vxc_grid *grid = &design->job.grid;
     double radius = INFINITY, farthest = 0;
     for (int view = 0; view < (design->measured.frames ? design->measured.views : 1); view++) {
         vxc_projection seen = vxc_design_projection(design, view);
-        radius = fmin(radius, SOURCE_CLEARANCE / hypot(seen.w[0], seen.w[1]));
+        radius = fmin(radius, VXC_SOURCE_CLEARANCE / hypot(seen.w[0], seen.w[1]));
     }
     if (design->job.mask)
         radius = fmin(radius, vxc_fov_radius(&design->measured));
@@ -34,72 +31,6 @@ static double mask_voxels(vxc_design *design) {
     return farthest;
 }
 
-/* The part of first..last that lies within `rows`, or the nearest row if none does. */
-static vxc_range clip_rows(double first, double last, int rows) {
-    first = VXC_CLAMP(first, 0, rows - 1);
-    last = VXC_CLAMP(last, first, rows - 1);
-    return (vxc_range){(int)first, (int)(last - first) + 1};
-}
-
-/* Widens `ends` to the highest and the lowest row that a cylinder of this radius falls on. */
-static void reach_of_cylinder(double ends[2], const vxc_design *design, double radius) {
-    const vxc_grid *grid = &design->job.grid;
-    const vxc_geometry *geometry = &design->filtered;
-    const vxc_detector *detector = &geometry->detector;
-    double sod = geometry->sod, depth = geometry->parallel ? 0 : radius;
-    double sideways = geometry->sdd * radius / sqrt(sod * sod - depth * depth);
-    for (int corner = 0; corner < 8; corner++) {
-        double z = vxc_grid_position(grid, VXC_Z, corner & 1 ? grid->size[VXC_Z] - 1 : 0);
-        double along = z * geometry->sdd / (corner & 2 ? sod + depth : sod - depth);
-        double across = corner & 4 ? sideways : -sideways;
-        double up = along * cos(detector->tilt) - across * sin(detector->tilt);
-        double row = detector->center[VXC_ROW] - up / detector->pitch[VXC_ROW];
-        ends[0] = fmin(ends[0], row);
-        ends[1] = fmax(ends[1], row);
-    }
-}
-
-/* The same for any views, from the corners of the box within that radius. */
-static void reach_of_box(double ends[2], const vxc_design *design, double radius) {
-    const vxc_grid *grid = &design->job.grid;
-    for (int view = 0; view < design->filtered.views; view++) {
-        vxc_projection seen = vxc_design_projection(design, view);
-        for (int corner = 0; corner < 8; corner++) {
-            double at[3];
-            for (int axis = 0; axis < 3; axis++) {
-                at[axis] =
-                    vxc_grid_position(grid, axis, corner >> axis & 1 ? grid->size[axis] - 1 : 0);
-                at[axis] = axis == VXC_Z ? at[axis] : VXC_CLAMP(at[axis], -radius, radius);
-            }
-            double w = vxc_dot(seen.w, at) + seen.w[3];
-            double row =
-                design->filtered.detector.center[VXC_ROW] - (vxc_dot(seen.v, at) + seen.v[3]) / w;
-            ends[0] = w > 1 - SOURCE_CLEARANCE ? fmin(ends[0], row) : -INFINITY;
-            ends[1] = w > 1 - SOURCE_CLEARANCE ? fmax(ends[1], row) : INFINITY;
-        }
-    }
-}
-
-static void choose_rows(vxc_design *design, double radius) {
-    const vxc_detector *detector = &design->filtered.detector;
-    double ends[] = {INFINITY, -INFINITY};
-    (vxc_is_circular(&design->filtered) ? reach_of_cylinder : reach_of_box)(ends, design, radius);
-    double top = ends[0], bottom = ends[1];
-    design->blind |= bottom <= -1 || top >= detector->rows;
-    /* Rows are transformed in pairs, which must be the same pairs for every crop. */
-    vxc_range rows = clip_rows(floor(top) - 1, floor(bottom) + 2, detector->rows);
-    rows = clip_rows(rows.first & ~1, (rows.first + rows.count - 1) | 1, detector->rows);
-    design->filtered_rows = rows;
-
-    /* One more row each way holds the neighbours that mend a bad pixel. */
-    int reach[2], bin = design->job.bin;
-    vxc_rectifier_reach(&design->rectifier, design->measured.detector.columns, reach);
-    rows = clip_rows(rows.first + reach[0] - 1, rows.first + rows.count + reach[1],
-                     design->measured.detector.rows);
-    design->measured_rows = rows;
-    design->stored_rows = (vxc_range){rows.first * bin, rows.count * bin};
-}
-
 vxc_status vxc_design_make(vxc_design *design, const vxc_job *job, vxc_report *report) {
     *design = (vxc_design){*job, job->geometry, job->geometry};
     design->measured.detector = vxc_detector_binned(&job->geometry.detector, job->bin);
@@ -115,7 +46,8 @@ vxc_status vxc_design_make(vxc_design *design, const vxc_job *job, vxc_report *r
     design->spans = calloc((size_t)job->grid.size[VXC_Y], sizeof *design->spans);
     if (!design->response || !design->spans)
         return vxc_no_memory(report);
-    choose_rows(design, mask_voxels(design));
+    design->radius = mask_voxels(design);
+    vxc_design_narrow(design, design, &(vxc_slab){{{0, job->grid.size[VXC_Z]}}});
     return vxc_ramp_response(design->response, design->length, job->window, job->cutoff, report);
 }
 

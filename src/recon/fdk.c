@@ -55,12 +55,16 @@ static void touch_output(const pipeline *job) {
     const vxc_engine *engine = job->engine;
     if (engine->works_on_host || !job->sink->memory || engine->schedule.rounds < 2 || !job->round)
         return;
-    size_t bytes = vxc_volume_bytes(&engine->design->job.grid);
-    size_t share = VXC_DIVIDE_UP(bytes, (size_t)engine->schedule.rounds - 1);
-    size_t start = share * (size_t)(job->round - 1);
-    if (start < bytes && share > (4 << 20))
-        vxc_pool_touch(job->crew->workers, (char *)job->sink->memory + start,
-                       VXC_MIN(share, bytes - start));
+    size_t slice = job->sink->slice_voxels * sizeof(float);
+    for (const vxc_range *run = engine->design->slab.runs; run < engine->design->slab.runs + 2; run++) {
+        size_t bytes = (size_t)run->count * slice;
+        size_t share = VXC_DIVIDE_UP(bytes, (size_t)engine->schedule.rounds - 1);
+        size_t start = share * (size_t)(job->round - 1);
+        if (start < bytes && share > (4 << 20))
+            vxc_pool_touch(job->crew->workers,
+                           (char *)job->sink->memory + (size_t)run->first * slice + start,
+                           VXC_MIN(share, bytes - start));
+    }
 }
 
 /* Each submission backprojects one round while it uploads and filters the next. */
@@ -84,9 +88,13 @@ static vxc_status take_views(pipeline *job, vxc_feeder *feeder) {
 static vxc_status write_piece(pipeline *job, vxc_piece piece) {
     size_t voxels = job->sink->slice_voxels;
     int most = (int)VXC_DIVIDE_UP(WRITE_BYTES / sizeof(float), voxels);
+    /* A piece lies within one run of the slab. */
+    const vxc_range *runs = job->engine->design->slab.runs;
+    int first = piece.slices.first;
+    first += first < runs[0].count ? runs[0].first : runs[1].first - runs[0].count;
     double start = vxc_now();
     for (int done = 0; done < piece.slices.count; done += most) {
-        vxc_range slices = {piece.slices.first + done, VXC_MIN(most, piece.slices.count - done)};
+        vxc_range slices = {first + done, VXC_MIN(most, piece.slices.count - done)};
         VXC_TRY(vxc_sink_write(job->sink, slices, piece.voxels + (size_t)done * voxels,
                                job->crew->workers, job->report));
         job->written += slices.count;
@@ -124,13 +132,14 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     vxc_pages own = {0};
     if (engine->works_on_host && !sink->memory && !vxc_pages_take(&own, bytes))
         return vxc_fail(report, VXC_ERROR_MEMORY,
-                        "cannot take %s for the volume; choose a larger voxel-size or an roi",
+                        "cannot take %s for a slab; set a lower `memory`",
                         VXC_BYTES(bytes));
     pipeline job = {engine, crew, sink, run, report};
     vxc_feeder feeder;
     engine->bad_pixels = 0;
+    size_t start = (size_t)engine->design->slab.runs[0].first * sink->slice_voxels;
     vxc_status status =
-        engine->operations->begin(engine, sink->memory ? sink->memory : own.data, run, report);
+        engine->operations->begin(engine, sink->memory ? sink->memory + start : own.data, run, report);
     if (status == VXC_OK)
         status = vxc_feeder_start(&feeder, engine, source, crew->readers, report);
     if (status == VXC_OK) {

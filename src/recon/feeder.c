@@ -17,14 +17,18 @@ static vxc_status read_views(void *context, int64_t index, int worker) {
     const vxc_feeder *feeder = job->feeder;
     const vxc_design *design = feeder->engine->design;
     int first = (int)index * job->each;
+    vxc_range runs[2];
+    vxc_design_stored_runs(design, runs);
     for (int slot = first; slot < VXC_MIN(first + job->each, job->slots.count); slot++) {
         int view = feeder->engine->schedule.views[job->slots.first + slot];
         if (feeder->stopping)
             return VXC_CANCELLED;
-        if (view >= 0)
-            VXC_TRY(feeder->source->read(feeder->source, view, design->stored_rows,
-                                         job->bank + (size_t)slot * vxc_design_view_bytes(design),
-                                         feeder->report));
+        char *pixels = job->bank + (size_t)slot * vxc_design_view_bytes(design);
+        for (int i = 0; view >= 0 && i < 2; i++) {
+            if (runs[i].count)
+                VXC_TRY(feeder->source->read(feeder->source, view, runs[i], pixels, feeder->report));
+            pixels += (size_t)runs[i].count * vxc_source_row_bytes(feeder->source);
+        }
     }
     return VXC_OK;
 }

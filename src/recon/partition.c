@@ -21,7 +21,7 @@ static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickne
     self->count = vxc_cut(self->slabs, work->wanted, work->design->job.grid.size[VXC_Z], self->fold,
                           thickness);
     self->need = (vxc_need){0};
-    self->rows = self->thickest = 0;
+    self->rows = self->batches = self->thickest = 0;
     self->fits = true;
     for (int i = 0; i < self->count && (self->fits || thorough); i++) {
         vxc_design design;
@@ -30,6 +30,8 @@ static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickne
         if (status == VXC_OK) {
             uint64_t voxels =
                 engine->works_on_host && !work->in_place ? vxc_volume_bytes(&design.job.grid) : 0;
+            self->engine = i ? self->engine : *engine;
+            self->batches += VXC_DIVIDE_UP(engine->schedule.slots, engine->schedule.batch);
             self->need.host = VXC_MAX(self->need.host, engine->host_bytes + voxels);
             self->need.device = VXC_MAX(self->need.device, engine->device_bytes);
         }
@@ -96,6 +98,7 @@ vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_rep
     const vxc_engine whole = engine ? *engine : (vxc_engine){0};
     vxc_engine_destroy(engine);
     VXC_TRY(status);
+    self->engine = whole;
     self->fold = whole.fold;
 
     /* Two slabs each let a quick worker take over from a slow one. */

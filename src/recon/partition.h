@@ -26,7 +26,9 @@ typedef struct vxc_partition {
     vxc_slab *slabs;
     vxc_tuning tuning; /* to open the slabs' engines with */
     int fold;          /* as in plan/slabs.h, if the back end gains by it */
+    vxc_engine engine; /* the first slab's, as it was opened; only its choices may be read */
     int thickest;
+    int64_t batches;
     int64_t rows; /* that all the slabs read of each view */
     bool fits;
     vxc_need need; /* if no slab fits, the least that would */
