@@ -8,6 +8,7 @@ if(NOT CMOCKA_FOUND)
 endif()
 
 add_custom_target(tests)
+add_subdirectory(faults)
 file(GLOB programs CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB support CONFIGURE_DEPENDS unit/*.c)
 list(FILTER support EXCLUDE REGEX "/test_[^/]*$")

@@ -35,7 +35,7 @@ static int leave(void **state) {
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter, leave)
 
-static void expect(vxc_status status, vxc_status wanted, const char *words) {
+static inline void expect(vxc_status status, vxc_status wanted, const char *words) {
     if (status != wanted || !strstr(vxc_report_error(report), words))
         fail_msg("status %d, `%s`; wanted %d, `%s`", status, vxc_report_error(report), wanted,
                  words);

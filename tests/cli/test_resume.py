@@ -1,0 +1,197 @@
+"""Nothing is lost to a kill, a full disk, a failed read, or another run."""
+
+import json
+import os
+import random
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import faults
+from program import Program
+from volume_readers import READERS
+
+SLABS = {"slab_slices": 4, "force": True}  # the scan has 20 slices
+
+
+def outputs(voxcone: Program) -> dict[Path, bytes | None]:
+    return {
+        path: data
+        for path, data in voxcone.files().items()
+        if path.relative_to(voxcone.folder).parts[0] != "scan"
+    }
+
+
+def visible(files: dict[Path, bytes | None], voxcone: Program) -> dict[Path, bytes | None]:
+    return {
+        path: data
+        for path, data in files.items()
+        if not any(
+            part.startswith((".out", ".voxcone")) for part in path.relative_to(voxcone.folder).parts
+        )
+    }
+
+
+def marks(voxcone: Program) -> int:
+    """The finished slices, read from the record as the manual describes it."""
+    records = list(voxcone.folder.rglob(".*.resume"))
+    lines = records[0].read_text().splitlines() if records else []
+    return lines[1][1:].count("1") if lines else 0
+
+
+def restore(voxcone: Program, files: dict[Path, bytes | None]) -> None:
+    for path in sorted(outputs(voxcone), reverse=True):
+        path.rmdir() if path.is_dir() else path.unlink()
+    for path, data in sorted(files.items()):
+        path.mkdir() if data is None else path.write_bytes(data)
+
+
+@pytest.mark.parametrize("output", READERS)
+def test_kills(voxcone: Program, scan: Path, output: str) -> None:
+    """Eight seeded points for each format, three of them in the last steps."""
+    voxcone.reconstruct(scan, output, filter="hann").succeeded()
+    older = outputs(voxcone)
+    _, _, calls = faults.run(voxcone, scan, output, "kill", **SLABS)
+    whole, chance, kept = outputs(voxcone), random.Random(output), []
+    assert whole != older and whole == visible(whole, voxcone)
+    moving = next(i for i, call in enumerate(calls) if call.startswith("rename"))
+    points = [chance.randint(moving * k // 5 + 1, moving * (k + 1) // 5) for k in range(5)]
+    for at in [*points, moving + 1, chance.randint(moving + 1, len(calls)), len(calls)]:
+        restore(voxcone, older)
+        code, _, done = faults.run(voxcone, scan, output, "kill", at, **SLABS)
+        assert code == -signal.SIGKILL
+        if not any(call.startswith(("rename", "remove")) and "partial" not in call and "second" not in call for call in done):
+            assert visible(outputs(voxcone), voxcone) == older, at
+        elif output not in ("out/", "out.zarr", "out.vgi"):
+            assert visible(outputs(voxcone), voxcone) in (older, whole), at
+        kept.append(marks(voxcone))
+        outcome = voxcone.reconstruct(scan, output, resume=True, **SLABS).succeeded()
+        assert outcome.report["resumed-slices"] == kept[-1]
+        assert visible(outputs(voxcone), voxcone) == whole, at
+        assert not list(voxcone.folder.rglob(".*.resume"))
+    assert kept[-1] == 20
+
+
+def interrupt(voxcone: Program, scan: Path, output: str = "out.npy", **options: object) -> int:
+    """Leaves some slabs finished, by failing to read the views for the last."""
+    options = {**SLABS, **options}
+    _, _, calls = faults.run(voxcone, scan, "trial.npy", "unreadable", **options)
+    (voxcone.folder / "trial.npy").unlink()
+    code, messages, _ = faults.run(voxcone, scan, output, "unreadable", len(calls) - 3, **options)
+    assert code == 2 and "view_" in messages and "--resume" in messages, messages
+    assert marks(voxcone) == 16 and not (voxcone.folder / output).exists()
+    return 16
+
+
+@pytest.mark.parametrize("output", ["out.tif", "out.h5", "out/", "out.zarr", "out.vgi"])
+def test_a_failed_read_costs_one_slab(voxcone: Program, scan: Path, output: str) -> None:
+    voxcone.reconstruct(scan, output).succeeded()
+    whole = outputs(voxcone)
+    restore(voxcone, {})
+    kept = interrupt(voxcone, scan, output)
+    report = voxcone.reconstruct(scan, output, resume=True, threads=1).succeeded().report
+    assert (report["resumed-slices"], report["slab-slices"]) == (kept, 20 - kept)
+    assert outputs(voxcone) == whole
+
+
+@pytest.mark.parametrize("output", ["out.nrrd", "out/"])
+def test_a_disk_that_fills(voxcone: Program, scan: Path, output: str) -> None:
+    _, _, calls = faults.run(voxcone, scan, output, "fail", **SLABS)
+    whole = outputs(voxcone)
+    last = max(i for i, call in enumerate(calls) if call.startswith("rename")) + 1
+    for at in [1, *random.Random(1).sample(range(2, last), 5), last - 1, last]:
+        restore(voxcone, {})
+        code, messages, _ = faults.run(voxcone, scan, output, "fail", at, **SLABS)
+        assert code == 1 and "No space" in messages, messages
+        assert not visible(outputs(voxcone), voxcone)
+        voxcone.reconstruct(scan, output, resume=True).succeeded()
+        assert outputs(voxcone) == whole
+
+
+def test_data_are_synced_before_they_are_recorded(voxcone: Program, scan: Path) -> None:
+    _, _, calls = faults.run(voxcone, scan, "out.npy", "kill", slab_slices=20)
+    steps = [(call.split()[0], Path(call).suffix) for call in calls if "out.npy" in call]
+    steps = [step for i, step in enumerate(steps) if i == 0 or steps[i - 1] != step]
+    data, record = [("write", ".partial"), ("sync", ".partial")], [("write", ".resume")]
+    start = steps.index(data[0])
+    assert steps[start : start + 8] == [
+        *data, *record, ("sync", ".resume"), *data, *record, ("rename", ".npy"),
+    ]  # fmt: skip
+
+
+def test_other_inputs_or_options_are_refused(voxcone: Program, scan: Path) -> None:
+    kept = interrupt(voxcone, scan)
+    voxcone.refuses(scan, "filter", "hann", resume=True, filter="hann")
+    voxcone.refuses(scan, "center", "15.25", resume=True, center=15.25)
+    voxcone.refuses(scan, "precision", part="1/2", precision="exact")
+    view = scan.with_name("view_0007.tif")
+    before = view.stat()
+    os.utime(view)
+    voxcone.refuses(scan, "input files", "view_0007.tif", resume=True)
+    os.utime(view, ns=(before.st_atime_ns, before.st_mtime_ns))
+    scan.write_text(scan.read_text() + "memory = 1G\nfilter = ram-lak\n")
+    outcome = voxcone.reconstruct("scan", resume=True).succeeded()
+    assert outcome.report["resumed-slices"] == kept
+
+
+def test_without_resume_or_a_record_all_is_made(voxcone: Program, scan: Path) -> None:
+    expected = voxcone.volume(scan, filter="hann", resume=True)
+    assert expected.report["resumed-slices"] == 0
+    interrupt(voxcone, scan)
+    assert np.array_equal(voxcone.volume(scan, filter="hann").data, expected.data)
+    interrupt(voxcone, scan)
+    (voxcone.folder / ".out.npy.partial").unlink()
+    assert voxcone.volume(scan, resume=True).report["resumed-slices"] == 0
+    assert not outputs(voxcone)
+
+
+def test_damage_is_refused(voxcone: Program, scan: Path) -> None:
+    interrupt(voxcone, scan)
+    record = voxcone.folder / ".out.npy.resume"
+    text = record.read_text()
+    for damaged, cause in [
+        (text[:-9], "damaged"),
+        (text[:40], "damaged"),
+        (text.replace('"version":1', '"version":2'), "later"),
+    ]:
+        record.write_text(damaged)
+        voxcone.refuses(scan, record.name, cause, resume=True)
+    record.write_text(text)
+    os.truncate(voxcone.folder / ".out.npy.partial", 1000)
+    voxcone.refuses(scan, "cut off", resume=True)
+
+
+def test_measured_values_are_taken_from_the_record(voxcone: Program, scan: Path) -> None:
+    options = {"center": "auto", "white_level": "auto", "output_type": "uint16"}
+    expected = voxcone.reconstruct(scan, "whole.npy", **options).succeeded().report
+    voxcone.reconstruct(scan, part="1/2", **options).succeeded()
+    header = json.loads((voxcone.folder / ".out.npy.resume").read_text().splitlines()[0])
+    report = voxcone.reconstruct(scan, part="2/2", **options).succeeded().report
+    for name in ("center", "white-level", "output-range"):
+        assert report[name] == header["record"][name] == expected[name]
+        assert report["origins"][name] == "recorded"
+    assert np.array_equal(*(np.load(voxcone.folder / name) for name in ("out.npy", "whole.npy")))
+
+
+def test_a_second_run_is_turned_away(voxcone: Program, scan: Path) -> None:
+    expected = voxcone.volume(scan).data
+    _, _, calls = faults.run(voxcone, scan, "out.npy", "stop", **SLABS)
+    (voxcone.folder / "out.npy").unlink()
+    at = next(i for i, call in enumerate(calls) if call.startswith("write") and "partial" in call)
+    first = faults.start(voxcone, scan, "out.npy", "stop", at + 2, **SLABS)
+    try:
+        assert os.WIFSTOPPED(os.waitpid(first.pid, os.WUNTRACED)[1])
+        for options in ({"filter": "hann", "force": True}, {"resume": True}, {"part": "1/2"}):
+            voxcone.refuses(scan, "another run", codes=(1,), **options)
+    finally:
+        first.send_signal(signal.SIGCONT)
+        first.communicate()
+    assert first.returncode == 0
+    assert np.array_equal(np.load(voxcone.folder / "out.npy"), expected)
+
+
+def test_strict_keeps_no_slab_that_it_objects_to(voxcone: Program, scan: Path) -> None:
+    options = {"output_type": "uint8", "output_range": "1,2", "strict": True, "slab_slices": 4}
+    voxcone.refuses(scan, "clipped", codes=(1,), **options)
