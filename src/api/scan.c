@@ -225,6 +225,7 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
     bool described = false;
     if (!input || !*input)
         return vxc_refuse(report, "no input is named");
+    vxc_format(scan->input, sizeof scan->input, "%s", input);
     VXC_TRY(vxc_input_read(options, input, &scan->inputs, &described, report));
     VXC_TRY(vxc_resolve_levels(options, given, &scan->inputs, report));
     VXC_TRY(vxc_scanner_read(&scan->scanner, options, input, &described, &scan->inputs, report));

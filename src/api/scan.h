@@ -6,10 +6,12 @@
 #include "api/resolve.h"
 #include "api/values.h"
 #include "backend/backend.h"
+#include "base/text.h"
 #include "io/scanner.h"
 
 struct vxc_scan {
     vxc_options *options;
+    char input[VXC_PATH_SIZE]; /* as it was named; "" for views in memory */
     vxc_inputs inputs;
     vxc_scanner scanner;
     vxc_source *views; /* oriented; NULL if there are no images */
@@ -24,6 +26,7 @@ struct vxc_scan {
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
     vxc_levels levels;
+    bool has_levels; /* they came from another scan, and the survey keeps them */
 };
 
 /* Wraps and orients views in memory, as this scan's are. */

@@ -7,6 +7,8 @@
 
 static vxc_status measure_levels(vxc_scan *scan, const vxc_crew *crew, const vxc_run *run,
                                  vxc_report *report) {
+    if (scan->has_levels)
+        return VXC_OK;
     vxc_levels_free(&scan->levels);
     scan->levels = (vxc_levels){.uniform_gain = 1};
     if (!scan->counts)
