@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,7 +7,6 @@
 #include "commands.h"
 #include "json.h"
 #include "progress.h"
-#include "sections.h"
 #include "text.h"
 #include "trial.h"
 
@@ -23,12 +21,7 @@ static vxc_status save(const trial *demo, cli_job *job, const char *volume_path,
         TRY(vxc_options_set(demo->options, "force", "yes", job->report));
     TRY(progress_check(job));
     TRY(vxc_array_save(&demo->volume, volume_path, demo->options, job->report));
-    vxc_array picture = draw_sections(&demo->volume);
-    vxc_status status = picture.data
-                            ? vxc_array_save(&picture, picture_path, demo->options, job->report)
-                            : job_no_memory(job);
-    free(picture.data);
-    return status;
+    return vxc_preview_volume(&demo->volume, demo->options, picture_path, job->report);
 }
 
 static vxc_status demonstrate(trial *demo, cli_job *job, const char *folder) {

@@ -7,6 +7,7 @@
 #include <voxcone/devices.h>
 #include <voxcone/operations.h>
 #include <voxcone/options.h>
+#include <voxcone/preview.h>
 #include <voxcone/reconstruct.h>
 #include <voxcone/report.h>
 #include <voxcone/simulate.h>
