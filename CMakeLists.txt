@@ -48,6 +48,7 @@ target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h src/model/weights.h)
 include(cmake/hdf5.cmake)
+include(cmake/page.cmake)
 include(cmake/x86.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)

@@ -1,0 +1,16 @@
+# The report's page, with its style and script in place, as the C string vxc_page_template.
+function(embed_page)
+  foreach(ending html css js)
+    set(path ${PROJECT_SOURCE_DIR}/src/api/page/page.${ending})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} ${ending})
+  endforeach()
+  string(REPLACE "@STYLE@" "${css}" html "${html}")
+  string(REPLACE "@SCRIPT@" "${js}" html "${html}")
+  string(HEX "${html}" bytes)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT page_template.c
+    CONTENT "const unsigned char vxc_page_template[] = {${bytes}0};\n")
+  target_sources(voxcone_objects PRIVATE ${PROJECT_BINARY_DIR}/page_template.c)
+endfunction()
+embed_page()

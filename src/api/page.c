@@ -1,0 +1,248 @@
+/* This gathers the data; page/page.js lays them out. */
+#include "api/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/pictures.h"
+#include "api/repeat.h"
+#include "base/system.h"
+#include "io/files.h"
+#include "io/html.h"
+#include "io/record.h"
+#include "picture/views.h"
+
+enum { SECTION_SIDE = 1024, VIEW_SIDE = 768, SINOGRAM_VIEWS = 360, BINS = 160 };
+enum { PROJECTION = 3, SINOGRAM, PLANES }; /* after the three sections */
+enum { UNKNOWN = 65535 };                  /* the 16-bit code for NaN */
+
+extern const unsigned char vxc_page_template[];
+
+static vxc_output output_of(const vxc_page *page) {
+    const vxc_options *options = page->scan->options;
+    return (vxc_output){options->at[OPT_REPORT].path,
+                        page->replaces || vxc_integer(options, OPT_FORCE), &page->scan->inputs};
+}
+
+/* Only a volume that is a folder can have a page's name. Neither need exist yet. */
+static bool is_the_volume(const char *path, const char *volume) {
+    char name[VXC_PATH_SIZE], folder[VXC_PATH_SIZE];
+    vxc_format(name, sizeof name, "%s", volume);
+    for (size_t end = strlen(name); end > 1 && name[end - 1] == '/'; end--)
+        name[end - 1] = '\0';
+    struct stat first, second;
+    return strcmp(vxc_base_name(name), vxc_base_name(path)) == 0 &&
+           stat(vxc_folder_of(folder, name), &first) == 0 &&
+           stat(vxc_folder_of(folder, path), &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+vxc_status vxc_page_check(const vxc_page *page, vxc_report *report) {
+    const vxc_output output = output_of(page);
+    if (!output.path)
+        return VXC_OK;
+    if (page->volume && is_the_volume(output.path, page->volume))
+        return vxc_refuse(report, "report `%s` is the volume too; choose another name",
+                          output.path);
+    if (!vxc_ends_with(output.path, ".html") && !vxc_ends_with(output.path, ".htm"))
+        return vxc_refuse(report, "report `%s` is a web page; end its name with .html",
+                          output.path);
+    return vxc_bytes_write(&output, NULL, 0, report);
+}
+
+vxc_status vxc_page_begin(vxc_page *page, vxc_report *report) {
+    if (!output_of(page).path)
+        return VXC_OK;
+    VXC_TRY(vxc_page_check(page, report));
+    int corner[3];
+    vxc_scan_corner(page->scan, corner);
+    return vxc_tap_create(&page->tap, &page->scan->job.grid, corner, SECTION_SIDE, report);
+}
+
+/* Takes over both. Like all below, it gives NULL if memory is exhausted. */
+static json_t *append(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *from_numbers(const double *numbers, int count) {
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++)
+        array = append(array, isfinite(numbers[i]) ? json_real(numbers[i]) : json_null());
+    return array;
+}
+
+/* Spreads the values over 16 bits, low byte first, and gives their range. */
+static json_t *from_values(const vxc_plane *plane, double range[2]) {
+    size_t count = vxc_plane_count(plane);
+    range[0] = range[1] = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(plane->values[i])) {
+            range[0] = fmin(range[0], plane->values[i]);
+            range[1] = fmax(range[1], plane->values[i]);
+        }
+    double gain = range[1] > range[0] ? (UNKNOWN - 1) / (range[1] - range[0]) : 0;
+    uint8_t(*codes)[2] = malloc(count * sizeof *codes);
+    for (size_t i = 0; codes && i < count; i++) {
+        float value = plane->values[i];
+        long code = isfinite(value) ? lround((value - range[0]) * gain) : UNKNOWN;
+        codes[i][0] = (uint8_t)code;
+        codes[i][1] = (uint8_t)(code >> 8);
+    }
+    json_t *text = codes ? vxc_json_base64(codes, count * sizeof *codes) : NULL;
+    free(codes);
+    return text;
+}
+
+/* Planes that share a window. */
+static json_t *from_planes(const vxc_plane *planes, int count) {
+    double window[2], range[2];
+    if (vxc_planes_window(window, planes, count, NULL) != VXC_OK)
+        return NULL;
+    json_t *array = json_array();
+    for (const vxc_plane *plane = planes; plane < planes + count; plane++) {
+        json_t *codes = from_values(plane, range);
+        array = append(array, json_pack("{s:s, s:s?, s:[ii], s:o, s:o, s:o, s:o, s:o}", "label",
+                                        plane->label, "axes", plane->axes, "size", plane->size[0],
+                                        plane->size[1], "pitch", from_numbers(plane->pitch, 2),
+                                        "first", from_numbers(plane->first, 2), "step",
+                                        from_numbers(plane->step, 2), "range",
+                                        from_numbers(range, 2), "codes", codes));
+    }
+    return json_pack("{s:o, s:o}", "window", from_numbers(window, 2), "planes", array);
+}
+
+static json_t *from_histogram(vxc_tap *tap) {
+    double shares[BINS], range[2];
+    vxc_tap_histogram(tap, shares, BINS, range);
+    return json_pack("{s:o, s:o}", "range", from_numbers(range, 2), "shares",
+                     from_numbers(shares, BINS));
+}
+
+/* The caller's report may be a fresh one, or none, so the scan and the plan are asked first. */
+static json_t *from_resolved(const vxc_page *page, const vxc_report *report) {
+    vxc_report *all = vxc_report_create();
+    if (!all)
+        return NULL;
+    const vxc_value *value;
+    vxc_options_publish(page->scan->options, VXC_FOR_RECONSTRUCT, all);
+    for (size_t i = 0; (value = vxc_report_value(page->record, i)); i++)
+        vxc_report_put(all, *value);
+    for (size_t i = 0; (value = vxc_report_value(report, i)); i++)
+        vxc_report_put(all, *value);
+    json_t *array = json_array();
+    for (size_t i = 0; (value = vxc_report_value(all, i)); i++) {
+        vxc_option_id id;
+        bool is_option = vxc_option_lookup(&id, value->name, "", NULL) == VXC_OK;
+        array =
+            append(array, json_pack("{s:o, s:o, s:o, s:o, s:s?}", "name",
+                                    vxc_json_text(value->name), "text", vxc_json_text(value->text),
+                                    "origin", vxc_json_text(value->origin), "numbers",
+                                    from_numbers(value->numbers, value->count), "group",
+                                    is_option ? vxc_option_table[id].about.group : NULL));
+    }
+    vxc_report_destroy(all);
+    return array;
+}
+
+static json_t *from_warnings(const vxc_report *report) {
+    json_t *array = json_array();
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(report, i)); i++)
+        array = append(array, json_pack("{s:s, s:o}", "code", warning->code, "message",
+                                        vxc_json_text(warning->message)));
+    return array;
+}
+
+static json_t *from_times(const vxc_report *report) {
+    json_t *array = json_array();
+    const vxc_timing *timing;
+    for (size_t i = 0; (timing = vxc_report_timing(report, i)); i++)
+        array = append(array,
+                       json_pack("{s:s, s:f}", "stage", timing->stage, "seconds", timing->seconds));
+    return array;
+}
+
+static json_t *from_command(const vxc_page *page) {
+    vxc_header_text text;
+    vxc_header_open(&text);
+    if (text.stream)
+        vxc_print_repeat(text.stream, page->scan, page->volume);
+    vxc_preamble command = {0};
+    json_t *string = vxc_header_close(&text, &command, NULL) == VXC_OK
+                         ? vxc_json_text((char *)command.data)
+                         : NULL;
+    free(command.data);
+    return string;
+}
+
+static json_t *from_run(const vxc_page *page, const vxc_plane *planes, const vxc_report *report) {
+    const vxc_scan *scan = page->scan;
+    const int *size = scan->job.grid.size;
+    char folder[VXC_PATH_SIZE];
+    const struct {
+        const char *name;
+        json_t *value;
+    } parts[] = {
+        {"version", json_string(VXC_VERSION)},
+        {"input", vxc_json_text(scan->input)},
+        {"output", vxc_json_text(page->volume ? page->volume : "")},
+        {"folder", vxc_json_text(getcwd(folder, sizeof folder) ? folder : "")},
+        {"command", from_command(page)},
+        {"unit", json_string(vxc_scan_unit(scan))},
+        {"map", from_numbers((double[]){scan->values.map.slope, scan->values.map.intercept}, 2)},
+        {"size", json_pack("[iii]", size[VXC_X], size[VXC_Y], size[VXC_Z])},
+        {"seen", json_integer(vxc_tap_seen(page->tap))},
+        {"values", from_resolved(page, report)},
+        {"warnings", from_warnings(report)},
+        {"times", from_times(report)},
+        {"histogram", from_histogram(page->tap)},
+        {"sections", from_planes(planes, 3)},
+        {"projection", from_planes(&planes[PROJECTION], 1)},
+        {"sinogram", from_planes(&planes[SINOGRAM], 1)},
+    };
+    json_t *run = json_object();
+    bool whole = true;
+    for (int i = 0; i < VXC_COUNT(parts); i++)
+        whole &= json_object_set_new(run, parts[i].name, parts[i].value) == 0;
+    if (whole)
+        return run;
+    json_decref(run);
+    return NULL;
+}
+
+static vxc_status write_page(const vxc_page *page, vxc_plane planes[PLANES],
+                             const vxc_source *views, vxc_pool *pool, vxc_report *report) {
+    const vxc_scan *scan = page->scan;
+    double start = vxc_now();
+    vxc_range rows = scan->design.stored_rows;
+    VXC_TRY(vxc_tap_sections(page->tap, planes, report));
+    VXC_TRY(vxc_picture_projection(&planes[PROJECTION], views, &scan->levels, VIEW_SIDE, report));
+    memcpy(planes[PROJECTION].pitch, scan->job.geometry.detector.pitch, 2 * sizeof(double));
+    VXC_TRY(vxc_picture_sinogram(&planes[SINOGRAM], views, &scan->levels,
+                                 rows.first + rows.count / 2, VIEW_SIDE, SINOGRAM_VIEWS, pool,
+                                 report));
+    json_t *run = from_run(page, planes, report);
+    if (!run)
+        return vxc_no_memory(report);
+    const vxc_output output = output_of(page);
+    vxc_status status = vxc_html_write(&output, (const char *)vxc_page_template, run, report);
+    json_decref(run);
+    vxc_report_time(report, "report", vxc_now() - start);
+    return status;
+}
+
+vxc_status vxc_page_end(vxc_page *page, vxc_status status, const vxc_source *views, vxc_pool *pool,
+                        vxc_report *report) {
+    vxc_plane planes[PLANES] = {0};
+    if (status == VXC_OK && page->tap)
+        status = write_page(page, planes, views, pool, report);
+    vxc_planes_free(planes, PLANES);
+    vxc_tap_destroy(page->tap);
+    page->tap = NULL;
+    return status;
+}
