@@ -226,6 +226,6 @@ const cli_command bench_command = {
                 "  voxcone bench --job B --backend cuda --tilt 0.8 --center 514.3\n",
     .flags = flags,
     .uses = VXC_FOR_RECONSTRUCT | VXC_FOR_SIMULATE,
-    .refuses = (const char *const[]){TRIAL_REFUSES, "force", NULL},
+    .refuses = (const char *const[]){TRIAL_REFUSES, "force", "report", NULL},
     .run = run,
 };

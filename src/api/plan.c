@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/backends.h"
+#include "api/page.h"
 #include "api/record.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -192,14 +193,16 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
                             volume->data, vxc_slice_voxels(&scan->job.grid));
     if (!sink->memory)
         VXC_TRY(check_own_volume(plan, report));
-    if (!views)
-        return conclude(plan, reconstruct(plan, scan->views, sink, &encoder, run, report), report);
+    vxc_page page = {scan, plan->record, NULL, plan->drawn};
+    VXC_TRY(vxc_page_begin(&page, report));
     vxc_source *other = NULL;
-    vxc_status status = vxc_scan_wrap_views(&other, scan, views, report);
-    if (status == VXC_OK)
+    vxc_status status = views ? vxc_scan_wrap_views(&other, scan, views, report) : VXC_OK;
+    if (status == VXC_OK && other)
         status = check_alike(other, scan->views, report);
+    const vxc_source *source = other ? other : scan->views;
     if (status == VXC_OK)
-        status = reconstruct(plan, other, sink, &encoder, run, report);
+        status = reconstruct(plan, source, vxc_tap_before(page.tap, sink), &encoder, run, report);
+    status = vxc_page_end(&page, status, source, plan->crew.readers, report);
     vxc_source_destroy(other);
     return conclude(plan, status, report);
 }
@@ -212,6 +215,7 @@ static vxc_status create_sink(vxc_sink **sink, const vxc_plan *plan, const char 
     const vxc_output target = {output ? output : "", vxc_integer(scan->options, OPT_FORCE),
                                &scan->inputs, plan->crew.workers, run};
     VXC_TRY(check_own_volume(plan, report));
+    VXC_TRY(vxc_page_check(&(vxc_page){scan, plan->record, output, plan->drawn}, report));
     return vxc_sink_create(sink, &target, &header, report);
 }
 
@@ -231,11 +235,16 @@ vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run
     vxc_encoder encoder;
     vxc_sink *floats = vxc_encode_to_sink(&encoder, plan->scan->values.type,
                                           vxc_values_line(&plan->scan->values), sink);
-    vxc_status status = reconstruct(plan, plan->scan->views, floats, &encoder, run, report);
+    vxc_page page = {plan->scan, plan->record, output, plan->drawn};
+    vxc_status status = vxc_page_begin(&page, report);
+    floats = vxc_tap_before(page.tap, floats);
+    if (status == VXC_OK)
+        status = reconstruct(plan, plan->scan->views, floats, &encoder, run, report);
     double start = vxc_now();
     if (status == VXC_OK)
         status = sink->finish(sink, report);
     vxc_sink_destroy(sink);
     vxc_report_time(report, "write", vxc_now() - start);
+    status = vxc_page_end(&page, status, plan->scan->views, plan->crew.readers, report);
     return conclude(plan, status, report);
 }
