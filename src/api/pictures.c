@@ -21,6 +21,11 @@ const char *vxc_scan_unit(const vxc_scan *scan) {
     return pitchless ? "px" : "mm";
 }
 
+bool vxc_was_surveyed(const vxc_options *options, vxc_option_id id) {
+    return vxc_option_table[id].flags & VXC_TAKES_AUTO &&
+           vxc_list_index("measured|assumed", options->at[id].origin) >= 0;
+}
+
 vxc_status vxc_sheet_write(const vxc_output *output, const vxc_sheet *sheet, vxc_report *report) {
     if (!output->path || !vxc_ends_with(output->path, ".png"))
         return vxc_refuse(report, "the picture `%s` is a PNG file; end its name with .png",

@@ -70,8 +70,7 @@ static vxc_status survey_whole(preview *self) {
     VXC_TRY(vxc_scan_survey(self->whole, self->run, self->report));
     const vxc_variation *variation = &self->variation;
     for (vxc_option_id id = 0; id < OPT_COUNT; id++)
-        if (vxc_option_table[id].flags & VXC_TAKES_AUTO &&
-            strcmp(self->whole->options->at[id].origin, "measured") == 0 &&
+        if (vxc_was_surveyed(self->whole->options, id) &&
             (!variation->count || vxc_keeps_measured(variation->id, id)))
             hold(self, id);
     return VXC_OK;
@@ -130,8 +129,8 @@ static vxc_status write_picture(preview *self) {
 static int choose_bin(const vxc_job *job, int step) {
     const vxc_detector *detector = &job->geometry.detector;
     double pixel = detector->pitch[VXC_COLUMN] * job->geometry.sod / job->geometry.sdd;
-    double center = detector->center[VXC_COLUMN];
-    double room = fmin(fmin(center, detector->columns - 1 - center) / 8, detector->rows);
+    double axis = detector->center[VXC_COLUMN] + job->geometry.shift / pixel;
+    double room = fmin(fmin(axis, detector->columns - 1 - axis) / 8, detector->rows);
     double most = fmin(fmin(step * job->grid.voxel[VXC_X] / pixel + 0.01, room), LARGEST_BIN);
     return step > 1 ? VXC_MAX((int)most, job->bin) : job->bin;
 }
@@ -253,7 +252,6 @@ static vxc_status draw_sheet(preview *self, const vxc_options *given, const char
         VXC_TRY(open_whole(self));
     }
     VXC_TRY(check_sheet(self, self->whole, self->report));
-    VXC_TRY(vxc_panel_slice(self->whole, self->report));
     VXC_TRY(survey_whole(self));
     vxc_report_text(self->report, vxc_name(variation->id), values, "varied");
     vxc_report_number(self->report, "tiles", variation->count, "derived");

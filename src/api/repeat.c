@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "api/pictures.h"
 #include "base/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.,:/@%"
@@ -41,14 +42,13 @@ static void print_path(FILE *stream, const char *path) {
 }
 
 /* What files say, they will say again. What would replace or add a file is left out. */
-static bool is_needed(const vxc_setting *setting, vxc_option_id id) {
+static bool is_needed(const vxc_options *options, vxc_option_id id) {
     const vxc_option_row *row = &vxc_option_table[id];
     if (!(row->about.uses & VXC_FOR_RECONSTRUCT) ||
         (row->flags & VXC_NOT_IN_FILES && (id == OPT_FORCE || row->kind == VXC_KIND_PATH) &&
          id != OPT_CONFIG))
         return false;
-    return setting->level == VXC_LEVEL_CALLER ||
-           (row->flags & VXC_TAKES_AUTO && strcmp(setting->origin, "measured") == 0);
+    return options->at[id].level == VXC_LEVEL_CALLER || vxc_was_surveyed(options, id);
 }
 
 static void print_option(FILE *stream, const vxc_options *options, vxc_option_id id) {
@@ -74,6 +74,6 @@ void vxc_print_repeat(FILE *stream, const vxc_scan *scan, const char *output) {
     fputs(" -o", stream);
     print_path(stream, output ? output : "OUTPUT");
     for (vxc_option_id id = 0; id < OPT_COUNT; id++)
-        if (is_needed(&options.at[id], id))
+        if (is_needed(&options, id))
             print_option(stream, &options, id);
 }

@@ -196,8 +196,10 @@ function showCalibration() {
   const describe = (name, unit) => {
     const value = values.get(name), confidence = values.get(`${name}-confidence`)?.numbers[0];
     if (!value) return "";
-    const how = { measured: "was measured", default: "is the default", derived: "was derived", given: "was stated" }[value.origin]
-      ?? `was stated in ${value.origin}`;
+    const phrases = { default: "is the default", given: "was stated" };
+    const how = ["measured", "assumed", "derived"].includes(value.origin)
+      ? `was ${value.origin}`
+      : phrases[value.origin] ?? `was stated in ${value.origin}`;
     const trust = Number.isFinite(confidence) ? `, with confidence ${brief(confidence, 2)}` : "";
     return `The ${name}, ${value.text}${unit}, ${how}${trust}. `;
   };
@@ -209,7 +211,7 @@ function showCalibration() {
     .sort((a, b) => a[0] - b[0]);
   const svg = byId("calibration");
   if (points.length < 2) {
-    add(svg, "text", { x: 280, y: 110 }, "No curve: the center was not searched for.");
+    add(svg, "text", { x: 280, y: 110 }, "No curve: the center was not measured.");
     return;
   }
   const heights = points.map((point) => point[1]), center = values.get("center").numbers[0];
