@@ -79,6 +79,7 @@ static json_t *from_numbers(const double *numbers, int count) {
 /* Spreads the values over 16 bits, low byte first, and gives their range. */
 static json_t *from_values(const vxc_plane *plane, double range[2]) {
     size_t count = vxc_plane_count(plane);
+    uint8_t(*codes)[2] = malloc(count * sizeof *codes);
     range[0] = range[1] = 0;
     for (size_t i = 0; i < count; i++)
         if (isfinite(plane->values[i])) {
@@ -86,7 +87,6 @@ static json_t *from_values(const vxc_plane *plane, double range[2]) {
             range[1] = fmax(range[1], plane->values[i]);
         }
     double gain = range[1] > range[0] ? (UNKNOWN - 1) / (range[1] - range[0]) : 0;
-    uint8_t(*codes)[2] = malloc(count * sizeof *codes);
     for (size_t i = 0; codes && i < count; i++) {
         float value = plane->values[i];
         long code = isfinite(value) ? lround((value - range[0]) * gain) : UNKNOWN;

@@ -10,7 +10,7 @@
 #include "base/system.h"
 #include "base/text.h"
 
-/* A section has at most this many values a side, and reads about this many pixels. */
+/* A section reads about this many pixels. One that reads far fewer may be twice as long. */
 enum { LONGEST_SIDE = 512, PIXEL_BUDGET = 3 << 28, FEWEST_VIEWS = 180, LARGEST_BIN = 64 };
 #define LARGEST_SHEET 1e8 /* voxels */
 
@@ -139,10 +139,13 @@ static vxc_status coarsen(preview *self) {
     const vxc_job *job = &self->whole->job;
     const int *size = job->grid.size;
     int longest = VXC_MAX(size[VXC_X], VXC_MAX(size[VXC_Y], size[VXC_Z]));
-    self->step = VXC_DIVIDE_UP(longest, LONGEST_SIDE);
-    int bin = choose_bin(job, self->step), all = job->geometry.views;
+    int all = job->geometry.views, sparsest = all / FEWEST_VIEWS;
     double pixels = (double)self->whole->design.stored_rows.count * job->geometry.detector.columns;
-    self->stride = (int)fmax(fmin(ceil(all * pixels / PIXEL_BUDGET), all / FEWEST_VIEWS), 1);
+    double load = all * pixels / PIXEL_BUDGET;
+    int side = load < 0.25 ? 2 * LONGEST_SIDE : LONGEST_SIDE;
+    self->step = VXC_DIVIDE_UP(longest, side);
+    self->stride = (int)fmax(fmin(ceil(load), sparsest), 1);
+    int bin = choose_bin(job, self->step);
     int views = VXC_DIVIDE_UP(all, self->stride);
 
     vxc_report_number(self->report, "preview-step", self->step, "derived");
@@ -161,13 +164,15 @@ static vxc_status coarsen(preview *self) {
 
 static vxc_status make_section(preview *self, vxc_scan **scan, const vxc_run *run,
                                vxc_report *report) {
-    int normal = VXC_Z - self->done, step = self->step, corner[3];
+    int normal = VXC_Z - self->done, steps[3], corner[3];
     vxc_grid grid = self->whole->job.grid;
     vxc_scan_corner(self->whole, corner);
+    for (int axis = 0; axis < 3; axis++)
+        steps[axis] = VXC_MIN(self->step, grid.size[axis]);
     vxc_plane *plane = &self->planes[self->done];
-    *plane = vxc_section_of(&grid, corner, normal, (int[]){step, step, step});
+    *plane = vxc_section_of(&grid, corner, normal, steps);
     for (int axis = 0; axis < 3; axis++) {
-        int half = grid.size[axis] / 2;
+        int half = grid.size[axis] / 2, step = steps[axis];
         if (axis == normal) {
             grid.first[axis] += half;
             grid.size[axis] = 1;

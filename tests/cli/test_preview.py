@@ -64,14 +64,14 @@ def test_a_wide_scan_is_binned(voxcone):
     options = {**geometry.options(), "arc": 360, "input_kind": "attenuation"}
     scan = write_ini(voxcone.folder / "scan.ini", projections="views.npy", **options)
     picture, report = drawn(voxcone, scan)
-    assert (report["preview-step"], report["preview-bin"]) == (3, 3)
+    assert (report["preview-step"], report["preview-bin"]) == (2, 2)
     assert report["window"][1] == pytest.approx(0.05, rel=0.1)
 
-    # The first section has 344 pixels of 0.15 mm, and starts at row 36, column 64.
-    rows, columns = np.nonzero(picture[36:380, 64:408][::-1] > 160)
-    assert len(rows) == pytest.approx(np.pi * (5 / 0.15) ** 2, rel=0.05)
+    # The first section has 515 pixels of 0.1 mm, and starts at row 36, column 64.
+    rows, columns = np.nonzero(picture[36:551, 64:579][::-1] > 160)
+    assert len(rows) == pytest.approx(np.pi * (5 / 0.1) ** 2, rel=0.05)
     for indices, wanted in ((columns, 10), (rows, -6)):
-        assert (3 * indices.mean() + 1 - 514.5) * 0.05 == pytest.approx(wanted, abs=0.03)
+        assert (2 * indices.mean() + 0.5 - 514.5) * 0.05 == pytest.approx(wanted, abs=0.03)
 
 
 @pytest.mark.parametrize(
