@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-enum { MAX_WARNINGS = 64, MAX_VALUES = 192, MAX_TIMINGS = 32, MAX_NUMBERS = 6 };
+enum { MAX_WARNINGS = 64, MAX_VALUES = 192, MAX_TIMINGS = 32, MAX_NUMBERS = 65 };
 
 typedef struct {
     vxc_value value;
