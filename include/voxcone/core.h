@@ -24,7 +24,8 @@ typedef enum vxc_status {
     VXC_ERROR_OUTPUT = 3,  /* the output cannot be written */
     VXC_ERROR_DEVICE = 4,  /* a back end is missing or has failed */
     VXC_ERROR_WARNING = 5, /* there was a warning, and `strict` is set */
-    VXC_CANCELLED = 6      /* the progress callback asked to stop */
+    VXC_CANCELLED = 6,     /* the progress callback asked to stop */
+    VXC_ERROR_DATA = 7     /* the projections do not show what was to be measured */
 } vxc_status;
 
 typedef struct vxc_report vxc_report;
