@@ -18,6 +18,9 @@ static vxc_status reconstruct(vxc_scan *scan, const vxc_array *volume, vxc_repor
 }
 
 static vxc_status print_middle(vxc_scan *scan, vxc_report *report) {
+    vxc_status status = vxc_scan_survey(scan, NULL, report); /* which may widen the volume */
+    if (status != VXC_OK)
+        return status;
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
     int64_t nz = shape[0], ny = shape[1], nx = shape[2];
@@ -26,7 +29,7 @@ static vxc_status print_middle(vxc_scan *scan, vxc_report *report) {
         return VXC_ERROR_MEMORY;
 
     vxc_array volume = vxc_array_3d(voxels, VXC_FLOAT32, nz, ny, nx);
-    vxc_status status = reconstruct(scan, &volume, report);
+    status = reconstruct(scan, &volume, report);
     if (status == VXC_OK)
         printf("%g per mm\n", voxels[(nz / 2 * ny + ny / 2) * nx + nx / 2]);
     free(voxels);

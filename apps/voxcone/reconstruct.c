@@ -31,9 +31,12 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
 
 static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output) {
     int64_t shape[3];
-    vxc_scan_volume_shape(scan, shape);
     vxc_plan *plan = NULL;
     TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
+    vxc_scan_volume_shape(scan, shape);
+    if (vxc_report_find(job->report, "center-confidence"))
+        console_line(stderr, "Using center %s and tilt %s", job_text(job, "center"),
+                     job_text(job, "tilt"));
     vxc_status status = run_plan(job, plan, shape, output);
     vxc_plan_destroy(plan);
     return status;
