@@ -4,7 +4,7 @@
 
 #include "job.h"
 
-extern const cli_command demo_command, simulate_command, reconstruct_command, info_command,
+extern const cli_command demo_command, simulate_command, reconstruct_command, info_command, calibrate_command,
     devices_command, bench_command;
 
 /* These are in operations.c. */

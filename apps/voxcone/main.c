@@ -11,7 +11,7 @@
 enum { EXIT_BAD_INPUT = 2 };
 
 const cli_command *const commands[] = {
-    &demo_command,  &simulate_command, &reconstruct_command, &info_command,     &devices_command,
+    &demo_command,  &simulate_command, &reconstruct_command, &info_command, &calibrate_command,     &devices_command,
     &bench_command, &fft_command,      &blur_command,        &resample_command, &batchnorm_command,
     NULL,
 };

@@ -37,6 +37,12 @@ VXC_API vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vx
  * volume, so take the volume's shape after this. */
 VXC_API vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report);
 
+/* Measures the centre and the tilt, also where they are stated, and checks the angles. The report
+ * receives `center`, `tilt`, `center-confidence`, `tilt-confidence` (0 to 1) and `direction-check`,
+ * and a warning for whatever the projections contradict. The scan's geometry is not changed, and
+ * no other thread may use the scan meanwhile. Fails if the centre cannot be found. */
+VXC_API vxc_status vxc_scan_calibrate(vxc_scan *scan, const vxc_run *run, vxc_report *report);
+
 /* Surveys the scan, chooses the back end and takes its memory. The scan must outlive the plan. Once
  * it has been surveyed, several threads may make and run plans of it at once. */
 VXC_API vxc_status vxc_plan_create(vxc_plan **plan, vxc_scan *scan, const vxc_run *run,

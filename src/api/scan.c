@@ -134,12 +134,31 @@ static vxc_status resolve_extents(vxc_scan *scan, vxc_report *report) {
     return VXC_OK;
 }
 
+/* The centre and the tilt stay `auto`, and their numbers are where the search starts. */
+static vxc_status resolve_detector(vxc_geometry *geometry, vxc_options *options,
+                                   vxc_report *report) {
+    vxc_setting *center = &options->at[OPT_CENTER];
+    bool awaited = center->is_auto;
+    center->is_auto = false;
+    vxc_status status = vxc_resolve_detector(geometry, options, report);
+    center->is_auto = awaited;
+    return status;
+}
+
+static void start_center(vxc_scan *scan) {
+    vxc_setting *center = &scan->options->at[OPT_CENTER];
+    double last = scan->views->columns - 1, start = center->numbers[0];
+    if (center->is_auto && !(scan->scanner.starts[0] && start >= 0 && start <= last))
+        center->numbers[0] = last / 2;
+}
+
 static vxc_status resolve_geometry(vxc_scan *scan, vxc_report *report) {
     vxc_geometry *geometry = &scan->job.geometry;
     vxc_options *options = scan->options;
     if (vxc_stated(options, OPT_VECTORS))
         return vxc_resolve_vectors(geometry, &scan->fitted, options, &scan->inputs, report);
-    VXC_TRY(vxc_resolve_detector(geometry, options, report));
+    start_center(scan);
+    VXC_TRY(resolve_detector(geometry, options, report));
     vxc_table listed = {0};
     vxc_status status = vxc_listed_angles(&listed, options, &scan->inputs, report);
     if (status == VXC_OK)
@@ -148,12 +167,62 @@ static vxc_status resolve_geometry(vxc_scan *scan, vxc_report *report) {
     return status;
 }
 
+void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report) {
+    const vxc_options *options = scan->options;
+    const vxc_job *job = &scan->job;
+    if (job->exact && fabs(job->geometry.detector.tilt) > 3 * VXC_DEGREE)
+        vxc_warn(
+            report, "steep-tilt",
+            "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
+            "values may be off by 1%% or more; `precision fast` levels the rows first",
+            vxc_number(options, OPT_TILT));
+    if (scan->design.blind)
+        vxc_warn(report, "empty-volume",
+                 "no voxel is both in the field of view, of radius %g %s, and level with the "
+                 "detector, so the volume is all zeros; check offset, roi, center and center-row",
+                 vxc_fov_radius(&scan->design.measured), vxc_length_unit(&job->grid));
+    vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
+}
+
+static vxc_status make_design(vxc_scan *scan, vxc_report *report) {
+    const vxc_job *job = &scan->job;
+    VXC_TRY(vxc_design_make(&scan->design, job, report));
+    if (!vxc_scan_awaits_axis(scan))
+        vxc_scan_check_design(scan, report);
+
+    const int *size = job->grid.size;
+    const double shape[] = {size[VXC_Z], size[VXC_Y], size[VXC_X]};
+    vxc_report_put(report, (vxc_value){"shape", NULL, "derived", VXC_VALUE_NUMBERS, 3, shape});
+    vxc_report_number(report, "fov-radius", vxc_fov_radius(&scan->design.measured), "derived");
+    return VXC_OK;
+}
+
+/* Forgets a box that was derived for another centre. */
+static vxc_status resolve_grid(vxc_scan *scan, const vxc_geometry *geometry, vxc_report *report) {
+    static const vxc_option_id derived[] = {OPT_SIZE, OPT_OFFSET};
+    for (int i = 0; i < VXC_COUNT(derived); i++)
+        if (!vxc_stated(scan->options, derived[i]))
+            vxc_options_put(scan->options, derived[i], &(vxc_setting){0});
+    return vxc_resolve_grid(&scan->job.grid, scan->options, geometry, report);
+}
+
+/* A crop past the box may yet fit the wider one of an offset detector. */
+static vxc_status resolve_first_grid(vxc_scan *scan, vxc_report *report) {
+    vxc_geometry offset = scan->job.geometry;
+    offset.detector.center[VXC_COLUMN] = -vxc_axis_offset(&offset);
+    if (scan->options->at[OPT_CENTER].is_auto &&
+        resolve_grid(scan, &scan->job.geometry, NULL) != VXC_OK &&
+        resolve_grid(scan, &offset, NULL) == VXC_OK)
+        return resolve_grid(scan, &offset, report);
+    return resolve_grid(scan, &scan->job.geometry, report);
+}
+
 static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     vxc_options *options = scan->options;
     vxc_job *job = &scan->job;
     VXC_TRY(resolve_extents(scan, report));
     VXC_TRY(resolve_geometry(scan, report));
-    VXC_TRY(vxc_resolve_grid(&job->grid, options, &job->geometry, report));
+    VXC_TRY(resolve_first_grid(scan, report));
     VXC_TRY(resolve_kind(scan, report));
     vxc_source **sources[] = {&scan->views, &scan->flats, &scan->darks};
     for (int i = 0; i < VXC_COUNT(sources); i++)
@@ -171,24 +240,16 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
                                 (vxc_isa)vxc_integer(options, OPT_INSTRUCTION_SET),
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
                                 vxc_integer(options, OPT_LANES), vxc_integer(options, OPT_BATCH)};
-    VXC_TRY(vxc_design_make(&scan->design, job, report));
-    if (job->exact && fabs(job->geometry.detector.tilt) > 3 * VXC_DEGREE)
-        vxc_warn(
-            report, "steep-tilt",
-            "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
-            "values may be off by 1%% or more; `precision fast` levels the rows first",
-            vxc_number(options, OPT_TILT));
-    if (scan->design.blind)
-        vxc_warn(report, "empty-volume",
-                 "no voxel is both in the field of view, of radius %g %s, and level with the "
-                 "detector, so the volume is all zeros; check offset, roi, center and center-row",
-                 vxc_fov_radius(&scan->design.measured), vxc_length_unit(&job->grid));
-    vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
+    return make_design(scan, report);
+}
 
-    const int *size = job->grid.size;
-    const double shape[] = {size[VXC_Z], size[VXC_Y], size[VXC_X]};
-    vxc_report_put(report, (vxc_value){"shape", NULL, "derived", VXC_VALUE_NUMBERS, 3, shape});
-    vxc_report_number(report, "fov-radius", vxc_fov_radius(&scan->design.measured), "derived");
+vxc_status vxc_scan_settle_axis(vxc_scan *scan, vxc_report *report) {
+    VXC_TRY(vxc_resolve_detector(&scan->job.geometry, scan->options, report));
+    VXC_TRY(resolve_grid(scan, &scan->job.geometry, report));
+    vxc_design_free(&scan->design);
+    scan->design = (vxc_design){0};
+    VXC_TRY(make_design(scan, report));
+    scan->unsettled = false;
     return VXC_OK;
 }
 
@@ -212,6 +273,15 @@ static void count_references(const vxc_scan *scan, vxc_report *report) {
         vxc_report_number(report, "darks", scan->darks->views, "counted");
 }
 
+/* For files, what nobody has stated is measured. */
+static void default_to_auto(vxc_scan *scan) {
+    for (int i = 0; i < 2 && !scan->options->at[OPT_VECTORS].level; i++) {
+        vxc_option_id id = i ? OPT_TILT : OPT_CENTER;
+        if (!vxc_stated(scan->options, id) && !scan->scanner.trusted[i] && !scan->scanner.starts[i])
+            scan->options->at[id] = (vxc_setting){VXC_LEVEL_DEFAULT, "default", .is_auto = true};
+    }
+}
+
 static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_options *given,
                              vxc_report *report) {
     vxc_options *options = scan->options;
@@ -232,30 +302,20 @@ static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_option
         vxc_warn(report, "no-images", "%s holds no images%s", path,
                  options->at[OPT_DOT].path ? ", so there is no pipeline for `dot` to draw" : "");
         VXC_TRY(vxc_scanner_match(&scan->scanner, options, NULL, NULL, report));
+        default_to_auto(scan);
         return options->at[OPT_VECTORS].level ? VXC_OK : vxc_check_distances(options, report);
     }
     VXC_TRY(vxc_scan_require_views(scan, report));
     VXC_TRY(vxc_scanner_match(&scan->scanner, options, scan->views, scan->inputs.paths[first_view],
                               report));
+    default_to_auto(scan);
     if (!referenced)
         VXC_TRY(open_references(scan, report));
     VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
     count_references(scan, report);
     if (vxc_is_hdf5(path))
         vxc_presume_parallel(options, "HDF5 without distances");
-    VXC_TRY(resolve_job(scan, report));
-    if (vxc_stated(options, OPT_VECTORS))
-        return VXC_OK;
-    if (!vxc_stated(options, OPT_CENTER))
-        vxc_warn(report, "center-assumed",
-                 "center is not given, so the axis is taken to be at the middle column, %g; if "
-                 "edges are doubled, give it",
-                 vxc_number(options, OPT_CENTER));
-    if (!vxc_stated(options, OPT_TILT))
-        vxc_warn(report, "tilt-assumed",
-                 "tilt is not given, so the axis is taken to be upright; if the top and bottom "
-                 "slices are blurred, give it");
-    return VXC_OK;
+    return resolve_job(scan, report);
 }
 
 static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_options *given,

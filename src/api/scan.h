@@ -7,6 +7,7 @@
 #include "api/values.h"
 #include "backend/backend.h"
 #include "io/scanner.h"
+#include "survey/axis.h"
 
 struct vxc_scan {
     vxc_options *options;
@@ -23,7 +24,28 @@ struct vxc_scan {
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
     vxc_levels levels;
+
+    bool calibrated; /* `axis` has been measured */
+    bool unsettled;  /* and the job could not be made for it */
+    vxc_axis axis;
 };
+
+/* Whether the centre or the tilt has yet to be measured. The job then rests on their starts. */
+static inline bool vxc_scan_awaits_axis(const vxc_scan *scan) {
+    return scan->options->at[OPT_CENTER].is_auto || scan->options->at[OPT_TILT].is_auto;
+}
+
+/* Measures the centre and the tilt, in columns and degrees, into `values`; what cannot be found
+ * keeps its start. Those that are not `wanted` raise no doubts. This needs the levels. */
+vxc_status vxc_scan_measure_axis(vxc_scan *scan, double values[2], const bool wanted[2],
+                                 vxc_pool *pool, const vxc_run *run, vxc_report *report);
+void vxc_scan_publish_axis(const vxc_scan *scan, vxc_report *report);
+
+/* Makes the detector, the box and the design anew, once the centre and the tilt have numbers. */
+vxc_status vxc_scan_settle_axis(vxc_scan *scan, vxc_report *report);
+
+/* Warns of what the design cannot do well. */
+void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report);
 
 /* Wraps and orients views in memory, as this scan's are. */
 vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,

@@ -16,9 +16,27 @@ static vxc_status measure_levels(vxc_scan *scan, const vxc_crew *crew, const vxc
         VXC_TRY(vxc_measure_white(&white, scan->views, crew->readers, report));
         vxc_options_derive(scan->options, OPT_WHITE_LEVEL, "measured", &white);
     }
-    VXC_TRY(
-        vxc_levels_make(&scan->levels, scan->views, scan->flats, scan->darks, white, run, report));
-    return vxc_levels_check(&scan->levels, &scan->design, scan->views, report);
+    return vxc_levels_make(&scan->levels, scan->views, scan->flats, scan->darks, white, run, report);
+}
+
+static vxc_status measure_axis(vxc_scan *scan, const vxc_crew *crew, const vxc_run *run,
+                               vxc_report *report) {
+    vxc_options *options = scan->options;
+    const bool wanted[] = {options->at[OPT_CENTER].is_auto, options->at[OPT_TILT].is_auto};
+    if (!vxc_scan_awaits_axis(scan))
+        return scan->unsettled ? vxc_scan_settle_axis(scan, report) : VXC_OK;
+    double values[2];
+    VXC_TRY(vxc_scan_measure_axis(scan, values, wanted, crew->workers, run, report));
+    if (wanted[0] && !scan->axis.found)
+        vxc_warn(report, "center-assumed",
+                 "the projections do not show the axis, so center is taken as %g; if edges are "
+                 "doubled, give it",
+                 values[0]);
+    vxc_options_derive(options, OPT_CENTER, scan->axis.found ? "measured" : "assumed", &values[0]);
+    vxc_options_derive(options, OPT_TILT, scan->axis.tilt_found ? "measured" : "assumed",
+                       &values[1]);
+    scan->unsettled = true;
+    return vxc_scan_settle_axis(scan, report);
 }
 
 /* The coarse pass is on the CPU, so that every back end gets the same range. */
@@ -42,6 +60,10 @@ static vxc_status measure(vxc_scan *scan, const vxc_run *run, vxc_report *report
     if (status == VXC_OK)
         status = measure_levels(scan, &crew, run, report);
     if (status == VXC_OK)
+        status = measure_axis(scan, &crew, run, report);
+    if (status == VXC_OK && scan->counts)
+        status = vxc_levels_check(&scan->levels, &scan->design, scan->views, report);
+    if (status == VXC_OK)
         status = measure_range(scan, &crew, run, report);
     vxc_crew_destroy(&crew);
     scan->surveyed = status == VXC_OK;
@@ -55,6 +77,46 @@ vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *repor
     if (!scan->surveyed)
         VXC_TRY(measure(scan, run, report));
     vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
+    vxc_scan_publish_axis(scan, report);
     vxc_values_publish(&scan->values, scan->options, report);
+    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+}
+
+static vxc_status calibrate(vxc_scan *scan, double values[2], const vxc_run *run,
+                            vxc_report *report) {
+    double start = vxc_now();
+    vxc_crew crew;
+    vxc_status status = vxc_crew_create(&crew, scan->tuning.threads, report);
+    if (status == VXC_OK && !scan->surveyed)
+        status = measure_levels(scan, &crew, run, report);
+    if (status == VXC_OK)
+        status = vxc_scan_measure_axis(scan, values, (bool[]){true, true}, crew.workers, run, report);
+    vxc_crew_destroy(&crew);
+    vxc_report_time(report, "survey", vxc_now() - start);
+    return status;
+}
+
+vxc_status vxc_scan_calibrate(vxc_scan *scan, const vxc_run *run, vxc_report *report) {
+    vxc_report_begin(report);
+    VXC_TRY(vxc_scan_require_views(scan, report));
+    if (scan->unsettled)
+        VXC_TRY(vxc_scan_settle_axis(scan, report));
+    if (vxc_stated(scan->options, OPT_VECTORS))
+        return vxc_refuse(report,
+                          "vectors%s give the geometry of each view, and only a circular scan can "
+                          "be calibrated; describe it by its distances and angles",
+                          VXC_WHERE(scan->options, OPT_VECTORS));
+    double values[2];
+    VXC_TRY(calibrate(scan, values, run, report));
+    vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
+    vxc_scan_publish_axis(scan, report);
+    if (!scan->axis.found) {
+        vxc_warn(report, "center-not-found", "no center makes opposite rays match");
+        return vxc_fail(report, VXC_ERROR_DATA,
+                        "the center cannot be found: the sample may be missing or featureless, or "
+                        "the angles or `rotate` wrong; check those, or give `center`");
+    }
+    vxc_report_number(report, "center", values[0], "measured");
+    vxc_report_number(report, "tilt", values[1], scan->axis.tilt_found ? "measured" : "assumed");
     return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
 }

@@ -133,7 +133,7 @@ static vxc_status read_under(vxc_reading *reading, const vxc_scanner_format *for
     vxc_format(options->at[OPT_METADATA].origin, sizeof options->at->origin, "%s", format->name);
 
     for (int i = 0; i < VXC_COUNT(from_metadata); i++)
-        if (above->at[from_metadata[i]].is_metadata)
+        if (above->at[from_metadata[i]].is_metadata || above->at[from_metadata[i]].is_auto)
             vxc_options_clear(above, from_metadata[i]);
     /* What the file says of the images holds wherever they are. */
     const vxc_setting extents[] = {options->at[OPT_VIEWS], options->at[OPT_COLUMNS],
@@ -174,6 +174,8 @@ vxc_status vxc_scanner_read(vxc_scanner *scanner, vxc_options *options, const ch
     if (!reading.options)
         return vxc_no_memory(report);
     vxc_folder_of(reading.folder, scanner->path);
+    scanner->trusted[0] = options->at[OPT_CENTER].is_metadata;
+    scanner->trusted[1] = options->at[OPT_TILT].is_metadata;
     vxc_status status = read_under(&reading, scanner->format, options);
     for (vxc_option_id id = 0; status == VXC_OK && id < OPT_COUNT; id++)
         swap(&options->at[id], &reading.options->at[id]);

@@ -10,6 +10,9 @@ typedef struct vxc_scanner {
     const struct vxc_scanner_format *format;
     char path[VXC_PATH_SIZE];
     char miscount[VXC_MESSAGE_SIZE]; /* why the views must not be reconstructed, or "" */
+
+    /* For the centre and the tilt: that option is `metadata`; the file's value starts a search. */
+    bool trusted[2], starts[2];
 } vxc_scanner;
 
 /* Lays the scanner file under `options`. It is the one that `metadata` names, or INPUT, or the one

@@ -99,6 +99,20 @@ static void yield_to_vectors(vxc_options *options, bool has_images) {
     }
 }
 
+/* The file's centre and tilt are often stale, so unless asked for they only start a search. */
+static void demote_to_starts(vxc_scanner *scanner, vxc_options *options) {
+    for (int i = 0; i < 2; i++) {
+        vxc_setting *setting = &options->at[i ? OPT_TILT : OPT_CENTER];
+        if (setting->level != VXC_LEVEL_SCANNER || scanner->trusted[i])
+            continue;
+        vxc_setting start = {VXC_LEVEL_DEFAULT, .is_auto = true, .numbers = {setting->numbers[0]}};
+        vxc_format(start.origin, sizeof start.origin, "default; starts at %g, from %s",
+                   start.numbers[0], setting->origin);
+        *setting = start;
+        scanner->starts[i] = true;
+    }
+}
+
 static void warn_of_signs(const vxc_options *options, vxc_report *report) {
     static const vxc_option_id unverified[] = {OPT_CENTER, OPT_CENTER_ROW, OPT_TILT, OPT_AXIS_LEAN};
     for (int i = 0; i < VXC_COUNT(unverified); i++) {
@@ -132,6 +146,7 @@ vxc_status vxc_scanner_match(vxc_scanner *scanner, vxc_options *options, vxc_sou
         yield_to_vectors(options, views != NULL);
     if (!views && from_scanner(options, OPT_VECTORS)) /* their steps are not known yet */
         options->at[OPT_VECTORS].level = VXC_LEVEL_DEFAULT;
+    demote_to_starts(scanner, options);
     warn_of_signs(options, report);
     return reading.status;
 }

@@ -1,0 +1,111 @@
+/* Measuring the centre and the tilt of a scan, and saying what was found. */
+#include "api/scan.h"
+#include "base/text.h"
+
+/* Values are rounded to what is printed, so that typing them in gives the same volume. A tilt that
+ * moves no pixel measurably is dropped, since an upright detector is quicker to reconstruct. */
+static void round_off(double values[2], const vxc_axis *axis, const vxc_detector *detector) {
+    double degrees = axis->guess.tilt / VXC_DEGREE;
+    double moved = fabs(axis->guess.tilt) * VXC_MAX(detector->columns, detector->rows) / 2;
+    values[0] = round(100 * axis->guess.center) / 100 + 0;
+    values[1] = fabs(degrees) < 0.01 && moved < 0.05 ? 0 : round(1000 * degrees) / 1000 + 0;
+}
+
+/* Compares a measurement with what a person or a scanner said, if either did. */
+static void check_value(const vxc_scan *scan, int which, double measured, double tolerance,
+                        vxc_report *report) {
+    vxc_option_id id = which ? OPT_TILT : OPT_CENTER;
+    const vxc_setting *setting = &scan->options->at[id];
+    if ((setting->is_auto ? !scan->scanner.starts[which] : !vxc_stated(scan->options, id)) ||
+        fabs(measured - setting->numbers[0]) <= tolerance)
+        return;
+    if (setting->is_auto)
+        vxc_warn(report, which ? "tilt-contradicted" : "center-contradicted",
+                 "%s gives %s %g, but the projections give %g; `%s metadata` keeps the former",
+                 scan->scanner.path, vxc_name(id), setting->numbers[0], measured, vxc_name(id));
+    else
+        vxc_warn(report, which ? "tilt-contradicted" : "center-contradicted",
+                 "%s is %g%s, but the projections give %g; correct it, or say `%s auto`",
+                 vxc_name(id), setting->numbers[0], VXC_WHERE(scan->options, id), measured,
+                 vxc_name(id));
+}
+
+static void check_angles(const vxc_scan *scan, vxc_report *report) {
+    const vxc_axis *axis = &scan->axis;
+    if (axis->sense_known && axis->guess.sense < 0)
+        vxc_warn(report, "direction-contradicted",
+                 "the projections fit the opposite sense of rotation better; say `direction %s`, "
+                 "or `flip columns` if the images are mirrored",
+                 vxc_integer(scan->options, OPT_DIRECTION) ? "normal" : "reversed");
+    if (axis->closing == VXC_CLOSING_REPEATS)
+        vxc_warn(report, "closing-view",
+                 "the last view repeats the first, but its angle does not; say `endpoint yes` or "
+                 "`closing-frame drop`, or correct the angles");
+    if (axis->closing == VXC_CLOSING_DIFFERS)
+        vxc_warn(report, "closing-view",
+                 "the last view has the angle of the first, but is a step short of it; say "
+                 "`endpoint no`, or correct the angles");
+}
+
+static void warn_of_doubts(const vxc_axis *axis, const bool wanted[2], const double values[2],
+                           vxc_report *report) {
+    if (wanted[0] && axis->found && axis->center_confidence < 0.5)
+        vxc_warn(report, "center-uncertain",
+                 "center %g has a confidence of only %.2f, since %s; compare slices at other values",
+                 values[0], axis->center_confidence,
+                 axis->still ? "nothing is seen to turn, and it rests on the image's symmetry"
+                             : "opposite rays match poorly");
+    if (wanted[1] && !axis->tilt_found)
+        vxc_warn(report, "tilt-assumed",
+                 "%s, so it is taken as %g; if the top and bottom slices are blurred, give `tilt`",
+                 axis->too_few_rows ? "there are too few rows to measure the tilt"
+                                    : "the projections do not show the tilt",
+                 values[1]);
+}
+
+vxc_status vxc_scan_measure_axis(vxc_scan *scan, double values[2], const bool wanted[2],
+                                 vxc_pool *pool, const vxc_run *run, vxc_report *report) {
+    const vxc_setting *tilt = &scan->options->at[OPT_TILT];
+    const vxc_detector *detector = &scan->job.geometry.detector;
+    vxc_axis *axis = &scan->axis;
+    bool held = !tilt->is_auto && (!wanted[1] || detector->rows < VXC_ROWS_FOR_TILT);
+    VXC_TRY(vxc_find_axis(axis, &scan->design, held, scan->views, &scan->levels, pool, run, report));
+    scan->calibrated = true;
+    round_off(values, axis, detector);
+    if (!axis->found)
+        values[0] = detector->center[VXC_COLUMN];
+    if (!axis->tilt_found)
+        values[1] = axis->too_few_rows && !held ? 0 : tilt->numbers[0];
+    if (axis->found)
+        check_value(scan, 0, values[0], fmax(0.5, 3 * axis->center_error), report);
+    if (axis->tilt_found)
+        check_value(scan, 1, values[1], fmax(0.1, 3 * axis->tilt_error / VXC_DEGREE), report);
+    check_angles(scan, report);
+    warn_of_doubts(axis, wanted, values, report);
+    return VXC_OK;
+}
+
+static void publish_list(const char *name, const double *numbers, int count, vxc_report *report) {
+    char text[VXC_CURVE_POINTS * 16];
+    vxc_format_numbers(text, sizeof text, numbers, count);
+    vxc_report_put(report, (vxc_value){name, text, "measured", VXC_VALUE_NUMBERS, count, numbers});
+}
+
+void vxc_scan_publish_axis(const vxc_scan *scan, vxc_report *report) {
+    const vxc_axis *axis = &scan->axis;
+    if (!scan->calibrated)
+        return;
+    vxc_report_number(report, "center-confidence", round(100 * axis->center_confidence) / 100,
+                      "measured");
+    vxc_report_number(report, "tilt-confidence", round(100 * axis->tilt_confidence) / 100,
+                      "measured");
+    vxc_report_text(report, "direction-check",
+                    !axis->sense_known      ? "undecided"
+                    : axis->guess.sense > 0 ? "confirmed"
+                                            : "contradicted",
+                    "measured");
+    if (!axis->points)
+        return;
+    publish_list("calibration-centers", axis->centers, axis->points, report);
+    publish_list("calibration-costs", axis->costs, axis->points, report);
+}

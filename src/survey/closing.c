@@ -1,0 +1,49 @@
+/* Whether the last view repeats the first, judged by how much neighbouring views differ. */
+#include "survey/axis.h"
+
+/* Between slopes, so that a change of brightness does not count. */
+static double distance(const vxc_strips *strips, int first, int second) {
+    ptrdiff_t width = VXC_MAX(strips->columns / 256, 2);
+    double sum = 0;
+    for (int strip = 0; strip < strips->count; strip++) {
+        const float *a = vxc_strip(strips, first, strip), *b = vxc_strip(strips, second, strip);
+        for (ptrdiff_t x = width; x + width <= strips->columns; x++) {
+            double change = (a[x + width] - b[x + width]) - 2.0 * (a[x] - b[x]) +
+                            (a[x - width] - b[x - width]);
+            sum += change * change;
+        }
+    }
+    return sum;
+}
+
+/* From each end's last view to the view `index` from the same end, or from the other. */
+static double from_ends(const vxc_strips *strips, bool other, int index) {
+    return (distance(strips, vxc_end_slot(strips, 0, 0), vxc_end_slot(strips, other, index)) +
+            distance(strips, vxc_end_slot(strips, 1, 0), vxc_end_slot(strips, !other, index))) /
+           2;
+}
+
+vxc_closing vxc_check_closing(const vxc_strips *strips, const vxc_geometry *geometry) {
+    const double *angles = geometry->angles;
+    int last = geometry->views - 1;
+    if (last < 4 * VXC_END_VIEWS)
+        return VXC_CLOSING_AGREES;
+    double step = angles[1] - angles[0];
+    for (int i = 0; i < VXC_END_VIEWS - 1; i++)
+        if (fabs(angles[i + 1] - angles[i] - step) > 0.2 * fabs(step) ||
+            fabs(angles[last - i] - angles[last - i - 1] - step) > 0.2 * fabs(step))
+            return VXC_CLOSING_AGREES;
+
+    /* Noise adds alike to every distance, so all are set against the growth from 1 step to 2. */
+    double one = from_ends(strips, false, 1), growth = from_ends(strips, false, 2) - one;
+    if (!(growth > 0.1 * one) || fabs(step) > 30 * VXC_DEGREE)
+        return VXC_CLOSING_AGREES;
+    double ends = (from_ends(strips, true, 0) - one) / growth;
+    double across = (from_ends(strips, true, 1) - one) / growth;
+    double gap = fabs(remainder(angles[last] - angles[0], 2 * VXC_PI) / step);
+    if (gap > 0.75 && ends < -0.15 && across < 0.35)
+        return VXC_CLOSING_REPEATS;
+    if (gap < 0.25 && fabs(ends) < 0.15 && across > 0.65)
+        return VXC_CLOSING_DIFFERS;
+    return VXC_CLOSING_AGREES;
+}

@@ -1,0 +1,218 @@
+#include "survey/strips.h"
+
+#include <stdlib.h>
+
+enum {
+    PAIRED_VIEWS = 256, /* at most, of those whose rays are measured twice */
+    OTHER_VIEWS = 40,   /* at most, of the rest: they show what is fixed to the detector */
+    MOST_COLUMNS = 1280,
+    ROWS_A_STRIP = 8,
+    EXTRA_SLOTS = 1 + 2 * VXC_END_VIEWS
+};
+
+typedef struct {
+    double angle;
+    int view;
+} stop;
+
+typedef struct {
+    vxc_strips *strips;
+    const vxc_source *source;
+    const vxc_levels *levels;
+    int view_of[VXC_MOST_KEPT + EXTRA_SLOTS]; /* for each slot; -1 for the mean */
+    int first_slot, top;                      /* of this round; the first row that is used */
+    vxc_report *report;
+} reading;
+
+static int by_angle(const void *left, const void *right) {
+    const stop *a = left, *b = right;
+    return a->angle != b->angle ? (a->angle > b->angle) - (a->angle < b->angle) : a->view - b->view;
+}
+
+/* Sorts the views by angle, without repeats, and returns their number. */
+static int list_stops(stop *stops, const vxc_design *design) {
+    int views = design->job.geometry.views, count = 1;
+    for (int view = 0; view < views; view++)
+        stops[view] = (stop){design->orbit.views[view].position, view};
+    qsort(stops, (size_t)views, sizeof *stops, by_angle);
+    double start = stops[0].angle;
+    stops[0].angle = 0;
+    for (int i = 1; i < views; i++)
+        if (stops[i].angle - start > stops[count - 1].angle)
+            stops[count++] = (stop){stops[i].angle - start, stops[i].view};
+    return count;
+}
+
+/* In a short scan, only the views near its two ends see the same rays. */
+static void keep_views(reading *job, const stop *stops, int count, const vxc_geometry *geometry) {
+    vxc_strips *strips = job->strips;
+    const vxc_detector *detector = &geometry->detector;
+    double span = stops[count - 1].angle, step = span / VXC_MAX(count - 1, 1);
+    double width = detector->columns * detector->pitch[VXC_COLUMN];
+    double fan = geometry->parallel ? 0 : 2 * atan(width / 2 / geometry->sdd);
+    double near = strips->full ? span : fmax(span - VXC_PI + fan, 0) + 2.5 * step;
+    int paired = 0;
+    for (int i = 0; i < count; i++)
+        paired += fmin(stops[i].angle, span - stops[i].angle) <= near;
+    const int strides[] = {VXC_DIVIDE_UP(count, OTHER_VIEWS), VXC_DIVIDE_UP(paired, PAIRED_VIEWS)};
+    for (int i = 0; i < count; i++) {
+        bool is_paired = fmin(stops[i].angle, span - stops[i].angle) <= near;
+        if (i % strides[is_paired] && (strips->full || i < count - 1))
+            continue;
+        if (strips->views == VXC_MOST_KEPT)
+            break;
+        strips->angles[strips->views] = stops[i].angle;
+        job->view_of[strips->views++] = stops[i].view;
+    }
+    strips->angles[strips->views] = 2 * VXC_PI;
+    strips->widest = 4 * step * strides[1];
+    double lack = VXC_PI - span;
+    strips->beyond = 1e-5 + (lack > 0 && lack < fmax(3 * step, VXC_DEGREE) ? lack / 2 : 0);
+    for (int bucket = 0, view = 0; bucket < VXC_ANGLE_BUCKETS; bucket++) {
+        while (strips->angles[view + 1] <= bucket * 2 * VXC_PI / VXC_ANGLE_BUCKETS)
+            view++;
+        strips->before[bucket] = (int16_t)view;
+    }
+}
+
+static vxc_status choose_views(reading *job, const vxc_design *design) {
+    const vxc_geometry *geometry = &design->job.geometry;
+    stop *stops = malloc((size_t)geometry->views * sizeof *stops);
+    if (!stops)
+        return vxc_no_memory(job->report);
+    keep_views(job, stops, list_stops(stops, design), geometry);
+    free(stops);
+    job->view_of[job->strips->views] = -1;
+    for (int i = 0; i < VXC_END_VIEWS; i++) {
+        job->view_of[vxc_end_slot(job->strips, 0, i)] = VXC_MIN(i, geometry->views - 1);
+        job->view_of[vxc_end_slot(job->strips, 1, i)] = VXC_MAX(geometry->views - 1 - i, 0);
+    }
+    return VXC_OK;
+}
+
+/* Adds a row's line integrals to a strip. `row` is a buffer. */
+static void add_row(float *line, float *row, const vxc_strips *strips, const vxc_preparation *p,
+                    const void *pixels, int y, float weight) {
+    for (int x = 0, bad = 0; x < p->columns; x++)
+        row[x] = vxc_binned(p, pixels, y, x, &bad);
+    for (int x = 0, end = p->counts ? p->columns : 0; x < end; x++)
+        row[x] = -vxc_log(row[x]);
+    for (int part = 0; part < strips->bin; part++)
+        for (int x = 0; x < strips->columns; x++)
+            line[x] += weight * row[x * strips->bin + part];
+}
+
+/* One read for each view, since a compressed or turned image costs as much in part as whole. */
+static vxc_status read_slot(void *context, int64_t index, int worker) {
+    const reading *job = context;
+    const vxc_strips *strips = job->strips;
+    const vxc_source *source = job->source;
+    int slot = job->first_slot + (int)index, height = (int)strips->height;
+    if (job->view_of[slot] < 0)
+        return VXC_OK;
+    vxc_range rows = {job->top, strips->count * height};
+    vxc_preparation p = vxc_preparation_for(job->levels, source->stored, source->columns, 1, rows);
+    p.bin = 1; /* which the compiler can use */
+    void *pixels = malloc((size_t)rows.count * vxc_source_row_bytes(source));
+    float *row = calloc((size_t)source->columns, sizeof *row);
+    vxc_status status = pixels && row
+                            ? source->read(source, job->view_of[slot], rows, pixels, job->report)
+                            : vxc_no_memory(job->report);
+    int taken = VXC_MIN(height, ROWS_A_STRIP);
+    for (int strip = 0; status == VXC_OK && strip < strips->count; strip++)
+        for (int i = 0; i < taken; i++)
+            add_row(vxc_strip(strips, slot, strip) + 1, row, strips, &p, pixels,
+                    strip * height + (2 * i + 1) * height / (2 * taken),
+                    1 / (float)(taken * strips->bin));
+    free(row);
+    free(pixels);
+    return status;
+}
+
+static float median_near(const float *line, int columns, int column, int radius) {
+    float sorted[9] = {0};
+    for (int i = 0; i <= 2 * radius; i++) {
+        float value = line[VXC_CLAMP(column + i - radius, 0, columns - 1)];
+        int at = i;
+        for (; at > 0 && sorted[at - 1] > value; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = value;
+    }
+    return sorted[radius];
+}
+
+/* Takes narrow stripes out of a strip, by its mean over the views, and makes the running sums. */
+static vxc_status finish_strip(void *context, int64_t strip, int worker) {
+    const vxc_strips *strips = context;
+    int columns = strips->columns;
+    float stripes[MOST_COLUMNS], *mean = vxc_strip(strips, strips->views, (int)strip) + 1;
+    for (int view = 0; view < strips->views; view++) {
+        const float *line = vxc_strip(strips, view, (int)strip) + 1;
+        for (int x = 0; x < columns; x++)
+            mean[x] += line[x] / (float)strips->views;
+    }
+    double level = 0; /* without which the sums stay small, and keep their digits */
+    for (int x = 0; x < columns; x++) {
+        stripes[x] = mean[x] - median_near(mean, columns, x, columns < 256 ? 2 : 4);
+        level += (double)mean[x] / columns;
+    }
+    for (int slot = 0; slot < strips->views + EXTRA_SLOTS; slot++) {
+        float *line = vxc_strip(strips, slot, (int)strip) + 1;
+        double sum = 0;
+        for (int x = 0; x < columns; x++) {
+            sum += line[x] - stripes[x] - level;
+            line[x] = (float)sum;
+        }
+    }
+    return VXC_OK;
+}
+
+static vxc_status allocate(vxc_strips *strips, vxc_report *report) {
+    size_t lines = (size_t)(strips->views + EXTRA_SLOTS) * (size_t)strips->count;
+    strips->sums = calloc(lines * (size_t)(strips->columns + 1), sizeof *strips->sums);
+    return strips->sums ? VXC_OK : vxc_no_memory(report);
+}
+
+vxc_status vxc_strips_read(vxc_strips *strips, const vxc_design *design, const vxc_source *views,
+                           const vxc_levels *levels, vxc_pool *pool, const vxc_run *run,
+                           vxc_report *report) {
+    int height = VXC_DIVIDE_UP(views->rows, VXC_MOST_STRIPS), top = views->rows % height / 2;
+    int bin = VXC_DIVIDE_UP(views->columns, MOST_COLUMNS);
+    *strips = (vxc_strips){.count = views->rows / height,
+                           .columns = views->columns / bin,
+                           .bin = bin,
+                           .first_row = top + (height - 1) / 2.0,
+                           .height = height,
+                           .full = design->orbit.full};
+    reading job = {strips, views, levels, .top = top, .report = report};
+    VXC_TRY(choose_views(&job, design));
+    VXC_TRY(allocate(strips, report));
+    int slots = strips->views + EXTRA_SLOTS, round = 8 * vxc_pool_size(pool);
+    for (; job.first_slot < slots; job.first_slot += round) {
+        int count = VXC_MIN(round, slots - job.first_slot);
+        VXC_TRY(vxc_pool_run(pool, count, read_slot, &job));
+        VXC_TRY(vxc_tick(run, "calibrate", job.first_slot + count, slots, report));
+    }
+    VXC_TRY(vxc_pool_run(pool, strips->count, finish_strip, strips));
+    for (const float *sum = strips->sums; sum < vxc_strip(strips, 1, 0); sum++)
+        strips->least = fmax(strips->least, 1e-6 * fabsf(*sum));
+    return VXC_OK;
+}
+
+vxc_status vxc_strips_merge(vxc_strips *merged, const vxc_strips *strips, int most,
+                            vxc_report *report) {
+    int group = VXC_DIVIDE_UP(strips->count, most), first = strips->count % group / 2;
+    *merged = *strips;
+    merged->count /= group;
+    merged->first_row += (first + (group - 1) / 2.0) * strips->height;
+    merged->height *= group;
+    VXC_TRY(allocate(merged, report));
+    for (int slot = 0; slot <= strips->views; slot++)
+        for (int strip = 0; strip < merged->count * group; strip++) {
+            const float *from = vxc_strip(strips, slot, first + strip);
+            float *to = vxc_strip(merged, slot, strip / group);
+            for (int x = 0; x <= strips->columns; x++)
+                to[x] += from[x] / (float)group;
+        }
+    return VXC_OK;
+}

@@ -1,0 +1,40 @@
+/* The little of a scan that calibration keeps: some views, each averaged into horizontal strips. */
+#pragma once
+
+#include "backend/backend.h"
+#include "base/pool.h"
+#include "base/source.h"
+
+enum { VXC_MOST_STRIPS = 24, VXC_MOST_KEPT = 304, VXC_END_VIEWS = 3, VXC_ANGLE_BUCKETS = 1024 };
+
+/* A line holds running sums of line integrals, so that a mean over any width costs the same. The
+ * slots are the kept views in order of angle, their mean, and the scan's first and last views. */
+typedef struct vxc_strips {
+    int views, count;
+    int columns, bin;         /* each column stands for `bin` of the detector's */
+    double first_row, height; /* the middle of strip 0, and the rows from strip to strip */
+    float *sums;              /* [slot][strip][columns + 1] */
+    double least;             /* smaller differences may be rounding */
+
+    bool full;
+    double angles[VXC_MOST_KEPT + 1]; /* from 0; the last is 2 pi */
+    double widest;                    /* gap that may be interpolated across */
+    double beyond;                    /* how far the end views may be extrapolated */
+    int16_t before[VXC_ANGLE_BUCKETS]; /* the last view at or before each part of a turn */
+} vxc_strips;
+
+static inline float *vxc_strip(const vxc_strips *strips, int slot, int strip) {
+    return strips->sums + ((size_t)slot * strips->count + strip) * (strips->columns + 1);
+}
+
+/* The slot of view `index` from the scan's start (end 0) or from its end (1). */
+static inline int vxc_end_slot(const vxc_strips *strips, int end, int index) {
+    return strips->views + 1 + end * VXC_END_VIEWS + index;
+}
+
+/* Free `sums` after either of these, also after a failure. */
+vxc_status vxc_strips_read(vxc_strips *strips, const vxc_design *design, const vxc_source *views,
+                           const vxc_levels *levels, vxc_pool *pool, const vxc_run *run,
+                           vxc_report *report);
+vxc_status vxc_strips_merge(vxc_strips *merged, const vxc_strips *strips, int most,
+                            vxc_report *report);
