@@ -89,6 +89,8 @@ vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     vxc_report_begin(report);
     if (!scan->views)
         return VXC_OK;
+    if (vxc_scan_awaits_axis(scan))
+        vxc_scan_check_design(scan, report);
     vxc_plan plan = {scan};
     VXC_TRY(choose_engine(&plan, report));
     uint64_t bytes = plan.engine->host_bytes + volume_bytes(plan.engine);
