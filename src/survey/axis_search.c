@@ -136,19 +136,21 @@ static void decide(vxc_axis *axis, const search *job) {
     minimum best = find_minimum(job, VXC_MOVING), still = find_minimum(job, VXC_STILL);
     bool symmetric = still.cost < 0.2 && still.rival - still.cost > 0.25;
     double moving = distinction(best);
+    int part = VXC_MOVING;
     if (symmetric && moving > 0 && abs(still.index - best.index) <= 2) {
         axis->center_confidence = fmax(moving, distinction(still));
     } else if (moving >= 0.15) {
         axis->center_confidence = moving;
     } else if (symmetric) {
-        axis->still = true;
-        axis->center_confidence = 0.45 * distinction(still);
+        axis->still = cost_at(job, VXC_MOVING, still.index, still.tilt).cost > 0.6;
+        axis->center_confidence = (axis->still ? 0.45 : 0.9) * distinction(still);
+        part = VXC_STILL;
         best = still;
     }
     axis->found = axis->center_confidence > 0;
     axis->guess.center = job->centers[best.index] - best.tilt * pivot_lever(job);
     axis->guess.tilt += best.tilt;
-    keep_curve(axis, job, axis->still ? VXC_STILL : VXC_MOVING, best.tilt);
+    keep_curve(axis, job, part, best.tilt);
 }
 
 vxc_status vxc_axis_search(vxc_axis *axis, const vxc_axis_survey *survey) {
