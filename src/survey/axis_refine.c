@@ -2,7 +2,7 @@
  * those gives the centre and the tilt. The samples get finer for as long as that helps. */
 #include "survey/axis.h"
 
-enum { MOST_BANDS = 9, DIRECTIONS = 90, MOST_STEPS = 6 };
+enum { MOST_BANDS = VXC_MOST_STRIPS / 2, DIRECTIONS = 90, MOST_STEPS = 6 };
 
 typedef struct {
     const vxc_axis_survey *survey;
@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
     pass last;
-    double levers[MOST_BANDS][VXC_PARTS]; /* columns of shift for a radian of tilt */
     vxc_guess guess;
     double axis_error, center_error, tilt_error; /* the first is where the axis is known best */
 } fit;
@@ -26,13 +25,18 @@ static pass lay_out(const vxc_axis_survey *survey, vxc_guess guess, double spaci
     double reach = vxc_axis_reach(survey->geometry, guess.center);
     double fall = fabs(tan(guess.tilt)) * reach * pitch[VXC_COLUMN] / pitch[VXC_ROW];
     double room = strips->count - 1 - 2 * fmin(fall / strips->height, strips->count / 4.0);
-    pass result = {survey, guess, strips->count < 8 ? 1 : MOST_BANDS};
-    double spread = result.count > 1 ? (room + 2) / (result.count + 1) : (strips->count + 1) / 2.0;
-    for (int i = 0; i < result.count; i++) {
-        double strip = (strips->count - 1) / 2.0 + (i - (result.count - 1) / 2.0) * spread;
-        result.bands[i] = (vxc_band){strips->first_row + strip * strips->height,
-                                     VXC_CLAMP(spread, 1, 4), spacing, reach, DIRECTIONS};
-    }
+    int spread = strips->count < 8 ? (strips->count + 1) / 2 : 2;
+    pass result = {survey, guess, strips->count < 8 ? 1 : VXC_MAX((int)(room - 1) / 2, 1)};
+    double first = (strips->count - 1) / 2.0;
+    if (result.count > 1) /* between strips, where a small tilt changes the noise least */
+        first = floor(first - result.count + 1) + 0.5;
+    for (int i = 0; i < result.count; i++)
+        result.bands[i] = (vxc_band){strips->first_row + (first + 2 * i) * strips->height,
+                                     spread,
+                                     spacing,
+                                     reach,
+                                     DIRECTIONS,
+                                     .turns = !survey->held};
     return result;
 }
 
@@ -47,74 +51,81 @@ static vxc_status run_pass(pass *job, vxc_guess guess) {
     return vxc_pool_run(job->survey->pool, job->count, compare, job);
 }
 
-/* Levers are measured, since a band's features need not be at its middle, and a ball looks the
- * same at every tilt. */
-static vxc_status measure_levers(fit *line) {
-    const vxc_geometry *geometry = line->last.survey->geometry;
-    double middle = vxc_tilt_lever(geometry, (geometry->detector.rows - 1) / 2.0);
-    double longest = vxc_tilt_lever(geometry, -0.5) - middle;
-    double nudge = 0.2 * line->last.bands[0].spacing / longest;
-    pass turned = line->last;
-    vxc_guess guess = {turned.guess.center - nudge * middle, turned.guess.tilt + nudge,
-                       turned.guess.sense};
-    VXC_TRY(run_pass(&turned, guess));
-    for (int i = 0; i < turned.count; i++)
-        for (int part = 0; part < VXC_PARTS; part++) {
-            const vxc_match *from = &line->last.matches[i][part], *to = &turned.matches[i][part];
-            double lever = VXC_CLAMP((from->shift - to->shift) / nudge, -longest, longest);
-            bool sound = fmax(fabs(from->shift), fabs(to->shift)) < 0.5 * turned.bands[i].spacing &&
-                         isfinite(from->error + to->error);
-            line->levers[i][part] =
-                sound ? middle + lever : vxc_tilt_lever(geometry, turned.bands[i].row);
-        }
-    return VXC_OK;
+/* One equation: y = center * the centre's change + x * the tilt's. */
+typedef struct {
+    double center, x, y, variance;
+} equation;
+
+/* Away from the source's plane, a slanting edge is not seen alike from both ends, which passes for
+ * a tilt of about this much. Over a full turn that mostly cancels, and in the mean image wholly. */
+static double cone_error(const pass *job, int band, int part) {
+    const vxc_geometry *geometry = job->survey->geometry;
+    const vxc_strips *strips = job->survey->strips;
+    const double *pitch = geometry->detector.pitch;
+    double height = vxc_tilt_lever(geometry, job->bands[band].row) * pitch[VXC_COLUMN];
+    double slope = hypot(height / geometry->sdd - tan(geometry->lean),
+                         strips->height * pitch[VXC_ROW] / geometry->sdd / 2);
+    if (geometry->parallel && geometry->lean == 0)
+        return 0;
+    return slope * (!strips->full ? 0.15 : part == VXC_MOVING ? 0.03 : 0);
 }
 
 /* A still image may be the detector's own, so it must match well, and is never trusted as far. */
-static double variance_of(const pass *job, int band, int part) {
-    const vxc_match *match = &job->matches[band][part];
-    if (match->mismatch > (part == VXC_STILL ? 0.5 : 0.95) * match->energy)
-        return INFINITY;
-    double least = (part == VXC_STILL ? 0.015 : 0.005) * job->bands[band].spacing;
-    return match->error * match->error + least * least;
+static int list_equations(equation *list, const pass *job) {
+    int count = 0;
+    for (int band = 0; band < job->count; band++)
+        for (int part = 0; part < VXC_PARTS; part++) {
+            const vxc_match *match = &job->matches[band][part];
+            if (isinf(match->error) ||
+                match->mismatch > (part == VXC_STILL ? 0.5 : 0.95) * match->energy)
+                continue;
+            const vxc_band *where = &job->bands[band];
+            double least = (part == VXC_STILL ? 0.015 : 0.005) * where->spacing;
+            double cone = cone_error(job, band, part);
+            double slant = match->lever - vxc_tilt_lever(job->survey->geometry, where->row);
+            list[count++] = (equation){1, match->lever, match->shift,
+                                       pow(match->error, 2) + least * least + pow(cone * slant, 2)};
+            if (isfinite(match->turn_error))
+                list[count++] = (equation){0, 1, match->turn,
+                                           pow(match->turn_error, 2) +
+                                               pow(least / where->reach, 2) + cone * cone};
+        }
+    return count;
 }
 
 /* Weighted least squares, in which outliers lose their weight. Returns the largest move. */
 static double take_step(fit *line) {
     const pass *job = &line->last;
-    double center = 0, tilt = 0, largest = 0;
+    equation list[MOST_BANDS * VXC_PARTS * 2];
+    int count = list_equations(list, job);
+    double center = 0, tilt = 0;
     line->axis_error = line->center_error = line->tilt_error = INFINITY;
-    for (int round = 0; round < 8; round++) {
-        double w = 0, wx = 0, wy = 0, wxx = 0, wxy = 0, misfit = 0, terms = 0;
-        for (int i = 0; i < job->count * VXC_PARTS; i++) {
-            int band = i / VXC_PARTS, part = i % VXC_PARTS;
-            double x = line->levers[band][part], y = job->matches[band][part].shift;
-            double miss = y - center - tilt * x, variance = variance_of(job, band, part);
-            double weight = 1 / (variance + (round ? miss * miss / 4 : 0));
-            w += weight;
-            wx += weight * x;
-            wy += weight * y;
-            wxx += weight * x * x;
-            wxy += weight * x * y;
+    for (int round = 0; count && round < 8; round++) {
+        double cc = 0, cx = 0, cy = 0, xx = 0, xy = 0, misfit = 0;
+        for (const equation *e = list; e < list + count; e++) {
+            double miss = e->y - center * e->center - tilt * e->x;
+            double weight = 1 / (e->variance + (round ? miss * miss / 4 : 0));
+            cc += weight * e->center;
+            cx += weight * e->center * e->x;
+            cy += weight * e->center * e->y;
+            xx += weight * e->x * e->x;
+            xy += weight * e->x * e->y;
             misfit += weight * miss * miss;
-            terms += weight > 0;
         }
-        if (!(w > 0))
-            return 0;
         /* The last term keeps a tilt that the data cannot tell from wandering. */
-        double firmness = wxx - wx * wx / w + pow(2 * VXC_DEGREE, -2);
-        tilt = job->survey->held ? 0 : (wxy - wx * wy / w) / firmness;
-        center = (wy - tilt * wx) / w;
-        double scale = sqrt(2 * fmax(misfit / fmax(terms - 2, 1), 1)); /* 2 for the overlap */
-        line->axis_error = scale / sqrt(w);
+        double firmness = xx - cx * cx / cc + pow(2 * VXC_DEGREE, -2);
+        tilt = job->survey->held ? 0 : (xy - cx * cy / cc) / firmness;
+        center = (cy - tilt * cx) / cc;
+        double scale = sqrt(2 * fmax(misfit / VXC_MAX(count - 2, 1), 1)); /* 2 for the overlap */
+        line->axis_error = scale / sqrt(cc);
         line->tilt_error = job->survey->held ? 0 : scale / sqrt(firmness);
-        line->center_error = hypot(line->axis_error, line->tilt_error * wx / w);
+        line->center_error = hypot(line->axis_error, line->tilt_error * cx / cc);
     }
     line->guess.center += center;
     line->guess.tilt += tilt;
-    for (int i = 0; i < job->count; i++)
-        largest = fmax(largest, fabs(center + tilt * line->levers[i][VXC_MOVING]));
-    return largest;
+    const vxc_geometry *geometry = job->survey->geometry;
+    return fmax(fabs(center + tilt * vxc_tilt_lever(geometry, 0)),
+                fabs(center + tilt * vxc_tilt_lever(geometry, geometry->detector.rows - 1)));
 }
 
 static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess guess,
@@ -123,8 +134,6 @@ static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess gue
     double moved = INFINITY;
     for (int step = 0; step < MOST_STEPS && moved > 0.03 * spacing; step++) {
         VXC_TRY(run_pass(&line->last, line->guess));
-        if (!survey->held && moved > 0.3 * spacing)
-            VXC_TRY(measure_levers(line));
         moved = take_step(line);
     }
     return VXC_OK;

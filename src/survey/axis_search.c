@@ -108,9 +108,9 @@ static minimum find_minimum(const search *job, int part) {
 /* How far a minimum stands out, from 0 to 1; 0 if chance could have made it. About one sample in
  * five is independent. */
 static double distinction(minimum found) {
-    double gap = found.rival - found.cost;
-    double chance = 3 * sqrt(found.cost * (2 - found.cost) * 5 / fmax(found.samples, 1));
-    return gap > fmax(chance, 0.05) ? gap / found.rival : 0;
+    double gap = found.rival - found.cost, chance = sqrt(5 / fmax(found.samples, 1));
+    bool real = 1 - found.cost > tanh(4.5 * chance);
+    return real && gap > fmax(2 * chance * found.cost, 0.05) ? gap / found.rival : 0;
 }
 
 /* Each point is the least of the candidates that it stands for. */

@@ -20,8 +20,11 @@ typedef struct {
     const vxc_strips *strips;
     int width, directions;
     place *places;
-    float *raw;       /* one line */
-    float *slopes[2]; /* from each end, [direction][width], and then the still part; NaN if none */
+    float *raw; /* one line */
+
+    /* From each end, [direction][width], then the still parts: of the rays compared, and of all
+     * views. NaN stands for no sample. */
+    float *slopes[2];
 } comparison;
 
 /* Where a ray meets the detector: mm across the axis and along it. `side` is mm from the axis, or
@@ -149,103 +152,163 @@ static void gather(comparison *job, int most) {
         }
 }
 
-static void average_end(const comparison *job, int end, bool all_views) {
-    ptrdiff_t width = job->width;
-    float *still = job->slopes[end] + job->directions * width;
-    for (int i = 0; i < width; i++) {
-        if (all_views) {
-            const place *where = place_from(job, end, i);
-            const float *mean = vxc_strip(job->strips, job->strips->views, 0);
-            job->raw[i] = where->taps ? sample(mean, where) : NAN;
-            continue;
-        }
-        double sum = 0, count = 0;
-        for (ptrdiff_t at = i; at < job->directions * width; at += width)
-            if (!isnan(job->slopes[0][at] + job->slopes[1][at])) {
-                sum += job->slopes[end][at];
+/* A few directions have no mean to speak of. They are then matched whole, as the still part, and
+ * what moves is told by the mean of all views. */
+static void split(const comparison *job, bool all_views) {
+    ptrdiff_t width = job->width, size = job->directions * width;
+    float *a = job->slopes[0], *b = job->slopes[1];
+    for (ptrdiff_t i = 0; i < width; i++) {
+        double sums[2] = {0}, count = 0;
+        for (ptrdiff_t at = i; at < size; at += width)
+            if (!isnan(a[at] + b[at])) {
+                sums[0] += a[at];
+                sums[1] += b[at];
                 count++;
             }
-        still[i] = count ? (float)(sum / count) : NAN;
+        a[size + i] = count ? (float)(sums[0] / count) : NAN;
+        b[size + i] = count ? (float)(sums[1] / count) : NAN;
     }
-    if (all_views)
-        differentiate(still, job->raw, job->width);
+    const float *mean = vxc_strip(job->strips, job->strips->views, 0);
+    bool few = job->directions < 3;
+    for (int end = 0; end < 2; end++) {
+        float *still = job->slopes[end] + size + (few ? width : 0);
+        for (int i = 0; (few || all_views) && i < width; i++) {
+            const place *where = place_from(job, end, i);
+            job->raw[i] = where->taps ? sample(mean, where) : NAN;
+        }
+        if (few || all_views)
+            differentiate(still, job->raw, job->width);
+        for (float *line = job->slopes[end]; line < job->slopes[end] + size; line += width)
+            for (int i = 0; i < width; i++)
+                line[i] -= still[i];
+    }
 }
 
-static void find_still_part(const comparison *job, bool all_views) {
-    average_end(job, 0, all_views);
-    average_end(job, 1, all_views);
+/* For the residual a - b, and its derivatives by a shift (s) and by a turn (t): the products of the
+ * residual with each, and of each with each. The latter take one factor from a and one from b, so
+ * that noise adds nothing to them. */
+typedef struct {
+    double rs, rt, ss, st, tt;
+} moments;
+
+enum { BLOCKS = SECTORS * CHUNKS };
+
+/* The samples are the mean of two comparisons, which differ by a turn of 1. */
+static void add_line(vxc_match *match, moments chunks[CHUNKS], const comparison *one,
+                     const comparison *two, int line) {
+    ptrdiff_t at = (ptrdiff_t)line * one->width;
+    const float *a1 = one->slopes[0] + at, *b1 = one->slopes[1] + at;
+    const float *a2 = two->slopes[0] + at, *b2 = two->slopes[1] + at;
+    for (int chunk = 0, i = 1; chunk < CHUNKS; chunk++) {
+        moments *sum = &chunks[chunk];
+        for (int end = (chunk + 1) * (one->width - 1) / CHUNKS; i < end; i++) {
+            double a = (a1[i] + a2[i]) / 2, b = (b1[i] + b2[i]) / 2;
+            double as = (a1[i + 1] - a1[i - 1]) / 2, bs = (b1[i + 1] - b1[i - 1]) / 2;
+            double ta = a2[i] - a1[i], tb = b1[i] - b2[i];
+            if (isnan(a + b + as + bs))
+                continue;
+            sum->rs += (a - b) * (as + bs);
+            sum->rt += (a - b) * (ta + tb);
+            sum->ss += 4 * as * bs;
+            sum->st += 2 * (as * tb + bs * ta);
+            sum->tt += 4 * ta * tb;
+            match->energy += a * a + b * b;
+            match->mismatch += (a - b) * (a - b);
+            match->samples++;
+        }
+    }
 }
 
-/* The shift is a Newton step on the correlation of a and b, in which noise has no mean part. Its
- * error is from the residual, and from how far blocks of the band disagree. */
-static vxc_match match(const comparison *job, int first, int lines, double spacing) {
-    double pull[SECTORS][CHUNKS] = {0}, stiffness[SECTORS][CHUNKS] = {0};
-    double pulls = 0, stiffnesses = 0, width = job->width;
-    vxc_match result = {.error = INFINITY};
-    for (int line = 0; line < lines; line++) {
-        const float *a = job->slopes[0] + (ptrdiff_t)(first + line) * job->width;
-        const float *b = job->slopes[1] + (ptrdiff_t)(first + line) * job->width;
-        for (int chunk = 0, i = 1, sector = line * SECTORS / lines; chunk < CHUNKS; chunk++)
-            for (int end = (int)((chunk + 1) * (width - 1) / CHUNKS); i < end; i++) {
-                double da = (a[i + 1] - a[i - 1]) / 2, db = (b[i + 1] - b[i - 1]) / 2;
-                double x = a[i], y = b[i], term = (x - y) * (da + db);
-                if (isnan(term))
-                    continue;
-                pull[sector][chunk] += term;
-                stiffness[sector][chunk] += 4 * da * db;
-                result.energy += x * x + y * y;
-                result.mismatch += (x - y) * (x - y);
-                result.samples++;
-            }
+/* A Newton step along `shift` shifts and `turn` turns. Its error is from the residual, and from how
+ * far the blocks disagree. */
+static double solve(double *error, const moments blocks[BLOCKS], double shift, double turn,
+                    const vxc_match *match, double limit) {
+    double pull[BLOCKS], stiffness[BLOCKS], pulls = 0, stiffnesses = 0, scatter = 0;
+    for (int i = 0; i < BLOCKS; i++) {
+        const moments *m = &blocks[i];
+        pulls += pull[i] = shift * m->rs + turn * m->rt;
+        stiffnesses += stiffness[i] = shift * (shift * m->ss + 2 * turn * m->st) + turn * turn * m->tt;
     }
-    double rounding = result.samples * pow(job->strips->least * job->strips->bin / spacing, 2);
+    if (!(stiffnesses > 1e-12 * match->energy))
+        return 0;
+    double step = VXC_CLAMP(pulls / stiffnesses, -limit, limit);
+    for (int i = 0; i < BLOCKS; i++)
+        scatter += pow(pull[i] - step * stiffness[i], 2);
+    double residual = fmax(match->mismatch - step * step * stiffnesses, 0.1 * match->mismatch);
+    *error = sqrt(scatter / stiffnesses + 4 * residual / match->samples) / sqrt(stiffnesses);
+    return -step;
+}
+
+static vxc_match match(const comparison *one, const comparison *two, vxc_range lines,
+                       double spacing, double nudge) {
+    moments blocks[BLOCKS] = {0};
+    vxc_match result = {.error = INFINITY, .turn_error = INFINITY};
+    for (int line = 0; line < lines.count; line++)
+        add_line(&result, blocks + (ptrdiff_t)(line * SECTORS / lines.count) * CHUNKS, one, two,
+                 lines.first + line);
+    double rounding = result.samples * pow(one->strips->least * one->strips->bin / spacing, 2);
     result.energy += rounding;
     result.mismatch += rounding;
-    for (int i = 0; i < SECTORS * CHUNKS; i++) {
-        pulls += pull[i / CHUNKS][i % CHUNKS];
-        stiffnesses += stiffness[i / CHUNKS][i % CHUNKS];
-    }
-    if (!(stiffnesses > rounding && result.mismatch < result.energy))
+    if (!(result.mismatch < result.energy))
         return result;
-    double step = VXC_CLAMP(pulls / stiffnesses, -1, 1), scatter = 0;
-    for (int i = 0; i < SECTORS * CHUNKS; i++)
-        scatter += pow(pull[i / CHUNKS][i % CHUNKS] - step * stiffness[i / CHUNKS][i % CHUNKS], 2);
-    double residual = fmax(result.mismatch - step * step * stiffnesses, 0.1 * result.mismatch);
-    result.shift = -step * spacing;
-    result.error = spacing * sqrt(scatter / (stiffnesses * stiffnesses) +
-                                  4 * residual / result.samples / stiffnesses);
+    result.shift = spacing * solve(&result.error, blocks, 1, 0, &result, 1);
+    result.error *= spacing;
+    if (one == two || isinf(result.error))
+        return result;
+    double ss = 0, st = 0;
+    for (int i = 0; i < BLOCKS; i++) {
+        ss += blocks[i].ss;
+        st += blocks[i].st;
+    }
+    result.lever = st / ss * spacing / nudge;
+    result.turn = nudge * solve(&result.turn_error, blocks, -st / ss, 1, &result, 20);
+    result.turn_error *= nudge;
     return result;
+}
+
+/* Free its places and `raw`, also after a failure. */
+static vxc_status compare(comparison *job, const vxc_strips *strips, const vxc_geometry *geometry,
+                          vxc_guess guess, const vxc_band *band, vxc_report *report) {
+    int half = (int)(band->reach / band->spacing), width = 2 * half + 1;
+    ptrdiff_t floats = (ptrdiff_t)(band->directions + 2) * width;
+    *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(place)),
+                        .raw = calloc((size_t)(width + 2 * floats), sizeof(float))};
+    if (!job->places || !job->raw)
+        return vxc_no_memory(report);
+    job->slopes[0] = job->raw + width;
+    job->slopes[1] = job->slopes[0] + floats;
+    for (int i = 0; i < width; i++)
+        locate(&job->places[i], strips, geometry, guess, band, (i - half) * band->spacing);
+    gather(job, band->directions);
+    split(job, band->all_views);
+    return VXC_OK;
+}
+
+/* The guess, turned about the point where the band crosses the axis. */
+static vxc_guess turned(vxc_guess guess, double lever, double angle) {
+    double tilt = guess.tilt + angle;
+    return (vxc_guess){guess.center - lever * (tan(tilt) - tan(guess.tilt)), tilt, guess.sense};
 }
 
 vxc_status vxc_compare_band(vxc_match matches[VXC_PARTS], const vxc_strips *strips,
                             const vxc_geometry *geometry, vxc_guess guess, const vxc_band *band,
                             vxc_report *report) {
-    int half = (int)(band->reach / band->spacing), width = 2 * half + 1;
-    ptrdiff_t floats = (ptrdiff_t)(band->directions + 1) * width;
-    comparison job = {strips, width, .places = calloc((size_t)width, sizeof(place)),
-                      .raw = calloc((size_t)(width + 2 * floats), sizeof(float))};
-    vxc_status status = job.places && job.raw ? VXC_OK : vxc_no_memory(report);
-    if (status == VXC_OK) {
-        job.slopes[0] = job.raw + width;
-        job.slopes[1] = job.slopes[0] + floats;
-        for (int i = 0; i < width; i++)
-            locate(&job.places[i], strips, geometry, guess, band, (i - half) * band->spacing);
-        gather(&job, band->directions);
-        /* A few directions have no mean to speak of. They are then matched whole, as still. */
-        bool few = job.directions < 3;
-        find_still_part(&job, band->all_views && !few);
-        matches[VXC_STILL] = match(&job, job.directions, 1, band->spacing);
-        if (few)
-            find_still_part(&job, true);
-        for (int end = 0; end < 2; end++) {
-            const float *still = job.slopes[end] + (ptrdiff_t)job.directions * width;
-            for (float *line = job.slopes[end]; line < still; line += width)
-                for (int i = 0; i < width; i++)
-                    line[i] -= still[i];
-        }
-        matches[VXC_MOVING] = match(&job, 0, job.directions, band->spacing);
+    double lever = vxc_tilt_lever(geometry, band->row);
+    double nudge = band->turns ? 0.1 * band->spacing / fmax(band->reach, 16) : 0;
+    comparison one, two = {0};
+    vxc_status status =
+        compare(&one, strips, geometry, turned(guess, lever, -nudge / 2), band, report);
+    if (status == VXC_OK && band->turns)
+        status = compare(&two, strips, geometry, turned(guess, lever, nudge / 2), band, report);
+    for (int part = 0; status == VXC_OK && part < VXC_PARTS; part++) {
+        vxc_range lines =
+            part == VXC_MOVING ? (vxc_range){0, one.directions} : (vxc_range){one.directions, 1};
+        matches[part] = match(&one, band->turns ? &two : &one, lines, band->spacing, nudge);
+        matches[part].lever += lever;
     }
-    free(job.raw);
-    free(job.places);
+    free(one.raw);
+    free(one.places);
+    free(two.raw);
+    free(two.places);
     return status;
 }

@@ -22,6 +22,7 @@ typedef struct vxc_band {
     /* What stands still is the mean over all views. Without this, it is the mean over the rays
      * compared, which in a short scan takes in more of the sample, but is alike from both ends. */
     bool all_views;
+    bool turns; /* also find what a change of tilt would do */
 } vxc_band;
 
 /* How two sets of slopes across the axis, a and b, agree. */
@@ -29,6 +30,10 @@ typedef struct vxc_match {
     double energy, mismatch; /* the sums of a^2 + b^2 and of (a - b)^2; equal if unrelated */
     double samples;
     double shift, error; /* columns to add to the centre; the error is infinite without a match */
+
+    /* With `turns`. A radian of tilt acts as a shift by `lever`, which is not the band's height if
+     * its edges slant. What else it does gives `turn`, in radians to add to the tilt. */
+    double lever, turn, turn_error;
 } vxc_match;
 
 /* What changes from view to view cannot be a pattern of the detector's. */
