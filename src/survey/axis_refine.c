@@ -25,14 +25,11 @@ static pass lay_out(const vxc_axis_survey *survey, vxc_guess guess, double spaci
     double reach = vxc_axis_reach(survey->geometry, guess.center);
     double fall = fabs(tan(guess.tilt)) * reach * pitch[VXC_COLUMN] / pitch[VXC_ROW];
     double room = strips->count - 1 - 2 * fmin(fall / strips->height, strips->count / 4.0);
-    int spread = strips->count < 8 ? (strips->count + 1) / 2 : 2;
     pass result = {survey, guess, strips->count < 8 ? 1 : VXC_MAX((int)(room - 1) / 2, 1)};
-    double first = (strips->count - 1) / 2.0;
-    if (result.count > 1) /* between strips, where a small tilt changes the noise least */
-        first = floor(first - result.count + 1) + 0.5;
+    double first = (strips->count + 1) / 2.0 - result.count;
     for (int i = 0; i < result.count; i++)
         result.bands[i] = (vxc_band){strips->first_row + (first + 2 * i) * strips->height,
-                                     spread,
+                                     1,
                                      spacing,
                                      reach,
                                      DIRECTIONS,
@@ -64,7 +61,7 @@ static double cone_error(const pass *job, int band, int part) {
     const double *pitch = geometry->detector.pitch;
     double height = vxc_tilt_lever(geometry, job->bands[band].row) * pitch[VXC_COLUMN];
     double slope = hypot(height / geometry->sdd - tan(geometry->lean),
-                         strips->height * pitch[VXC_ROW] / geometry->sdd / 2);
+                         strips->height * pitch[VXC_ROW] / geometry->sdd);
     if (geometry->parallel && geometry->lean == 0)
         return 0;
     return slope * (!strips->full ? 0.15 : part == VXC_MOVING ? 0.03 : 0);

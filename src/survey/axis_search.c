@@ -50,7 +50,7 @@ static vxc_status try_candidate(void *context, int64_t index, int worker) {
     guess.center = job->centers[index];
     for (int i = 0; i < job->bands.count; i++) {
         const vxc_band band = {band_row(job, i),
-                               1,
+                               0.25,
                                spacing_at(job, guess.center),
                                vxc_axis_reach(geometry, guess.center),
                                DIRECTIONS,

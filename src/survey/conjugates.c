@@ -44,6 +44,29 @@ static double meet(double at[2], const vxc_geometry *geometry, double side, doub
     return 1 / (depth * depth);
 }
 
+/* A band is tilted by shifting its strips, which leaves each strip's own height upright and a
+ * sample's width level. Shifting them further by this share makes up for that: it is the difference
+ * of those two variances, over the band's. */
+static double extra_shear(const vxc_strips *strips, const double pitch[2], const vxc_band *band) {
+    double width = band->spacing * pitch[VXC_COLUMN] / (strips->height * pitch[VXC_ROW]);
+    double excess = VXC_STRIP_SIGMA * VXC_STRIP_SIGMA - width * width / 3;
+    return band->spread < VXC_STRIP_SIGMA ? 0 : fmax(excess / pow(band->spread, 2), -1);
+}
+
+/* Gives the strips around `strip` weights that sum to 1. */
+static vxc_range weigh(double weights[MOST_TAPS], const vxc_strips *strips, double strip,
+                       double spread) {
+    int first = VXC_MAX((int)floor(strip - 4 * spread + 1e-3) + 1, 0);
+    int last = VXC_MIN((int)ceil(strip + 4 * spread - 1e-3) - 1, strips->count - 1);
+    vxc_range range = {first, VXC_MIN(last - first + 1, MOST_TAPS)};
+    double total = 0;
+    for (int i = 0; i < range.count; i++)
+        total += weights[i] = exp(-pow((first + i - strip) / spread, 2) / 2);
+    for (int i = 0; i < range.count; i++)
+        weights[i] /= total;
+    return range;
+}
+
 static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geometry,
                    vxc_guess guess, const vxc_band *band, double columns) {
     const double *pitch = geometry->detector.pitch, middle = geometry->detector.center[VXC_ROW];
@@ -55,33 +78,26 @@ static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geom
                   band->spacing / strips->bin;
     double row = middle - (at[1] * level - at[0] * lean) / pitch[VXC_ROW];
     double strip = VXC_CLAMP((row - strips->first_row) / strips->height, 0, strips->count - 1);
-    double total = 0;
+    double weights[MOST_TAPS], shear = extra_shear(strips, pitch, band), centroid = 0;
+    vxc_range used = weigh(weights, strips, strip, band->spread);
+    const double *rows = strips->rows + used.first;
+    for (int i = 0; i < used.count; i++)
+        centroid += weights[i] * rows[i];
     *to = (place){geometry->parallel ? 0 : guess.sense * side / geometry->sdd};
-    for (int k = VXC_MAX((int)floor(strip - band->spread) + 1, 0);
-         k < strips->count && to->taps < MOST_TAPS; k++) {
-        double weight = 1 - fabs(k - strip) / band->spread;
-        if (weight < 1e-6 && k > strip)
-            break;
-        double up = (middle - strips->first_row - k * strips->height) * pitch[VXC_ROW];
+    for (int i = 0; i < used.count; i++) {
+        double up = (middle - rows[i] - (rows[i] - centroid) * shear) * pitch[VXC_ROW];
         double column = guess.center + (at[0] + up * lean) / level / pitch[VXC_COLUMN];
         double x = (column + 0.5) / strips->bin;
-        if (!(x - half >= 0 && x + half < strips->columns)) {
-            to->taps = 0;
+        if (!(x - half >= 0 && x + half < strips->columns))
             return;
-        }
-        if (weight < 1e-6)
-            continue;
-        tap *next = &to->tap[to->taps++];
         for (int edge = 0; edge < 2; edge++) {
             double where = edge ? x + half : x - half;
-            next->at[edge] = k * (strips->columns + 1) + (int)where;
-            next->fraction[edge] = (float)(where - (int)where);
+            to->tap[i].at[edge] = (used.first + i) * (strips->columns + 1) + (int)where;
+            to->tap[i].fraction[edge] = (float)(where - (int)where);
         }
-        next->weight = (float)weight;
-        total += weight;
+        to->tap[i].weight = (float)(weights[i] / (2 * half));
     }
-    for (int i = 0; i < to->taps; i++)
-        to->tap[i].weight /= (float)(2 * half * total);
+    to->taps = used.count;
 }
 
 static inline float sample(const float *sums, const place *where) {

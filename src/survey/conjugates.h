@@ -14,7 +14,7 @@ typedef struct vxc_guess {
 /* What is compared: a band across the axis, sampled at even fan angles. */
 typedef struct vxc_band {
     double row;     /* of the detector, at which the band's middle crosses the axis */
-    double spread;  /* strips from there to where its weight has fallen to 0; from 1 to 4 */
+    double spread;  /* the deviation of its Gaussian weight, in strips; at most 1 */
     double spacing; /* columns of the detector between samples */
     double reach;   /* and from the axis to the last one */
     int directions; /* at most */

@@ -6,7 +6,7 @@ enum {
     PAIRED_VIEWS = 256, /* at most, of those whose rays are measured twice */
     OTHER_VIEWS = 40,   /* at most, of the rest: they show what is fixed to the detector */
     MOST_COLUMNS = 1280,
-    ROWS_A_STRIP = 8,
+    PIXELS = 48 << 20, /* of the paired views; to stay within that, rows are skipped */
     EXTRA_SLOTS = 1 + 2 * VXC_END_VIEWS
 };
 
@@ -20,7 +20,8 @@ typedef struct {
     const vxc_source *source;
     const vxc_levels *levels;
     int view_of[VXC_MOST_KEPT + EXTRA_SLOTS]; /* for each slot; -1 for the mean */
-    int first_slot, top;                      /* of this round; the first row that is used */
+    int row_step[VXC_MOST_KEPT + EXTRA_SLOTS];
+    int first_slot; /* of this round */
     vxc_report *report;
 } reading;
 
@@ -55,6 +56,8 @@ static void keep_views(reading *job, const stop *stops, int count, const vxc_geo
     for (int i = 0; i < count; i++)
         paired += fmin(stops[i].angle, span - stops[i].angle) <= near;
     const int strides[] = {VXC_DIVIDE_UP(count, OTHER_VIEWS), VXC_DIVIDE_UP(paired, PAIRED_VIEWS)};
+    double share = (double)detector->columns * detector->rows / PIXELS;
+    const double skips[] = {4 * OTHER_VIEWS * share, paired * share / strides[1]};
     for (int i = 0; i < count; i++) {
         bool is_paired = fmin(stops[i].angle, span - stops[i].angle) <= near;
         if (i % strides[is_paired] && (strips->full || i < count - 1))
@@ -62,6 +65,7 @@ static void keep_views(reading *job, const stop *stops, int count, const vxc_geo
         if (strips->views == VXC_MOST_KEPT)
             break;
         strips->angles[strips->views] = stops[i].angle;
+        job->row_step[strips->views] = (int)fmin(skips[is_paired], (strips->height - 1) / 4) + 1;
         job->view_of[strips->views++] = stops[i].view;
     }
     strips->angles[strips->views] = 2 * VXC_PI;
@@ -90,40 +94,77 @@ static vxc_status choose_views(reading *job, const vxc_design *design) {
     return VXC_OK;
 }
 
-/* Adds a row's line integrals to a strip. `row` is a buffer. */
-static void add_row(float *line, float *row, const vxc_strips *strips, const vxc_preparation *p,
-                    const void *pixels, int y, float weight) {
+/* `row` has room for the detector's columns, and is left with the strips'. */
+static void read_row(float *row, const vxc_strips *strips, const vxc_preparation *p,
+                     const void *pixels, int y) {
     for (int x = 0, bad = 0; x < p->columns; x++)
         row[x] = vxc_binned(p, pixels, y, x, &bad);
     for (int x = 0, end = p->counts ? p->columns : 0; x < end; x++)
         row[x] = -vxc_log(row[x]);
-    for (int part = 0; part < strips->bin; part++)
-        for (int x = 0; x < strips->columns; x++)
-            line[x] += weight * row[x * strips->bin + part];
+    for (int x = 0; strips->bin > 1 && x < strips->columns; x++) {
+        float sum = 0;
+        for (int part = 0; part < strips->bin; part++)
+            sum += row[x * strips->bin + part];
+        row[x] = sum / (float)strips->bin;
+    }
+}
+
+static double weight_of(const vxc_strips *strips, int strip, int row) {
+    double away = (row - strips->first_row) / strips->height - strip;
+    return fabs(away) < 3 ? exp(-pow(away / VXC_STRIP_SIGMA, 2) / 2) : 0;
+}
+
+static void find_centroids(vxc_strips *strips, int rows) {
+    for (int strip = 0; strip < strips->count; strip++) {
+        double total = 0, moment = 0;
+        for (int row = 0; row < rows; row++) {
+            total += weight_of(strips, strip, row);
+            moment += weight_of(strips, strip, row) * row;
+        }
+        strips->rows[strip] = moment / total;
+    }
+}
+
+/* Which rows are skipped differs from view to view, or that too would be a pattern. */
+static void fill_slot(const reading *job, int slot, const void *pixels, float *row) {
+    const vxc_strips *strips = job->strips;
+    const vxc_source *source = job->source;
+    vxc_preparation p = vxc_preparation_for(job->levels, source->stored, source->columns, 1,
+                                            (vxc_range){0, source->rows});
+    p.bin = 1; /* which the compiler can use */
+    float totals[VXC_MOST_STRIPS] = {0};
+    int step = VXC_MAX(job->row_step[slot], 1), columns = strips->columns;
+    for (int y = (int)(fmod(slot * slot * 0.618034, 1) * step); y < source->rows; y += step) {
+        read_row(row, strips, &p, pixels, y);
+        for (int k = 0; k < strips->count; k++) {
+            float weight = (float)weight_of(strips, k, y), *line = vxc_strip(strips, slot, k) + 1;
+            if (weight == 0)
+                continue;
+            totals[k] += weight;
+            for (int x = 0; x < columns; x++)
+                line[x] += weight * row[x];
+        }
+    }
+    for (int k = 0; k < strips->count; k++)
+        for (int x = 1; x <= columns; x++)
+            vxc_strip(strips, slot, k)[x] /= totals[k];
 }
 
 /* One read for each view, since a compressed or turned image costs as much in part as whole. */
 static vxc_status read_slot(void *context, int64_t index, int worker) {
     const reading *job = context;
-    const vxc_strips *strips = job->strips;
     const vxc_source *source = job->source;
-    int slot = job->first_slot + (int)index, height = (int)strips->height;
+    int slot = job->first_slot + (int)index;
     if (job->view_of[slot] < 0)
         return VXC_OK;
-    vxc_range rows = {job->top, strips->count * height};
-    vxc_preparation p = vxc_preparation_for(job->levels, source->stored, source->columns, 1, rows);
-    p.bin = 1; /* which the compiler can use */
+    vxc_range rows = {0, source->rows};
     void *pixels = malloc((size_t)rows.count * vxc_source_row_bytes(source));
     float *row = calloc((size_t)source->columns, sizeof *row);
     vxc_status status = pixels && row
                             ? source->read(source, job->view_of[slot], rows, pixels, job->report)
                             : vxc_no_memory(job->report);
-    int taken = VXC_MIN(height, ROWS_A_STRIP);
-    for (int strip = 0; status == VXC_OK && strip < strips->count; strip++)
-        for (int i = 0; i < taken; i++)
-            add_row(vxc_strip(strips, slot, strip) + 1, row, strips, &p, pixels,
-                    strip * height + (2 * i + 1) * height / (2 * taken),
-                    1 / (float)(taken * strips->bin));
+    if (status == VXC_OK)
+        fill_slot(job, slot, pixels, row);
     free(row);
     free(pixels);
     return status;
@@ -184,7 +225,8 @@ vxc_status vxc_strips_read(vxc_strips *strips, const vxc_design *design, const v
                            .first_row = top + (height - 1) / 2.0,
                            .height = height,
                            .full = design->orbit.full};
-    reading job = {strips, views, levels, .top = top, .report = report};
+    reading job = {strips, views, levels, .report = report};
+    find_centroids(strips, views->rows);
     VXC_TRY(choose_views(&job, design));
     VXC_TRY(allocate(strips, report));
     int slots = strips->views + EXTRA_SLOTS, round = 8 * vxc_pool_size(pool);
@@ -206,6 +248,8 @@ vxc_status vxc_strips_merge(vxc_strips *merged, const vxc_strips *strips, int mo
     merged->count /= group;
     merged->first_row += (first + (group - 1) / 2.0) * strips->height;
     merged->height *= group;
+    for (int strip = 0; strip < merged->count; strip++)
+        merged->rows[strip] = merged->first_row + strip * merged->height;
     VXC_TRY(allocate(merged, report));
     for (int slot = 0; slot <= strips->views; slot++)
         for (int strip = 0; strip < merged->count * group; strip++) {

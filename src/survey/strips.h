@@ -1,4 +1,5 @@
-/* The little of a scan that calibration keeps: some views, each averaged into horizontal strips. */
+/* The little of a scan that calibration keeps: some views, each averaged into horizontal strips.
+ * Strips overlap smoothly, as Gaussians: hard borders would be a pattern with no tilt. */
 #pragma once
 
 #include "backend/backend.h"
@@ -7,12 +8,15 @@
 
 enum { VXC_MOST_STRIPS = 24, VXC_MOST_KEPT = 304, VXC_END_VIEWS = 3, VXC_ANGLE_BUCKETS = 1024 };
 
+#define VXC_STRIP_SIGMA 0.8 /* in strips */
+
 /* A line holds running sums of line integrals, so that a mean over any width costs the same. The
  * slots are the kept views in order of angle, their mean, and the scan's first and last views. */
 typedef struct vxc_strips {
     int views, count;
     int columns, bin;         /* each column stands for `bin` of the detector's */
     double first_row, height; /* the middle of strip 0, and the rows from strip to strip */
+    double rows[VXC_MOST_STRIPS]; /* their centroids, which the detector's ends push inward */
     float *sums;              /* [slot][strip][columns + 1] */
     double least;             /* smaller differences may be rounding */
 
