@@ -4,8 +4,8 @@
 
 #include "job.h"
 
-extern const cli_command demo_command, simulate_command, reconstruct_command, info_command, calibrate_command,
-    devices_command, bench_command;
+extern const cli_command demo_command, simulate_command, reconstruct_command, info_command,
+    calibrate_command, devices_command, bench_command;
 
 /* These are in operations.c. */
 extern const cli_command fft_command, blur_command, resample_command, batchnorm_command;

@@ -11,9 +11,9 @@
 enum { EXIT_BAD_INPUT = 2 };
 
 const cli_command *const commands[] = {
-    &demo_command,  &simulate_command, &reconstruct_command, &info_command, &calibrate_command,     &devices_command,
-    &bench_command, &fft_command,      &blur_command,        &resample_command, &batchnorm_command,
-    NULL,
+    &demo_command,      &simulate_command, &reconstruct_command, &info_command,
+    &calibrate_command, &devices_command,  &bench_command,       &fft_command,
+    &blur_command,      &resample_command, &batchnorm_command,   NULL,
 };
 
 static vxc_status run(cli_job *job, int argc, char **argv) {

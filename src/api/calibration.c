@@ -50,11 +50,17 @@ static void check_angles(const vxc_scan *scan, vxc_report *report) {
 static void warn_of_doubts(const vxc_axis *axis, const bool wanted[2], const double values[2],
                            vxc_report *report) {
     if (wanted[0] && axis->found && axis->center_confidence < 0.5)
-        vxc_warn(report, "center-uncertain",
-                 "center %g has a confidence of only %.2f, since %s; compare slices at other values",
-                 values[0], axis->center_confidence,
-                 axis->still ? "nothing is seen to turn, and it rests on the image's symmetry"
-                             : "opposite rays match poorly");
+        vxc_warn(
+            report, "center-uncertain",
+            "center %g has a confidence of only %.2f, since %s; compare slices at other values",
+            values[0], axis->center_confidence,
+            axis->still ? "nothing is seen to turn, and it rests on the image's symmetry"
+                        : "opposite rays match poorly");
+    if (wanted[1] && axis->tilt_found && axis->tilt_confidence < 0.5 && !axis->still)
+        vxc_warn(report, "tilt-uncertain",
+                 "tilt %g may be off by %.1f degrees or more; compare the top and bottom slices at "
+                 "other values",
+                 values[1], axis->tilt_error / VXC_DEGREE);
     if (wanted[1] && !axis->tilt_found)
         vxc_warn(report, "tilt-assumed",
                  "%s, so it is taken as %g; if the top and bottom slices are blurred, give `tilt`",
@@ -69,7 +75,8 @@ vxc_status vxc_scan_measure_axis(vxc_scan *scan, double values[2], const bool wa
     const vxc_detector *detector = &scan->job.geometry.detector;
     vxc_axis *axis = &scan->axis;
     bool held = !tilt->is_auto && (!wanted[1] || detector->rows < VXC_ROWS_FOR_TILT);
-    VXC_TRY(vxc_find_axis(axis, &scan->design, held, scan->views, &scan->levels, pool, run, report));
+    VXC_TRY(
+        vxc_find_axis(axis, &scan->design, held, scan->views, &scan->levels, pool, run, report));
     scan->calibrated = true;
     round_off(values, axis, detector);
     if (!axis->found)

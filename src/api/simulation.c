@@ -171,7 +171,8 @@ static vxc_status make(vxc_simulation *self, const vxc_options *given, vxc_repor
     VXC_TRY(vxc_resolve_levels(options, given, &self->inputs, report));
     for (vxc_option_id id = OPT_CENTER; id <= OPT_TILT; id++)
         if (options->at[id].is_auto)
-            return vxc_refuse(report, "%s is `auto`%s, but a simulation measures nothing; give a number",
+            return vxc_refuse(report,
+                              "%s is `auto`%s, but a simulation measures nothing; give a number",
                               vxc_name(id), VXC_WHERE(options, id));
     VXC_TRY(vxc_scanner_absent(options, report));
     const char *volume = options->at[OPT_VOLUME].path, *phantom = options->at[OPT_PHANTOM].path;

@@ -16,7 +16,8 @@ static vxc_status measure_levels(vxc_scan *scan, const vxc_crew *crew, const vxc
         VXC_TRY(vxc_measure_white(&white, scan->views, crew->readers, report));
         vxc_options_derive(scan->options, OPT_WHITE_LEVEL, "measured", &white);
     }
-    return vxc_levels_make(&scan->levels, scan->views, scan->flats, scan->darks, white, run, report);
+    return vxc_levels_make(&scan->levels, scan->views, scan->flats, scan->darks, white, run,
+                           report);
 }
 
 static vxc_status measure_axis(vxc_scan *scan, const vxc_crew *crew, const vxc_run *run,
@@ -90,7 +91,8 @@ static vxc_status calibrate(vxc_scan *scan, double values[2], const vxc_run *run
     if (status == VXC_OK && !scan->surveyed)
         status = measure_levels(scan, &crew, run, report);
     if (status == VXC_OK)
-        status = vxc_scan_measure_axis(scan, values, (bool[]){true, true}, crew.workers, run, report);
+        status =
+            vxc_scan_measure_axis(scan, values, (bool[]){true, true}, crew.workers, run, report);
     vxc_crew_destroy(&crew);
     vxc_report_time(report, "survey", vxc_now() - start);
     return status;

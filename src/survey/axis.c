@@ -38,7 +38,7 @@ static vxc_status find(vxc_axis *axis, vxc_axis_survey *survey) {
         axis->tilt_confidence = confidence(axis->tilt_error, 0.2 * VXC_DEGREE);
         axis->tilt_found = fabs(axis->guess.tilt) < 45 * VXC_DEGREE &&
                            (axis->tilt_confidence > 0.3 ||
-                            fabs(axis->guess.tilt - start.tilt) > 3 * axis->tilt_error);
+                            fabs(axis->guess.tilt - start.tilt) > 5 * axis->tilt_error);
     }
     if (axis->found && !survey->held && !axis->tilt_found) {
         const vxc_geometry *geometry = survey->geometry;
@@ -50,8 +50,8 @@ static vxc_status find(vxc_axis *axis, vxc_axis_survey *survey) {
     }
     if (axis->found)
         axis->center_confidence *= confidence(axis->center_error, 0.5 * survey->strips->bin);
-    axis->found &= axis->center_confidence >= 0.05 &&
-                   vxc_axis_reach(survey->geometry, axis->guess.center) > 1;
+    axis->found &=
+        axis->center_confidence >= 0.05 && vxc_axis_reach(survey->geometry, axis->guess.center) > 1;
     axis->tilt_found &= axis->found;
     if (!axis->tilt_found)
         axis->tilt_confidence = 0;
@@ -78,6 +78,8 @@ vxc_status vxc_find_axis(vxc_axis *axis, const vxc_design *design, bool held,
     vxc_status status = vxc_strips_read(&strips, design, views, levels, pool, run, report);
     if (status == VXC_OK && strips.views > 1) {
         axis->closing = vxc_check_closing(&strips, geometry);
+        if (!strips.full) /* in a full turn, what moves is free of stripes anyway */
+            vxc_strips_destripe(&strips);
         status = find(axis, &survey);
     }
     free(strips.sums);

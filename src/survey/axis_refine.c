@@ -64,7 +64,7 @@ static double cone_error(const pass *job, int band, int part) {
                          strips->height * pitch[VXC_ROW] / geometry->sdd);
     if (geometry->parallel && geometry->lean == 0)
         return 0;
-    return slope * (!strips->full ? 0.15 : part == VXC_MOVING ? 0.03 : 0);
+    return slope * (!strips->full ? 0.25 : part == VXC_MOVING ? 0.03 : 0);
 }
 
 /* A still image may be the detector's own, so it must match well, and is never trusted as far. */
@@ -136,18 +136,27 @@ static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess gue
     return VXC_OK;
 }
 
+/* The finest samples are the most exact, but also see the pixels' grid, so the result is the
+ * weighted mean of the last two fits. */
 static vxc_status descend(fit *best, const vxc_axis_survey *survey, vxc_guess guess) {
-    double reach = vxc_axis_reach(survey->geometry, guess.center);
-    double spacing = vxc_search_spacing(survey->strips, reach), finest = survey->strips->bin;
+    double reach = vxc_axis_reach(survey->geometry, guess.center), finest = survey->strips->bin;
+    double spacing = fmax(vxc_search_spacing(survey->strips, reach), fmin(2 * finest, reach / 16));
     VXC_TRY(settle(best, survey, guess, spacing));
+    fit coarser = *best, finer;
     while (spacing > finest) {
         spacing = spacing < 3 * finest ? finest : spacing / 2;
-        fit finer;
         VXC_TRY(settle(&finer, survey, best->guess, spacing));
         if (!(finer.axis_error < 1.2 * best->axis_error))
             break;
+        coarser = *best;
         *best = finer;
     }
+    if (isinf(best->center_error))
+        return VXC_OK;
+    double ratio = survey->held ? coarser.center_error / best->center_error
+                                : coarser.tilt_error / best->tilt_error;
+    best->guess.center += (coarser.guess.center - best->guess.center) / (1 + ratio * ratio);
+    best->guess.tilt += (coarser.guess.tilt - best->guess.tilt) / (1 + ratio * ratio);
     return VXC_OK;
 }
 

@@ -161,6 +161,7 @@ vxc_status vxc_axis_search(vxc_axis *axis, const vxc_axis_survey *survey) {
     job->start = axis->guess;
     vxc_status status = vxc_strips_merge(&job->bands, survey->strips, BANDS, survey->report);
     if (status == VXC_OK) {
+        vxc_strips_destripe(&job->bands);
         list_candidates(job);
         status = vxc_pool_run(survey->pool, job->count, try_candidate, job);
     }

@@ -8,8 +8,8 @@ static double distance(const vxc_strips *strips, int first, int second) {
     for (int strip = 0; strip < strips->count; strip++) {
         const float *a = vxc_strip(strips, first, strip), *b = vxc_strip(strips, second, strip);
         for (ptrdiff_t x = width; x + width <= strips->columns; x++) {
-            double change = (a[x + width] - b[x + width]) - 2.0 * (a[x] - b[x]) +
-                            (a[x - width] - b[x - width]);
+            double change =
+                (a[x + width] - b[x + width]) - 2.0 * (a[x] - b[x]) + (a[x - width] - b[x - width]);
             sum += change * change;
         }
     }

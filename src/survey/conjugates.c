@@ -73,8 +73,8 @@ static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geom
     double at[2], lean = sin(guess.tilt), level = cos(guess.tilt);
     double side = columns * pitch[VXC_COLUMN];
     double height = (middle - band->row) * pitch[VXC_ROW] / level;
-    double half = meet(at, geometry, side, height + geometry->shift * geometry->sdd /
-                                                        geometry->sod * lean / level) *
+    double half = meet(at, geometry, side,
+                       height + geometry->shift * geometry->sdd / geometry->sod * lean / level) *
                   band->spacing / strips->bin;
     double row = middle - (at[1] * level - at[0] * lean) / pitch[VXC_ROW];
     double strip = VXC_CLAMP((row - strips->first_row) / strips->height, 0, strips->count - 1);
@@ -243,7 +243,8 @@ static double solve(double *error, const moments blocks[BLOCKS], double shift, d
     for (int i = 0; i < BLOCKS; i++) {
         const moments *m = &blocks[i];
         pulls += pull[i] = shift * m->rs + turn * m->rt;
-        stiffnesses += stiffness[i] = shift * (shift * m->ss + 2 * turn * m->st) + turn * turn * m->tt;
+        stiffnesses += stiffness[i] =
+            shift * (shift * m->ss + 2 * turn * m->st) + turn * turn * m->tt;
     }
     if (!(stiffnesses > 1e-12 * match->energy))
         return 0;

@@ -182,26 +182,38 @@ static float median_near(const float *line, int columns, int column, int radius)
     return sorted[radius];
 }
 
-/* Takes narrow stripes out of a strip, by its mean over the views, and makes the running sums. */
+void vxc_strips_destripe(vxc_strips *strips) {
+    int columns = strips->columns;
+    float mean[MOST_COLUMNS], stripes[MOST_COLUMNS];
+    for (int strip = 0; strip < strips->count; strip++) {
+        const float *sums = vxc_strip(strips, strips->views, strip);
+        for (int x = 0; x < columns; x++)
+            mean[x] = sums[x + 1] - sums[x];
+        for (int x = 0; x < columns; x++)
+            stripes[x] = (x ? stripes[x - 1] : 0) + mean[x] -
+                         median_near(mean, columns, x, columns < 256 ? 2 : 4);
+        for (int slot = 0; slot <= strips->views; slot++) {
+            float *line = vxc_strip(strips, slot, strip) + 1;
+            for (int x = 0; x < columns; x++)
+                line[x] -= stripes[x];
+        }
+    }
+}
+
+/* Makes a strip's mean over the views, and its running sums. */
 static vxc_status finish_strip(void *context, int64_t strip, int worker) {
     const vxc_strips *strips = context;
-    int columns = strips->columns;
-    float stripes[MOST_COLUMNS], *mean = vxc_strip(strips, strips->views, (int)strip) + 1;
+    float *mean = vxc_strip(strips, strips->views, (int)strip) + 1;
     for (int view = 0; view < strips->views; view++) {
         const float *line = vxc_strip(strips, view, (int)strip) + 1;
-        for (int x = 0; x < columns; x++)
+        for (int x = 0; x < strips->columns; x++)
             mean[x] += line[x] / (float)strips->views;
-    }
-    double level = 0; /* without which the sums stay small, and keep their digits */
-    for (int x = 0; x < columns; x++) {
-        stripes[x] = mean[x] - median_near(mean, columns, x, columns < 256 ? 2 : 4);
-        level += (double)mean[x] / columns;
     }
     for (int slot = 0; slot < strips->views + EXTRA_SLOTS; slot++) {
         float *line = vxc_strip(strips, slot, (int)strip) + 1;
         double sum = 0;
-        for (int x = 0; x < columns; x++) {
-            sum += line[x] - stripes[x] - level;
+        for (int x = 0; x < strips->columns; x++) {
+            sum += line[x] - strips->level;
             line[x] = (float)sum;
         }
     }
@@ -235,6 +247,8 @@ vxc_status vxc_strips_read(vxc_strips *strips, const vxc_design *design, const v
         VXC_TRY(vxc_pool_run(pool, count, read_slot, &job));
         VXC_TRY(vxc_tick(run, "calibrate", job.first_slot + count, slots, report));
     }
+    for (const float *value = strips->sums; value < vxc_strip(strips, 1, 0); value++)
+        strips->level += (double)*value / (strips->count * strips->columns);
     VXC_TRY(vxc_pool_run(pool, strips->count, finish_strip, strips));
     for (const float *sum = strips->sums; sum < vxc_strip(strips, 1, 0); sum++)
         strips->least = fmax(strips->least, 1e-6 * fabsf(*sum));

@@ -14,16 +14,17 @@ enum { VXC_MOST_STRIPS = 24, VXC_MOST_KEPT = 304, VXC_END_VIEWS = 3, VXC_ANGLE_B
  * slots are the kept views in order of angle, their mean, and the scan's first and last views. */
 typedef struct vxc_strips {
     int views, count;
-    int columns, bin;         /* each column stands for `bin` of the detector's */
-    double first_row, height; /* the middle of strip 0, and the rows from strip to strip */
+    int columns, bin;             /* each column stands for `bin` of the detector's */
+    double first_row, height;     /* the middle of strip 0, and the rows from strip to strip */
     double rows[VXC_MOST_STRIPS]; /* their centroids, which the detector's ends push inward */
-    float *sums;              /* [slot][strip][columns + 1] */
-    double least;             /* smaller differences may be rounding */
+    float *sums;                  /* [slot][strip][columns + 1] */
+    double level; /* is left out of them, so that they stay small and keep their digits */
+    double least; /* smaller differences may be rounding */
 
     bool full;
-    double angles[VXC_MOST_KEPT + 1]; /* from 0; the last is 2 pi */
-    double widest;                    /* gap that may be interpolated across */
-    double beyond;                    /* how far the end views may be extrapolated */
+    double angles[VXC_MOST_KEPT + 1];  /* from 0; the last is 2 pi */
+    double widest;                     /* gap that may be interpolated across */
+    double beyond;                     /* how far the end views may be extrapolated */
     int16_t before[VXC_ANGLE_BUCKETS]; /* the last view at or before each part of a turn */
 } vxc_strips;
 
@@ -42,3 +43,7 @@ vxc_status vxc_strips_read(vxc_strips *strips, const vxc_design *design, const v
                            vxc_report *report);
 vxc_status vxc_strips_merge(vxc_strips *merged, const vxc_strips *strips, int most,
                             vxc_report *report);
+
+/* Takes out of the kept views whatever is narrow in their mean: a detector's stripes, but also the
+ * crest of a round wall. */
+void vxc_strips_destripe(vxc_strips *strips);
