@@ -161,10 +161,10 @@ static vxc_status descend(fit *best, const vxc_axis_survey *survey, vxc_guess gu
 }
 
 /* The mean, over the bands, of the log of how much worse the other sense fits what moves. */
-static vxc_status weigh_sense(double *evidence, const fit *line) {
+static vxc_status weigh_sense(double *evidence, const fit *line, vxc_guess guess) {
     pass other = line->last;
-    vxc_guess guess = other.guess;
-    guess.sense *= -1;
+    for (int i = 0; i < other.count; i++)
+        other.bands[i].turns = false;
     VXC_TRY(run_pass(&other, guess));
     double sum = 0, total = 0;
     for (int i = 0; i < other.count; i++) {
@@ -185,12 +185,18 @@ vxc_status vxc_axis_refine(vxc_axis *axis, const vxc_axis_survey *survey) {
     fit line;
     double evidence = 0;
     VXC_TRY(descend(&line, survey, axis->guess));
-    if (!survey->geometry->parallel && !axis->still)
-        VXC_TRY(weigh_sense(&evidence, &line));
+    fit other = line;
+    other.guess.sense *= -1;
+    /* In a short scan the wrong sense moves the centre, so each sense needs its own fit. */
+    bool tells = !survey->geometry->parallel && !axis->still, fitted = tells && !survey->strips->full;
+    if (fitted)
+        VXC_TRY(descend(&other, survey, other.guess));
+    if (tells)
+        VXC_TRY(weigh_sense(&evidence, &line, other.guess));
     if (line.guess.sense > 0 ? evidence < -clear : evidence < clear) {
-        vxc_guess guess = line.guess;
-        guess.sense *= -1;
-        VXC_TRY(descend(&line, survey, guess));
+        if (!fitted)
+            VXC_TRY(descend(&other, survey, other.guess));
+        line = other;
     }
     axis->guess = line.guess;
     axis->sense_known = fabs(evidence) >= clear;

@@ -103,9 +103,9 @@ def test_json_on_failure(voxcone: Program, scan: Path, options: dict[str, object
 
 def test_json_on_a_late_failure_keeps_what_was_resolved(voxcone: Program, scan: Path) -> None:
     (voxcone.folder / "out.npy").write_text("")
-    outcome = voxcone.refuses(describe(scan, "view_*.tif", tilt=None), codes=(1, 2))
+    outcome = voxcone.refuses(describe(scan, "view_*.tif", arc=None), codes=(1, 2))
     assert [outcome.report[name] for name in ("views", "columns", "rows")] == [24, 32, 20]
-    assert outcome.warnings["tilt-assumed"]
+    assert outcome.warnings["arc-assumed"]
 
 
 def test_json_survives_a_name_that_is_not_utf8(voxcone: Program) -> None:
@@ -113,7 +113,7 @@ def test_json_survives_a_name_that_is_not_utf8(voxcone: Program) -> None:
 
 
 def test_messages_go_to_standard_error_in_plain_lines(voxcone: Program, scan: Path) -> None:
-    describe(scan, "view_*.tif", center=None)
+    describe(scan, "view_*.tif", arc=None)
     done = voxcone.plain("reconstruct", scan, "-o", "out.tif", "--backend", BACKEND)
     assert (done.returncode, done.stdout) == (0, "")
     assert "warning" in done.stderr and "out.tif" in done.stderr

@@ -109,7 +109,8 @@ def test_nxtomo_needs_no_options(voxcone: Program, virtual: bool) -> None:
     nxtomo(voxcone.folder / "raw", virtual)
     volume = voxcone.volume("raw")
     assert [volume.report[name] for name in ("sod", "sdd", "pixel-size")] == [200, 400, 3]
-    check(voxcone, volume.data)
+    assert volume.report["center"] == pytest.approx(15.5, abs=0.1)
+    check(voxcone, voxcone.volume("raw", center=15.5, tilt=0).data)
     voxcone.refuses("raw", "input", output="raw/parts/", force=True)
     shutil.rmtree(voxcone.folder / "raw/parts")
     voxcone.refuses("raw", "scan.nxs", "parts/frames.h5", "missing")

@@ -136,18 +136,18 @@ def test_comma_that_could_be_decimal(voxcone: Program, scan: Path) -> None:
     assert not voxcone.run("info", scan, pixel_size="3.0,5.0").succeeded().warnings
 
 
-def test_unstated_centre_and_tilt_are_assumed_with_a_warning(voxcone: Program, scan: Path) -> None:
-    stated = voxcone.volume(scan)
-    assumed = voxcone.volume(describe(scan, "view_*.tif", center=None, center_row=None, tilt=None))
-    assert set(assumed.warnings) == {"center-assumed", "tilt-assumed"}
-    assert [assumed.report[name] for name in ("center", "center-row", "tilt")] == [15.5, 9.5, 0]
-    assert np.array_equal(assumed.data, stated.data)
+def test_unstated_centre_and_tilt_are_measured(voxcone: Program, scan: Path) -> None:
+    found = voxcone.volume(describe(scan, "view_*.tif", center=None, center_row=None, tilt=None))
+    assert not found.warnings
+    names = ("center", "center-row", "tilt")
+    assert [found.report[name] for name in names] == pytest.approx([15.5, 9.5, 0], abs=0.05)
+    assert [found.report["origins"][name] for name in names] == ["measured", "default", "measured"]
 
 
 def test_strict_makes_a_warning_a_failure(voxcone: Program, scan: Path) -> None:
     voxcone.volume(scan, strict=True)
-    outcome = voxcone.refuses(describe(scan, "view_*.tif", center=None), codes=(1,), strict=True)
-    assert "center-assumed" in outcome.warnings
+    outcome = voxcone.refuses(describe(scan, "view_*.tif", arc=None), codes=(1,), strict=True)
+    assert "arc-assumed" in outcome.warnings
 
 
 def test_volume_that_cannot_fit(voxcone: Program, scan: Path) -> None:

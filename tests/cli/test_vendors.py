@@ -20,7 +20,7 @@ from scanners import nikon, rtk, rx_solutions, skyscan, waygate, write_metaimage
 Writer = Callable[..., Path]
 every_vendor = pytest.mark.parametrize("write", [nikon, skyscan, waygate, rx_solutions, rtk])
 BOX = {"size": (28, 28, 12), "voxel_size": 1.5, "mask": "none", "precision": "exact"}
-ASSUMED = {"center-assumed", "tilt-assumed"}
+AS_FILED = {"center": "metadata", "tilt": "metadata"}
 
 
 def read(voxcone: Program, scan: Path, **options: object) -> Array:
@@ -52,7 +52,7 @@ def test_a_folder_needs_no_geometry(voxcone: Program, folder: Path, write: Write
     (folder / "notes.log").write_text("not a scanner's")
     (folder / "other.xml").write_text("<other/>")
     check(voxcone, folder)
-    assert voxcone.run("info", path).succeeded().warnings.keys() <= ASSUMED
+    assert not voxcone.run("info", path).succeeded().warnings
 
 
 @every_vendor
@@ -139,9 +139,23 @@ def test_a_closing_frame_is_dropped(
     assert voxcone.volume(path, arc=360, endpoint="yes").report["views"] == 25
 
 
+def test_the_files_centre_only_starts_the_search(voxcone: Program, folder: Path) -> None:
+    path = waygate(folder, cx=18)
+    assert voxcone.run("info", path).succeeded().report["center"] == "auto"
+    found = voxcone.volume(path)
+    assert found.report["center"] == pytest.approx(SMALL.center, abs=0.1)
+    assert "center 18" in found.warnings["center-contradicted"]
+    assert voxcone.volume(path, center="metadata").report["center"] == 18
+    for image in folder.glob("*.tif"):
+        tifffile.imwrite(image, np.full_like(tifffile.imread(image), WHITE))
+    empty = voxcone.volume(path, center="auto")
+    assert empty.report["center"] == 18
+    assert "center-assumed" in empty.warnings
+
+
 def test_images_that_the_file_does_not_describe(voxcone: Program, folder: Path) -> None:
     path = nikon(folder, DetectorPixelsX=40, CentreOfRotationTop=3, CentreOfRotationBottom=3)
-    info = voxcone.run("info", path).succeeded()
+    info = voxcone.run("info", path, **AS_FILED).succeeded()
     assert "40 columns" in info.warnings["metadata-mismatch"]
     assert (info.report["columns"], info.report["center"]) == (32, 16.5)
     nikon(folder)
@@ -192,7 +206,7 @@ def test_alignment_has_the_documented_signs(
     voxcone: Program, folder: Path, write: Writer, keys: dict[str, object]
 ) -> None:
     path = write(folder, **keys)
-    info = voxcone.run("info", path).succeeded()
+    info = voxcone.run("info", path, **AS_FILED).succeeded()
     assert [info.report[k] for k in ("center", "center-row", "tilt")] == pytest.approx(
         [16.5, 8.5, 2]
     )
@@ -256,7 +270,7 @@ def test_nikon_image_folder_is_found_beside_the_file(
     voxcone: Program, folder: Path, named: str
 ) -> None:
     path = nikon(folder / "Views", InputFolderName=named).rename(folder / "part.xtekct")
-    assert voxcone.run("info", path).succeeded().warnings.keys() == ASSUMED
+    assert not voxcone.run("info", path).succeeded().warnings
 
 
 def test_an_absolute_path_is_not_followed(voxcone: Program, folder: Path) -> None:
@@ -269,9 +283,9 @@ def test_skyscan_clockwise_short_scan(voxcone: Program, folder: Path) -> None:
     geometry = replace(SMALL, angles=turn(24, -216))
     keys = {"Rotation Step (deg)": 9, "Rotation Direction": "CW", "Use 360 Rotation": "NO"}
     path = skyscan(folder, geometry=geometry, **keys)
-    check(voxcone, path, geometry)
+    check(voxcone, path, geometry, **AS_FILED)
     (folder / "part_TS.csv").write_text("\n" * 5 + "0, 0.5, 1\n")
-    assert voxcone.run("info", path).warnings.keys() == ASSUMED | {"shifts-unused"}
+    assert voxcone.run("info", path).warnings.keys() == {"shifts-unused"}
 
 
 def test_skyscan_connected_scans(voxcone: Program, folder: Path) -> None:
@@ -442,7 +456,7 @@ def test_alignment_follows_the_image(
     if rotate % 180:
         voxcone.run("info", path, **options).failed("part.pca", "give `axis-lean`")
         options["axis_lean"] = lean
-    report = voxcone.run("info", path, **options).succeeded().report
+    report = voxcone.run("info", path, **options, **AS_FILED).succeeded().report
     found = [report[key] for key in ("center", "center-row", "tilt", "axis-lean")]
     assert found == pytest.approx([column, row, 2 if flip == "none" else -2, lean])
     assert report["pixel-size"] == ([2.5, 3] if rotate % 180 else [3, 2.5])
