@@ -2,7 +2,7 @@
  * those gives the centre and the tilt. The samples get finer for as long as that helps. */
 #include "survey/axis.h"
 
-enum { MOST_BANDS = VXC_MOST_STRIPS / 2, DIRECTIONS = 90, MOST_STEPS = 6 };
+enum { MOST_BANDS = VXC_MOST_STRIPS / 2, SAMPLES = 1 << 15 /* of a band, from each end */, MOST_STEPS = 6 };
 
 typedef struct {
     const vxc_axis_survey *survey;
@@ -27,12 +27,13 @@ static pass lay_out(const vxc_axis_survey *survey, vxc_guess guess, double spaci
     double room = strips->count - 1 - 2 * fmin(fall / strips->height, strips->count / 4.0);
     pass result = {survey, guess, strips->count < 8 ? 1 : VXC_MAX((int)(room - 1) / 2, 1)};
     double first = (strips->count + 1) / 2.0 - result.count;
+    int directions = (int)VXC_CLAMP(SAMPLES * spacing / (2 * reach + 1), 32, 90);
     for (int i = 0; i < result.count; i++)
         result.bands[i] = (vxc_band){strips->first_row + (first + 2 * i) * strips->height,
                                      1,
                                      spacing,
                                      reach,
-                                     DIRECTIONS,
+                                     directions,
                                      .turns = !survey->held};
     return result;
 }
@@ -90,8 +91,9 @@ static int list_equations(equation *list, const pass *job) {
     return count;
 }
 
-/* Weighted least squares, in which outliers lose their weight. Returns the largest move. */
-static double take_step(fit *line) {
+/* Weighted least squares, in which outliers lose their weight. Returns whether the step was
+ * too small to be worth another. */
+static bool take_step(fit *line) {
     const pass *job = &line->last;
     equation list[MOST_BANDS * VXC_PARTS * 2];
     int count = list_equations(list, job);
@@ -121,17 +123,20 @@ static double take_step(fit *line) {
     line->guess.center += center;
     line->guess.tilt += tilt;
     const vxc_geometry *geometry = job->survey->geometry;
-    return fmax(fabs(center + tilt * vxc_tilt_lever(geometry, 0)),
-                fabs(center + tilt * vxc_tilt_lever(geometry, geometry->detector.rows - 1)));
+    double spacing = job->bands[0].spacing;
+    double middle = vxc_tilt_lever(geometry, (geometry->detector.rows - 1) / 2.0);
+    double at_top = fabs(tilt) * (vxc_tilt_lever(geometry, 0) - middle);
+    return fabs(center + tilt * middle) < 0.03 * spacing &&
+           (at_top < 0.03 * spacing || fabs(tilt) < 0.3 * line->tilt_error);
 }
 
 static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess guess,
                          double spacing) {
     *line = (fit){lay_out(survey, guess, spacing), .guess = guess};
-    double moved = INFINITY;
-    for (int step = 0; step < MOST_STEPS && moved > 0.03 * spacing; step++) {
+    bool done = false;
+    for (int step = 0; step < MOST_STEPS && !done; step++) {
         VXC_TRY(run_pass(&line->last, line->guess));
-        moved = take_step(line);
+        done = take_step(line);
     }
     return VXC_OK;
 }
