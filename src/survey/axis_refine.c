@@ -1,0 +1,211 @@
+/* The fine fit. Each band says how far the axis is from the guess at its height, and a line through
+ * those gives the centre and the tilt. The samples get finer for as long as that helps. */
+#include "survey/axis.h"
+
+enum { MOST_BANDS = VXC_MOST_STRIPS / 2, SAMPLES = 1 << 15 /* of a band, from each end */, MOST_STEPS = 6 };
+
+typedef struct {
+    const vxc_axis_survey *survey;
+    vxc_guess guess;
+    int count;
+    vxc_band bands[MOST_BANDS];
+    vxc_match matches[MOST_BANDS][VXC_PARTS];
+} pass;
+
+typedef struct {
+    pass last;
+    vxc_guess guess;
+    double axis_error, center_error, tilt_error; /* the first is where the axis is known best */
+} fit;
+
+/* Bands overlap by half, and keep clear of the rows that a tilt takes off the detector. */
+static pass lay_out(const vxc_axis_survey *survey, vxc_guess guess, double spacing) {
+    const vxc_strips *strips = survey->strips;
+    const double *pitch = survey->geometry->detector.pitch;
+    double reach = vxc_axis_reach(survey->geometry, guess.center);
+    double fall = fabs(tan(guess.tilt)) * reach * pitch[VXC_COLUMN] / pitch[VXC_ROW];
+    double room = strips->count - 1 - 2 * fmin(fall / strips->height, strips->count / 4.0);
+    pass result = {survey, guess, strips->count < 8 ? 1 : VXC_MAX((int)(room - 1) / 2, 1)};
+    double first = (strips->count + 1) / 2.0 - result.count;
+    int directions = (int)VXC_CLAMP(SAMPLES * spacing / (2 * reach + 1), 32, 90);
+    for (int i = 0; i < result.count; i++)
+        result.bands[i] = (vxc_band){strips->first_row + (first + 2 * i) * strips->height,
+                                     1,
+                                     spacing,
+                                     reach,
+                                     directions,
+                                     .turns = !survey->held};
+    return result;
+}
+
+static vxc_status compare(void *context, int64_t band, int worker) {
+    pass *job = context;
+    return vxc_compare_band(job->matches[band], job->survey->strips, job->survey->geometry,
+                            job->guess, &job->bands[band], job->survey->report);
+}
+
+static vxc_status run_pass(pass *job, vxc_guess guess) {
+    job->guess = guess;
+    return vxc_pool_run(job->survey->pool, job->count, compare, job);
+}
+
+/* One equation: y = center * the centre's change + x * the tilt's. */
+typedef struct {
+    double center, x, y, variance;
+} equation;
+
+/* Away from the source's plane, a slanting edge is not seen alike from both ends, which passes for
+ * a tilt of about this much. Over a full turn that mostly cancels, and in the mean image wholly. */
+static double cone_error(const pass *job, int band, int part) {
+    const vxc_geometry *geometry = job->survey->geometry;
+    const vxc_strips *strips = job->survey->strips;
+    const double *pitch = geometry->detector.pitch;
+    double height = vxc_tilt_lever(geometry, job->bands[band].row) * pitch[VXC_COLUMN];
+    double slope = hypot(height / geometry->sdd - tan(geometry->lean),
+                         strips->height * pitch[VXC_ROW] / geometry->sdd);
+    if (geometry->parallel && geometry->lean == 0)
+        return 0;
+    return slope * (!strips->full ? 0.25 : part == VXC_MOVING ? 0.03 : 0);
+}
+
+/* A still image may be the detector's own, so it must match well, and is never trusted as far. */
+static int list_equations(equation *list, const pass *job) {
+    int count = 0;
+    for (int band = 0; band < job->count; band++)
+        for (int part = 0; part < VXC_PARTS; part++) {
+            const vxc_match *match = &job->matches[band][part];
+            if (isinf(match->error) ||
+                match->mismatch > (part == VXC_STILL ? 0.5 : 0.95) * match->energy)
+                continue;
+            const vxc_band *where = &job->bands[band];
+            double least = (part == VXC_STILL ? 0.015 : 0.005) * where->spacing;
+            double cone = cone_error(job, band, part);
+            double slant = match->lever - vxc_tilt_lever(job->survey->geometry, where->row);
+            list[count++] = (equation){1, match->lever, match->shift,
+                                       pow(match->error, 2) + least * least + pow(cone * slant, 2)};
+            if (isfinite(match->turn_error))
+                list[count++] = (equation){0, 1, match->turn,
+                                           pow(match->turn_error, 2) +
+                                               pow(least / where->reach, 2) + cone * cone};
+        }
+    return count;
+}
+
+/* Weighted least squares, in which outliers lose their weight. Returns whether the step was
+ * too small to be worth another. */
+static bool take_step(fit *line) {
+    const pass *job = &line->last;
+    equation list[MOST_BANDS * VXC_PARTS * 2];
+    int count = list_equations(list, job);
+    double center = 0, tilt = 0;
+    line->axis_error = line->center_error = line->tilt_error = INFINITY;
+    for (int round = 0; count && round < 8; round++) {
+        double cc = 0, cx = 0, cy = 0, xx = 0, xy = 0, misfit = 0;
+        for (const equation *e = list; e < list + count; e++) {
+            double miss = e->y - center * e->center - tilt * e->x;
+            double weight = 1 / (e->variance + (round ? miss * miss / 4 : 0));
+            cc += weight * e->center;
+            cx += weight * e->center * e->x;
+            cy += weight * e->center * e->y;
+            xx += weight * e->x * e->x;
+            xy += weight * e->x * e->y;
+            misfit += weight * miss * miss;
+        }
+        /* The last term keeps a tilt that the data cannot tell from wandering. */
+        double firmness = xx - cx * cx / cc + pow(2 * VXC_DEGREE, -2);
+        tilt = job->survey->held ? 0 : (xy - cx * cy / cc) / firmness;
+        center = (cy - tilt * cx) / cc;
+        double scale = sqrt(2 * fmax(misfit / VXC_MAX(count - 2, 1), 1)); /* 2 for the overlap */
+        line->axis_error = scale / sqrt(cc);
+        line->tilt_error = job->survey->held ? 0 : scale / sqrt(firmness);
+        line->center_error = hypot(line->axis_error, line->tilt_error * cx / cc);
+    }
+    line->guess.center += center;
+    line->guess.tilt += tilt;
+    const vxc_geometry *geometry = job->survey->geometry;
+    double spacing = job->bands[0].spacing;
+    double middle = vxc_tilt_lever(geometry, (geometry->detector.rows - 1) / 2.0);
+    double at_top = fabs(tilt) * (vxc_tilt_lever(geometry, 0) - middle);
+    return fabs(center + tilt * middle) < 0.03 * spacing &&
+           (at_top < 0.03 * spacing || fabs(tilt) < 0.3 * line->tilt_error);
+}
+
+static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess guess,
+                         double spacing) {
+    *line = (fit){lay_out(survey, guess, spacing), .guess = guess};
+    bool done = false;
+    for (int step = 0; step < MOST_STEPS && !done; step++) {
+        VXC_TRY(run_pass(&line->last, line->guess));
+        done = take_step(line);
+    }
+    return VXC_OK;
+}
+
+/* The finest samples are the most exact, but also see the pixels' grid, so the result is the
+ * weighted mean of the last two fits. */
+static vxc_status descend(fit *best, const vxc_axis_survey *survey, vxc_guess guess) {
+    double reach = vxc_axis_reach(survey->geometry, guess.center), finest = survey->strips->bin;
+    double spacing = fmax(vxc_search_spacing(survey->strips, reach), fmin(2 * finest, reach / 16));
+    VXC_TRY(settle(best, survey, guess, spacing));
+    fit coarser = *best, finer;
+    while (spacing > finest) {
+        spacing = spacing < 3 * finest ? finest : spacing / 2;
+        VXC_TRY(settle(&finer, survey, best->guess, spacing));
+        if (!(finer.axis_error < 1.2 * best->axis_error))
+            break;
+        coarser = *best;
+        *best = finer;
+    }
+    if (isinf(best->center_error))
+        return VXC_OK;
+    double ratio = survey->held ? coarser.center_error / best->center_error
+                                : coarser.tilt_error / best->tilt_error;
+    best->guess.center += (coarser.guess.center - best->guess.center) / (1 + ratio * ratio);
+    best->guess.tilt += (coarser.guess.tilt - best->guess.tilt) / (1 + ratio * ratio);
+    return VXC_OK;
+}
+
+/* The mean, over the bands, of the log of how much worse the other sense fits what moves. */
+static vxc_status weigh_sense(double *evidence, const fit *line, vxc_guess guess) {
+    pass other = line->last;
+    for (int i = 0; i < other.count; i++)
+        other.bands[i].turns = false;
+    VXC_TRY(run_pass(&other, guess));
+    double sum = 0, total = 0;
+    for (int i = 0; i < other.count; i++) {
+        const vxc_match *a = &line->last.matches[i][VXC_MOVING], *b = &other.matches[i][VXC_MOVING];
+        if (!(a->energy > 0 && b->energy > 0) || a->samples < 200)
+            continue;
+        double own = a->mismatch / a->energy + 0.002, others = b->mismatch / b->energy + 0.002;
+        double weight = pow(fmax(1 - fmin(own, others), 0), 2);
+        sum += weight * log(others / own);
+        total += weight;
+    }
+    *evidence = sum / fmax(total, 0.1);
+    return VXC_OK;
+}
+
+vxc_status vxc_axis_refine(vxc_axis *axis, const vxc_axis_survey *survey) {
+    const double clear = 0.15;
+    fit line;
+    double evidence = 0;
+    VXC_TRY(descend(&line, survey, axis->guess));
+    fit other = line;
+    other.guess.sense *= -1;
+    /* In a short scan the wrong sense moves the centre, so each sense needs its own fit. */
+    bool tells = !survey->geometry->parallel && !axis->still, fitted = tells && !survey->strips->full;
+    if (fitted)
+        VXC_TRY(descend(&other, survey, other.guess));
+    if (tells)
+        VXC_TRY(weigh_sense(&evidence, &line, other.guess));
+    if (line.guess.sense > 0 ? evidence < -clear : evidence < clear) {
+        if (!fitted)
+            VXC_TRY(descend(&other, survey, other.guess));
+        line = other;
+    }
+    axis->guess = line.guess;
+    axis->sense_known = fabs(evidence) >= clear;
+    axis->center_error = line.center_error;
+    axis->tilt_error = line.tilt_error;
+    return VXC_OK;
+}

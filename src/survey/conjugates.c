@@ -1,0 +1,331 @@
+#include "survey/conjugates.h"
+
+#include <stdlib.h>
+
+enum { MOST_TAPS = 8, RADIUS = 3, SECTORS = 4, CHUNKS = 8 };
+
+/* One strip's part in a sample: its running sum at the right edge, less that at the left. */
+typedef struct {
+    int at[2];
+    float fraction[2], weight;
+} tap;
+
+typedef struct {
+    double fan;
+    int taps; /* 0 if the sample is off the detector */
+    tap tap[MOST_TAPS];
+} place;
+
+typedef struct {
+    const vxc_strips *strips;
+    int width, directions;
+    place *places;
+    float *raw; /* one line */
+
+    /* From each end, [direction][width], then the still parts: of the rays compared, and of all
+     * views. NaN stands for no sample. */
+    float *slopes[2];
+} comparison;
+
+/* Where a ray meets the detector: mm across the axis and along it. `side` is mm from the axis, or
+ * the fan angle times sdd. Returns the mm across for each mm of `side`. */
+static double meet(double at[2], const vxc_geometry *geometry, double side, double height) {
+    if (geometry->parallel) {
+        at[0] = side + geometry->shift;
+        at[1] = height;
+        return 1;
+    }
+    double rise = sin(geometry->lean), run = cos(geometry->lean), sdd = geometry->sdd;
+    double axis = atan(geometry->shift / (geometry->sod * run)), angle = axis + side / sdd;
+    double slope = cos(axis) * (height * run - sdd * rise) / (sdd * run + height * rise);
+    double depth = fmax(cos(angle) * run - slope * rise, 1e-3);
+    at[0] = sdd * sin(angle) / depth;
+    at[1] = sdd * (cos(angle) * rise + slope * run) / depth;
+    return 1 / (depth * depth);
+}
+
+/* A band is tilted by shifting its strips, which leaves each strip's own height upright and a
+ * sample's width level. Shifting them further by this share makes up for that: it is the difference
+ * of those two variances, over the band's. */
+static double extra_shear(const vxc_strips *strips, const double pitch[2], const vxc_band *band) {
+    double width = band->spacing * pitch[VXC_COLUMN] / (strips->height * pitch[VXC_ROW]);
+    double excess = VXC_STRIP_SIGMA * VXC_STRIP_SIGMA - width * width / 3;
+    return band->spread < VXC_STRIP_SIGMA ? 0 : fmax(excess / pow(band->spread, 2), -1);
+}
+
+/* Gives the strips around `strip` weights that sum to 1. */
+static vxc_range weigh(double weights[MOST_TAPS], const vxc_strips *strips, double strip,
+                       double spread) {
+    int first = VXC_MAX((int)floor(strip - 4 * spread + 1e-3) + 1, 0);
+    int last = VXC_MIN((int)ceil(strip + 4 * spread - 1e-3) - 1, strips->count - 1);
+    vxc_range range = {first, VXC_MIN(last - first + 1, MOST_TAPS)};
+    double total = 0;
+    for (int i = 0; i < range.count; i++)
+        total += weights[i] = exp(-pow((first + i - strip) / spread, 2) / 2);
+    for (int i = 0; i < range.count; i++)
+        weights[i] /= total;
+    return range;
+}
+
+static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geometry,
+                   vxc_guess guess, const vxc_band *band, double columns) {
+    const double *pitch = geometry->detector.pitch, middle = geometry->detector.center[VXC_ROW];
+    double at[2], lean = sin(guess.tilt), level = cos(guess.tilt);
+    double side = columns * pitch[VXC_COLUMN];
+    double height = (middle - band->row) * pitch[VXC_ROW] / level;
+    double half = meet(at, geometry, side,
+                       height + geometry->shift * geometry->sdd / geometry->sod * lean / level) *
+                  band->spacing / strips->bin;
+    double row = middle - (at[1] * level - at[0] * lean) / pitch[VXC_ROW];
+    double strip = VXC_CLAMP((row - strips->first_row) / strips->height, 0, strips->count - 1);
+    double weights[MOST_TAPS], shear = extra_shear(strips, pitch, band), centroid = 0;
+    vxc_range used = weigh(weights, strips, strip, band->spread);
+    const double *rows = strips->rows + used.first;
+    for (int i = 0; i < used.count; i++)
+        centroid += weights[i] * rows[i];
+    *to = (place){geometry->parallel ? 0 : guess.sense * side / geometry->sdd};
+    for (int i = 0; i < used.count; i++) {
+        double up = (middle - rows[i] - (rows[i] - centroid) * shear) * pitch[VXC_ROW];
+        double column = guess.center + (at[0] + up * lean) / level / pitch[VXC_COLUMN];
+        double x = (column + 0.5) / strips->bin;
+        if (!(x - half >= 0 && x + half < strips->columns))
+            return;
+        for (int edge = 0; edge < 2; edge++) {
+            double where = edge ? x + half : x - half;
+            to->tap[i].at[edge] = (used.first + i) * (strips->columns + 1) + (int)where;
+            to->tap[i].fraction[edge] = (float)(where - (int)where);
+        }
+        to->tap[i].weight = (float)(weights[i] / (2 * half));
+    }
+    to->taps = used.count;
+}
+
+static inline float sample(const float *sums, const place *where) {
+    float value = 0;
+    for (const tap *t = where->tap; t < where->tap + where->taps; t++) {
+        const float *left = sums + t->at[0], *right = sums + t->at[1];
+        value += t->weight * (right[0] - left[0] + t->fraction[1] * (right[1] - right[0]) -
+                              t->fraction[0] * (left[1] - left[0]));
+    }
+    return value;
+}
+
+/* Interpolates between views. `angle` is within a turn of the first. */
+static float sample_at(const vxc_strips *strips, const place *where, double angle) {
+    const double *angles = strips->angles;
+    int last = strips->views - 1;
+    angle += angle < 0 ? 2 * VXC_PI : angle >= 2 * VXC_PI ? -2 * VXC_PI : 0;
+    int view = strips->before[VXC_CLAMP((int)(angle * (VXC_ANGLE_BUCKETS / (2 * VXC_PI))), 0,
+                                        VXC_ANGLE_BUCKETS - 1)];
+    while (view < last && angles[view + 1] <= angle)
+        view++;
+    if (view == last && !strips->full) {
+        bool early = angle > 2 * VXC_PI - strips->beyond;
+        if (!last || (!early && angle > angles[last] + strips->beyond))
+            return NAN;
+        view = early ? 0 : last - 1;
+        angle -= early ? 2 * VXC_PI : 0;
+    }
+    double gap = angles[view + 1] - angles[view];
+    if (!where->taps || gap > strips->widest)
+        return NAN;
+    float from = sample(vxc_strip(strips, view, 0), where);
+    float to = sample(vxc_strip(strips, view < last ? view + 1 : 0, 0), where);
+    return from + (float)((angle - angles[view]) / gap) * (to - from);
+}
+
+/* Slopes are blind to the beam's brightness, and nearly so to its shading. */
+static void differentiate(float *slopes, const float *raw, int width) {
+    for (int i = 0; i < width; i++)
+        slopes[i] = NAN;
+    for (int i = RADIUS; i < width - RADIUS; i++)
+        slopes[i] = (5 * (raw[i + 1] - raw[i - 1]) + 4 * (raw[i + 2] - raw[i - 2]) +
+                     (raw[i + 3] - raw[i - 3])) /
+                    32;
+}
+
+static const place *place_from(const comparison *job, int end, int index) {
+    return &job->places[end ? job->width - 1 - index : index];
+}
+
+/* Directions are spread over those that are seen from both ends. */
+static void gather(comparison *job, int most) {
+    const vxc_strips *strips = job->strips;
+    double span = strips->angles[strips->views - 1], fan = fabs(job->places[0].fan);
+    double range = strips->full ? VXC_PI : VXC_CLAMP(span - VXC_PI + 2 * fan, 0, VXC_PI);
+    double wanted = strips->full ? strips->views / 2.0 : 4 * range / strips->widest;
+    job->directions = (int)VXC_CLAMP(wanted + 0.5, 1, most);
+    double step = range / job->directions;
+    double first = strips->full ? 0 : (span - VXC_PI - range + step) / 2;
+    for (int line = 0; line < job->directions; line++)
+        for (int end = 0; end < 2; end++) {
+            for (int i = 0; i < job->width; i++) {
+                const place *where = place_from(job, end, i);
+                job->raw[i] =
+                    sample_at(strips, where, first + line * step + end * VXC_PI + where->fan);
+            }
+            differentiate(job->slopes[end] + (ptrdiff_t)line * job->width, job->raw, job->width);
+        }
+}
+
+/* A few directions have no mean to speak of. They are then matched whole, as the still part, and
+ * what moves is told by the mean of all views. */
+static void split(const comparison *job, bool all_views) {
+    ptrdiff_t width = job->width, size = job->directions * width;
+    float *a = job->slopes[0], *b = job->slopes[1];
+    for (ptrdiff_t i = 0; i < width; i++) {
+        double sums[2] = {0}, count = 0;
+        for (ptrdiff_t at = i; at < size; at += width)
+            if (!isnan(a[at] + b[at])) {
+                sums[0] += a[at];
+                sums[1] += b[at];
+                count++;
+            }
+        a[size + i] = count ? (float)(sums[0] / count) : NAN;
+        b[size + i] = count ? (float)(sums[1] / count) : NAN;
+    }
+    const float *mean = vxc_strip(job->strips, job->strips->views, 0);
+    bool few = job->directions < 3;
+    for (int end = 0; end < 2; end++) {
+        float *still = job->slopes[end] + size + (few ? width : 0);
+        for (int i = 0; (few || all_views) && i < width; i++) {
+            const place *where = place_from(job, end, i);
+            job->raw[i] = where->taps ? sample(mean, where) : NAN;
+        }
+        if (few || all_views)
+            differentiate(still, job->raw, job->width);
+        for (float *line = job->slopes[end]; line < job->slopes[end] + size; line += width)
+            for (int i = 0; i < width; i++)
+                line[i] -= still[i];
+    }
+}
+
+/* For the residual a - b, and its derivatives by a shift (s) and by a turn (t): the products of the
+ * residual with each, and of each with each. The latter take one factor from a and one from b, so
+ * that noise adds nothing to them. */
+typedef struct {
+    double rs, rt, ss, st, tt;
+} moments;
+
+enum { BLOCKS = SECTORS * CHUNKS };
+
+/* The samples are the mean of two comparisons, which differ by a turn of 1. */
+static void add_line(vxc_match *match, moments chunks[CHUNKS], const comparison *one,
+                     const comparison *two, int line) {
+    ptrdiff_t at = (ptrdiff_t)line * one->width;
+    const float *a1 = one->slopes[0] + at, *b1 = one->slopes[1] + at;
+    const float *a2 = two->slopes[0] + at, *b2 = two->slopes[1] + at;
+    for (int chunk = 0, i = 1; chunk < CHUNKS; chunk++) {
+        moments *sum = &chunks[chunk];
+        for (int end = (chunk + 1) * (one->width - 1) / CHUNKS; i < end; i++) {
+            double a = (a1[i] + a2[i]) / 2, b = (b1[i] + b2[i]) / 2;
+            double as = (a1[i + 1] - a1[i - 1]) / 2, bs = (b1[i + 1] - b1[i - 1]) / 2;
+            double ta = a2[i] - a1[i], tb = b1[i] - b2[i];
+            if (isnan(a + b + as + bs))
+                continue;
+            sum->rs += (a - b) * (as + bs);
+            sum->rt += (a - b) * (ta + tb);
+            sum->ss += 4 * as * bs;
+            sum->st += 2 * (as * tb + bs * ta);
+            sum->tt += 4 * ta * tb;
+            match->energy += a * a + b * b;
+            match->mismatch += (a - b) * (a - b);
+            match->samples++;
+        }
+    }
+}
+
+/* A Newton step along `shift` shifts and `turn` turns. Its error is from the residual, and from how
+ * far the blocks disagree. */
+static double solve(double *error, const moments blocks[BLOCKS], double shift, double turn,
+                    const vxc_match *match, double limit) {
+    double pull[BLOCKS], stiffness[BLOCKS], pulls = 0, stiffnesses = 0, scatter = 0;
+    for (int i = 0; i < BLOCKS; i++) {
+        const moments *m = &blocks[i];
+        pulls += pull[i] = shift * m->rs + turn * m->rt;
+        stiffnesses += stiffness[i] =
+            shift * (shift * m->ss + 2 * turn * m->st) + turn * turn * m->tt;
+    }
+    if (!(stiffnesses > 1e-12 * match->energy))
+        return 0;
+    double step = VXC_CLAMP(pulls / stiffnesses, -limit, limit);
+    for (int i = 0; i < BLOCKS; i++)
+        scatter += pow(pull[i] - step * stiffness[i], 2);
+    double residual = fmax(match->mismatch - step * step * stiffnesses, 0.1 * match->mismatch);
+    *error = sqrt(scatter / stiffnesses + 4 * residual / match->samples) / sqrt(stiffnesses);
+    return -step;
+}
+
+static vxc_match match(const comparison *one, const comparison *two, vxc_range lines,
+                       double spacing, double nudge) {
+    moments blocks[BLOCKS] = {0};
+    vxc_match result = {.error = INFINITY, .turn_error = INFINITY};
+    for (int line = 0; line < lines.count; line++)
+        add_line(&result, blocks + (ptrdiff_t)(line * SECTORS / lines.count) * CHUNKS, one, two,
+                 lines.first + line);
+    double rounding = result.samples * pow(one->strips->least * one->strips->bin / spacing, 2);
+    result.energy += rounding;
+    result.mismatch += rounding;
+    if (!(result.mismatch < result.energy))
+        return result;
+    result.shift = spacing * solve(&result.error, blocks, 1, 0, &result, 1);
+    result.error *= spacing;
+    if (one == two || isinf(result.error))
+        return result;
+    double ss = 0, st = 0;
+    for (int i = 0; i < BLOCKS; i++) {
+        ss += blocks[i].ss;
+        st += blocks[i].st;
+    }
+    result.lever = st / ss * spacing / nudge;
+    result.turn = nudge * solve(&result.turn_error, blocks, -st / ss, 1, &result, 20);
+    result.turn_error *= nudge;
+    return result;
+}
+
+/* Free its places and `raw`, also after a failure. */
+static vxc_status compare(comparison *job, const vxc_strips *strips, const vxc_geometry *geometry,
+                          vxc_guess guess, const vxc_band *band, vxc_report *report) {
+    int half = (int)(band->reach / band->spacing), width = 2 * half + 1;
+    ptrdiff_t floats = (ptrdiff_t)(band->directions + 2) * width;
+    *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(place)),
+                        .raw = calloc((size_t)(width + 2 * floats), sizeof(float))};
+    if (!job->places || !job->raw)
+        return vxc_no_memory(report);
+    job->slopes[0] = job->raw + width;
+    job->slopes[1] = job->slopes[0] + floats;
+    for (int i = 0; i < width; i++)
+        locate(&job->places[i], strips, geometry, guess, band, (i - half) * band->spacing);
+    gather(job, band->directions);
+    split(job, band->all_views);
+    return VXC_OK;
+}
+
+/* The guess, turned about the point where the band crosses the axis. */
+static vxc_guess turned(vxc_guess guess, double lever, double angle) {
+    double tilt = guess.tilt + angle;
+    return (vxc_guess){guess.center - lever * (tan(tilt) - tan(guess.tilt)), tilt, guess.sense};
+}
+
+vxc_status vxc_compare_band(vxc_match matches[VXC_PARTS], const vxc_strips *strips,
+                            const vxc_geometry *geometry, vxc_guess guess, const vxc_band *band,
+                            vxc_report *report) {
+    double lever = vxc_tilt_lever(geometry, band->row);
+    double nudge = band->turns ? 0.1 * band->spacing / fmax(band->reach, 16) : 0;
+    comparison one, two = {0};
+    vxc_status status =
+        compare(&one, strips, geometry, turned(guess, lever, -nudge / 2), band, report);
+    if (status == VXC_OK && band->turns)
+        status = compare(&two, strips, geometry, turned(guess, lever, nudge / 2), band, report);
+    for (int part = 0; status == VXC_OK && part < VXC_PARTS; part++) {
+        vxc_range lines =
+            part == VXC_MOVING ? (vxc_range){0, one.directions} : (vxc_range){one.directions, 1};
+        matches[part] = match(&one, band->turns ? &two : &one, lines, band->spacing, nudge);
+        matches[part].lever += lever;
+    }
+    free(one.raw);
+    free(one.places);
+    free(two.raw);
+    free(two.places);
+    return status;
+}
