@@ -159,6 +159,7 @@ vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, v
                                read_oriented, destroy_oriented},
                               inner,
                               vxc_orientation_map(orientation, inner->rows, inner->columns)};
+    self->source.late = inner->late;
     *source = &self->source;
     return VXC_OK;
 }

@@ -16,6 +16,7 @@ struct vxc_source {
     void (*destroy)(vxc_source *source);
 
     double voxel[3]; /* mm along x, y and z, if this is a volume that states them; else 0 */
+    vxc_range late;  /* of flats: those known to follow the last view; the first or the last ones */
 };
 
 void vxc_source_destroy(vxc_source *source);

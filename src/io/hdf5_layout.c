@@ -220,6 +220,9 @@ vxc_status vxc_hdf5_select(vxc_hdf5_frames *frames, const vxc_hdf5 *file,
     for (int i = 0; status == VXC_OK && i < frames->total; i++)
         if (!keys.numbers || keys.numbers[i] == role)
             frames->indices[frames->count++] = i;
+    for (int i = frames->total - 1;
+         status == VXC_OK && keys.numbers && i >= 0 && keys.numbers[i] != VXC_ROLE_VIEWS; i--)
+        frames->late += keys.numbers[i] == role;
     free(keys.numbers);
     return status;
 }

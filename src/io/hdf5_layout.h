@@ -17,6 +17,7 @@ vxc_status vxc_hdf5_find(vxc_hdf5_layout *layout, const vxc_hdf5 *file, vxc_repo
 /* The frames of a dataset that have one role. Free `indices`, also after a failure. */
 typedef struct vxc_hdf5_frames {
     int count, total; /* with that role, and in the dataset */
+    int late;         /* of that role, after the last view */
     int *indices;
     int rank, frame_axis;
     int rows, columns;

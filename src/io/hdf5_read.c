@@ -160,6 +160,7 @@ static vxc_status choose_frames(hdf5_source *self, const vxc_hdf5 *file, vxc_rol
         return vxc_refuse(report, "%s holds no %s; name the file that does", self->path,
                           roles[role]);
     memcpy(self->name, layout.frames[held], sizeof self->name);
+    self->source.late = (vxc_range){self->frames.count - self->frames.late, self->frames.late};
     return inspect(self, file, report);
 }
 

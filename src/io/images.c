@@ -69,6 +69,22 @@ static bool alike(const vxc_source *a, const vxc_source *b) {
     return a->rows == b->rows && a->columns == b->columns && a->stored == b->stored;
 }
 
+/* A lone file may know which flats follow the views. Among several, the names tell. */
+static vxc_range find_late(const series *self, char *const *paths) {
+    vxc_range late = {0, 0};
+    for (size_t i = 0; i < self->count; i++) {
+        const char *name = vxc_base_name(paths[i]);
+        const member *file = &self->members[i];
+        if (!strcasestr(name, "after") && !strcasestr(name, "post"))
+            continue;
+        if (late.count && late.first + late.count != file->first_view)
+            return (vxc_range){0, 0};
+        late = (vxc_range){file->first_view - late.count, late.count + file->source->views};
+    }
+    bool at_an_end = late.first == 0 || late.first + late.count == self->source.views;
+    return self->count == 1 ? self->members[0].source->late : at_an_end ? late : (vxc_range){0, 0};
+}
+
 static vxc_status fill_series(series *self, char *const *paths, const vxc_image_request *request,
                               vxc_report *report) {
     member *members = self->members;
@@ -99,6 +115,8 @@ static vxc_status fill_series(series *self, char *const *paths, const vxc_image_
         VXC_TRY(vxc_source_set_shape(&self->source, "the series", self->source.views + file->views,
                                      model->rows, model->columns, report));
     }
+    if (request->role == VXC_ROLE_FLATS)
+        self->source.late = find_late(self, paths);
     return VXC_OK;
 }
 
