@@ -95,7 +95,8 @@ static vxc_status parse_numbers(vxc_setting *setting, const vxc_option_row *row,
                                 const char *label, vxc_report *report) {
     double *numbers = setting->numbers;
     int count = scan_list(text, row->kind == VXC_KIND_LENGTH, numbers);
-    bool needs_two = row->count == 2 && !(row->flags & VXC_ONE_FOR_ALL);
+    bool fewer = row->flags & VXC_TAKES_FEWER;
+    bool needs_two = fewer || (row->count == 2 && !(row->flags & VXC_ONE_FOR_ALL));
     if (row->kind != VXC_KIND_INTEGER && !needs_two && has_decimal_comma(text)) {
         if (row->count != 2 || count != 2 || numbers[0] == 0)
             return vxc_refuse(report, "%s has a decimal comma; write it with a decimal point",
@@ -110,7 +111,7 @@ static vxc_status parse_numbers(vxc_setting *setting, const vxc_option_row *row,
     if (count == 1 && row->flags & VXC_ONE_FOR_ALL)
         for (; count < row->count; count++)
             numbers[count] = numbers[0];
-    if (count != row->count && !(count == 2 && row->flags & VXC_TAKES_TWO))
+    if (count != row->count && !(count == 2 && row->flags & VXC_TAKES_TWO) && !(count && fewer))
         return vxc_refuse(report, "%s is not understood; give %s%s", label,
                           row->count == 1 ? "a number, as " : "", row->about.argument);
     for (int i = 0; i < count; i++) {
@@ -149,6 +150,8 @@ vxc_status vxc_setting_parse(vxc_setting *setting, vxc_option_id id, const char 
     switch (row->kind) {
     case VXC_KIND_CHOICE:
         index = vxc_list_index(row->about.argument, text);
+        if (vxc_list_index("no|off|false", text) >= 0)
+            index = vxc_list_index(row->about.argument, "none");
         setting->numbers[0] = index;
         return index >= 0 ? VXC_OK
                           : vxc_refuse(report, "%s is not one of %s", label, row->about.argument);

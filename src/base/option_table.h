@@ -15,6 +15,7 @@ typedef enum {
     OPT_ROTATE,
     OPT_FLIP,
     OPT_FLAT,
+    OPT_FLAT_AFTER,
     OPT_DARK,
     OPT_WHITE_LEVEL,
     OPT_INPUT_KIND,
@@ -47,6 +48,14 @@ typedef enum {
     OPT_ROI,
     OPT_SLICES,
     OPT_MASK,
+    OPT_OUTLIERS,
+    OPT_DRIFT,
+    OPT_PAGANIN,
+    OPT_ENERGY,
+    OPT_PROPAGATION_DISTANCE,
+    OPT_RINGS,
+    OPT_BEAM_HARDENING,
+    OPT_SMOOTH,
     OPT_FILTER,
     OPT_CUTOFF,
     OPT_VALUE_MAP,
@@ -79,6 +88,7 @@ typedef enum {
     OPT_EXECUTOR,
     OPT_LANES,
     OPT_BATCH,
+    OPT_SCRATCH,
     OPT_DOT,
     OPT_CONFIG,
     OPT_FORCE,
@@ -101,11 +111,12 @@ enum {
     VXC_TAKES_AUTO = 1,
     VXC_TAKES_ARRAY = 2,
     VXC_TAKES_METADATA = 1024,
-    VXC_TAKES_LIST = 4,   /* any count of numbers, from a program */
-    VXC_NOT_IN_FILES = 8, /* only the person who runs the job may say this */
-    VXC_ONE_FOR_ALL = 16, /* one number stands for all `count` */
-    VXC_TAKES_TWO = 64,   /* two numbers will do too, and leave the rest 0 */
-    VXC_ABOVE_LOW = 32    /* `low` itself is not allowed */
+    VXC_TAKES_LIST = 4,    /* any count of numbers, from a program */
+    VXC_NOT_IN_FILES = 8,  /* only the person who runs the job may say this */
+    VXC_ONE_FOR_ALL = 16,  /* one number stands for all `count` */
+    VXC_TAKES_TWO = 64,    /* two numbers will do too, and leave the rest 0 */
+    VXC_TAKES_FEWER = 128, /* so will any count, and zeros at the end are not shown */
+    VXC_ABOVE_LOW = 32     /* `low` itself is not allowed */
 };
 
 typedef struct vxc_option_row {

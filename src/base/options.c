@@ -175,7 +175,10 @@ static int shown_count(const vxc_setting *setting, const vxc_option_row *row) {
         same &= setting->numbers[i] == setting->numbers[0];
     if (row->flags & VXC_TAKES_TWO && setting->numbers[2] == 0)
         return 2;
-    return same ? 1 : row->count;
+    int count = row->count;
+    while (row->flags & VXC_TAKES_FEWER && count > 1 && setting->numbers[count - 1] == 0)
+        count--;
+    return same ? 1 : count;
 }
 
 const char *vxc_setting_text(char *text, size_t size, const vxc_options *options,

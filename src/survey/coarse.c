@@ -1,10 +1,9 @@
-#include "survey/range.h"
+#include "survey/coarse.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { COARSE_SIDE = 192, LARGEST_BIN = 64, FEWEST_VIEWS = 256 };
-#define MARGIN 0.15 /* of the span, at each end */
 
 /* Every `stride`th view of another source. */
 typedef struct {
@@ -15,6 +14,7 @@ typedef struct {
 
 typedef struct {
     vxc_job job;
+    vxc_source *corrected;
     sparse_source views;
     vxc_design design;
     vxc_engine *engine;
@@ -53,14 +53,19 @@ static int coarse_bin(const vxc_job *job) {
     return VXC_MAX((int)most, job->bin);
 }
 
-static vxc_status coarsen(coarse_pass *pass, const vxc_range_survey *survey, vxc_report *report) {
+static vxc_status coarsen(coarse_pass *pass, const vxc_coarse_survey *survey, vxc_report *report) {
     const vxc_geometry *all = &survey->job->geometry;
     vxc_geometry *geometry = &pass->job.geometry;
     pass->job = *survey->job;
+    if (vxc_corrections_any(survey->from.corrections)) {
+        geometry->detector = vxc_detector_binned(&all->detector, pass->job.bin);
+        pass->job.pixel_type = VXC_FLOAT32;
+        pass->job.bin = 1;
+    }
     int factor = coarsen_grid(&pass->job.grid);
     if (factor > 1)
         pass->job.bin = coarse_bin(&pass->job);
-    int enough = VXC_MAX(all->detector.columns / pass->job.bin, FEWEST_VIEWS);
+    int enough = VXC_MAX(geometry->detector.columns / pass->job.bin, FEWEST_VIEWS);
     int stride = VXC_CLAMP(all->views / enough, 1, factor);
     geometry->views = VXC_DIVIDE_UP(all->views, stride);
     geometry->angles = calloc((size_t)geometry->views, sizeof *all->angles);
@@ -72,20 +77,29 @@ static vxc_status coarsen(coarse_pass *pass, const vxc_range_survey *survey, vxc
         if (all->frames)
             geometry->frames[view] = all->frames[view * stride];
     }
-    const vxc_source *views = survey->views;
+    const vxc_detector *detector = &geometry->detector;
     pass->views = (sparse_source){
-        {geometry->views, views->rows, views->columns, views->stored, read_sparse}, views, stride};
+        {geometry->views, detector->rows, detector->columns, pass->job.pixel_type, read_sparse},
+        survey->from.views,
+        stride};
     return VXC_OK;
 }
 
-static vxc_status reconstruct(coarse_pass *pass, const vxc_range_survey *survey, const vxc_run *run,
-                              vxc_report *report) {
+static vxc_status reconstruct(coarse_pass *pass, const vxc_coarse_survey *survey,
+                              const vxc_run *run, vxc_report *report) {
     VXC_TRY(coarsen(pass, survey, report));
     VXC_TRY(vxc_design_make(&pass->design, &pass->job, report));
+    const vxc_levels *levels = survey->from.levels;
+    if (vxc_corrections_any(survey->from.corrections)) {
+        VXC_TRY(vxc_corrected_open(&pass->corrected, &survey->from, pass->design.stored_rows, run,
+                                   report));
+        pass->views.all = pass->corrected;
+        levels = &vxc_corrected_levels;
+    }
     VXC_TRY(survey->backend->open(survey->backend, &pass->engine, &pass->design, survey->tuning,
                                   report));
-    VXC_TRY(pass->engine->operations->allocate(pass->engine, survey->levels, survey->crew->workers,
-                                               report));
+    VXC_TRY(
+        pass->engine->operations->allocate(pass->engine, levels, survey->crew->workers, report));
     pass->voxels = calloc(vxc_volume_bytes(&pass->job.grid), 1);
     if (!pass->voxels)
         return vxc_no_memory(report);
@@ -93,37 +107,32 @@ static vxc_status reconstruct(coarse_pass *pass, const vxc_range_survey *survey,
     return vxc_fdk_run(pass->engine, survey->crew, &pass->views.source, &sink, run, report);
 }
 
-static void find_ends(double range[2], const float *voxels, size_t count) {
-    float least = voxels[0], most = voxels[0];
-    for (size_t i = 1; i < count; i++) {
-        least = VXC_MIN(voxels[i], least);
-        most = VXC_MAX(voxels[i], most);
-    }
-    double span = most > least ? (double)most - least : 1;
-    range[0] = least - MARGIN * span;
-    range[1] = most + MARGIN * span;
-}
+typedef struct {
+    const vxc_run *run;
+    const char *stage;
+} renaming;
 
 /* Shows the coarse pass as one stage of its own. */
 static int forward_progress(void *user, const char *stage, int64_t done, int64_t total) {
-    return vxc_tick(user, "range", done, total, NULL) != VXC_OK;
+    const renaming *to = user;
+    return vxc_tick(to->run, to->stage, done, total, NULL) != VXC_OK;
 }
 
-vxc_status vxc_measure_range(double range[2], const vxc_range_survey *survey, const vxc_run *run,
-                             vxc_report *report) {
+vxc_status vxc_coarse_reconstruct(vxc_coarse_volume *volume, const vxc_coarse_survey *survey,
+                                  const char *stage, const vxc_run *run, vxc_report *report) {
+    *volume = (vxc_coarse_volume){0};
     vxc_report *own = vxc_report_create(); /* since the pass's times are not the job's */
     if (!own)
         return vxc_no_memory(report);
     coarse_pass pass = {0};
-    const vxc_run renamed = {sizeof renamed, forward_progress, (void *)run};
+    const vxc_run renamed = {sizeof renamed, forward_progress, &(renaming){run, stage}};
     vxc_status status = reconstruct(&pass, survey, &renamed, own);
-    if (status == VXC_OK)
-        find_ends(range, pass.voxels, vxc_volume_bytes(&pass.job.grid) / sizeof(float));
-    else
+    *volume = (vxc_coarse_volume){pass.job.grid, pass.voxels};
+    if (status != VXC_OK)
         vxc_report_set_error(report, "%s", vxc_report_error(own));
     vxc_engine_destroy(pass.engine);
     vxc_design_free(&pass.design);
-    free(pass.voxels);
+    vxc_source_destroy(pass.corrected);
     free(pass.job.geometry.angles);
     free(pass.job.geometry.frames);
     vxc_report_destroy(own);

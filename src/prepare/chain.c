@@ -1,0 +1,201 @@
+/* A view's stored rows are read at once, since a file may have to be decoded whole. They then go
+ * through all stages in bands that stay in the cache. */
+#include "prepare/chain.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "prepare/integrals.h"
+#include "prepare/stage.h"
+
+enum { BAND_ROWS = 32, ALIGNMENT = 64 };
+
+/* One thread's memory, which is kept from view to view. */
+typedef struct workspace {
+    struct workspace *next;
+    vxc_pages pages;
+} workspace;
+
+typedef struct {
+    vxc_source source;
+    const vxc_source *views;
+    vxc_source *owned;
+    const vxc_levels *levels;
+    vxc_corrections corrections;
+    void *states[VXC_STAGES];
+    vxc_range counted;
+    _Atomic int64_t bad_pixels;
+    pthread_mutex_t lock;
+    workspace *idle;
+} chain;
+
+/* The bytes of a workspace's parts: two bands, the stages' spare floats, and the stored rows. */
+typedef struct {
+    int band_rows;
+    size_t band, spare, total;
+} layout;
+
+static int halo_of(const vxc_corrections *corrections, int stage) {
+    return corrections->on[stage] && vxc_stages[stage]->halo ? vxc_stages[stage]->halo(corrections)
+                                                             : 0;
+}
+
+static int whole_halo(const vxc_corrections *corrections) {
+    int halo = 0;
+    for (int stage = 0; stage < VXC_STAGES; stage++)
+        halo += halo_of(corrections, stage);
+    return halo;
+}
+
+/* One more row each way holds the neighbours that mend a bad pixel. */
+vxc_range vxc_chain_reach(const vxc_corrections *corrections, vxc_range rows) {
+    return vxc_widen(rows, whole_halo(corrections) + 1, corrections->rows);
+}
+
+static layout lay_out(const vxc_corrections *corrections, size_t row_bytes, vxc_range rows) {
+    int halo = whole_halo(corrections), reach = vxc_chain_reach(corrections, rows).count;
+    size_t columns = (size_t)corrections->columns, bin = (size_t)corrections->bin;
+    size_t spare = 2 * columns * bin;
+    for (int stage = 0; stage < VXC_STAGES; stage++)
+        if (corrections->on[stage] && vxc_stages[stage]->spare_floats)
+            spare = VXC_MAX(spare, vxc_stages[stage]->spare_floats(corrections));
+    layout parts = {VXC_MAX(BAND_ROWS, 8 * halo)};
+    size_t band = (size_t)VXC_MIN(parts.band_rows + 2 * halo, reach) * columns;
+    parts.band = VXC_ROUND_UP(band * sizeof(float), ALIGNMENT);
+    parts.spare = VXC_ROUND_UP(spare * sizeof(float), ALIGNMENT);
+    parts.total = 2 * parts.band + parts.spare + (size_t)reach * bin * row_bytes;
+    return parts;
+}
+
+size_t vxc_chain_bytes(const vxc_corrections *corrections, size_t row_bytes, vxc_range rows) {
+    return lay_out(corrections, row_bytes, rows).total;
+}
+
+static bool holds(vxc_range rows, int row) {
+    return row >= rows.first && row < rows.first + rows.count;
+}
+
+/* Returns the bad readings of these rows. */
+static int64_t correct_band(const chain *self, const vxc_preparation *p, const void *stored,
+                            int view, vxc_range rows, float *const buffers[3], float *result) {
+    const vxc_corrections *corrections = &self->corrections;
+    int halo = whole_halo(corrections), last = VXC_STAGES - 1;
+    while (last >= 0 && !corrections->on[last])
+        last--;
+    vxc_range have = vxc_widen(rows, halo, corrections->rows);
+    float *from = last < 0 ? result : buffers[0];
+    int64_t bad = 0;
+    for (int i = 0, row = have.first; i < have.count; i++, row++) {
+        int64_t found = vxc_integrate_row(from + (size_t)i * (size_t)p->columns, p, stored,
+                                          row - p->first_row, buffers[2]);
+        bad += holds(rows, row) && holds(self->counted, row) ? found : 0;
+    }
+    for (int stage = 0; stage <= last; stage++) {
+        if (!corrections->on[stage])
+            continue;
+        halo -= halo_of(corrections, stage);
+        vxc_range want = vxc_widen(rows, halo, corrections->rows);
+        const vxc_band band = {corrections, self->states[stage], view, have, want, buffers[2]};
+        float *to = stage == last ? result : buffers[from == buffers[0]];
+        vxc_stages[stage]->apply(&band, from, to);
+        from = to;
+        have = want;
+    }
+    return bad;
+}
+
+static vxc_status correct_view(chain *self, workspace *space, int view, vxc_range rows,
+                               float *result, vxc_report *report) {
+    const vxc_source *views = self->views;
+    layout parts = lay_out(&self->corrections, vxc_source_row_bytes(views), rows);
+    if (space->pages.bytes < parts.total) {
+        vxc_pages_free(&space->pages);
+        if (!vxc_pages_take(&space->pages, parts.total)) {
+            space->pages = (vxc_pages){0};
+            return vxc_no_memory(report);
+        }
+    }
+    float *first = space->pages.data, *second = first + parts.band / sizeof(float);
+    float *const buffers[] = {first, second, second + parts.band / sizeof(float)};
+    void *stored = buffers[2] + parts.spare / sizeof(float);
+
+    int bin = self->corrections.bin;
+    vxc_range reach = vxc_chain_reach(&self->corrections, rows);
+    VXC_TRY(views->read(views, view, (vxc_range){reach.first * bin, reach.count * bin}, stored,
+                        report));
+    vxc_preparation p =
+        vxc_preparation_for(self->levels, views->stored, views->columns, bin, reach);
+    for (int done = 0; done < rows.count; done += parts.band_rows) {
+        vxc_range band = {rows.first + done, VXC_MIN(parts.band_rows, rows.count - done)};
+        int64_t bad = correct_band(self, &p, stored, view, band, buffers,
+                                   result + (size_t)done * (size_t)p.columns);
+        if (bad)
+            self->bad_pixels += bad;
+    }
+    return VXC_OK;
+}
+
+static vxc_status read_chain(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                             vxc_report *report) {
+    chain *self = (chain *)source; /* which changes only atomically, or under the lock */
+    pthread_mutex_lock(&self->lock);
+    workspace *space = self->idle;
+    self->idle = space ? space->next : NULL;
+    pthread_mutex_unlock(&self->lock);
+    space = space ? space : calloc(1, sizeof *space);
+    if (!space)
+        return vxc_no_memory(report);
+    vxc_status status = correct_view(self, space, view, rows, pixels, report);
+    pthread_mutex_lock(&self->lock);
+    space->next = self->idle;
+    self->idle = space;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static void destroy_chain(vxc_source *source) {
+    chain *self = (chain *)source;
+    for (workspace *space = self->idle, *next; space; space = next) {
+        next = space->next;
+        vxc_pages_free(&space->pages);
+        free(space);
+    }
+    for (int stage = 0; stage < VXC_STAGES; stage++)
+        if (self->states[stage])
+            vxc_stages[stage]->close(self->states[stage]);
+    pthread_mutex_destroy(&self->lock);
+    vxc_source_destroy(self->owned);
+    free(self);
+}
+
+vxc_status vxc_chain_open(vxc_source **result, const vxc_source *views, const vxc_levels *levels,
+                          const vxc_corrections *corrections, vxc_range counted, vxc_source *owned,
+                          vxc_report *report) {
+    chain *self = malloc(sizeof *self);
+    if (!self) {
+        vxc_source_destroy(owned);
+        return vxc_no_memory(report);
+    }
+    *self = (chain){{views->views, corrections->rows, corrections->columns, VXC_FLOAT32, read_chain,
+                     destroy_chain},
+                    views,
+                    owned,
+                    levels,
+                    *corrections,
+                    .counted = counted,
+                    .lock = PTHREAD_MUTEX_INITIALIZER};
+    vxc_status status = VXC_OK;
+    for (int stage = 0; status == VXC_OK && stage < VXC_STAGES; stage++)
+        if (corrections->on[stage] && vxc_stages[stage]->open)
+            status = vxc_stages[stage]->open(&self->states[stage], corrections, report);
+    if (status == VXC_OK)
+        *result = &self->source;
+    else
+        destroy_chain(&self->source);
+    return status;
+}
+
+_Atomic int64_t *vxc_chain_bad_pixels(const vxc_source *source) {
+    return &((chain *)source)->bad_pixels;
+}

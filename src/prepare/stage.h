@@ -1,0 +1,57 @@
+/* What a correction provides. To add one, write its file and list it in corrections.c. */
+#pragma once
+
+#include "prepare/corrections.h"
+
+/* Compiles a function's loops for each instruction set, and picks one when the library is loaded.
+ * ISO C mode fuses no multiply and add, so all give the same bits. */
+#if defined __x86_64__ && defined __GLIBC__ && !defined __clang__ && !defined __SANITIZE_THREAD__
+#define VXC_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VXC_VECTORISED
+#endif
+
+/* Some rows of one view. `have` is `want` and the stage's halo, as far as the detector goes. */
+typedef struct vxc_band {
+    const vxc_corrections *corrections;
+    const void *state;
+    int view;
+    vxc_range have, want;
+    float *spare; /* aligned to 64 bytes */
+} vxc_band;
+
+/* Any member may be NULL, but for one of `apply` and `first_pass`. */
+typedef struct vxc_stage {
+    /* Makes rows `want` from rows `have`. Both are packed, and do not overlap. */
+    void (*apply)(const vxc_band *band, const float *restrict from, float *restrict to);
+    int (*halo)(const vxc_corrections *corrections); /* rows on each side */
+    size_t (*spare_floats)(const vxc_corrections *corrections);
+    size_t (*table_floats)(const vxc_corrections *corrections);
+
+    /* State that all threads share. It is closed even if opening fails. */
+    vxc_status (*open)(void **state, const vxc_corrections *corrections, vxc_report *report);
+    void (*close)(void *state);
+
+    /* Corrects one row of all views, [view][column], in place. Views are `step` floats apart, and
+     * `spare` is this stage's. Only one such stage may be on. */
+    void (*first_pass)(const vxc_corrections *corrections, int row, float *sinogram, size_t step,
+                       float *spare);
+} vxc_stage;
+
+extern const vxc_stage *const vxc_stages[VXC_STAGES];
+extern const vxc_stage vxc_outliers_stage, vxc_flats_stage, vxc_drift_stage, vxc_paganin_stage,
+    vxc_rings_mean_stage, vxc_rings_sort_stage, vxc_hardening_stage, vxc_smooth_stage;
+
+/* `rows` and `halo` more on each side, within a detector of `all` rows. */
+static inline vxc_range vxc_widen(vxc_range rows, int halo, int all) {
+    int first = VXC_MAX(rows.first - halo, 0);
+    return (vxc_range){first, VXC_MIN(rows.first + rows.count + halo, all) - first};
+}
+
+static inline size_t vxc_band_pixels(const vxc_band *band) {
+    return (size_t)band->want.count * (size_t)band->corrections->columns;
+}
+
+static inline size_t vxc_view_pixels(const vxc_corrections *corrections) {
+    return (size_t)corrections->rows * (size_t)corrections->columns;
+}

@@ -1,0 +1,111 @@
+/* Stripes are a profile less its smoothed copy. A median alone leaves the stripes on a slope, so it
+ * is taken again once the slope is gone.
+ *
+ * A wall that is centred on the axis stands out as a stripe does, but on both sides of the axis,
+ * where a fault is on one. What stands out on both sides is left alone. */
+#include "prepare/stripes.h"
+
+#include "prepare/stage.h"
+
+enum { LEAST_HALF = 4, MOST_HALF = 10, LANES = 32, MARGIN = MOST_HALF + LANES, LINES = 4 };
+enum { WALL_REACH = 2 }; /* columns beside a wall that are left alone too */
+#define STANDS_OUT 3.5F  /* times the usual size of a stripe */
+
+size_t vxc_stripes_spare_floats(const vxc_corrections *corrections) {
+    return LINES * ((size_t)corrections->columns + 2 * (size_t)MARGIN);
+}
+
+/* Fills the margins with a mirror image, which is also turned over if slopes are to go on. */
+static void extend(float *line, int count, bool keep_slope) {
+    for (int k = 1; k <= MARGIN; k++) {
+        int inward = VXC_MIN(k, count - 1);
+        float left = line[inward], right = line[count - 1 - inward];
+        line[-k] = keep_slope ? 2 * line[0] - left : left;
+        line[count - 1 + k] = keep_slope ? 2 * line[count - 1] - right : right;
+    }
+}
+
+/* Each sweep carries a window's greatest value away. It writes into the margin of `to`. */
+VXC_VECTORISED static void median(float *restrict to, const float *from, int count, int half) {
+    for (int x = 0; x < count; x += LANES) {
+        float window[2 * MOST_HALF + 1][LANES], top[LANES];
+        for (int k = 0; k <= 2 * half; k++)
+            memcpy(window[k], from + x + k - half, sizeof top);
+        for (int left = 2 * half; left >= half; left--) {
+            memcpy(top, window[left], sizeof top);
+            for (int k = 0; k < left; k++)
+#pragma GCC unroll 1
+                for (int i = 0; i < LANES; i++) {
+                    float a = window[k][i], b = top[i];
+                    window[k][i] = a < b ? a : b;
+                    top[i] = a > b ? a : b;
+                }
+        }
+        memcpy(to + x, top, sizeof top);
+    }
+}
+
+VXC_VECTORISED static void box(float *restrict to, const float *from, int count, int half) {
+    memset(to, 0, (size_t)count * sizeof *to);
+    for (int k = -half; k <= half; k++)
+        for (int x = 0; x < count; x++)
+            to[x] += from[x + k];
+    for (int x = 0; x < count; x++)
+        to[x] /= (float)(2 * half + 1);
+}
+
+/* A mean size that a few large values do not move. */
+static float usual_size(const float *values, int count) {
+    float limit = INFINITY, mean = 0;
+    for (int turn = 0; turn < 3; turn++) {
+        float sum = 0;
+        for (int x = 0; x < count; x++)
+            sum += VXC_MIN(fabsf(values[x]), limit);
+        mean = sum / (float)count;
+        limit = 2.5F * mean;
+    }
+    return mean;
+}
+
+/* Whether a column beside `mirror` stands out in the same direction as x, and by a like amount. */
+static bool is_mirrored(const float *found, int count, int x, int mirror, float limit) {
+    float least = VXC_MAX(0.6F * limit, 0.2F * fabsf(found[x]));
+    for (int at = VXC_MAX(mirror - 1, 0); at <= VXC_MIN(mirror + 1, count - 1); at++)
+        if ((at < x - 1 || at > x + 1) && (found[x] > 0 ? found[at] : -found[at]) > least)
+            return true;
+    return false;
+}
+
+void vxc_find_stripes(float *stripes, const float *profile, const vxc_corrections *corrections,
+                      int row, float *spare) {
+    int count = corrections->columns, half = VXC_CLAMP(count / 50, LEAST_HALF, MOST_HALF);
+    size_t step = vxc_stripes_spare_floats(corrections) / LINES;
+    float *line = spare + MARGIN, *plain = line + step, *rest = plain + step, *found = rest + step;
+    memcpy(line, profile, (size_t)count * sizeof *line);
+    extend(line, count, true);
+    median(plain, line, count, half);
+    extend(plain, count, true);
+    box(line, plain, count, half);
+    for (int x = 0; x < count; x++)
+        line[x] = profile[x] - line[x];
+    extend(line, count, false);
+    median(rest, line, count, half);
+    extend(rest, count, false);
+    for (int x = 0; x < count; x++)
+        stripes[x] = found[x] = line[x] - 0.25F * (rest[x - 1] + 2 * rest[x] + rest[x + 1]);
+
+    float limit = STANDS_OUT * usual_size(found, count);
+    double axis = corrections->found.axis[0] + corrections->found.axis[1] * row;
+    int twice = (int)lround(2 * fmin(fmax(axis, -1), count));
+    for (int x = 0; x < count; x++) {
+        int mirror = twice - x;
+        if (fabsf(found[x]) <= limit)
+            continue;
+        if (mirror < 0 || mirror >= count) /* unseen; the plain median at least keeps edges */
+            stripes[x] = profile[x] - plain[x];
+        else if (is_mirrored(found, count, x, mirror, limit))
+            for (int at = VXC_MAX(x - WALL_REACH, 0); at <= VXC_MIN(x + WALL_REACH, count - 1);
+                 at++)
+                stripes[at] = 0;
+    }
+}

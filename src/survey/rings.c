@@ -1,0 +1,78 @@
+/* Each thread reads one view, and then all add those up by rows, in the order of the views. */
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "prepare/stage.h"
+#include "prepare/stripes.h"
+#include "survey/tables.h"
+
+enum { MOST_VIEWS = 360, ROWS_A_TASK = 8 };
+
+typedef struct {
+    const vxc_source *views;
+    const vxc_corrections *corrections;
+    float *sums;
+    float *images;
+    size_t image_floats; /* with room to find a row's stripes in */
+    int total, done, held;
+    vxc_report *report;
+} averaging;
+
+static vxc_status read_view(void *context, int64_t index, int worker) {
+    const averaging *job = context;
+    int view = (int)((job->done + index) * job->views->views / job->total);
+    return vxc_source_read_floats(job->views, view, job->images + (size_t)index * job->image_floats,
+                                  job->report);
+}
+
+VXC_VECTORISED static void add(float *restrict sums, const float *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] += values[i];
+}
+
+static vxc_status add_rows(void *context, int64_t index, int worker) {
+    const averaging *job = context;
+    size_t each = ROWS_A_TASK * (size_t)job->views->columns, start = (size_t)index * each;
+    size_t count = VXC_MIN(each, vxc_view_pixels(job->corrections) - start);
+    for (size_t image = 0; image < (size_t)job->held; image++)
+        add(job->sums + start, job->images + image * job->image_floats + start, count);
+    return VXC_OK;
+}
+
+static vxc_status find_stripes(void *context, int64_t row, int worker) {
+    const averaging *job = context;
+    int columns = job->views->columns;
+    float *line = job->sums + row * columns;
+    float *mean = job->images + (size_t)worker * job->image_floats;
+    for (int x = 0; x < columns; x++)
+        mean[x] = line[x] / (float)job->total;
+    vxc_find_stripes(line, mean, job->corrections, (int)row, mean + columns);
+    return VXC_OK;
+}
+
+static vxc_status measure(averaging *job, vxc_pool *pool, const vxc_run *run) {
+    int rows = job->views->rows;
+    for (; job->done < job->total; job->done += job->held) {
+        job->held = VXC_MIN(vxc_pool_size(pool), job->total - job->done);
+        VXC_TRY(vxc_pool_run(pool, job->held, read_view, job));
+        VXC_TRY(vxc_pool_run(pool, VXC_DIVIDE_UP(rows, ROWS_A_TASK), add_rows, job));
+        VXC_TRY(vxc_tick(run, "rings", job->done + job->held, job->total, job->report));
+    }
+    return vxc_pool_run(pool, rows, find_stripes, job);
+}
+
+vxc_status vxc_measure_rings(float *stripes, const vxc_source *views,
+                             const vxc_corrections *corrections, vxc_pool *pool, const vxc_run *run,
+                             vxc_report *report) {
+    size_t floats = vxc_view_pixels(corrections) + vxc_stripes_spare_floats(corrections);
+    vxc_pages images = {0};
+    if (!vxc_pages_take(&images, (size_t)vxc_pool_size(pool) * floats * sizeof(float)))
+        return vxc_no_memory(report);
+    memset(stripes, 0, vxc_view_pixels(corrections) * sizeof *stripes);
+    averaging job = {views,           corrections, stripes,
+                     images.data,     floats,      VXC_MIN(views->views, MOST_VIEWS),
+                     .report = report};
+    vxc_status status = measure(&job, pool, run);
+    vxc_pages_free(&images);
+    return status;
+}
