@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/backends.h"
+#include "api/corrections.h"
 #include "api/record.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@ struct vxc_plan {
     const vxc_scan *scan;
     vxc_crew crew;
     const vxc_backend *backend;
+    vxc_design design; /* the engine's, which borrows from the scan's */
     vxc_engine *engine;
     bool drawn;         /* the `dot` file appears with the first whole volume */
     vxc_report *record; /* for the files that it writes */
@@ -65,12 +67,15 @@ static vxc_status start_engine(void *context, const vxc_backend *backend, vxc_re
     vxc_plan *plan = context;
     const vxc_scan *scan = plan->scan;
     plan->backend = backend;
-    vxc_status status = backend->open(backend, &plan->engine, &scan->design, &scan->tuning, report);
+    bool corrected = vxc_corrections_any(&scan->corrections);
+    plan->design = corrected ? vxc_corrected_design(&scan->design) : scan->design;
+    const vxc_levels *levels = corrected ? &vxc_corrected_levels : &scan->levels;
+    vxc_status status = backend->open(backend, &plan->engine, &plan->design, &scan->tuning, report);
     if (status == VXC_OK && plan->crew.workers)
         status = check_room(plan->engine, plan->engine->host_bytes, report);
     if (status == VXC_OK && plan->crew.workers)
-        status = plan->engine->operations->allocate(plan->engine, &scan->levels, plan->crew.workers,
-                                                    report);
+        status =
+            plan->engine->operations->allocate(plan->engine, levels, plan->crew.workers, report);
     if (status != VXC_OK) {
         vxc_engine_destroy(plan->engine);
         plan->engine = NULL;
@@ -132,7 +137,8 @@ vxc_status vxc_plan_create(vxc_plan **result, vxc_scan *scan, const vxc_run *run
 
 static vxc_status reconstruct(vxc_plan *plan, const vxc_source *views, vxc_sink *sink,
                               const vxc_encoder *encoder, const vxc_run *run, vxc_report *report) {
-    VXC_TRY(vxc_fdk_run(plan->engine, &plan->crew, views, sink, run, report));
+    VXC_TRY(
+        vxc_scan_run_corrected(plan->scan, plan->engine, &plan->crew, views, sink, run, report));
     int64_t bad = plan->engine->bad_pixels;
     vxc_report_number(report, "bad-pixels", (double)bad, "measured");
     if (bad)

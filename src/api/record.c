@@ -27,8 +27,8 @@ void vxc_publish_choice(const vxc_scan *scan, vxc_option_id id, int choice, vxc_
 /* Options that cannot change a voxel are left out, so that they change no byte of a file. */
 vxc_status vxc_record_make(vxc_report **result, const vxc_scan *scan, const char *backend,
                            vxc_isa isa, vxc_report *report) {
-    static const vxc_option_id left_out[] = {OPT_THREADS, OPT_EXECUTOR, OPT_LANES, OPT_DOT,
-                                             OPT_REPORT,  OPT_FORCE,    OPT_STRICT};
+    static const vxc_option_id left_out[] = {OPT_THREADS, OPT_EXECUTOR, OPT_LANES,  OPT_DOT,
+                                             OPT_REPORT,  OPT_FORCE,    OPT_STRICT, OPT_SCRATCH};
     vxc_report *record = *result = vxc_report_create();
     if (!record)
         return vxc_no_memory(report);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/corrections.h"
 #include "io/discover.h"
 #include "io/hdf5_read.h"
 #include "io/ini_write.h"
@@ -14,12 +15,14 @@ void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
         return;
     vxc_levels_free(&scan->levels);
+    vxc_corrections_free(&scan->corrections);
     vxc_design_free(&scan->design);
     free(scan->job.geometry.angles);
     free(scan->job.geometry.frames);
     vxc_source_destroy(scan->views);
     vxc_source_destroy(scan->flats);
     vxc_source_destroy(scan->darks);
+    vxc_source_destroy(scan->late_flats);
     vxc_inputs_free(&scan->inputs);
     vxc_options_destroy(scan->options);
     free(scan);
@@ -52,7 +55,7 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
     if (*source || !vxc_stated(scan->options, id) ||
         vxc_integer(scan->options, OPT_INPUT_KIND) == ATTENUATION)
         return VXC_OK;
-    vxc_image_request request = {VXC_IMAGES_ALL, id == OPT_FLAT ? VXC_ROLE_FLATS : VXC_ROLE_DARKS,
+    vxc_image_request request = {VXC_IMAGES_ALL, id == OPT_DARK ? VXC_ROLE_DARKS : VXC_ROLE_FLATS,
                                  vxc_raw_layout_of(scan->options)};
     if (setting->path)
         VXC_TRY(vxc_images_request(source, setting->path, &request, &scan->inputs, report));
@@ -66,6 +69,7 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
 
 static vxc_status open_references(vxc_scan *scan, vxc_report *report) {
     VXC_TRY(open_reference(&scan->flats, scan, OPT_FLAT, report));
+    VXC_TRY(open_reference(&scan->late_flats, scan, OPT_FLAT_AFTER, report));
     return open_reference(&scan->darks, scan, OPT_DARK, report);
 }
 
@@ -82,7 +86,7 @@ static vxc_status check_reference(const vxc_source *source, const vxc_scan *scan
 }
 
 static vxc_status resolve_kind(vxc_scan *scan, vxc_report *report) {
-    static const vxc_option_id for_counts[] = {OPT_FLAT, OPT_DARK, OPT_WHITE_LEVEL};
+    static const vxc_option_id for_counts[] = {OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK, OPT_WHITE_LEVEL};
     vxc_options *options = scan->options;
     scan->counts = vxc_integer(options, OPT_INPUT_KIND) != ATTENUATION;
     for (int i = 0; !scan->counts && i < VXC_COUNT(for_counts); i++) {
@@ -102,6 +106,7 @@ static vxc_status resolve_kind(vxc_scan *scan, vxc_report *report) {
         return vxc_refuse(report, "the views are floats, which may be counts or line integrals; "
                                   "say `input-kind counts` or `input-kind attenuation`");
     VXC_TRY(check_reference(scan->flats, scan, OPT_FLAT, report));
+    VXC_TRY(check_reference(scan->late_flats, scan, OPT_FLAT_AFTER, report));
     VXC_TRY(check_reference(scan->darks, scan, OPT_DARK, report));
     if (scan->flats && options->at[OPT_WHITE_LEVEL].level > options->at[OPT_FLAT].level)
         vxc_warn(report, "white-level-unused",
@@ -155,7 +160,7 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     VXC_TRY(resolve_geometry(scan, report));
     VXC_TRY(vxc_resolve_grid(&job->grid, options, &job->geometry, report));
     VXC_TRY(resolve_kind(scan, report));
-    vxc_source **sources[] = {&scan->views, &scan->flats, &scan->darks};
+    vxc_source **sources[] = {&scan->views, &scan->flats, &scan->darks, &scan->late_flats};
     for (int i = 0; i < VXC_COUNT(sources); i++)
         if (*sources[i])
             VXC_TRY(vxc_source_orient(sources[i], scan->fitted, report));
@@ -172,6 +177,7 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
                                 vxc_integer(options, OPT_LANES), vxc_integer(options, OPT_BATCH)};
     VXC_TRY(vxc_design_make(&scan->design, job, report));
+    VXC_TRY(vxc_scan_resolve_corrections(scan, report));
     if (job->exact && fabs(job->geometry.detector.tilt) > 3 * VXC_DEGREE)
         vxc_warn(
             report, "steep-tilt",

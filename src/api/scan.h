@@ -7,13 +7,14 @@
 #include "api/values.h"
 #include "backend/backend.h"
 #include "io/scanner.h"
+#include "prepare/corrections.h"
 
 struct vxc_scan {
     vxc_options *options;
     vxc_inputs inputs;
     vxc_scanner scanner;
     vxc_source *views; /* oriented; NULL if there are no images */
-    vxc_source *flats, *darks;
+    vxc_source *flats, *darks, *late_flats;
     vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
     bool counts;
     bool lacks_geometry; /* so it can be shown, but has no job */
@@ -24,6 +25,7 @@ struct vxc_scan {
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
     vxc_levels levels;
+    vxc_corrections corrections; /* all but `found` is known before */
 };
 
 /* Wraps and orients views in memory, as this scan's are. */

@@ -1,6 +1,5 @@
 /* Turning every `auto` of a scan into numbers and tables, once. */
-#include "api/backends.h"
-#include "api/scan.h"
+#include "api/corrections.h"
 #include "base/system.h"
 #include "survey/levels.h"
 #include "survey/range.h"
@@ -21,14 +20,11 @@ static vxc_status measure_levels(vxc_scan *scan, const vxc_crew *crew, const vxc
     return vxc_levels_check(&scan->levels, &scan->design, scan->views, report);
 }
 
-/* The coarse pass is on the CPU, so that every back end gets the same range. */
 static vxc_status measure_range(vxc_scan *scan, const vxc_crew *crew, const vxc_run *run,
                                 vxc_report *report) {
     if (!scan->options->at[OPT_OUTPUT_RANGE].is_auto)
         return VXC_OK;
-    const vxc_range_survey coarse = {&scan->job,    scan->views,
-                                     &scan->levels, vxc_backend_at(VXC_BACKEND_CPU),
-                                     &scan->tuning, crew};
+    const vxc_coarse_survey coarse = vxc_scan_coarse_survey(scan, crew);
     double ends[2];
     VXC_TRY(vxc_measure_range(ends, &coarse, run, report));
     vxc_values_cover(&scan->values, ends);
@@ -41,6 +37,8 @@ static vxc_status measure(vxc_scan *scan, const vxc_run *run, vxc_report *report
     vxc_status status = vxc_crew_create(&crew, scan->tuning.threads, report);
     if (status == VXC_OK)
         status = measure_levels(scan, &crew, run, report);
+    if (status == VXC_OK)
+        status = vxc_scan_measure_corrections(scan, &crew, run, report);
     if (status == VXC_OK)
         status = measure_range(scan, &crew, run, report);
     vxc_crew_destroy(&crew);
