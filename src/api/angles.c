@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/resolve.h"
+#include "model/orbit.h"
 
 enum { RADIANS = 1, REVERSED = 1 }; /* indices of those choices */
 
@@ -101,6 +102,9 @@ static vxc_status from_steps(double *degrees, int views, vxc_options *options, v
     } else if (has_step) {
         arc = step * steps;
     } else if (!has_arc) {
+        if (vxc_is_parallel(options))
+            return vxc_refuse(report, "no angles are given, and a parallel beam may cover 180 "
+                                      "degrees or 360; say `arc`, `angle-step` or `angles`");
         arc = 360;
         vxc_warn(report, "arc-assumed",
                  "no angles are given, so the views are taken to cover 360 degrees; say `arc`, "
@@ -124,5 +128,5 @@ vxc_status vxc_resolve_angles(vxc_geometry *geometry, vxc_options *options, cons
         VXC_TRY(from_steps(angles, geometry->views, options, report));
     for (int i = 0; i < geometry->views; i++)
         angles[i] *= vxc_integer(options, OPT_DIRECTION) == REVERSED ? -VXC_DEGREE : VXC_DEGREE;
-    return VXC_OK;
+    return vxc_orbit_classify(geometry, report);
 }

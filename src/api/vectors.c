@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/resolve.h"
+#include "model/orbit.h"
 
 enum { NUMBERS = sizeof(vxc_vectors) / sizeof(double) };
 
@@ -86,12 +87,14 @@ static vxc_status fit(vxc_geometry *geometry, vxc_orientation *orientation, vxc_
             return vxc_refuse(report, "%s, view %d: the image is upside down, unlike the others",
                               name, view);
     }
-    return VXC_OK;
+    return vxc_orbit_classify(geometry, report);
 }
 
 vxc_status vxc_resolve_vectors(vxc_geometry *geometry, vxc_orientation *orientation,
                                vxc_options *options, vxc_inputs *inputs, vxc_report *report) {
     vxc_table table = {0};
+    if (vxc_is_parallel(options)) /* which this refuses */
+        return vxc_check_distances(options, report);
     VXC_TRY(clear_replaced(options, report));
     VXC_TRY(read_vectors(&table, &options->at[OPT_VECTORS], inputs, report));
     vxc_status status = fit(geometry, orientation, options, &table, report);
