@@ -21,10 +21,8 @@ static vxc_status resolve_paganin(vxc_scan *scan, vxc_report *report) {
     const char *missing = !energy ? "`energy`, in keV"
                           : !distance
                               ? "`propagation-distance`, in mm from the sample to the detector"
-                          : geometry->parallel && !vxc_stated(options, OPT_PIXEL_SIZE) &&
-                                  !vxc_stated(options, OPT_VECTORS)
-                              ? "`pixel-size`"
-                              : NULL;
+                          : scan->job.grid.in_pixels ? "`pixel-size`"
+                                                     : NULL;
     if (missing)
         return vxc_refuse(report, "paganin%s needs %s", VXC_WHERE(options, OPT_PAGANIN), missing);
     double shrink = geometry->sod / geometry->sdd;
@@ -164,9 +162,13 @@ static vxc_status measure_tables(vxc_corrections *corrections, vxc_stage_id firs
 static void publish_drift(const vxc_corrections *corrections, vxc_report *report) {
     const float *air = corrections->found.tables[VXC_DRIFT];
     double ends[] = {INFINITY, 0};
+    int bands = VXC_MIN(corrections->rows, VXC_DRIFT_BANDS);
     for (int view = 0; view < corrections->views; view++) {
-        ends[0] = fmin(ends[0], exp(-(double)air[view]));
-        ends[1] = fmax(ends[1], exp(-(double)air[view]));
+        double brightness = 0;
+        for (int band = 0; band < bands; band++)
+            brightness += exp(-(double)*air++) / bands;
+        ends[0] = fmin(ends[0], brightness);
+        ends[1] = fmax(ends[1], brightness);
     }
     vxc_report_put(report,
                    (vxc_value){"drift-range", NULL, "measured", VXC_VALUE_NUMBERS, 2, ends});

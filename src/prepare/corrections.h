@@ -18,7 +18,7 @@ typedef enum {
     VXC_STAGES
 } vxc_stage_id;
 
-enum { VXC_MOST_TERMS = 6 };
+enum { VXC_MOST_TERMS = 6, VXC_DRIFT_BANDS = 8 };
 
 /* All that the survey finds for the corrections. */
 typedef struct vxc_findings {

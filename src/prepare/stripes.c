@@ -7,7 +7,8 @@
 
 #include "prepare/stage.h"
 
-enum { LEAST_HALF = 4, MOST_HALF = 10, LANES = 32, MARGIN = MOST_HALF + LANES, LINES = 4 };
+enum { LEAST_HALF = 5, MOST_HALF = 10, LANES = 32, MARGIN = MOST_HALF + LANES, LINES = 4 };
+enum { BOX_HALF = 2 };
 enum { WALL_REACH = 2 }; /* columns beside a wall that are left alone too */
 #define STANDS_OUT 3.5F  /* times the usual size of a stripe */
 
@@ -15,14 +16,20 @@ size_t vxc_stripes_spare_floats(const vxc_corrections *corrections) {
     return LINES * ((size_t)corrections->columns + 2 * (size_t)MARGIN);
 }
 
-/* Fills the margins with a mirror image, which is also turned over if slopes are to go on. */
+/* Fills the margin before `end` with a mirror image. If slopes are to go on, it is also turned
+ * over, about the median of three, since the last column may be faulty too. `step` leads inward. */
+static void extend_end(float *end, ptrdiff_t step, int count, bool keep_slope) {
+    float a = end[0], b = end[step * VXC_MIN(1, count - 1)], c = end[step * VXC_MIN(2, count - 1)];
+    float pivot = fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
+    for (int k = 1; k <= MOST_HALF; k++)
+        end[-k * step] = keep_slope ? 2 * pivot - end[step * VXC_MIN(k + 2, count - 1)]
+                                    : end[step * VXC_MIN(k, count - 1)];
+}
+
 static void extend(float *line, int count, bool keep_slope) {
-    for (int k = 1; k <= MARGIN; k++) {
-        int inward = VXC_MIN(k, count - 1);
-        float left = line[inward], right = line[count - 1 - inward];
-        line[-k] = keep_slope ? 2 * line[0] - left : left;
-        line[count - 1 + k] = keep_slope ? 2 * line[count - 1] - right : right;
-    }
+    extend_end(line, 1, count, keep_slope);
+    extend_end(line + count - 1, -1, count, keep_slope);
+    memset(line + count + MOST_HALF, 0, LANES * sizeof *line);
 }
 
 /* Each sweep carries a window's greatest value away. It writes into the margin of `to`. */
@@ -45,17 +52,16 @@ VXC_VECTORISED static void median(float *restrict to, const float *from, int cou
     }
 }
 
-VXC_VECTORISED static void box(float *restrict to, const float *from, int count, int half) {
+VXC_VECTORISED static void box(float *restrict to, const float *from, int count) {
     memset(to, 0, (size_t)count * sizeof *to);
-    for (int k = -half; k <= half; k++)
+    for (int k = -BOX_HALF; k <= BOX_HALF; k++)
         for (int x = 0; x < count; x++)
             to[x] += from[x + k];
     for (int x = 0; x < count; x++)
-        to[x] /= (float)(2 * half + 1);
+        to[x] /= 2 * BOX_HALF + 1;
 }
 
-/* A mean size that a few large values do not move. */
-static float usual_size(const float *values, int count) {
+float vxc_usual_size(const float *values, int count) {
     float limit = INFINITY, mean = 0;
     for (int turn = 0; turn < 3; turn++) {
         float sum = 0;
@@ -85,16 +91,17 @@ void vxc_find_stripes(float *stripes, const float *profile, const vxc_correction
     extend(line, count, true);
     median(plain, line, count, half);
     extend(plain, count, true);
-    box(line, plain, count, half);
+    box(line, plain, count);
     for (int x = 0; x < count; x++)
         line[x] = profile[x] - line[x];
     extend(line, count, false);
     median(rest, line, count, half);
     extend(rest, count, false);
+    box(found, rest, count);
     for (int x = 0; x < count; x++)
-        stripes[x] = found[x] = line[x] - 0.25F * (rest[x - 1] + 2 * rest[x] + rest[x + 1]);
+        stripes[x] = found[x] = line[x] - found[x];
 
-    float limit = STANDS_OUT * usual_size(found, count);
+    float limit = STANDS_OUT * vxc_usual_size(found, count);
     double axis = corrections->found.axis[0] + corrections->found.axis[1] * row;
     int twice = (int)lround(2 * fmin(fmax(axis, -1), count));
     for (int x = 0; x < count; x++) {

@@ -1,9 +1,10 @@
-/* Every view is cut into patches. Air is those that stay among the brightest in all views. */
+/* Every view is cut into patches. Air is those that stay among the brightest of their band of rows
+ * in all views. */
 #include "base/system.h"
 #include "survey/quantile.h"
 #include "survey/tables.h"
 
-enum { MOST_BANDS = 8, MOST_STRIPS = 48, MOST_PATCHES = MOST_BANDS * MOST_STRIPS, ROUND = 8 };
+enum { MOST_STRIPS = 48, ROUND = 8 };
 
 /* Line integrals. */
 #define AIR_SPREAD 0.02F  /* by which patches of air may differ */
@@ -41,54 +42,82 @@ static vxc_status measure_view(void *context, int64_t index, int worker) {
     return VXC_OK;
 }
 
-/* Gives each patch's mean over the views, and how far it ever is from its view's brightest. */
-static void rate_patches(float *usual, float *shade, const float *means, int views,
-                         size_t patches) {
-    double sums[MOST_PATCHES] = {0};
-    float sorted[MOST_PATCHES];
-    for (int view = 0; view < views; view++, means += patches) {
-        float brightest =
-            vxc_quantile(memcpy(sorted, means, patches * sizeof *means), patches, 0.02);
-        for (size_t i = 0; i < patches; i++) {
+static const float *means_of(const patchwork *job, int view, int band) {
+    return job->means + ((ptrdiff_t)view * job->bands + band) * job->strips;
+}
+
+/* Gives each patch's mean over the views, and how far it ever is from its band's brightest. */
+static void rate_patches(float *usual, float *shade, const patchwork *job, int band) {
+    size_t strips = (size_t)job->strips;
+    double sums[MOST_STRIPS] = {0};
+    float sorted[MOST_STRIPS];
+    for (int view = 0; view < job->views->views; view++) {
+        const float *means = means_of(job, view, band);
+        float brightest = vxc_quantile(memcpy(sorted, means, strips * sizeof *means), strips, 0.02);
+        for (size_t i = 0; i < strips; i++) {
             sums[i] += means[i];
             shade[i] = fmaxf(shade[i], fabsf(means[i] - brightest));
         }
     }
-    for (size_t i = 0; i < patches; i++)
-        usual[i] = (float)(sums[i] / views);
+    for (size_t i = 0; i < strips; i++)
+        usual[i] = (float)(sums[i] / job->views->views);
 }
 
-static void find_air(float *air, const float *means, int views, size_t patches,
-                     vxc_report *report) {
-    float usual[MOST_PATCHES], shade[MOST_PATCHES] = {0}, values[MOST_PATCHES];
-    rate_patches(usual, shade, means, views, patches);
-    float least = vxc_quantile(memcpy(values, shade, sizeof shade), patches, 0.02);
-    float limit = least + fminf(AIR_SPREAD, 0.05F * (values[patches - 1] - least));
-    size_t chosen[MOST_PATCHES], count = 0;
-    for (size_t i = 0; i < patches; i++)
+/* Follows a band's brightest patches, and returns their mean level; infinity if they are not air.
+ * `contrast` is raised to the sample's. */
+static float follow_band(float *air, float *contrast, const patchwork *job, int band) {
+    size_t strips = (size_t)job->strips, chosen[MOST_STRIPS], count = 0;
+    float usual[MOST_STRIPS], shade[MOST_STRIPS] = {0}, values[MOST_STRIPS];
+    rate_patches(usual, shade, job, band);
+    float least = vxc_quantile(memcpy(values, shade, sizeof shade), strips, 0.02);
+    float limit = least + fminf(AIR_SPREAD, 0.05F * (values[strips - 1] - least));
+    *contrast = fmaxf(*contrast, values[strips - 1]);
+    for (size_t i = 0; i < strips; i++)
         if (shade[i] <= limit) {
             values[count] = usual[i];
             chosen[count++] = i;
         }
     float level = vxc_quantile(values, count, 0.5), brightest = INFINITY;
-    for (int view = 0; view < views; view++, means += patches) {
+    for (int view = 0; view < job->views->views; view++, air += job->bands) {
         for (size_t i = 0; i < count; i++)
-            values[i] = means[chosen[i]] - usual[chosen[i]];
-        air[view] = level + vxc_quantile(values, count, 0.5);
-        brightest = fminf(brightest, air[view]);
+            values[i] = means_of(job, view, band)[chosen[i]] - usual[chosen[i]];
+        air[band] = level + vxc_quantile(values, count, 0.5);
+        brightest = fminf(brightest, air[band]);
     }
-    if (least > MOST_SHADE || brightest > DARKEST_AIR) {
-        vxc_warn(report, "drift-no-air",
+    return least > MOST_SHADE || brightest > DARKEST_AIR ? INFINITY : level;
+}
+
+/* A band that is well darker than the brightest is filled by the sample or its holder, and follows
+ * the nearest that is not. */
+static void find_air(float *air, const patchwork *job) {
+    int bands = job->bands, views = job->views->views;
+    float levels[VXC_DRIFT_BANDS], best = INFINITY, contrast = 0;
+    for (int band = 0; band < bands; band++) {
+        levels[band] = follow_band(air, &contrast, job, band);
+        best = fminf(best, levels[band]);
+    }
+    if (isinf(best)) {
+        vxc_warn(job->report, "drift-no-air",
                  "no part of the detector seems to see air in every view, so `drift air` is not "
                  "applied; check `flat` or `white-level`, or give `flat-after`");
-        memset(air, 0, (size_t)views * sizeof *air);
+        memset(air, 0, (size_t)views * (size_t)bands * sizeof *air);
+        return;
+    }
+    float limit = best + fminf(MOST_SHADE, 0.1F * contrast);
+    for (int band = 0; band < bands; band++) {
+        int nearest = -bands;
+        for (int other = 0; other < bands; other++)
+            if (levels[other] <= limit && abs(other - band) < abs(nearest - band))
+                nearest = other;
+        for (ptrdiff_t view = 0; nearest >= 0 && view < views; view++)
+            air[view * bands + band] = air[view * bands + nearest];
     }
 }
 
 vxc_status vxc_measure_drift(float *air, const vxc_source *views, vxc_pool *pool,
                              const vxc_run *run, vxc_report *report) {
-    patchwork job = {views, VXC_MIN(views->rows, MOST_BANDS), VXC_MIN(views->columns, MOST_STRIPS),
-                     .report = report};
+    patchwork job = {views, VXC_MIN(views->rows, VXC_DRIFT_BANDS),
+                     VXC_MIN(views->columns, MOST_STRIPS), .report = report};
     int threads = vxc_pool_size(pool);
     size_t patches = (size_t)job.bands * (size_t)job.strips;
     size_t pixels = (size_t)threads * (size_t)views->rows * (size_t)views->columns;
@@ -106,7 +135,7 @@ vxc_status vxc_measure_drift(float *air, const vxc_source *views, vxc_pool *pool
             status = vxc_tick(run, "drift", job.done, views->views, report);
     }
     if (status == VXC_OK)
-        find_air(air, job.means, views->views, patches, report);
+        find_air(air, &job);
     vxc_pages_free(&memory);
     return status;
 }

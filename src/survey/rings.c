@@ -12,6 +12,7 @@ typedef struct {
     const vxc_source *views;
     const vxc_corrections *corrections;
     float *sums;
+    float *smooth; /* the mean less its stripes */
     float *images;
     size_t image_floats; /* with room to find a row's stripes in */
     int total, done, held;
@@ -47,6 +48,29 @@ static vxc_status find_stripes(void *context, int64_t row, int worker) {
     for (int x = 0; x < columns; x++)
         mean[x] = line[x] / (float)job->total;
     vxc_find_stripes(line, mean, job->corrections, (int)row, mean + columns);
+    for (int x = 0; x < columns; x++)
+        job->smooth[row * columns + x] = mean[x] - line[x];
+    return VXC_OK;
+}
+
+static inline float middle_of(float a, float b, float c) {
+    return VXC_MAX(VXC_MIN(a, b), VXC_MIN(VXC_MAX(a, b), c));
+}
+
+/* What a row cannot tell from the sample, the median of five rows often can. It moves a pixel no
+ * further than stripes usually do, so layers in the sample stay. */
+static vxc_status compare_rows(void *context, int64_t row, int worker) {
+    const averaging *job = context;
+    int columns = job->views->columns, last = job->views->rows - 1;
+    const float *at[5];
+    for (int k = 0; k < 5; k++)
+        at[k] = job->smooth + VXC_CLAMP(row + k - 2, 0, last) * columns;
+    float *line = job->sums + row * columns, most = 2 * vxc_usual_size(line, columns);
+    for (int x = 0; x < columns; x++) {
+        float low = VXC_MAX(VXC_MIN(at[0][x], at[1][x]), VXC_MIN(at[3][x], at[4][x]));
+        float high = VXC_MIN(VXC_MAX(at[0][x], at[1][x]), VXC_MAX(at[3][x], at[4][x]));
+        line[x] += middle_of(at[2][x] - middle_of(low, high, at[2][x]), -most, most);
+    }
     return VXC_OK;
 }
 
@@ -58,7 +82,8 @@ static vxc_status measure(averaging *job, vxc_pool *pool, const vxc_run *run) {
         VXC_TRY(vxc_pool_run(pool, VXC_DIVIDE_UP(rows, ROWS_A_TASK), add_rows, job));
         VXC_TRY(vxc_tick(run, "rings", job->done + job->held, job->total, job->report));
     }
-    return vxc_pool_run(pool, rows, find_stripes, job);
+    VXC_TRY(vxc_pool_run(pool, rows, find_stripes, job));
+    return vxc_pool_run(pool, rows, compare_rows, job);
 }
 
 vxc_status vxc_measure_rings(float *stripes, const vxc_source *views,
@@ -66,11 +91,16 @@ vxc_status vxc_measure_rings(float *stripes, const vxc_source *views,
                              vxc_report *report) {
     size_t floats = vxc_view_pixels(corrections) + vxc_stripes_spare_floats(corrections);
     vxc_pages images = {0};
-    if (!vxc_pages_take(&images, (size_t)vxc_pool_size(pool) * floats * sizeof(float)))
+    if (!vxc_pages_take(&images, ((size_t)vxc_pool_size(pool) + 1) * floats * sizeof(float)))
         return vxc_no_memory(report);
     memset(stripes, 0, vxc_view_pixels(corrections) * sizeof *stripes);
-    averaging job = {views,           corrections, stripes,
-                     images.data,     floats,      VXC_MIN(views->views, MOST_VIEWS),
+    averaging job = {views,
+                     corrections,
+                     stripes,
+                     images.data,
+                     (float *)images.data + floats,
+                     floats,
+                     VXC_MIN(views->views, MOST_VIEWS),
                      .report = report};
     vxc_status status = measure(&job, pool, run);
     vxc_pages_free(&images);

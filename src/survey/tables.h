@@ -10,7 +10,8 @@
 vxc_status vxc_measure_flat(float *mean, const vxc_source *views, vxc_range images,
                             const vxc_run *run, vxc_report *report);
 
-/* Each view's line integral in the air. It warns if there seems to be none. */
+/* The line integral in the air, for each view and band of rows. It warns if there seems to be none.
+ */
 vxc_status vxc_measure_drift(float *air, const vxc_source *views, vxc_pool *pool,
                              const vxc_run *run, vxc_report *report);
 
