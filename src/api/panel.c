@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/corrections.h"
 #include "api/pictures.h"
 
 /* Every `stride`th view of another source, which it owns. */
@@ -74,7 +75,8 @@ vxc_status vxc_panel_thin(vxc_scan *scan, const vxc_grid *grid, int stride, vxc_
         stride};
     scan->views = &sparse->source;
     scan->job.grid = *grid;
-    return redesign(scan, report);
+    VXC_TRY(redesign(scan, report));
+    return vxc_scan_resolve_corrections(scan, report);
 }
 
 static float *duplicate(const float *values, size_t count) {

@@ -8,6 +8,7 @@
 #include "backend/backend.h"
 #include "base/text.h"
 #include "io/scanner.h"
+#include "prepare/corrections.h"
 #include "survey/axis.h"
 
 struct vxc_scan {
@@ -16,7 +17,7 @@ struct vxc_scan {
     vxc_inputs inputs;
     vxc_scanner scanner;
     vxc_source *views; /* oriented; NULL if there are no images */
-    vxc_source *flats, *darks;
+    vxc_source *flats, *darks, *late_flats;
     vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
     bool counts;
     vxc_job job;
@@ -31,6 +32,7 @@ struct vxc_scan {
     bool calibrated; /* `axis` has been measured */
     bool unsettled;  /* and the job could not be made for it */
     vxc_axis axis;
+    vxc_corrections corrections; /* all but `found` is known before */
 };
 
 /* Whether the centre or the tilt has yet to be measured. The job then rests on their starts. */
