@@ -11,7 +11,7 @@ static void show_value(const cli_job *job, const vxc_value *value) {
         size_t used = strlen(numbers);
         snprintf(numbers + used, sizeof numbers - used, "%s%.8g", i ? "," : "", value->numbers[i]);
     }
-    if (numbers[0] && strstr(value->name, "-memory"))
+    if (numbers[0] && strstr(value->name, "memory"))
         strcpy(numbers, format_bytes(value->numbers[0]).text);
     const char *text = numbers[0] ? numbers : value->text;
     job_say(job, strlen(text) > 32 ? "  %-16s %s  (%s)" : "  %-16s %-32s %s", value->name, text,

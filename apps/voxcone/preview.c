@@ -64,6 +64,7 @@ const cli_command preview_command = {
                                    "values have commas"},
                                   {NULL}},
     .uses = VXC_FOR_RECONSTRUCT,
-    .refuses = (const char *const[]){"output-type", "output-range", "report", "dot", NULL},
+    .refuses = (const char *const[]){"output-type", "output-range", "report", "dot", "resume",
+                                     "part", NULL},
     .run = run,
 };

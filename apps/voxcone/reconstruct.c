@@ -1,9 +1,12 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "console.h"
 #include "json.h"
+#include "text.h"
 
 /* Having no GPU is no fault, so it raises no warning, but it explains the speed. */
 static void explain_cpu(const cli_job *job) {
@@ -19,19 +22,27 @@ static void explain_cpu(const cli_job *job) {
 static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
                            const char *output) {
     job_show_warnings(job);
-    TRY(vxc_plan_can_write(plan, output, job->report));
+    TRY(vxc_plan_claim(plan, output, job->report));
     explain_cpu(job);
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
                  " voxels from %s views of %s x %s on %s",
                  shape[2], shape[1], shape[0], job_text(job, "views"), job_text(job, "columns"),
                  job_text(job, "rows"), job_text(job, "device"));
-    return vxc_plan_write(plan, output, &job->run, job->report);
+    if (job_number(job, "resumed-slices") > 0)
+        console_line(stderr, "Keeping %s slices of an earlier run",
+                     job_text(job, "resumed-slices"));
+    vxc_status status = vxc_plan_write(plan, output, &job->run, job->report);
+    if (job_number(job, "finished-slices") > 0)
+        console_line(stderr, "%s slices are finished; to keep them, run this again with --resume",
+                     job_text(job, "finished-slices"));
+    return status;
 }
 
 static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output) {
     int64_t shape[3];
     vxc_plan *plan = NULL;
+    TRY(vxc_scan_check_output(scan, output, job->report));
     TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
     vxc_scan_volume_shape(scan, shape);
     if (vxc_report_find(job->report, "center-confidence"))
@@ -42,17 +53,45 @@ static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output)
     return status;
 }
 
+/* 0 if the system does not say. */
+static double resident_bytes(void) {
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    const char *second = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    if (file)
+        fclose(file);
+    return second ? strtod(second, NULL) * (double)sysconf(_SC_PAGESIZE) : 0;
+}
+
+/* What stays resident once the plan and the scan are freed is the driver's, and its libraries'. */
+static void note_driver(cli_job *job, double bytes) {
+    bytes = bytes > 0 ? bytes : 0;
+    json_object_set_new(job->results, "driver-memory", json_integer((json_int_t)bytes));
+    if (job_flag(job, "memory"))
+        console_line(stderr, "The GPU's driver took %s of host memory beside the cap",
+                     format_bytes(bytes).text);
+}
+
 static vxc_status run(cli_job *job) {
     const char *output = job_flag(job, "output");
     vxc_scan *scan = NULL;
     TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
     job_show_warnings(job);
+    double before = resident_bytes();
     vxc_status status = write_volume(job, scan, output);
     vxc_scan_destroy(scan);
     TRY(status);
+    if (job_number(job, "device-memory") > 0)
+        note_driver(job, resident_bytes() - before);
 
     result_text(job, "output", output);
     job_show_warnings(job);
+    if (job_number(job, "missing-slices") > 0) {
+        console_line(stderr, "Made part %s of %s, which appears when the other %s slices are there",
+                     job_text(job, "part"), output, job_text(job, "missing-slices"));
+        job_show_times(job);
+        return VXC_OK;
+    }
     console_line(stderr, "Wrote %s, with voxels of %s %s", output, job_text(job, "voxel-size"),
                  job_text(job, "length-unit"));
     if (vxc_report_find(job->report, "output-range"))

@@ -32,6 +32,11 @@ VXC_API vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report);
  * or vectors goes to a text file beside it. Files that exist are replaced only with `force`. */
 VXC_API vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vxc_report *report);
 
+/* Fails, before anything long is done, as writing the volume there would: for the output's ending,
+ * rights or room, or for a cap on memory that is too small. It changes no file. With `resume` or
+ * `part`, the scan takes what is `auto` from the run that began the output. */
+VXC_API vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report *report);
+
 /* Reads flats and darks, and measures all that is `auto`; the report receives the values. A second
  * call only reports them. A measured `center` can show the detector to be offset, which widens the
  * volume, so take the volume's shape after this. */
@@ -56,12 +61,17 @@ VXC_API void vxc_plan_destroy(vxc_plan *plan);
 VXC_API vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
                                     const vxc_run *run, vxc_report *report);
 
-/* Reconstructs the scan into a file or folder, which appears only when it is whole. */
+/* Reconstructs the scan into a file or folder, which appears only when it is whole. Finished slabs
+ * outlast a failure, for `resume`. With `part`, the report's `missing-slices` is 0 once the output
+ * has appeared. */
 VXC_API vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
                                   vxc_report *report);
 
-/* Fails as vxc_plan_write would at its start, for the output's ending, rights or room, and leaves
- * no file. */
-VXC_API vxc_status vxc_plan_can_write(const vxc_plan *plan, const char *output, vxc_report *report);
+/* Takes the output, as vxc_plan_write does at its start, and holds it until that ends. Parts that
+ * all do this before any of them writes cannot come too late for their output. */
+VXC_API vxc_status vxc_plan_claim(vxc_plan *plan, const char *output, vxc_report *report);
+
+/* Removes the slabs that earlier runs have left toward an output, but never the output. */
+VXC_API vxc_status vxc_output_discard(const char *output, vxc_report *report);
 
 #endif

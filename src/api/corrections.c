@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/backends.h"
+#include "api/footprint.h"
 #include "base/system.h"
 #include "survey/tables.h"
 
@@ -80,12 +81,12 @@ vxc_status vxc_scan_resolve_corrections(vxc_scan *scan, vxc_report *report) {
 }
 
 vxc_coarse_survey vxc_scan_coarse_survey(const vxc_scan *scan, const vxc_crew *crew) {
-    return (vxc_coarse_survey){
-        &scan->job,
-        {scan->views, &scan->levels, &scan->corrections, crew->readers, vxc_memory_available() / 2},
-        vxc_backend_at(VXC_BACKEND_CPU),
-        &scan->tuning,
-        crew};
+    return (vxc_coarse_survey){&scan->job,
+                               {scan->views, &scan->levels, &scan->corrections, crew->readers,
+                                vxc_coarse_first_pass_budget(scan)},
+                               vxc_backend_at(VXC_BACKEND_CPU),
+                               &scan->tuning,
+                               crew};
 }
 
 /* Where the axis falls on the binned detector, from two of its points. */
@@ -193,30 +194,26 @@ vxc_status vxc_scan_measure_corrections(vxc_scan *scan, const vxc_crew *crew, co
     return VXC_OK;
 }
 
-vxc_status vxc_scan_run_corrected(const vxc_scan *scan, vxc_engine *engine, const vxc_crew *crew,
-                                  const vxc_source *views, vxc_sink *sink, const vxc_run *run,
-                                  vxc_report *report) {
+vxc_status vxc_feed_open(vxc_feed *feed, const vxc_scan *scan, const vxc_source *views,
+                         vxc_range rows, uint64_t budget, vxc_pool *pool, const vxc_run *run,
+                         vxc_report *report) {
+    *feed =
+        (vxc_feed){views, NULL, scan->corrections, views == scan->views ? VXC_STAGES : VXC_DRIFT};
+    for (vxc_stage_id stage = feed->own; stage < VXC_STAGES; stage++)
+        feed->corrections.found.tables[stage] = NULL;
     if (!vxc_corrections_any(&scan->corrections))
-        return vxc_fdk_run(engine, crew, views, sink, run, report);
+        return VXC_OK;
     double start = vxc_now();
-    vxc_corrections corrections = scan->corrections;
-    vxc_correcting from = vxc_scan_coarse_survey(scan, crew).from;
-    from.views = views;
-    from.corrections = &corrections;
-    vxc_stage_id anew = views == scan->views ? VXC_STAGES : VXC_DRIFT;
-    for (vxc_stage_id stage = anew; stage < VXC_STAGES; stage++)
-        corrections.found.tables[stage] = NULL;
-    vxc_source *corrected = NULL;
-    vxc_status status = measure_tables(&corrections, anew, scan, &from, run, report);
-    if (status == VXC_OK)
-        status = vxc_corrected_open(&corrected, &from, engine->design->stored_rows, run, report);
+    const vxc_correcting from = {views, &scan->levels, &feed->corrections, pool, budget};
+    VXC_TRY(measure_tables(&feed->corrections, feed->own, scan, &from, run, report));
+    VXC_TRY(vxc_corrected_open(&feed->corrected, &from, rows, run, report));
+    feed->views = feed->corrected;
     vxc_report_time(report, "correct", vxc_now() - start);
-    if (status == VXC_OK)
-        status = vxc_fdk_run(engine, crew, corrected, sink, run, report);
-    if (status == VXC_OK)
-        engine->bad_pixels += vxc_corrected_bad_pixels(corrected);
-    vxc_source_destroy(corrected);
-    for (vxc_stage_id stage = anew; stage < VXC_STAGES; stage++)
-        free(corrections.found.tables[stage]);
-    return status;
+    return VXC_OK;
+}
+
+void vxc_feed_close(vxc_feed *feed) {
+    vxc_source_destroy(feed->corrected);
+    for (vxc_stage_id stage = feed->own; stage < VXC_STAGES; stage++)
+        free(feed->corrections.found.tables[stage]);
 }

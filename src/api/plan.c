@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/backends.h"
+#include "api/corrections.h"
 #include "api/record.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -35,17 +36,17 @@ static vxc_status try_backend(void *context, const vxc_backend *backend, vxc_rep
     vxc_plan *plan = self->plan;
     const vxc_scan *scan = plan->scan;
     VXC_TRY(vxc_budget_make(&plan->budget, scan, backend, report));
-    vxc_partition partition;
-    vxc_status status = vxc_budget_cut(&partition, &plan->budget, NULL,
-                                       self->equips ? array_destination(scan) : VXC_TO_DISK, report);
-    plan->engine = partition.engine;
-    plan->fold = partition.fold;
+    vxc_allotment run;
+    vxc_status status = vxc_budget_allot(
+        &run, &plan->budget, NULL, self->equips ? array_destination(scan) : VXC_TO_DISK, report);
+    plan->engine = run.partition.engine;
+    plan->fold = run.partition.fold;
     if (status == VXC_OK && self->equips)
         status = vxc_team_create(&plan->team, &plan->budget.work, plan->budget.devices,
-                                 &scan->levels, report);
+                                 plan->budget.levels, report);
     if (status == VXC_OK && self->equips)
-        status = vxc_team_prepare(plan->team, &partition, report);
-    vxc_partition_free(&partition);
+        status = vxc_team_prepare(plan->team, &run.partition, report);
+    vxc_partition_free(&run.partition);
     if (status != VXC_OK) {
         vxc_team_destroy(plan->team);
         plan->team = NULL;
@@ -108,27 +109,51 @@ vxc_status vxc_plan_create(vxc_plan **result, vxc_scan *scan, const vxc_run *run
 typedef struct {
     const vxc_pass *pass;
     bool strict;
-    _Atomic int64_t bad_pixels;
+    vxc_feed feed;
+    _Atomic int64_t mended; /* by the engines */
 } tally;
 
+static int64_t bad_pixels(const tally *self) {
+    return self->mended +
+           (self->feed.corrected ? vxc_corrected_bad_pixels(self->feed.corrected) : 0);
+}
+
 /* A slab that `strict` objects to is not kept, or a resumed run would let it through. */
-static vxc_status note_slab(void *context, const vxc_slab *slab, int64_t bad_pixels) {
+static vxc_status note_slab(void *context, const vxc_slab *slab, int64_t mended) {
     tally *self = context;
-    self->bad_pixels += bad_pixels;
-    if (self->strict && (self->bad_pixels || self->pass->encoder->clipped))
+    self->mended += mended;
+    if (self->strict && (bad_pixels(self) || self->pass->encoder->clipped))
         return VXC_ERROR_WARNING;
     return self->pass->spool ? vxc_spool_keep(self->pass->spool, slab) : VXC_OK;
+}
+
+static vxc_status make_slabs(vxc_plan *plan, tally *counts, const vxc_run *run,
+                             vxc_report *report) {
+    const vxc_pass *pass = counts->pass;
+    const vxc_allotment *allotment = pass->allotment;
+    if (!allotment->partition.count)
+        return VXC_OK;
+    if (!allotment->kept)
+        vxc_team_rest(plan->team);
+    VXC_TRY(vxc_feed_open(&counts->feed, plan->scan, pass->views, allotment->rows,
+                          allotment->first_pass, vxc_team_crew(plan->team)->readers, run, report));
+    const vxc_team_job job = {&allotment->partition, counts->feed.views,
+                              vxc_tap_before(pass->tap, pass->sink), note_slab, counts};
+    return vxc_team_run(plan->team, &job, run, report);
 }
 
 vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run,
                         vxc_report *report) {
     const vxc_scan *scan = plan->scan;
     tally counts = {pass, vxc_integer(scan->options, OPT_STRICT)};
-    const vxc_team_job job = {pass->partition, pass->views, pass->sink, note_slab, &counts};
-    vxc_status status = vxc_team_run(plan->team, &job, run, report);
+    vxc_status status = make_slabs(plan, &counts, run, report);
+    int64_t bad = bad_pixels(&counts);
+    vxc_feed_close(&counts.feed);
+    /* Only a lone slab's buffers can serve again, and a finish may need the room. */
+    if (pass->allotment->partition.count > 1 || vxc_stated(scan->options, OPT_MEMORY))
+        vxc_team_rest(plan->team);
     if (status != VXC_OK && status != VXC_ERROR_WARNING)
         return status;
-    int64_t bad = counts.bad_pixels;
     vxc_report_number(report, "bad-pixels", (double)bad, "measured");
     if (bad)
         vxc_warn(report, "bad-pixels",
@@ -141,7 +166,9 @@ vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run
     return status;
 }
 
-vxc_status vxc_plan_conclude(vxc_plan *plan, vxc_status status, vxc_report *report) {
+vxc_status vxc_plan_conclude(vxc_plan *plan, vxc_status status, vxc_page *page,
+                             const vxc_source *views, vxc_report *report) {
+    status = vxc_page_end(page, status, views, vxc_team_crew(plan->team)->readers, report);
     if (status == VXC_OK && !plan->drawn)
         status = vxc_scan_draw(plan->scan, &plan->engine, report);
     plan->drawn |= status == VXC_OK;
@@ -165,13 +192,17 @@ static vxc_status fill(vxc_plan *plan, const vxc_source *views, const vxc_array 
     vxc_encoder encoder;
     vxc_sink *sink = vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&scan->values),
                                          volume->data, vxc_slice_voxels(&scan->job.grid));
-    vxc_partition partition;
+    vxc_page page = {scan, plan->record, NULL, plan->drawn};
+    vxc_allotment allotment;
     vxc_status status =
-        vxc_budget_cut(&partition, &plan->budget, NULL, array_destination(scan), report);
+        vxc_budget_allot(&allotment, &plan->budget, NULL, array_destination(scan), report);
     if (status == VXC_OK)
-        status = vxc_plan_run(plan, &(vxc_pass){&partition, views, sink, &encoder}, run, report);
-    vxc_partition_free(&partition);
-    return vxc_plan_conclude(plan, status, report);
+        status = vxc_page_begin(&page, report);
+    if (status == VXC_OK)
+        status = vxc_plan_run(plan, &(vxc_pass){&allotment, views, sink, &encoder, page.tap}, run,
+                              report);
+    vxc_partition_free(&allotment.partition);
+    return vxc_plan_conclude(plan, status, &page, views, report);
 }
 
 vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/budget.h"
+#include "api/page.h"
 #include "io/partial.h"
 #include "io/spool.h"
 #include "recon/team.h"
@@ -28,10 +29,11 @@ struct vxc_plan {
 
 /* One run of a plan. */
 typedef struct vxc_pass {
-    const vxc_partition *partition;
+    const vxc_allotment *allotment;
     const vxc_source *views;
     vxc_sink *sink; /* for floats */
     const vxc_encoder *encoder;
+    vxc_tap *tap;     /* may be NULL */
     vxc_spool *spool; /* is told of finished slabs; may be NULL */
 } vxc_pass;
 
@@ -40,7 +42,8 @@ vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run
                         vxc_report *report);
 
 /* Passes a run's status on, after writing the files that describe it if it has succeeded. */
-vxc_status vxc_plan_conclude(vxc_plan *plan, vxc_status status, vxc_report *report);
+vxc_status vxc_plan_conclude(vxc_plan *plan, vxc_status status, vxc_page *page,
+                             const vxc_source *views, vxc_report *report);
 
 /* Gives up the plan's output, if it has one. Returns the slices that a later run could keep. */
 int vxc_claim_release(vxc_claim *claim);

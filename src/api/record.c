@@ -27,14 +27,13 @@ void vxc_publish_choice(const vxc_scan *scan, vxc_option_id id, int choice, vxc_
 /* Options that cannot change a voxel are left out, so that they change no byte of a file. */
 vxc_status vxc_record_make(vxc_report **result, const vxc_scan *scan, const char *backend,
                            vxc_isa isa, vxc_report *report) {
-    static const vxc_option_id left_out[] = {OPT_THREADS, OPT_EXECUTOR, OPT_LANES,  OPT_DOT,
-                                             OPT_REPORT,  OPT_FORCE,    OPT_STRICT, OPT_SCRATCH};
     vxc_report *record = *result = vxc_report_create();
     if (!record)
         return vxc_no_memory(report);
     vxc_options shown = *scan->options; /* which borrows the paths */
-    for (int i = 0; i < VXC_COUNT(left_out); i++)
-        shown.at[left_out[i]].level = VXC_LEVEL_NONE;
+    for (vxc_option_id id = 0; id < OPT_COUNT; id++)
+        if (vxc_option_table[id].flags & VXC_CHANGES_NO_VOXEL)
+            shown.at[id].level = VXC_LEVEL_NONE;
     vxc_options_publish(&shown, VXC_FOR_RECONSTRUCT, record);
     vxc_report_text(record, vxc_name(OPT_BACKEND), backend, "derived");
     vxc_publish_choice(scan, OPT_INSTRUCTION_SET, (int)isa, record);

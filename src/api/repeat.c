@@ -44,7 +44,7 @@ static void print_path(FILE *stream, const char *path) {
 /* What files say, they will say again. What would replace or add a file is left out. */
 static bool is_needed(const vxc_options *options, vxc_option_id id) {
     const vxc_option_row *row = &vxc_option_table[id];
-    if (!(row->about.uses & VXC_FOR_RECONSTRUCT) ||
+    if (!(row->about.uses & VXC_FOR_RECONSTRUCT) || id == OPT_PART || id == OPT_RESUME ||
         (row->flags & VXC_NOT_IN_FILES && (id == OPT_FORCE || row->kind == VXC_KIND_PATH) &&
          id != OPT_CONFIG))
         return false;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/corrections.h"
+#include "api/identity.h"
 #include "io/discover.h"
 #include "io/hdf5_read.h"
 #include "io/ini_write.h"
@@ -14,6 +15,7 @@ enum { ATTENUATION = 1, SINOGRAMS = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of 
 void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
         return;
+    vxc_report_destroy(scan->asked);
     vxc_levels_free(&scan->levels);
     vxc_corrections_free(&scan->corrections);
     vxc_design_free(&scan->design);
@@ -243,10 +245,13 @@ static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
     VXC_TRY(vxc_values_resolve(&scan->values, options, report));
+    scan->threads_are_auto = options->at[OPT_THREADS].is_auto;
     scan->tuning = (vxc_tuning){vxc_resolve_threads(options),
                                 (vxc_isa)vxc_integer(options, OPT_INSTRUCTION_SET),
                                 (vxc_executor_kind)vxc_integer(options, OPT_EXECUTOR),
-                                vxc_integer(options, OPT_LANES), vxc_integer(options, OPT_BATCH)};
+                                vxc_integer(options, OPT_LANES),
+                                vxc_integer(options, OPT_BATCH),
+                                vxc_integer(options, OPT_SLAB_SLICES)};
     VXC_TRY(make_design(scan, report));
     return vxc_scan_resolve_corrections(scan, report);
 }
@@ -357,6 +362,8 @@ static vxc_status create(vxc_scan **result, bool from_files, const char *input,
     vxc_status status = from_files ? open_files(scan, input, given, report)
                                    : open_memory(scan, views, given, report);
     vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
+    if (status == VXC_OK)
+        status = vxc_identity_begin(scan, report);
     if (status == VXC_OK)
         status = vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
     if (status == VXC_OK)

@@ -23,6 +23,8 @@ struct vxc_scan {
     vxc_job job;
     vxc_design design;
     vxc_tuning tuning;
+    bool threads_are_auto;
+    vxc_report *asked; /* see api/identity.h */
     vxc_values values;
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
@@ -48,6 +50,12 @@ void vxc_scan_publish_axis(const vxc_scan *scan, vxc_report *report);
 
 /* Makes the detector, the box and the design anew, once the centre and the tilt have numbers. */
 vxc_status vxc_scan_settle_axis(vxc_scan *scan, vxc_report *report);
+
+/* Gives what is `auto` the numbers that a volume's record has for it. */
+vxc_status vxc_scan_adopt(vxc_scan *scan, const vxc_report *record, vxc_report *report);
+
+/* Fails if a run to the disk would not fit its caps, and reports its plan. */
+vxc_status vxc_scan_check_memory(const vxc_scan *scan, vxc_report *report);
 
 /* Warns of what the design cannot do well. */
 void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report);

@@ -1,5 +1,8 @@
 /* Turning every `auto` of a scan into numbers and tables, once. */
+#include <malloc.h>
+
 #include "api/corrections.h"
+#include "api/footprint.h"
 #include "base/system.h"
 #include "survey/levels.h"
 #include "survey/range.h"
@@ -55,7 +58,7 @@ static vxc_status measure_range(vxc_scan *scan, const vxc_crew *crew, const vxc_
 static vxc_status measure(vxc_scan *scan, const vxc_run *run, vxc_report *report) {
     double start = vxc_now();
     vxc_crew crew;
-    vxc_status status = vxc_crew_create(&crew, scan->tuning.threads, report);
+    vxc_status status = vxc_crew_create(&crew, vxc_affordable_threads(scan), report);
     if (status == VXC_OK)
         status = measure_levels(scan, &crew, run, report);
     if (status == VXC_OK)
@@ -67,6 +70,8 @@ static vxc_status measure(vxc_scan *scan, const vxc_run *run, vxc_report *report
     if (status == VXC_OK)
         status = measure_range(scan, &crew, run, report);
     vxc_crew_destroy(&crew);
+    if (vxc_stated(scan->options, OPT_MEMORY))
+        malloc_trim(0); /* or the heap would keep what the slabs need */
     scan->surveyed = status == VXC_OK;
     vxc_report_time(report, "survey", vxc_now() - start);
     return status;
@@ -83,11 +88,29 @@ vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *repor
     return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
 }
 
+vxc_status vxc_scan_adopt(vxc_scan *scan, const vxc_report *record, vxc_report *report) {
+    vxc_options *options = scan->options;
+    bool awaited = vxc_scan_awaits_axis(scan);
+    for (vxc_option_id id = 0; id < OPT_COUNT; id++) {
+        const vxc_value *value = vxc_report_find(record, vxc_name(id));
+        if (!options->at[id].is_auto || !value || value->kind != VXC_VALUE_NUMBERS ||
+            vxc_option_table[id].flags & VXC_CHANGES_ROUNDING)
+            continue;
+        VXC_TRY(vxc_options_set_numbers(options, value->name, value->numbers, (size_t)value->count,
+                                        report));
+        vxc_format(options->at[id].origin, sizeof options->at[id].origin, "recorded");
+    }
+    if (awaited)
+        VXC_TRY(vxc_scan_settle_axis(scan, report));
+    VXC_TRY(vxc_values_resolve(&scan->values, options, report));
+    return vxc_scan_resolve_corrections(scan, report);
+}
+
 static vxc_status calibrate(vxc_scan *scan, double values[2], const vxc_run *run,
                             vxc_report *report) {
     double start = vxc_now();
     vxc_crew crew;
-    vxc_status status = vxc_crew_create(&crew, scan->tuning.threads, report);
+    vxc_status status = vxc_crew_create(&crew, vxc_affordable_threads(scan), report);
     if (status == VXC_OK && !scan->surveyed)
         status = measure_levels(scan, &crew, run, report);
     if (status == VXC_OK)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/footprint.h"
 #include "api/identity.h"
 #include "api/plan.h"
 #include "api/record.h"
@@ -22,6 +23,7 @@ static vxc_partial_job job_for(const vxc_scan *scan, const char *output, const v
 vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report *report) {
     vxc_report_begin(report);
     VXC_TRY(vxc_scan_require_views(scan, report));
+    VXC_TRY(vxc_page_check(&(vxc_page){scan, NULL, output}, report));
     vxc_report *identity = NULL, *earlier = NULL;
     vxc_status status = vxc_identity_make(&identity, scan, report);
     const vxc_partial_job job = job_for(scan, output, NULL, identity);
@@ -87,19 +89,18 @@ vxc_status vxc_plan_claim(vxc_plan *plan, const char *output, vxc_report *report
     return status;
 }
 
-static vxc_status write_slabs(vxc_plan *plan, const vxc_partition *partition, const vxc_run *run,
-                              vxc_report *report) {
+static vxc_status write_slabs(vxc_plan *plan, const vxc_allotment *allotment, vxc_tap *tap,
+                              const vxc_run *run, vxc_report *report) {
     const vxc_scan *scan = plan->scan;
-    const vxc_grid *grid = &scan->job.grid;
     const vxc_spool_job job = {vxc_partial_sink(plan->claim.partial),
-                               grid->size[VXC_Z],
-                               vxc_slice_voxels(grid) * vxc_type_size(scan->values.type),
-                               vxc_budget_spool_slots(&plan->budget, partition),
+                               scan->job.grid.size[VXC_Z],
+                               vxc_stored_slice_bytes(scan),
+                               allotment->spool_slots,
                                vxc_partial_keep,
                                plan->claim.partial,
                                report};
     vxc_encoder encoder;
-    vxc_pass pass = {partition, scan->views, .encoder = &encoder};
+    vxc_pass pass = {allotment, scan->views, NULL, &encoder, tap};
     VXC_TRY(vxc_spool_start(&pass.spool, &job));
     pass.sink = vxc_encode_to_sink(&encoder, scan->values.type, vxc_values_line(&scan->values),
                                    vxc_spool_sink(pass.spool));
@@ -110,11 +111,9 @@ static vxc_status write_slabs(vxc_plan *plan, const vxc_partition *partition, co
     return status == VXC_OK ? written : status;
 }
 
-static vxc_status finish(vxc_plan *plan, const vxc_partition *partition, vxc_report *report) {
+static vxc_status finish(vxc_plan *plan, vxc_report *report) {
     double start = vxc_now();
     int missing = 0;
-    if (partition->count > 1 || vxc_stated(plan->scan->options, OPT_MEMORY))
-        vxc_team_rest(plan->team); /* which makes room for a pyramid */
     VXC_TRY(vxc_partial_finish(plan->claim.partial, &missing, report));
     vxc_report_number(report, "missing-slices", missing, "counted");
     vxc_report_time(report, "write", vxc_now() - start);
@@ -126,16 +125,19 @@ vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run
     VXC_TRY(vxc_plan_claim(plan, output, report));
     plan->claim.run =
         (vxc_run){sizeof(vxc_run), VXC_RUN_MEMBER(run, progress), VXC_RUN_MEMBER(run, user)};
-    vxc_partition partition;
+    vxc_page page = {plan->scan, plan->record, output, plan->drawn};
+    vxc_allotment allotment;
     vxc_status status =
-        vxc_budget_cut(&partition, &plan->budget, plan->claim.wanted, VXC_TO_DISK, report);
+        vxc_budget_allot(&allotment, &plan->budget, plan->claim.wanted, VXC_TO_DISK, report);
     if (status == VXC_OK)
-        status = write_slabs(plan, &partition, run, report);
+        status = vxc_page_begin(&page, report);
     if (status == VXC_OK)
-        status = finish(plan, &partition, report);
-    vxc_partition_free(&partition);
+        status = write_slabs(plan, &allotment, page.tap, run, report);
+    if (status == VXC_OK)
+        status = finish(plan, report);
+    vxc_partition_free(&allotment.partition);
     int finished = vxc_claim_release(&plan->claim);
     if (status != VXC_OK)
         vxc_report_number(report, "finished-slices", finished, "counted");
-    return vxc_plan_conclude(plan, status, report);
+    return vxc_plan_conclude(plan, status, &page, plan->scan->views, report);
 }

@@ -18,7 +18,7 @@ typedef struct vxc_tuning {
     int threads; /* never 0 */
     vxc_isa isa;
     vxc_executor_kind executor;
-    int lanes, batch;
+    int lanes, batch, slab;
     int device;
     uint64_t host_views, device_views; /* bytes to aim for, in all the buffers that hold views */
 } vxc_tuning;
@@ -48,7 +48,7 @@ typedef struct vxc_piece {
     const float *voxels;
 } vxc_piece;
 
-enum { VXC_BANKS = 2, VXC_ALL_PARTS = -1, VXC_MAX_DEVICES = 32 };
+enum { VXC_BANKS = 2, VXC_ALL_PARTS = -1 };
 
 typedef struct vxc_engine vxc_engine;
 

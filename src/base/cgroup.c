@@ -14,7 +14,8 @@ static const hierarchy unified = {"", {"memory.max", "memory.high"}, "anon "};
 static const hierarchy legacy = {"/memory", {"memory.limit_in_bytes"}, "total_rss "};
 
 /* The number after `key` at the start of a line, or `absent`. */
-static uint64_t read_number(const char *folder, const char *name, const char *key, uint64_t absent) {
+static uint64_t read_number(const char *folder, const char *name, const char *key,
+                            uint64_t absent) {
     char line[VXC_PATH_SIZE];
     FILE *file = name ? fopen(vxc_format(line, sizeof line, "%s/%s", folder, name), "re") : NULL;
     if (!file)
@@ -42,7 +43,8 @@ static uint64_t room_in(const char *root, const hierarchy *kind, const char *gro
         uint64_t limit = read_number(folder, kind->limits[0], "", UINT64_MAX);
         uint64_t throttle = read_number(folder, kind->limits[1], "", UINT64_MAX);
         limit = VXC_MIN(limit, throttle);
-        uint64_t used = limit < INT64_MAX / 2 ? read_number(folder, "memory.stat", kind->used, 0) : 0;
+        uint64_t used =
+            limit < INT64_MAX / 2 ? read_number(folder, "memory.stat", kind->used, 0) : 0;
         room = VXC_MIN(room, limit - VXC_MIN(used, limit));
     }
     return room;

@@ -7,6 +7,7 @@
 
 /* Within these limits every product of three extents, in bytes, fits 64 bits. */
 enum { VXC_MAX_SIDE = 65536, VXC_MAX_VIEWS = 1000000, VXC_MAX_TEXT_BYTES = 64 << 20 };
+enum { VXC_MAX_DEVICES = 32 };
 
 #define VXC_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define VXC_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -83,6 +83,52 @@ static bool scan_map(const char *text, double numbers[6]) {
     return true;
 }
 
+/* Units are binary, however they are spelt, as they are for batch systems. */
+static bool scan_bytes(const char *text, double *bytes) {
+    if (!vxc_scan_number(&text, bytes))
+        return false;
+    const char *prefixes = "KMGT",
+               *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
+    if (prefix) {
+        *bytes = ldexp(*bytes, 10 * (int)(prefix + 1 - prefixes));
+        text++;
+    }
+    *bytes = floor(*bytes);
+    return *bytes >= 1 && *bytes <= 1e18 &&
+           (!*text || vxc_list_index(prefix ? "b|ib" : "b", text) >= 0);
+}
+
+/* A program may also give the two numbers as a plain list. */
+static bool scan_share(const char *text, double most, double numbers[2]) {
+    return vxc_scan_number(&text, &numbers[0]) && (*text == '/' || *text == ',') &&
+           (text++, vxc_scan_number(&text, &numbers[1])) && !*text && numbers[0] >= 1 &&
+           numbers[0] <= numbers[1] && numbers[1] <= most && numbers[0] == floor(numbers[0]) &&
+           numbers[1] == floor(numbers[1]);
+}
+
+static vxc_status parse_indices(vxc_setting *setting, const vxc_option_row *row, const char *text,
+                                const char *label, vxc_report *report) {
+    if (strcasecmp(text, "all") == 0)
+        return VXC_OK;
+    double *list = malloc((size_t)row->count * sizeof *list);
+    if (!list)
+        return vxc_no_memory(report);
+    for (int i = 0; i < row->count && vxc_scan_number(&text, &list[i]); i++) {
+        if (list[i] < row->low || list[i] > row->high || list[i] != floor(list[i]))
+            break;
+        if (!*text) {
+            setting->list = list;
+            setting->list_count = (size_t)i + 1;
+            return VXC_OK;
+        }
+        if (*text++ != ',')
+            break;
+    }
+    free(list);
+    return vxc_refuse(report, "%s is not understood; give up to %d numbers from %g to %g, as %s",
+                      label, row->count, row->low, row->high, row->about.argument);
+}
+
 /* Whether the text reads as one number with a decimal comma, such as "0,2" or "127,5um". */
 static bool has_decimal_comma(const char *text) {
     text += *text == '-';
@@ -159,6 +205,18 @@ vxc_status vxc_setting_parse(vxc_setting *setting, vxc_option_id id, const char 
         index = vxc_list_index("no|yes|false|true|off|on|0|1", text);
         setting->numbers[0] = index % 2;
         return index >= 0 ? VXC_OK : vxc_refuse(report, "%s must be yes or no", label);
+    case VXC_KIND_BYTES:
+        return scan_bytes(text, setting->numbers)
+                   ? VXC_OK
+                   : vxc_refuse(report, "%s is not understood; give a size such as 512M or 1.5G",
+                                label);
+    case VXC_KIND_SHARE:
+        return scan_share(text, row->high, setting->numbers)
+                   ? VXC_OK
+                   : vxc_refuse(report, "%s is not understood; give K/N, with K from 1 to N",
+                                label);
+    case VXC_KIND_INDICES:
+        return parse_indices(setting, row, text, label, report);
     case VXC_KIND_MAP:
         return scan_map(text, setting->numbers)
                    ? VXC_OK

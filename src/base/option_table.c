@@ -9,6 +9,7 @@
 #define INTEGERS(count, low, high) VXC_KIND_INTEGER, count, low, high
 #define LENGTHS(count, low) VXC_KIND_LENGTH, count, low, 1e9
 #define RANGES(count) VXC_KIND_RANGES, count, 0, VXC_MAX_SIDE
+#define BYTES VXC_KIND_BYTES, 1, 1, 1e18
 #define CHOICE VXC_KIND_CHOICE, 1, 0, 0
 #define BOOLEAN VXC_KIND_BOOLEAN, 1, 0, 1
 #define PATH VXC_KIND_PATH, 0, 0, 0
@@ -163,7 +164,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     "The values to spread over the integers, after value-map; auto finds them in a coarse pass", "Output", READ},
     VXC_KIND_NUMBER, 2, -1e30, 1e30, VXC_TAKES_AUTO},
 [OPT_REPORT] = {{"report", "FILE", NULL, "Write an HTML page about the run, which needs no other file",
-    "Output", READ}, PATH, VXC_NOT_IN_FILES},
+    "Output", READ}, PATH, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL},
 
 [OPT_PHANTOM] = {{"phantom", "PATH", "the 3D Shepp-Logan phantom",
     "A text file of ellipsoids", "Simulation", MAKE}, PATH},
@@ -221,34 +222,52 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 
 [OPT_BACKEND] = {{"backend", "auto|cpu|cuda|hip", "auto",
     "Where to compute. A named back end that cannot run is an error", "Computing", BOTH | ARRAYS},
-    CHOICE, 0, "auto"},
+    CHOICE, VXC_CHANGES_ROUNDING, "auto"},
+[OPT_DEVICES] = {{"devices", "0,1,...|all", "0",
+    "The back end's devices, which take slabs as they come free", "Computing", READ},
+    VXC_KIND_INDICES, VXC_MAX_DEVICES, 0, VXC_MAX_DEVICES - 1, VXC_CHANGES_NO_VOXEL},
 [OPT_PRECISION] = {{"precision", "fast|exact", "fast",
     "exact computes in float32 throughout, with no textures, and never resamples a scan", "Computing", READ | VXC_FOR_RESAMPLE},
     CHOICE, 0, "fast"},
 [OPT_THREADS] = {{"threads", "N|auto", "auto", "CPU threads; auto uses every core", "Computing", BOTH | ARRAYS},
-    INTEGERS(1, 1, 1024), VXC_TAKES_AUTO, "auto"},
+    INTEGERS(1, 1, 1024), VXC_TAKES_AUTO | VXC_CHANGES_NO_VOXEL, "auto"},
 [OPT_INSTRUCTION_SET] = {{"instruction-set", "auto|avx512|avx2|portable", "auto",
     "The CPU code to use; auto takes the best that the processor has", "Computing", READ | (ARRAYS & ~VXC_FOR_FFT)},
-    CHOICE, 0, "auto"},
+    CHOICE, VXC_CHANGES_ROUNDING, "auto"},
 [OPT_EXECUTOR] = {{"executor", "auto|streams|capture|graph", "graph on CUDA, streams on HIP",
-    "How a GPU is given its work; all give the same bits", "Computing", READ}, CHOICE, 0, "auto"},
+    "How a GPU is given its work; all give the same bits", "Computing", READ}, CHOICE, VXC_CHANGES_NO_VOXEL, "auto"},
 [OPT_LANES] = {{"lanes", "N|auto", "the device's asynchronous engines",
     "Batches that a GPU works on at once", "Computing", READ},
-    INTEGERS(1, 1, 16), VXC_TAKES_AUTO, "auto"},
+    INTEGERS(1, 1, 16), VXC_TAKES_AUTO | VXC_CHANGES_NO_VOXEL, "auto"},
 [OPT_BATCH] = {{"batch", "N|auto", "auto", "Views in each of a GPU's batches", "Computing", READ},
-    INTEGERS(1, 1, 1024), VXC_TAKES_AUTO, "auto"},
-[OPT_SCRATCH] = {{"scratch", "FOLDER", "TMPDIR, or /tmp",
-    "Where to keep temporary data that do not fit in memory", "Computing", READ}, PATH},
+    INTEGERS(1, 1, 1024), VXC_TAKES_AUTO | VXC_CHANGES_ROUNDING, "auto"},
 [OPT_DOT] = {{"dot", "FILE", NULL,
     "Write the pipeline, as a GPU runs it, for Graphviz. This needs no GPU", "Computing", READ},
-    PATH, VXC_NOT_IN_FILES},
+    PATH, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL},
+
+[OPT_MEMORY] = {{"memory", "BYTES", "80% of what is free, within any cgroup limit",
+    "A cap on host memory, such as 512M or 8G. A GPU driver's own comes on top", "Large scans", READ},
+    BYTES, VXC_CHANGES_NO_VOXEL},
+[OPT_GPU_MEMORY] = {{"gpu-memory", "BYTES", "90% of what is free",
+    "A cap on the memory of each GPU", "Large scans", READ}, BYTES, VXC_CHANGES_NO_VOXEL},
+[OPT_SLAB_SLICES] = {{"slab-slices", "N|auto", "auto",
+    "The most slices to make at a time. Each finished slab is kept if the run fails", "Large scans", READ},
+    INTEGERS(1, 1, VXC_MAX_SIDE), VXC_TAKES_AUTO | VXC_CHANGES_NO_VOXEL, "auto"},
+[OPT_SCRATCH] = {{"scratch", "FOLDER", "TMPDIR, or /tmp",
+    "Where to keep temporary data that do not fit in memory", "Large scans", READ}, PATH, VXC_CHANGES_NO_VOXEL},
+[OPT_RESUME] = {{"resume", NULL, NULL,
+    "Keep the slices that an interrupted run has finished", "Large scans", READ},
+    BOOLEAN, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL, "no"},
+[OPT_PART] = {{"part", "K/N", NULL,
+    "Make share K of N, counted from 1. The last to finish completes the output", "Large scans", READ},
+    VXC_KIND_SHARE, 2, 1, 1e6, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL},
 
 [OPT_CONFIG] = {{"config", "PATH", NULL,
     "An INI file of options, which beat scan.ini and yield to flags", "General", BOTH},
     PATH, VXC_NOT_IN_FILES},
 [OPT_FORCE] = {{"force", NULL, NULL, "Replace an existing output", "General", BOTH | ARRAYS},
-    BOOLEAN, VXC_NOT_IN_FILES, "no"},
+    BOOLEAN, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL, "no"},
 [OPT_STRICT] = {{"strict", NULL, NULL, "Make any warning a failure", "General", BOTH | ARRAYS},
-    BOOLEAN, 0, "no"},
+    BOOLEAN, VXC_CHANGES_NO_VOXEL, "no"},
 };
 // clang-format on

@@ -82,14 +82,20 @@ typedef enum {
     OPT_BETA,
     OPT_EPSILON,
     OPT_BACKEND,
+    OPT_DEVICES,
     OPT_PRECISION,
     OPT_THREADS,
     OPT_INSTRUCTION_SET,
     OPT_EXECUTOR,
     OPT_LANES,
     OPT_BATCH,
-    OPT_SCRATCH,
     OPT_DOT,
+    OPT_MEMORY,
+    OPT_GPU_MEMORY,
+    OPT_SLAB_SLICES,
+    OPT_SCRATCH,
+    OPT_RESUME,
+    OPT_PART,
     OPT_CONFIG,
     OPT_FORCE,
     OPT_STRICT,
@@ -100,23 +106,28 @@ typedef enum {
     VXC_KIND_NUMBER,
     VXC_KIND_INTEGER,
     VXC_KIND_MAP,    /* two points of a line, as X1:Y1,X2:Y2 */
+    VXC_KIND_BYTES,  /* with a unit such as M, which is 2^20 */
+    VXC_KIND_SHARE,  /* K/N */
     VXC_KIND_LENGTH, /* mm, or um where it says so */
     VXC_KIND_RANGES, /* half-open, as FIRST:END */
     VXC_KIND_CHOICE, /* one of the words in `argument`; its number is the word's index */
     VXC_KIND_BOOLEAN,
-    VXC_KIND_PATH /* relative to the file that gives it */
+    VXC_KIND_INDICES, /* a list of up to `count`, or `all`, which has no list */
+    VXC_KIND_PATH     /* relative to the file that gives it */
 } vxc_option_kind;
 
 enum {
     VXC_TAKES_AUTO = 1,
     VXC_TAKES_ARRAY = 2,
     VXC_TAKES_METADATA = 1024,
-    VXC_TAKES_LIST = 4,    /* any count of numbers, from a program */
-    VXC_NOT_IN_FILES = 8,  /* only the person who runs the job may say this */
-    VXC_ONE_FOR_ALL = 16,  /* one number stands for all `count` */
-    VXC_TAKES_TWO = 64,    /* two numbers will do too, and leave the rest 0 */
-    VXC_TAKES_FEWER = 128, /* so will any count, and zeros at the end are not shown */
-    VXC_ABOVE_LOW = 32     /* `low` itself is not allowed */
+    VXC_CHANGES_NO_VOXEL = 2048, /* beyond the precision, so a volume's record leaves it out */
+    VXC_CHANGES_ROUNDING = 4096, /* and no more, but is recorded */
+    VXC_TAKES_LIST = 4,          /* any count of numbers, from a program */
+    VXC_NOT_IN_FILES = 8,        /* only the person who runs the job may say this */
+    VXC_ONE_FOR_ALL = 16,        /* one number stands for all `count` */
+    VXC_TAKES_TWO = 64,          /* two numbers will do too, and leave the rest 0 */
+    VXC_TAKES_FEWER = 128,       /* so will any count, and zeros at the end are not shown */
+    VXC_ABOVE_LOW = 32           /* `low` itself is not allowed */
 };
 
 typedef struct vxc_option_row {

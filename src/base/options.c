@@ -81,7 +81,9 @@ vxc_status vxc_options_set_numbers(vxc_options *options, const char *name, const
     VXC_TRY(vxc_option_lookup(&id, name, "", report));
     const vxc_option_row *row = &vxc_option_table[id];
     bool list = row->flags & VXC_TAKES_LIST;
-    if (!numbers || !count || count > (list ? (id == OPT_VECTORS ? 12 : 1) * VXC_MAX_VIEWS : 6) ||
+    if (!numbers || !count ||
+        count > (list ? (id == OPT_VECTORS ? 12 : 1) * VXC_MAX_VIEWS
+                      : (size_t)VXC_MAX(row->count, 6)) ||
         (!list && row->kind == VXC_KIND_PATH))
         return vxc_refuse(report, "%s cannot take %zu numbers", name, count);
     for (size_t i = 0; i < count; i++)
@@ -181,6 +183,15 @@ static int shown_count(const vxc_setting *setting, const vxc_option_row *row) {
     return same ? 1 : count;
 }
 
+/* In the largest unit that keeps it whole. */
+static const char *format_size(char *text, size_t size, double bytes) {
+    static const char *const units[] = {"", "K", "M", "G", "T"};
+    int unit = 0;
+    for (; unit + 1 < VXC_COUNT(units) && fmod(bytes, 1024) == 0; unit++)
+        bytes /= 1024;
+    return vxc_format(text, size, "%.0f%s", bytes, units[unit]);
+}
+
 const char *vxc_setting_text(char *text, size_t size, const vxc_options *options,
                              vxc_option_id id) {
     const vxc_setting *setting = &options->at[id];
@@ -198,6 +209,14 @@ const char *vxc_setting_text(char *text, size_t size, const vxc_options *options
         return vxc_list_item(text, size, row->about.argument, vxc_integer(options, id));
     case VXC_KIND_BOOLEAN:
         return vxc_integer(options, id) ? "yes" : "no";
+    case VXC_KIND_BYTES:
+        return format_size(text, size, setting->numbers[0]);
+    case VXC_KIND_SHARE:
+        return vxc_format(text, size, "%.0f/%.0f", setting->numbers[0], setting->numbers[1]);
+    case VXC_KIND_INDICES:
+        return setting->list
+                   ? vxc_format_numbers(text, size, setting->list, (int)setting->list_count)
+                   : "all";
     case VXC_KIND_MAP:
         return vxc_format(text, size, "%.15g:%.15g,%.15g:%.15g", setting->numbers[0],
                           setting->numbers[1], setting->numbers[2], setting->numbers[3]);
@@ -228,6 +247,10 @@ void vxc_options_publish(const vxc_options *options, unsigned uses, vxc_report *
             value.count = 1;
         } else if (row->kind == VXC_KIND_CHOICE && vxc_scan_number(&cursor, &word)) {
             value = (vxc_value){value.name, value.text, value.origin, VXC_VALUE_NUMBERS, 1, &word};
+        } else if (row->kind == VXC_KIND_INDICES && setting->list) {
+            value = (vxc_value){
+                value.name,   value.text, value.origin, VXC_VALUE_NUMBERS, (int)setting->list_count,
+                setting->list};
         } else if (row->kind <= VXC_KIND_LENGTH && !setting->is_auto && !setting->is_metadata &&
                    !setting->array.data) {
             value.kind = VXC_VALUE_NUMBERS;

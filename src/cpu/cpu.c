@@ -261,7 +261,8 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     vxc_engine *engine = *result = &self->engine;
     *engine = (vxc_engine){
         &operations,           design,           .tuning = {tuning->threads, tuning->isa},
-        .works_on_host = true, .band = VXC_BAND, .parts = 1, .fold = VXC_NO_FOLD, .grain = LINE};
+        .works_on_host = true, .band = VXC_BAND, .parts = 1,
+        .fold = VXC_NO_FOLD,   .grain = LINE};
     engine->ample = VXC_ROUND_UP(VXC_DIVIDE_UP(design->job.grid.size[VXC_Z], 8), VXC_TILE_Z);
     self->routines = vxc_routines_for(&engine->tuning.isa);
     if (!self->routines)

@@ -43,7 +43,8 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     return vxc_gpu_lay_out(self, report);
 }
 
-static vxc_status room(const vxc_backend *backend, int device, uint64_t *bytes, vxc_report *report) {
+static vxc_status room(const vxc_backend *backend, int device, uint64_t *bytes,
+                       vxc_report *report) {
     vxc_gpu gpu;
     size_t available = 0;
     VXC_TRY(vxc_gpu_open(&gpu, (const vxc_vendor *)backend, device, report));

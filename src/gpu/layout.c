@@ -113,7 +113,8 @@ static vxc_status choose_schedule(vxc_gpu_engine *self, size_t rows_bytes, vxc_r
     if (tuning->host_views)
         round = (int)VXC_CLAMP(tuning->host_views / (VXC_BANKS * view_bytes), 1, (size_t)round);
     if (tuning->device_views) { /* of which the lanes take a third */
-        size_t each = view_bytes + (VXC_BANKS * self->sweep.layers.stride >> self->sweep.layers.paired);
+        size_t each =
+            view_bytes + (VXC_BANKS * self->sweep.layers.stride >> self->sweep.layers.paired);
         round = (int)VXC_CLAMP(tuning->device_views / 3 * 2 / each, 1, (size_t)round);
         batch_bytes = VXC_MIN(batch_bytes, tuning->device_views / 8 / (size_t)lanes);
     }
@@ -156,7 +157,8 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report) {
                             .pairs = VXC_DIVIDE_UP(rows.count, 2),
                             .first = rows.first,
                             .count = rows.count,
- .gap_at = design->filtered_gap.first, .gap = design->filtered_gap.count,
+                            .gap_at = design->filtered_gap.first,
+                            .gap = design->filtered_gap.count,
                             .columns = design->measured.detector.columns,
                             .measured = design->measured.detector.rows,
                             .rectified = design->filtered.detector.rows,
@@ -182,7 +184,8 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_engine *self, vxc_report *report) {
         batch * (size_t)design->measured_rows.count * (size_t)self->rows.columns * sizeof(float);
     /* Until there are buffers, any two blocks that lie apart give commands the same order. */
     vxc_gpu_place(self, (uintptr_t)1 << 20, (uintptr_t)1 << 60, true);
-    /* The transforms' work areas are not known yet, but at these lengths are no larger than this. */
+    /* The transforms' work areas are not known yet, but at these lengths are no larger than this.
+     */
     engine->device_bytes += (size_t)engine->tuning.lanes * self->rows_bytes;
     return VXC_OK;
 }

@@ -141,7 +141,8 @@ static void pad(vxc_engine *engine, const vxc_batch *batch, vxc_range band) {
     vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
     vxc_range measured = engine->design->measured_rows;
     const vxc_pad_arguments arguments = {rows_of(self, batch), self->lanes[batch->lane].images,
-                                         measured.first, measured.count, engine->design->measured_gap.count};
+                                         measured.first, measured.count,
+                                         engine->design->measured_gap.count};
     const int64_t threads[] = {self->rows.length / 2, self->rows.pairs, batch->slots.count};
     vxc_command *command =
         LAUNCH(self, 1 + batch->lane, "pad", self->pad, threads, pixel_block, arguments);

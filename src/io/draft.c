@@ -48,7 +48,8 @@ static vxc_status refuse_existing(const char *path, vxc_report *report) {
 }
 
 /* Room is checked but not reserved: some file systems reserve by writing every block. */
-static vxc_status require_room(const vxc_draft *draft, const vxc_output *output, uint64_t bytes, vxc_report *report) {
+static vxc_status require_room(const vxc_draft *draft, const vxc_output *output, uint64_t bytes,
+                               vxc_report *report) {
     struct statvfs disk;
     if (output->state != VXC_OUTPUT_NEW)
         return VXC_OK;
@@ -104,7 +105,8 @@ static vxc_status create_hidden(vxc_draft *draft, const vxc_output *output, cons
 }
 
 char *vxc_companion_path(char path[VXC_PATH_SIZE], const char *partial) {
-    return vxc_format(path, VXC_PATH_SIZE, "%.*s.second", (int)(strrchr(partial, '.') - partial), partial);
+    return vxc_format(path, VXC_PATH_SIZE, "%.*s.second", (int)(strrchr(partial, '.') - partial),
+                      partial);
 }
 
 vxc_status vxc_output_path(char path[VXC_PATH_SIZE], const char *output, vxc_report *report) {
@@ -213,10 +215,11 @@ static vxc_status begin_folder(vxc_draft *draft, const vxc_output *output, uint6
     if (draft->merges && !S_ISDIR(existing.st_mode))
         return vxc_refuse(report, "%s exists and is not a folder; choose another output",
                           draft->path);
-    if (draft->merges && !vxc_visit(draft, AT_FDCWD, draft->path, output->force ? is_replaceable : is_hidden))
+    if (draft->merges &&
+        !vxc_visit(draft, AT_FDCWD, draft->path, output->force ? is_replaceable : is_hidden))
         return refuse_folder(draft->path, report);
-    VXC_TRY(create_hidden(draft, output, draft->merges ? draft->path : vxc_folder_of(parent, draft->path),
-                          report));
+    VXC_TRY(create_hidden(
+        draft, output, draft->merges ? draft->path : vxc_folder_of(parent, draft->path), report));
     return require_room(draft, output, bytes, report);
 }
 
@@ -264,10 +267,10 @@ vxc_status vxc_draft_clear(const vxc_draft *draft, vxc_report *report) {
 vxc_status vxc_draft_place(vxc_draft *draft, vxc_report *report) {
     if (!*draft->hidden)
         return VXC_OK;
-    bool done = close_file(draft) &&
-                (draft->merges ? vxc_visit(draft, AT_FDCWD, draft->hidden, move_in) &&
-                                     rmdir(draft->hidden) == 0
-                               : rename(draft->hidden, draft->path) == 0);
+    bool done =
+        close_file(draft) && (draft->merges ? vxc_visit(draft, AT_FDCWD, draft->hidden, move_in) &&
+                                                  rmdir(draft->hidden) == 0
+                                            : rename(draft->hidden, draft->path) == 0);
     if (!done)
         return vxc_cannot_write(draft->path, report);
     draft->hidden[0] = '\0';

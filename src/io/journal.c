@@ -167,8 +167,8 @@ vxc_status vxc_journal_reset(vxc_journal *self, vxc_report *report) {
 }
 
 vxc_status vxc_journal_start(vxc_journal *self, json_t *header, int slices, vxc_report *report) {
-    self->header = json_pack("{s:s, s:i, s:i}", "format", FORMAT, "version", VERSION, "slices",
-                             slices);
+    self->header =
+        json_pack("{s:s, s:i, s:i}", "format", FORMAT, "version", VERSION, "slices", slices);
     self->slices = slices;
     self->state = calloc((size_t)slices + 2, 1);
     char *line = json_object_update_new(self->header, header) == 0

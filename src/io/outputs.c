@@ -104,7 +104,8 @@ vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
     self->slice_bytes = self->sink.slice_voxels * vxc_type_size(self->header.type);
     vxc_status status = begin(self, output, report);
     if (status == VXC_OK && output->state == VXC_OUTPUT_BEGUN && !self->draft.is_ours &&
-        (uint64_t)lseek(self->draft.descriptor, 0, SEEK_END) < self->start + vxc_file_sink_bytes(self))
+        (uint64_t)lseek(self->draft.descriptor, 0, SEEK_END) <
+            self->start + vxc_file_sink_bytes(self))
         status = vxc_refuse(report, "the partial output %s is cut off; remove it to start afresh",
                             output->partial);
     if (status == VXC_OK)

@@ -70,9 +70,9 @@ static vxc_status compare(const vxc_journal *journal, json_t *identity, const js
 }
 
 static json_t *describe(const vxc_partial_job *job, uint64_t start) {
-    return json_pack("{s:i, s:I, s:o, s:o}", "fold", job->fold, "voxel-offset", (json_int_t)start, "identity",
-                     job->identity ? vxc_values_json(job->identity) : json_null(), "record",
-                     vxc_record_json(&job->header));
+    return json_pack("{s:i, s:I, s:o, s:o}", "fold", job->fold, "voxel-offset", (json_int_t)start,
+                     "identity", job->identity ? vxc_values_json(job->identity) : json_null(),
+                     "record", vxc_record_json(&job->header));
 }
 
 /* Reads the record, and takes its volume's record if there is work to continue. */
@@ -91,7 +91,8 @@ static vxc_status recall(vxc_partial *self, bool surveyed, vxc_report *report) {
     json_decref(now);
     VXC_TRY(status);
     if (surveyed && journal->slices != job->header.size[2])
-        return vxc_refuse(report, "the record %s is for %d slices, not %d; remove it to start afresh",
+        return vxc_refuse(report,
+                          "the record %s is for %d slices, not %d; remove it to start afresh",
                           journal->path, journal->slices, job->header.size[2]);
     return vxc_values_from_json(&self->record, json_object_get(journal->header, "record"), report);
 }
@@ -134,8 +135,9 @@ static vxc_status carry_on(vxc_partial *self, vxc_output output, vxc_report *rep
     VXC_TRY(vxc_sink_create(&self->sink, &output, &header, report));
     json_int_t start = json_integer_value(json_object_get(journal->header, "voxel-offset"));
     if (output.state == VXC_OUTPUT_BEGUN && (uint64_t)start != ((vxc_file_sink *)self->sink)->start)
-        return vxc_refuse(report, "the record %s does not fit its partial output; remove it to start afresh",
-                          journal->path);
+        return vxc_refuse(
+            report, "the record %s does not fit its partial output; remove it to start afresh",
+            journal->path);
     return VXC_OK;
 }
 
@@ -150,7 +152,8 @@ static vxc_status take_over(vxc_partial *self, vxc_report *report) {
         return refuse_busy(journal, report);
     VXC_TRY(vxc_journal_reset(journal, report));
     VXC_TRY(vxc_sink_create(&self->sink, &output, &header, report));
-    return vxc_journal_start(journal, describe(&self->job, ((vxc_file_sink *)self->sink)->start), header.size[2], report);
+    return vxc_journal_start(journal, describe(&self->job, ((vxc_file_sink *)self->sink)->start),
+                             header.size[2], report);
 }
 
 vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vxc_report *report) {

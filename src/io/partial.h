@@ -14,7 +14,7 @@ typedef struct vxc_partial_job {
     const vxc_report *identity;
     bool resume; /* keeps the slices of other runs; else those are dropped */
     bool shared; /* other processes make the rest */
-    int fold; /* by which they share the slices out, if this is the first */
+    int fold;    /* by which they share the slices out, if this is the first */
 } vxc_partial_job;
 
 /* Fails as opening would, and changes nothing. If there is work to continue, `record` receives how

@@ -66,7 +66,8 @@ vxc_status vxc_values_from_json(vxc_report **values, json_t *object, vxc_report 
     json_t *item;
     json_object_foreach(object, name, item) {
         double numbers[16] = {json_is_true(item) + json_number_value(item)};
-        vxc_value value = {name, json_string_value(item), "recorded", VXC_VALUE_NUMBERS, 1, numbers};
+        vxc_value value = {name,   json_string_value(item), "recorded", VXC_VALUE_NUMBERS, 1,
+                           numbers};
         if (json_is_array(item))
             value.count = (int)VXC_MIN(json_array_size(item), (size_t)VXC_COUNT(numbers));
         for (int i = 0; json_is_array(item) && i < value.count; i++)

@@ -1,4 +1,5 @@
-/* A sink that lets computing go on while slices are written and made safe, on threads of its own. */
+/* A sink that lets computing go on while slices are written and made safe, on threads of its own.
+ */
 #pragma once
 
 #include "base/sink.h"

@@ -312,7 +312,8 @@ vxc_status vxc_zarr_begin(vxc_file_sink *self, const vxc_output *output, vxc_rep
     if (output->pool)
         plan->most = 2 * vxc_pool_size(output->pool);
     if (output->memory)
-        plan->most = (int)VXC_CLAMP(output->memory / (3 * self->slice_bytes), 1, (size_t)plan->most);
+        plan->most =
+            (int)VXC_CLAMP(output->memory / (3 * self->slice_bytes), 1, (size_t)plan->most);
     plan_levels(plan, self->header.size);
     self->sink.write = write_slice;
     self->complete = complete;

@@ -97,7 +97,8 @@ void vxc_design_narrow(vxc_design *part, const vxc_design *whole, const vxc_slab
     join(&part->filtered_rows, &part->filtered_gap, top.filtered, bottom.filtered, apart);
     join(&part->measured_rows, &part->measured_gap, top.measured, bottom.measured, apart);
     int bin = whole->job.bin;
-    part->stored_rows = (vxc_range){part->measured_rows.first * bin, part->measured_rows.count * bin};
+    part->stored_rows =
+        (vxc_range){part->measured_rows.first * bin, part->measured_rows.count * bin};
 }
 
 void vxc_design_stored_runs(const vxc_design *design, vxc_range runs[2]) {

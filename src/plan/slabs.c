@@ -51,7 +51,7 @@ static bool is_paired(const choice *of, int slice) {
            !is_in_the_way(of, of->fold - slice);
 }
 
-int vxc_cut(vxc_slab *slabs, const bool *wanted, int slices, int fold, int thickness) {
+int vxc_cut_slabs(vxc_slab *slabs, const bool *wanted, int slices, int fold, int thickness) {
     const choice of = {wanted, slices, thickness > 1 ? fold : VXC_NO_FOLD};
     int count = 0, levels = of.fold == VXC_NO_FOLD ? 0 : level_count(slices, fold);
     for (int first = 0, end = 0; first < levels; first = end = VXC_MAX(end, first + 1)) {

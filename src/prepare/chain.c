@@ -25,7 +25,8 @@ typedef struct {
     vxc_corrections corrections;
     void *states[VXC_STAGES];
     vxc_range counted;
-    _Atomic int64_t bad_pixels;
+    _Atomic int64_t *bad, *passes; /* for each row: readings mended, and reads of the first view */
+    int64_t earlier;
     pthread_mutex_t lock;
     workspace *idle;
 } chain;
@@ -76,20 +77,21 @@ static bool holds(vxc_range rows, int row) {
     return row >= rows.first && row < rows.first + rows.count;
 }
 
-/* Returns the bad readings of these rows. */
-static int64_t correct_band(const chain *self, const vxc_preparation *p, const void *stored,
-                            int view, vxc_range rows, float *const buffers[3], float *result) {
+static void correct_band(const chain *self, const vxc_preparation *p, const void *stored, int view,
+                         vxc_range rows, float *const buffers[3], float *result) {
     const vxc_corrections *corrections = &self->corrections;
     int halo = whole_halo(corrections), last = VXC_STAGES - 1;
     while (last >= 0 && !corrections->on[last])
         last--;
     vxc_range have = vxc_widen(rows, halo, corrections->rows);
     float *from = last < 0 ? result : buffers[0];
-    int64_t bad = 0;
     for (int i = 0, row = have.first; i < have.count; i++, row++) {
         int64_t found = vxc_integrate_row(from + (size_t)i * (size_t)p->columns, p, stored,
                                           row - p->first_row, buffers[2]);
-        bad += holds(rows, row) && holds(self->counted, row) ? found : 0;
+        if (found && holds(rows, row))
+            self->bad[row] += found;
+        if (!view && holds(rows, row))
+            self->passes[row]++;
     }
     for (int stage = 0; stage <= last; stage++) {
         if (!corrections->on[stage])
@@ -102,7 +104,6 @@ static int64_t correct_band(const chain *self, const vxc_preparation *p, const v
         from = to;
         have = want;
     }
-    return bad;
 }
 
 static vxc_status correct_view(chain *self, workspace *space, int view, vxc_range rows,
@@ -128,10 +129,8 @@ static vxc_status correct_view(chain *self, workspace *space, int view, vxc_rang
         vxc_preparation_for(self->levels, views->stored, views->columns, bin, reach);
     for (int done = 0; done < rows.count; done += parts.band_rows) {
         vxc_range band = {rows.first + done, VXC_MIN(parts.band_rows, rows.count - done)};
-        int64_t bad = correct_band(self, &p, stored, view, band, buffers,
-                                   result + (size_t)done * (size_t)p.columns);
-        if (bad)
-            self->bad_pixels += bad;
+        correct_band(self, &p, stored, view, band, buffers,
+                     result + (size_t)done * (size_t)p.columns);
     }
     return VXC_OK;
 }
@@ -166,6 +165,7 @@ static void destroy_chain(vxc_source *source) {
             vxc_stages[stage]->close(self->states[stage]);
     pthread_mutex_destroy(&self->lock);
     vxc_source_destroy(self->owned);
+    free(self->bad);
     free(self);
 }
 
@@ -184,8 +184,10 @@ vxc_status vxc_chain_open(vxc_source **result, const vxc_source *views, const vx
                     levels,
                     *corrections,
                     .counted = counted,
+                    .bad = calloc(2 * (size_t)corrections->rows, sizeof *self->bad),
                     .lock = PTHREAD_MUTEX_INITIALIZER};
-    vxc_status status = VXC_OK;
+    self->passes = self->bad ? self->bad + corrections->rows : NULL;
+    vxc_status status = self->bad ? VXC_OK : vxc_no_memory(report);
     for (int stage = 0; status == VXC_OK && stage < VXC_STAGES; stage++)
         if (corrections->on[stage] && vxc_stages[stage]->open)
             status = vxc_stages[stage]->open(&self->states[stage], corrections, report);
@@ -196,6 +198,16 @@ vxc_status vxc_chain_open(vxc_source **result, const vxc_source *views, const vx
     return status;
 }
 
-_Atomic int64_t *vxc_chain_bad_pixels(const vxc_source *source) {
-    return &((chain *)source)->bad_pixels;
+int64_t vxc_chain_bad_pixels(const vxc_source *source) {
+    const chain *self = (const chain *)source;
+    int64_t total = self->earlier;
+    for (int row = self->counted.first; holds(self->counted, row); row++) {
+        int64_t passes = self->passes[row];
+        total += VXC_DIVIDE_UP(self->bad[row], VXC_MAX(passes, 1));
+    }
+    return total;
+}
+
+void vxc_chain_add_bad_pixels(vxc_source *source, int64_t count) {
+    ((chain *)source)->earlier += count;
 }

@@ -9,8 +9,9 @@ vxc_status vxc_chain_open(vxc_source **chain, const vxc_source *views, const vxc
                           const vxc_corrections *corrections, vxc_range counted, vxc_source *owned,
                           vxc_report *report);
 
-/* The readings that it has mended, which its maker may add to. */
-_Atomic int64_t *vxc_chain_bad_pixels(const vxc_source *chain);
+/* The readings that it has mended, each counted once however many slabs read its row. */
+int64_t vxc_chain_bad_pixels(const vxc_source *chain);
+void vxc_chain_add_bad_pixels(vxc_source *chain, int64_t count);
 
 /* The binned rows that it reads to give `rows`. */
 vxc_range vxc_chain_reach(const vxc_corrections *corrections, vxc_range rows);

@@ -71,16 +71,16 @@ vxc_status vxc_corrected_open(vxc_source **source, const vxc_correcting *from, v
     VXC_TRY(vxc_chain_open(&early, from->views, from->levels, &before, rows, NULL, report));
     vxc_status status = vxc_first_pass(&kept, early, vxc_stages[stage], from,
                                        vxc_chain_reach(&after, rows), run, report);
-    int64_t bad = *vxc_chain_bad_pixels(early);
+    int64_t bad = vxc_chain_bad_pixels(early);
     vxc_source_destroy(early);
     VXC_TRY(status);
     VXC_TRY(vxc_chain_open(source, kept, &vxc_corrected_levels, &after, rows, kept, report));
-    *vxc_chain_bad_pixels(*source) = bad;
+    vxc_chain_add_bad_pixels(*source, bad);
     return VXC_OK;
 }
 
 int64_t vxc_corrected_bad_pixels(const vxc_source *source) {
-    return *vxc_chain_bad_pixels(source);
+    return vxc_chain_bad_pixels(source);
 }
 
 vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, const vxc_source *views,

@@ -56,7 +56,8 @@ static void touch_output(const pipeline *job) {
     if (engine->works_on_host || !job->sink->memory || engine->schedule.rounds < 2 || !job->round)
         return;
     size_t slice = job->sink->slice_voxels * sizeof(float);
-    for (const vxc_range *run = engine->design->slab.runs; run < engine->design->slab.runs + 2; run++) {
+    for (const vxc_range *run = engine->design->slab.runs; run < engine->design->slab.runs + 2;
+         run++) {
         size_t bytes = (size_t)run->count * slice;
         size_t share = VXC_DIVIDE_UP(bytes, (size_t)engine->schedule.rounds - 1);
         size_t start = share * (size_t)(job->round - 1);
@@ -131,15 +132,14 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     size_t bytes = vxc_volume_bytes(&engine->design->job.grid);
     vxc_pages own = {0};
     if (engine->works_on_host && !sink->memory && !vxc_pages_take(&own, bytes))
-        return vxc_fail(report, VXC_ERROR_MEMORY,
-                        "cannot take %s for a slab; set a lower `memory`",
+        return vxc_fail(report, VXC_ERROR_MEMORY, "cannot take %s for a slab; set a lower `memory`",
                         VXC_BYTES(bytes));
     pipeline job = {engine, crew, sink, run, report};
     vxc_feeder feeder;
     engine->bad_pixels = 0;
     size_t start = (size_t)engine->design->slab.runs[0].first * sink->slice_voxels;
-    vxc_status status =
-        engine->operations->begin(engine, sink->memory ? sink->memory + start : own.data, run, report);
+    vxc_status status = engine->operations->begin(
+        engine, sink->memory ? sink->memory + start : own.data, run, report);
     if (status == VXC_OK)
         status = vxc_feeder_start(&feeder, engine, source, crew->readers, report);
     if (status == VXC_OK) {

@@ -26,7 +26,8 @@ static vxc_status read_views(void *context, int64_t index, int worker) {
         char *pixels = job->bank + (size_t)slot * vxc_design_view_bytes(design);
         for (int i = 0; view >= 0 && i < 2; i++) {
             if (runs[i].count)
-                VXC_TRY(feeder->source->read(feeder->source, view, runs[i], pixels, feeder->report));
+                VXC_TRY(
+                    feeder->source->read(feeder->source, view, runs[i], pixels, feeder->report));
             pixels += (size_t)runs[i].count * vxc_source_row_bytes(feeder->source);
         }
     }

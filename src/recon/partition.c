@@ -18,7 +18,7 @@ static vxc_status open_slab(vxc_engine **engine, vxc_design *design, const vxc_p
  * does not fit. */
 static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickness, bool thorough,
                           vxc_report *report) {
-    self->count = vxc_cut(self->slabs, work->wanted, work->design->job.grid.size[VXC_Z], self->fold,
+    self->count = vxc_cut_slabs(self->slabs, work->wanted, work->design->job.grid.size[VXC_Z], self->fold,
                           thickness);
     self->need = (vxc_need){0};
     self->rows = self->batches = self->thickest = 0;
@@ -39,7 +39,8 @@ static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickne
         VXC_TRY(status);
         self->thickest = VXC_MAX(self->thickest, vxc_slab_slices(&self->slabs[i]));
         self->rows += design.stored_rows.count;
-        self->fits = self->need.host <= work->host_budget && self->need.device <= work->device_budget;
+        self->fits =
+            self->need.host <= work->host_budget && self->need.device <= work->device_budget;
     }
     return VXC_OK;
 }
@@ -60,9 +61,9 @@ static vxc_status even_out(vxc_partition *self, const vxc_work *work, int most, 
                            vxc_report *report) {
     int slices = work->design->job.grid.size[VXC_Z];
     int thickness = most < grain ? most : most / grain * grain;
-    int count = vxc_cut(self->slabs, work->wanted, slices, self->fold, thickness);
+    int count = vxc_cut_slabs(self->slabs, work->wanted, slices, self->fold, thickness);
     while (count > 1 && thickness > grain &&
-           vxc_cut(self->slabs, work->wanted, slices, self->fold, thickness - grain) == count)
+           vxc_cut_slabs(self->slabs, work->wanted, slices, self->fold, thickness - grain) == count)
         thickness -= grain;
     VXC_TRY(try_cut(self, work, thickness, false, report));
     return self->fits || thickness == most ? VXC_OK : try_cut(self, work, most, false, report);
@@ -105,7 +106,9 @@ vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_rep
     int most = work->workers > 1 ? VXC_DIVIDE_UP(wanted, 2 * work->workers) : 2 * slices;
     most = VXC_ROUND_UP(VXC_MAX(most, 1), whole.grain);
     most = work->to_disk ? VXC_MIN(most, whole.ample) : most;
-    VXC_TRY(even_out(self, work, most, whole.grain, report));
+    most = work->tuning.slab ? work->tuning.slab : most;
+    VXC_TRY(work->tuning.slab ? try_cut(self, work, most, false, report)
+                              : even_out(self, work, most, whole.grain, report));
     return self->fits ? VXC_OK : squeeze(self, work, most, whole.grain, report);
 }
 

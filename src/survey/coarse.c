@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { COARSE_SIDE = 192, LARGEST_BIN = 64, FEWEST_VIEWS = 256 };
+enum { COARSE_SIDE = 192, LARGEST_BIN = 64, FEWEST_VIEWS = 256, VIEW_BYTES = 16 << 20 };
 
 /* Every `stride`th view of another source. */
 typedef struct {
@@ -40,6 +40,18 @@ static int coarsen_grid(vxc_grid *grid) {
         grid->first[axis] = -(size - 1) / 2.0;
     }
     return factor;
+}
+
+/* A thread's tile and band come to about two mebibytes, and its image is no larger than a coarse
+ * view. At least two stored views are held. */
+uint64_t vxc_coarse_bytes(const vxc_job *job, int threads) {
+    const vxc_detector *detector = &job->geometry.detector;
+    vxc_grid grid = job->grid;
+    int factor = coarsen_grid(&grid);
+    uint64_t view = (uint64_t)detector->rows * (uint64_t)detector->columns * sizeof(float);
+    uint64_t views = VXC_CLAMP(VIEW_BYTES, 5 * view, 5 * view * VXC_MAX(threads, 64));
+    return vxc_volume_bytes(&grid) + views +
+           (uint64_t)threads * (view / (uint64_t)factor + (2 << 20));
 }
 
 /* Pixels grow to a coarse voxel at most, and no further than leaves the axis well inside them. */
@@ -90,14 +102,16 @@ static vxc_status reconstruct(coarse_pass *pass, const vxc_coarse_survey *survey
     VXC_TRY(coarsen(pass, survey, report));
     VXC_TRY(vxc_design_make(&pass->design, &pass->job, report));
     const vxc_levels *levels = survey->from.levels;
+    vxc_tuning tuning = *survey->tuning;
+    tuning.threads = vxc_pool_size(survey->crew->workers);
+    tuning.host_views = VIEW_BYTES;
     if (vxc_corrections_any(survey->from.corrections)) {
         VXC_TRY(vxc_corrected_open(&pass->corrected, &survey->from, pass->design.stored_rows, run,
                                    report));
         pass->views.all = pass->corrected;
         levels = &vxc_corrected_levels;
     }
-    VXC_TRY(survey->backend->open(survey->backend, &pass->engine, &pass->design, survey->tuning,
-                                  report));
+    VXC_TRY(survey->backend->open(survey->backend, &pass->engine, &pass->design, &tuning, report));
     VXC_TRY(
         pass->engine->operations->allocate(pass->engine, levels, survey->crew->workers, report));
     pass->voxels = calloc(vxc_volume_bytes(&pass->job.grid), 1);

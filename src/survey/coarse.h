@@ -18,6 +18,9 @@ typedef struct vxc_coarse_volume {
     float *voxels;
 } vxc_coarse_volume;
 
+/* The most that it takes, but for a first pass. */
+uint64_t vxc_coarse_bytes(const vxc_job *job, int threads);
+
 /* Its progress shows as `stage`. Free the voxels, also after a failure. */
 vxc_status vxc_coarse_reconstruct(vxc_coarse_volume *volume, const vxc_coarse_survey *survey,
                                   const char *stage, const vxc_run *run, vxc_report *report);

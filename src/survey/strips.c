@@ -220,6 +220,13 @@ static vxc_status finish_strip(void *context, int64_t strip, int worker) {
     return VXC_OK;
 }
 
+/* A search holds a merged copy too, of at most half the size. */
+uint64_t vxc_strips_bytes(const vxc_source *views) {
+    uint64_t lines = (uint64_t)(VXC_MIN(views->views, VXC_MOST_KEPT) + EXTRA_SLOTS) *
+                     (uint64_t)VXC_MIN(views->rows, VXC_MOST_STRIPS);
+    return lines * (uint64_t)(VXC_MIN(views->columns, MOST_COLUMNS) + 1) * sizeof(float) / 2 * 3;
+}
+
 static vxc_status allocate(vxc_strips *strips, vxc_report *report) {
     size_t lines = (size_t)(strips->views + EXTRA_SLOTS) * (size_t)strips->count;
     strips->sums = calloc(lines * (size_t)(strips->columns + 1), sizeof *strips->sums);

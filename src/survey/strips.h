@@ -28,6 +28,9 @@ typedef struct vxc_strips {
     int16_t before[VXC_ANGLE_BUCKETS]; /* the last view at or before each part of a turn */
 } vxc_strips;
 
+/* The most that calibration holds of these views. */
+uint64_t vxc_strips_bytes(const vxc_source *views);
+
 static inline float *vxc_strip(const vxc_strips *strips, int slot, int strip) {
     return strips->sums + ((size_t)slot * strips->count + strip) * (strips->columns + 1);
 }

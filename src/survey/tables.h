@@ -4,6 +4,8 @@
 
 #include "survey/coarse.h"
 
+enum { VXC_DRIFT_VIEW_BYTES = 4096 }; /* at most, held for each view while drift is measured */
+
 /* Each of these reads `views`, float line integrals with the earlier corrections applied. */
 
 /* The mean of these images' transmissions. */

@@ -61,11 +61,13 @@ int open64(const char *path, int flags, ...) {
     va_start(arguments, flags);
     mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
-    return strstr(path, "view_") && strikes("open", -1, path) ? -1 : REAL(open64)(path, flags, mode);
+    return strstr(path, "view_") && strikes("open", -1, path) ? -1
+                                                              : REAL(open64)(path, flags, mode);
 }
 
 ssize_t pwrite64(int descriptor, const void *data, size_t bytes, off64_t offset) {
-    return strikes("write", descriptor, NULL) ? -1 : REAL(pwrite64)(descriptor, data, bytes, offset);
+    return strikes("write", descriptor, NULL) ? -1
+                                              : REAL(pwrite64)(descriptor, data, bytes, offset);
 }
 
 int ftruncate64(int descriptor, off64_t bytes) {

@@ -29,7 +29,7 @@ static void each_wanted_slice_is_made_once(void **state) {
             wanted[slice] = trial % 2 || uniform(&seed) < 0.8;
         vxc_slab slabs[MOST];
         int made[MOST] = {0}, shared[MOST] = {0};
-        for (int i = vxc_cut(slabs, wanted, slices, fold, thickness); i-- > 0;) {
+        for (int i = vxc_cut_slabs(slabs, wanted, slices, fold, thickness); i-- > 0;) {
             assert_in_range(vxc_slab_slices(&slabs[i]), 1, thickness);
             cover(made, &slabs[i], slices, fold);
         }

@@ -55,7 +55,8 @@ static void check_splits(const target *on, const reference_scan *scan, const cha
         for (size_t at = 0; at < elements(&cut); at += slice) {
             double error = relative_error((float *)cut.data + at, expected + at, slice);
             if (!(error <= limit))
-                fail_msg("with %s %s, slice %zu is off by %g", precision, *splits, at / slice, error);
+                fail_msg("with %s %s, slice %zu is off by %g", precision, *splits, at / slice,
+                         error);
         }
         free(cut.data);
     }
