@@ -193,7 +193,7 @@ static vxc_status take_room(pass *job, const vxc_correcting *with) {
         budget -= bytes;
     }
     job->slot_bytes = slot_bytes(job->stage, job->corrections, rows, filed ? job->group : 0);
-    job->slots = (int)VXC_MIN(threads, budget / job->slot_bytes);
+    job->slots = (int)VXC_MIN(threads, budget / VXC_MAX(job->slot_bytes, 1));
     return vxc_pages_take(&job->buffers, (size_t)job->slots * job->slot_bytes)
                ? VXC_OK
                : vxc_no_memory(job->report);

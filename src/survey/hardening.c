@@ -17,14 +17,16 @@ typedef struct {
     float *values; /* for quantiles */
 } fitting;
 
-/* One slice through the detector's middle, as wide as the field of view, whatever was asked for. */
+/* One slice through the detector's middle, as wide as any field of view, whatever was asked for. */
 static vxc_job slice_job(const vxc_job *asked) {
     vxc_job job = *asked;
     const vxc_geometry *geometry = &job.geometry;
     const vxc_detector *detector = &geometry->detector;
     double shrink = geometry->sod / geometry->sdd;
     double voxel = detector->pitch[VXC_COLUMN] * shrink * job.bin;
-    int side = (int)VXC_CLAMP(2 * vxc_fov_radius(geometry) / voxel, 1, VXC_MAX_SIDE);
+    double reach =
+        fmax(detector->center[VXC_COLUMN], detector->columns - 1 - detector->center[VXC_COLUMN]);
+    int side = (int)VXC_CLAMP(2 * reach / job.bin, 1, VXC_MAX_SIDE);
     double z = geometry->height + (detector->center[VXC_ROW] - (detector->rows - 1) / 2.0) *
                                       detector->pitch[VXC_ROW] * shrink;
     double first = -(side - 1) / 2.0;
