@@ -2,7 +2,11 @@
  * those gives the centre and the tilt. The samples get finer for as long as that helps. */
 #include "survey/axis.h"
 
-enum { MOST_BANDS = VXC_MOST_STRIPS / 2, SAMPLES = 1 << 15 /* of a band, from each end */, MOST_STEPS = 6 };
+enum {
+    MOST_BANDS = VXC_MOST_STRIPS / 2,
+    SAMPLES = 1 << 15 /* of a band, from each end */,
+    MOST_STEPS = 6
+};
 
 typedef struct {
     const vxc_axis_survey *survey;
@@ -193,7 +197,8 @@ vxc_status vxc_axis_refine(vxc_axis *axis, const vxc_axis_survey *survey) {
     fit other = line;
     other.guess.sense *= -1;
     /* In a short scan the wrong sense moves the centre, so each sense needs its own fit. */
-    bool tells = !survey->geometry->parallel && !axis->still, fitted = tells && !survey->strips->full;
+    bool tells = !survey->geometry->parallel && !axis->still,
+         fitted = tells && !survey->strips->full;
     if (fitted)
         VXC_TRY(descend(&other, survey, other.guess));
     if (tells)
