@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     pass last;
     vxc_guess guess;
-    double axis_error, center_error, tilt_error; /* the first is where the axis is known best */
+    double pivot; /* the lever at which the axis is known best, to within `axis_error` */
+    double axis_error, center_error, tilt_error;
 } fit;
 
 /* Bands overlap by half, and keep clear of the rows that a tilt takes off the detector. */
@@ -38,6 +39,7 @@ static pass lay_out(const vxc_axis_survey *survey, vxc_guess guess, double spaci
                                      spacing,
                                      reach,
                                      directions,
+                                     .all_views = strips->full,
                                      .turns = !survey->held};
     return result;
 }
@@ -120,9 +122,10 @@ static bool take_step(fit *line) {
         tilt = job->survey->held ? 0 : (xy - cx * cy / cc) / firmness;
         center = (cy - tilt * cx) / cc;
         double scale = sqrt(2 * fmax(misfit / VXC_MAX(count - 2, 1), 1)); /* 2 for the overlap */
+        line->pivot = cx / cc;
         line->axis_error = scale / sqrt(cc);
         line->tilt_error = job->survey->held ? 0 : scale / sqrt(firmness);
-        line->center_error = hypot(line->axis_error, line->tilt_error * cx / cc);
+        line->center_error = hypot(line->axis_error, line->tilt_error * line->pivot);
     }
     line->guess.center += center;
     line->guess.tilt += tilt;
@@ -145,27 +148,30 @@ static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess gue
     return VXC_OK;
 }
 
-/* The finest samples are the most exact, but also see the pixels' grid, so the result is the
- * weighted mean of the last two fits. */
+/* The finest samples give the best centre. They also see the pixels' grid, which has no tilt, so
+ * the tilt is a mean of all the fits that favours the surest. */
 static vxc_status descend(fit *best, const vxc_axis_survey *survey, vxc_guess guess) {
     double reach = vxc_axis_reach(survey->geometry, guess.center), finest = survey->strips->bin;
     double spacing = fmax(vxc_search_spacing(survey->strips, reach), fmin(2 * finest, reach / 16));
+    double tilts = 0, weights = 0, least = INFINITY;
     VXC_TRY(settle(best, survey, guess, spacing));
-    fit coarser = *best, finer;
-    while (spacing > finest) {
+    for (fit finer;; *best = finer) {
+        double weight = survey->held ? 0 : pow(best->tilt_error, -4);
+        tilts += weight * best->guess.tilt;
+        weights += weight;
+        least = fmin(least, best->tilt_error);
+        if (spacing <= finest)
+            break;
         spacing = spacing < 3 * finest ? finest : spacing / 2;
         VXC_TRY(settle(&finer, survey, best->guess, spacing));
         if (!(finer.axis_error < 1.2 * best->axis_error))
             break;
-        coarser = *best;
-        *best = finer;
     }
-    if (isinf(best->center_error))
-        return VXC_OK;
-    double ratio = survey->held ? coarser.center_error / best->center_error
-                                : coarser.tilt_error / best->tilt_error;
-    best->guess.center += (coarser.guess.center - best->guess.center) / (1 + ratio * ratio);
-    best->guess.tilt += (coarser.guess.tilt - best->guess.tilt) / (1 + ratio * ratio);
+    if (weights > 0) {
+        best->guess.center -= (tilts / weights - best->guess.tilt) * best->pivot;
+        best->guess.tilt = tilts / weights;
+        best->tilt_error = least;
+    }
     return VXC_OK;
 }
 

@@ -200,14 +200,22 @@ void vxc_strips_destripe(vxc_strips *strips) {
     }
 }
 
+/* The mean of a full turn is symmetric about the axis, if each view counts for its arc. */
+static double share_of(const vxc_strips *strips, int view) {
+    const double *angles = strips->angles;
+    double before = view ? angles[view - 1] : angles[strips->views - 1] - 2 * VXC_PI;
+    return strips->full ? (angles[view + 1] - before) / (4 * VXC_PI) : 1.0 / strips->views;
+}
+
 /* Makes a strip's mean over the views, and its running sums. */
 static vxc_status finish_strip(void *context, int64_t strip, int worker) {
     const vxc_strips *strips = context;
     float *mean = vxc_strip(strips, strips->views, (int)strip) + 1;
     for (int view = 0; view < strips->views; view++) {
         const float *line = vxc_strip(strips, view, (int)strip) + 1;
+        float share = (float)share_of(strips, view);
         for (int x = 0; x < strips->columns; x++)
-            mean[x] += line[x] / (float)strips->views;
+            mean[x] += share * line[x];
     }
     for (int slot = 0; slot < strips->views + EXTRA_SLOTS; slot++) {
         float *line = vxc_strip(strips, slot, (int)strip) + 1;

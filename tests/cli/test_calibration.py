@@ -92,7 +92,7 @@ def test_the_detectors_pattern_does_not_attract(voxcone: Program, geometry: Geom
 def test_a_nearly_round_sample(voxcone: Program, options: dict) -> None:
     """A ball shows no tilt, and the Shepp-Logan phantom little."""
     geometry = {"columns": 96, "rows": 64, "views": 90, "center": 50.8, "tilt": 0.7, **options}
-    voxcone.run("simulate", "-o", "scan", noise=0.005, **geometry).succeeded()
+    voxcone.run("simulate", "-o", "scan", noise=0.005, start_angle=13, **geometry).succeeded()
     report = voxcone.run("calibrate", "scan", center="auto", tilt="auto").succeeded().report
     check(report, FULL)
 
