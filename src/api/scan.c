@@ -170,7 +170,9 @@ static vxc_status resolve_geometry(vxc_scan *scan, vxc_report *report) {
 void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report) {
     const vxc_options *options = scan->options;
     const vxc_job *job = &scan->job;
-    if (job->exact && fabs(job->geometry.detector.tilt) > 3 * VXC_DEGREE)
+    /* Opposite views cancel most of that error, unless the detector is offset. */
+    double steep = (scan->design.overlap.side ? 0.15 : 3) * VXC_DEGREE;
+    if (job->exact && fabs(job->geometry.detector.tilt) > steep)
         vxc_warn(
             report, "steep-tilt",
             "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
