@@ -67,6 +67,8 @@ vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     vxc_report_begin(report);
     if (!scan->views)
         return VXC_OK;
+    if (vxc_scan_awaits_axis(scan))
+        vxc_scan_check_design(scan, report);
     vxc_plan plan = {scan};
     vxc_status status = choose_backend(&plan, false, report);
     if (status == VXC_ERROR_MEMORY) { /* the scan may be meant for another machine */

@@ -82,7 +82,8 @@ vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const ch
                           array->rank);
     int64_t strides[VXC_MAX_RANK];
     vxc_array_strides(array, strides);
-    vxc_source base = {.stored = array->type, .read = read_memory, .destroy = destroy_memory};
+    vxc_source base = {
+        .stored = array->type, .read = read_memory, .destroy = destroy_memory, .piecemeal = true};
     VXC_TRY(vxc_source_set_shape(&base, name, last == 2 ? array->shape[0] : 1,
                                  array->shape[last - 1], array->shape[last], report));
     memory_source *self = malloc(sizeof *self);

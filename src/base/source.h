@@ -17,6 +17,7 @@ struct vxc_source {
 
     double voxel[3]; /* mm along x, y and z, if this is a volume that states them; else 0 */
     vxc_range late;  /* of flats: those known to follow the last view; the first or the last ones */
+    bool piecemeal;  /* a few rows cost no more than their share of a view */
 };
 
 void vxc_source_destroy(vxc_source *source);

@@ -45,8 +45,9 @@ void vxc_gpu_enter(vxc_gpu *gpu, vxc_report *report) {
 }
 
 vxc_status vxc_gpu_leave(vxc_gpu *gpu) {
-    if (gpu->entered)
-        gpu->driver->leave(gpu->token);
+    int code = gpu->entered ? gpu->driver->leave(gpu->token) : 0;
+    if (gpu->status == VXC_OK)
+        vxc_gpu_check(gpu, "leave", code);
     gpu->entered = false;
     gpu->report = NULL;
     return gpu->status;

@@ -121,14 +121,18 @@ static vxc_status correct_view(chain *self, workspace *space, int view, vxc_rang
     float *const buffers[] = {first, second, second + parts.band / sizeof(float)};
     void *stored = buffers[2] + parts.spare / sizeof(float);
 
+    /* Rows that are read a band at a time are still in the cache when they are corrected. */
     int bin = self->corrections.bin;
-    vxc_range reach = vxc_chain_reach(&self->corrections, rows);
-    VXC_TRY(views->read(views, view, (vxc_range){reach.first * bin, reach.count * bin}, stored,
-                        report));
-    vxc_preparation p =
-        vxc_preparation_for(self->levels, views->stored, views->columns, bin, reach);
+    vxc_range reach = {0};
     for (int done = 0; done < rows.count; done += parts.band_rows) {
         vxc_range band = {rows.first + done, VXC_MIN(parts.band_rows, rows.count - done)};
+        if (!done || self->source.piecemeal) {
+            reach = vxc_chain_reach(&self->corrections, self->source.piecemeal ? band : rows);
+            VXC_TRY(views->read(views, view, (vxc_range){reach.first * bin, reach.count * bin},
+                                stored, report));
+        }
+        vxc_preparation p =
+            vxc_preparation_for(self->levels, views->stored, views->columns, bin, reach);
         correct_band(self, &p, stored, view, band, buffers,
                      result + (size_t)done * (size_t)p.columns);
     }
@@ -186,6 +190,7 @@ vxc_status vxc_chain_open(vxc_source **result, const vxc_source *views, const vx
                     .counted = counted,
                     .bad = calloc(2 * (size_t)corrections->rows, sizeof *self->bad),
                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    self->source.piecemeal = views->piecemeal && 8 * whole_halo(corrections) <= BAND_ROWS;
     self->passes = self->bad ? self->bad + corrections->rows : NULL;
     vxc_status status = self->bad ? VXC_OK : vxc_no_memory(report);
     for (int stage = 0; status == VXC_OK && stage < VXC_STAGES; stage++)

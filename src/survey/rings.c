@@ -1,4 +1,5 @@
-/* Each thread reads one view, and then all add those up by rows, in the order of the views. */
+/* Each thread reads one view, and then all add those up by rows, in the order of the views. Where
+ * rows can be read apart, each takes a band through all views, which gives the same sums. */
 #include <stdlib.h>
 
 #include "base/system.h"
@@ -6,7 +7,7 @@
 #include "prepare/stripes.h"
 #include "survey/tables.h"
 
-enum { MOST_VIEWS = 360, ROWS_A_TASK = 8 };
+enum { MOST_VIEWS = 360, ROWS_A_TASK = 8, BAND_ROWS = 32 };
 
 typedef struct {
     const vxc_source *views;
@@ -37,6 +38,20 @@ static vxc_status add_rows(void *context, int64_t index, int worker) {
     size_t count = VXC_MIN(each, vxc_view_pixels(job->corrections) - start);
     for (size_t image = 0; image < (size_t)job->held; image++)
         add(job->sums + start, job->images + image * job->image_floats + start, count);
+    return VXC_OK;
+}
+
+static vxc_status add_band(void *context, int64_t index, int worker) {
+    const averaging *job = context;
+    const vxc_source *views = job->views;
+    int first = (int)index * BAND_ROWS;
+    vxc_range rows = {first, VXC_MIN(BAND_ROWS, views->rows - first)};
+    float *band = job->images + (size_t)worker * job->image_floats;
+    for (int64_t k = 0; k < job->total; k++) {
+        VXC_TRY(views->read(views, (int)(k * views->views / job->total), rows, band, job->report));
+        add(job->sums + (size_t)first * (size_t)views->columns, band,
+            (size_t)rows.count * (size_t)views->columns);
+    }
     return VXC_OK;
 }
 
@@ -76,6 +91,10 @@ static vxc_status compare_rows(void *context, int64_t row, int worker) {
 
 static vxc_status measure(averaging *job, vxc_pool *pool, const vxc_run *run) {
     int rows = job->views->rows;
+    if (job->views->piecemeal) {
+        VXC_TRY(vxc_pool_run(pool, VXC_DIVIDE_UP(rows, BAND_ROWS), add_band, job));
+        job->done = job->total;
+    }
     for (; job->done < job->total; job->done += job->held) {
         job->held = VXC_MIN(vxc_pool_size(pool), job->total - job->done);
         VXC_TRY(vxc_pool_run(pool, job->held, read_view, job));

@@ -219,7 +219,7 @@ def test_measured_drift(voxcone: Program) -> None:
 
 
 def test_measured_faulty_columns(voxcone: Program) -> None:
-    """Against the sinogram with its two faulty columns mended by hand."""
+    """Against the sinogram with its two faulty columns replaced by their neighbours."""
     sinogram = tifffile.imread(next(measured("parallel-neutron-sinogram").glob("*.tif*")))
     views = sinogram[:-1, None].astype(np.uint16)
     np.save(voxcone.folder / "faulty.npy", views)

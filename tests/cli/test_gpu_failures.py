@@ -20,7 +20,7 @@ FAULTS = {
     "old-driver": ("DRIVER_VERSION", "11040", ["driver is too old", "CUDA 11.4"], True),
     "no-fft": ("HIDE", "libcufft.so", ["libcufft.so", "cannot be opened"], True),
     "architecture": ("ARCHITECTURE", "35", ["sm_35", "this build has code for sm_"], True),
-    "memory": ("MEMORY", "65536", ["of device memory", "`roi`"], True),
+    "memory": ("MEMORY", "8192", ["of device memory", "`roi`"], True),
 }
 
 

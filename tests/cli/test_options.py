@@ -151,4 +151,4 @@ def test_strict_makes_a_warning_a_failure(voxcone: Program, scan: Path) -> None:
 
 
 def test_volume_that_cannot_fit(voxcone: Program, scan: Path) -> None:
-    voxcone.refuses(scan, "memory", codes=(1, 2), size=16000, voxel_size=0.003)
+    voxcone.refuses(scan, "no room", codes=(1,), size=60000, voxel_size=0.001)

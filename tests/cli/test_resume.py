@@ -62,7 +62,10 @@ def test_kills(voxcone: Program, scan: Path, output: str) -> None:
         restore(voxcone, older)
         code, _, done = faults.run(voxcone, scan, output, "kill", at, **SLABS)
         assert code == -signal.SIGKILL
-        if not any(call.startswith(("rename", "remove")) and "partial" not in call and "second" not in call for call in done):
+        if not any(
+            call.startswith(("rename", "remove")) and "partial" not in call and "second" not in call
+            for call in done
+        ):
             assert visible(outputs(voxcone), voxcone) == older, at
         elif output not in ("out/", "out.zarr", "out.vgi"):
             assert visible(outputs(voxcone), voxcone) in (older, whole), at

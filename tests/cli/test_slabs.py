@@ -28,7 +28,9 @@ CORRECTIONS = {
 def same(found: np.ndarray, expected: np.ndarray, precision: str = "fast") -> bool:
     if BACKEND == "cpu":
         return np.array_equal(found, expected)
-    return difference(found, expected) < min(ARITHMETIC[precision], 1e-4 if precision == "exact" else 1)
+    return difference(found, expected) < min(
+        ARITHMETIC[precision], 1e-4 if precision == "exact" else 1
+    )
 
 
 @pytest.mark.parametrize("rings", ["mean", "sort"])

@@ -61,19 +61,19 @@ static void each_call_may_fail(void **state) {
 
 /* Memory is short when a plan is made, and then runs out between its slabs. */
 static void memory_may_run_out(void **state) {
-    job work = job_create(26, *state, "batch=4 lanes=2 slab-slices=4");
+    job work = job_create(26, *state, "batch=4 lanes=2 slab-slices=2");
     vxc_plan *holder = NULL, *plan = NULL;
     assert_done(vxc_plan_create(&holder, work.scan, NULL, work.report), work.report);
     int64_t each = (int64_t)vxc_report_find(work.report, "device-memory")->numbers[0];
     int64_t held = counted().live;
-    configure((sim_settings){.memory = each + each / 8});
+    configure((sim_settings){.memory = each / 2});
     assert_int_equal(vxc_plan_create(&plan, work.scan, NULL, work.report), VXC_ERROR_MEMORY);
     assert_non_null(strstr(vxc_report_error(work.report), "of device memory"));
     assert_int_equal(counted().live, held);
 
     configure((sim_settings){.memory = 3 * each});
     assert_done(vxc_plan_create(&plan, work.scan, NULL, work.report), work.report);
-    configure((sim_settings){.memory = each + each / 8});
+    configure((sim_settings){.memory = each / 2});
     assert_int_equal(job_run(&work, plan, 0), VXC_ERROR_MEMORY);
     assert_non_null(strstr(vxc_report_error(work.report), "of device memory"));
     assert_int_equal(counted().live, held);
