@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "recon/feeder.h"
 
-enum { WRITE_BYTES = 256 << 20 }; /* between two chances to cancel */
+enum {
+    WRITE_BYTES = 256 << 20, /* between two chances to cancel */
+    TOUCH_BYTES = 16 << 20 /* of output, below which a thread to touch it does not pay */
+};
 
 vxc_status vxc_crew_create(vxc_crew *crew, int threads, vxc_report *report) {
     *crew = (vxc_crew){0};
@@ -49,23 +52,16 @@ static vxc_status filter_batch(void *context, int64_t index, int lane) {
     return VXC_OK;
 }
 
-/* The first touch of fresh memory takes as long as filling it. It is done a share each round, while
- * the host would only wait for the device. */
-static void touch_output(const pipeline *job) {
-    const vxc_engine *engine = job->engine;
-    if (engine->works_on_host || !job->sink->memory || engine->schedule.rounds < 2 || !job->round)
-        return;
-    size_t slice = job->sink->slice_voxels * sizeof(float);
-    for (const vxc_range *run = engine->design->slab.runs; run < engine->design->slab.runs + 2;
-         run++) {
-        size_t bytes = (size_t)run->count * slice;
-        size_t share = VXC_DIVIDE_UP(bytes, (size_t)engine->schedule.rounds - 1);
-        size_t start = share * (size_t)(job->round - 1);
-        if (start < bytes && share > (4 << 20))
-            vxc_pool_touch(job->crew->workers,
-                           (char *)job->sink->memory + (size_t)run->first * slice + start,
-                           VXC_MIN(share, bytes - start));
-    }
+/* The first touch of fresh memory takes as long as filling it. The workers do that while a device
+ * takes the views, when they would be idle. */
+static void *touch_output(void *argument) {
+    const pipeline *job = argument;
+    size_t voxels = job->sink->slice_voxels;
+    const vxc_range *runs = job->engine->design->slab.runs;
+    for (int i = 0; i < 2; i++)
+        vxc_pool_touch(job->crew->workers, job->sink->memory + (size_t)runs[i].first * voxels,
+                       (size_t)runs[i].count * voxels * sizeof(float));
+    return NULL;
 }
 
 /* Each submission backprojects one round while it uploads and filters the next. */
@@ -81,7 +77,6 @@ static vxc_status take_views(pipeline *job, vxc_feeder *feeder) {
         step->each_batch(engine, filter_batch, job);
         VXC_TRY(step->submit(engine, engine->lag));
         vxc_feeder_release(feeder, job->round + 1 - engine->lag);
-        touch_output(job);
     }
     return VXC_OK;
 }
@@ -143,8 +138,13 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     if (status == VXC_OK)
         status = vxc_feeder_start(&feeder, engine, source, crew->readers, report);
     if (status == VXC_OK) {
+        pthread_t toucher;
+        bool touching = !engine->works_on_host && sink->memory && bytes > TOUCH_BYTES &&
+                        pthread_create(&toucher, NULL, touch_output, &job) == 0;
         status = take_views(&job, &feeder);
         vxc_feeder_stop(&feeder);
+        if (touching)
+            pthread_join(toucher, NULL);
     }
     if (status == VXC_OK)
         status = give_volume(&job);
