@@ -1,12 +1,15 @@
 #include "recon/fdk.h"
 
+#include <time.h>
+
 #include "base/system.h"
 #include "base/text.h"
 #include "recon/feeder.h"
 
 enum {
     WRITE_BYTES = 256 << 20, /* between two chances to cancel */
-    TOUCH_BYTES = 16 << 20 /* of output, below which a thread to touch it does not pay */
+    TOUCH_BYTES = 32 << 20,  /* at a time */
+    PAUSE_NANOSECONDS = 500000
 };
 
 vxc_status vxc_crew_create(vxc_crew *crew, int threads, vxc_report *report) {
@@ -26,8 +29,9 @@ typedef struct {
     vxc_sink *sink;
     const vxc_run *run;
     vxc_report *report;
-    int round;
-    int written; /* slices */
+    _Atomic int round;
+    _Atomic bool taken; /* the views, or they never will be */
+    int written;        /* slices */
 } pipeline;
 
 static vxc_status filter_batch(void *context, int64_t index, int lane) {
@@ -53,14 +57,24 @@ static vxc_status filter_batch(void *context, int64_t index, int lane) {
 }
 
 /* The first touch of fresh memory takes as long as filling it. The workers do that while a device
- * takes the views, when they would be idle. */
+ * takes the views, and keep in step with the rounds, so that they never starve the readers. */
 static void *touch_output(void *argument) {
-    const pipeline *job = argument;
+    pipeline *job = argument;
+    const vxc_slab *slab = &job->engine->design->slab;
     size_t voxels = job->sink->slice_voxels;
-    const vxc_range *runs = job->engine->design->slab.runs;
-    for (int i = 0; i < 2; i++)
-        vxc_pool_touch(job->crew->workers, job->sink->memory + (size_t)runs[i].first * voxels,
-                       (size_t)runs[i].count * voxels * sizeof(float));
+    int most = (int)VXC_DIVIDE_UP(TOUCH_BYTES / sizeof(float), voxels);
+    int64_t rounds = job->engine->schedule.rounds, touched = 0;
+    for (const vxc_range *run = slab->runs; run < slab->runs + 2; run++)
+        for (int done = 0, count; done < run->count; done += count, touched += count) {
+            while (job->round <= touched * (rounds - 1) / vxc_slab_slices(slab) && !job->taken)
+                nanosleep(&(struct timespec){0, PAUSE_NANOSECONDS}, NULL);
+            if (job->taken)
+                return NULL;
+            count = VXC_MIN(most, run->count - done);
+            vxc_pool_touch(job->crew->workers,
+                           job->sink->memory + (size_t)(run->first + done) * voxels,
+                           (size_t)count * voxels * sizeof(float));
+        }
     return NULL;
 }
 
@@ -143,6 +157,7 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
                         pthread_create(&toucher, NULL, touch_output, &job) == 0;
         status = take_views(&job, &feeder);
         vxc_feeder_stop(&feeder);
+        job.taken = true;
         if (touching)
             pthread_join(toucher, NULL);
     }
