@@ -120,30 +120,55 @@ static vxc_status make_truth(making *job) {
 }
 
 typedef struct {
-    vxc_projection_job job;
-    vxc_projector *projector;
+    vxc_tracing job;
+    const float *voxels;
+    int most; /* views at a time */
+    vxc_tracer *tracer;
+    float *integrals; /* on its device, if it has one */
 } projecting;
 
-static vxc_status open_projector(void *context, const vxc_backend *backend, vxc_report *report) {
+static vxc_status load_voxels(projecting *self, vxc_report *report) {
+    vxc_tracer *tracer = self->tracer;
+    const vxc_tracer_operations *step = tracer->operations;
+    size_t voxels = vxc_volume_bytes(self->job.grid) / sizeof(float);
+    size_t floats = VXC_MAX(voxels, (size_t)self->most * vxc_tracing_pixels(&self->job));
+    step->begin(tracer, NULL, report);
+    self->integrals = tracer->works_on_host ? NULL : step->take(tracer, floats);
+    if (self->integrals)
+        step->put(tracer, self->integrals, self->voxels, voxels);
+    step->load(tracer, tracer->works_on_host ? self->voxels : self->integrals);
+    return step->end(tracer, true);
+}
+
+static vxc_status open_tracer(void *context, const vxc_backend *backend, vxc_report *report) {
     projecting *self = context;
-    vxc_status status = backend->open_projector(backend, &self->projector, &self->job, report);
+    vxc_status status = backend->open_tracer(backend, &self->tracer, &self->job, report);
+    if (status == VXC_OK)
+        status = load_voxels(self, report);
     if (status != VXC_OK) {
-        vxc_projector_destroy(self->projector);
-        self->projector = NULL;
+        vxc_tracer_destroy(self->tracer);
+        self->tracer = NULL;
     }
     return status;
 }
 
-/* Views go through the projector a few at a time. Their number grows while that is quick, which
- * keeps a GPU busy and still lets a CPU be cancelled. */
-static vxc_status expose_projected(making *job, vxc_projector *projector, float *integrals) {
+/* Views go through the tracer a few at a time. Their number grows while that is quick, which keeps
+ * a GPU busy and still lets a CPU be cancelled. */
+static vxc_status expose_projected(making *job, const projecting *with, float *integrals) {
+    vxc_tracer *tracer = with->tracer;
+    const vxc_tracer_operations *step = tracer->operations;
     job->integrals = integrals;
-    for (int step = 1; job->first < job->count;) {
-        vxc_range views = {job->first, VXC_MIN(step, job->count - job->first)};
+    for (int most = 1; job->first < job->count;) {
+        vxc_range views = {job->first, VXC_MIN(most, job->count - job->first)};
         double start = vxc_now();
-        VXC_TRY(projector->project(projector, views, integrals, job->report));
+        step->begin(tracer, NULL, job->report);
+        step->forward(tracer, views, with->integrals ? with->integrals : integrals);
+        if (with->integrals)
+            step->get(tracer, integrals, with->integrals,
+                      (size_t)views.count * vxc_tracing_pixels(&with->job));
+        VXC_TRY(step->end(tracer, true));
         if (vxc_now() - start < 0.15)
-            step = VXC_MIN(2 * step, projector->job.most_views);
+            most = VXC_MIN(2 * most, with->most);
         VXC_TRY(vxc_pool_run(job->simulation->pool, views.count, view_task, job));
         job->first += views.count;
     }
@@ -161,16 +186,17 @@ static vxc_status project_voxels(making *job) {
                         "projecting voxels needs %s of memory, which is more than is free; use a "
                         "smaller volume",
                         VXC_BYTES(volume + most * view));
-    projecting with = {
-        {&self->geometry, &self->grid, memory.data, (int)most, self->device, self->pool}};
+    projecting with = {{&self->geometry, &self->grid, .device = self->device, .pool = self->pool},
+                       memory.data,
+                       (int)most};
     vxc_status status =
         make_truth(&(making){self, .memory = memory.data, .run = job->run, .report = job->report});
     double start = vxc_now();
     if (status == VXC_OK)
-        status = vxc_backend_choose(self->backend, open_projector, &with, job->report);
+        status = vxc_backend_choose(self->backend, open_tracer, &with, job->report);
     if (status == VXC_OK)
-        status = expose_projected(job, with.projector, (float *)((char *)memory.data + volume));
-    vxc_projector_destroy(with.projector);
+        status = expose_projected(job, &with, (float *)((char *)memory.data + volume));
+    vxc_tracer_destroy(with.tracer);
     vxc_pages_free(&memory);
     vxc_report_time(job->report, job->stage, vxc_now() - start);
     return status;

@@ -4,7 +4,7 @@
 #include <voxcone/devices.h>
 
 #include "backend/pixel.h"
-#include "backend/projector.h"
+#include "backend/tracer.h"
 #include "base/pool.h"
 #include "plan/schedule.h"
 #include "plan/slabs.h"
@@ -133,8 +133,8 @@ typedef struct vxc_backend {
                        const vxc_design *design, const vxc_tuning *tuning, vxc_report *report);
 
     /* Like `open`, this may give something to destroy even if it fails. */
-    vxc_status (*open_projector)(const struct vxc_backend *backend, vxc_projector **projector,
-                                 const vxc_projection_job *job, vxc_report *report);
+    vxc_status (*open_tracer)(const struct vxc_backend *backend, vxc_tracer **tracer,
+                              const vxc_tracing *job, vxc_report *report);
 
     /* The bytes that are free on a device. NULL for the CPU. */
     vxc_status (*room)(const struct vxc_backend *backend, int device, uint64_t *bytes,

@@ -1,97 +1,146 @@
-/* The line integral through a volume of voxels, by Joseph's method. CPU loops and GPU kernels share
- * this code. */
+/* Joseph's method: a ray takes one bilinear sample from each slice across the axis that it follows
+ * most closely. CPU loops and GPU kernels share this code. */
 #pragma once
 
 #include "backend/pixel.h"
 
+#ifndef VXC_RAY_ADD
+#define VXC_RAY_ADD(place, value) (*(place) += (value))
+#endif
+
+/* A volume as rays read it: [y][x][z], with this many zeros before and after each axis. */
+enum { VXC_RAY_MARGIN = 2 };
+
 typedef struct vxc_ray_volume {
-    const float *voxels;
+    float *voxels; /* voxel 0 */
     int size[3];
     float voxel[3]; /* mm */
+    int strides[2]; /* along x and y */
 } vxc_ray_volume;
 
 /* One view's rays. The detector is moved to the axis, where floats place it well however far away
  * the source is. Lengths are in voxels, and places are voxel indices. */
-typedef struct vxc_rays {
+typedef struct __attribute__((aligned(16))) vxc_rays {
     float origin[3];       /* where the central ray passes the axis */
     float forward[3];      /* from the source to there */
     float right[3], up[3]; /* one pixel */
     float center[2];
     float spread; /* 1, or 0 if the rays are parallel */
+    float unused;
 } vxc_rays;
 
-/* One of the two axes across a ray's main one. */
-typedef struct vxc_ray_axis {
-    float start, step; /* the ray's place at slice 0, and its change from slice to slice */
-    int size;
-    ptrdiff_t stride;
-} vxc_ray_axis;
+/* It passes `at`, in the direction `along`. */
+typedef struct vxc_line_3d {
+    float at[3], along[3];
+} vxc_line_3d;
 
-/* Narrows a range of slices to those where the ray is within a voxel of the volume. */
-VXC_PIXEL_FUNCTION void vxc_clip_ray(vxc_ray_axis axis, float *first, float *last) {
-    float per_step = 1 / (fabsf(axis.step) > 1e-20F ? axis.step : 1e-20F);
-    float a = (-1 - axis.start) * per_step, b = ((float)axis.size - axis.start) * per_step;
-    *first = fmaxf(*first, fminf(a, b));
-    *last = fminf(*last, fmaxf(a, b));
-}
-
-VXC_PIXEL_FUNCTION float vxc_ray_voxel(const float *slice, vxc_ray_axis u, int i, vxc_ray_axis v,
-                                       int j) {
-    return (unsigned)i < (unsigned)u.size && (unsigned)j < (unsigned)v.size
-               ? slice[i * u.stride + j * v.stride]
-               : 0;
-}
-
-VXC_PIXEL_FUNCTION float vxc_march(const float *voxels, int slices, ptrdiff_t stride,
-                                   vxc_ray_axis u, vxc_ray_axis v) {
-    float first = 0, last = (float)(slices - 1), sum = 0;
-    vxc_clip_ray(u, &first, &last);
-    vxc_clip_ray(v, &first, &last);
-    if (!(first <= last))
-        return 0;
-    for (int k = (int)ceilf(first), end = (int)last; k <= end; k++) {
-        float x = u.start + (float)k * u.step, y = v.start + (float)k * v.step;
-        int i = (int)(x + 2) - 2, j = (int)(y + 2) - 2; /* rounded down */
-        const float *slice = voxels + k * stride;
-        float a = vxc_ray_voxel(slice, u, i, v, j), b = vxc_ray_voxel(slice, u, i + 1, v, j);
-        float c = vxc_ray_voxel(slice, u, i, v, j + 1),
-              d = vxc_ray_voxel(slice, u, i + 1, v, j + 1);
-        a += (x - (float)i) * (b - a);
-        c += (x - (float)i) * (d - c);
-        sum += a + (y - (float)j) * (c - a);
-    }
-    return sum;
-}
-
-/* The ray takes one bilinear sample from each slice across the axis that it follows most closely.
- * Beyond the volume there are zeros. */
-VXC_PIXEL_FUNCTION float vxc_ray_sum(const vxc_ray_volume *volume, const vxc_rays *rays, int row,
-                                     int column) {
-    float a = (float)column - rays->center[0], b = rays->center[1] - (float)row;
-    float at[3], along[3], length = 0;
+/* The roundings are spelt out, since both directions must agree on a ray's leading axis. */
+VXC_PIXEL_FUNCTION vxc_line_3d vxc_ray_line(const vxc_rays *rays, float a, float b) {
+    vxc_line_3d line;
     for (int i = 0; i < 3; i++) {
-        float aside = a * rays->right[i] + b * rays->up[i];
-        at[i] = rays->origin[i] + aside;
-        along[i] = rays->forward[i] + rays->spread * aside;
-        length += along[i] * volume->voxel[i] * along[i] * volume->voxel[i];
+        float aside = fmaf(a, rays->right[i], b * rays->up[i]);
+        line.at[i] = rays->origin[i] + aside;
+        line.along[i] = fmaf(rays->spread, aside, rays->forward[i]);
     }
-    int lead = fabsf(along[1]) > fabsf(along[0]);
-    float speed = lead ? along[1] : along[0], place = lead ? at[1] : at[0];
-    if (fabsf(along[2]) > fabsf(speed)) {
-        lead = 2;
-        speed = along[2];
-        place = at[2];
+    return line;
+}
+
+VXC_PIXEL_FUNCTION vxc_line_3d vxc_pixel_line(const vxc_rays *rays, int row, int column) {
+    return vxc_ray_line(rays, (float)column - rays->center[0], rays->center[1] - (float)row);
+}
+
+VXC_PIXEL_FUNCTION int vxc_leading_axis(const float along[3]) {
+    float x = fabsf(along[0]), y = fabsf(along[1]);
+    return fabsf(along[2]) > fmaxf(x, y) ? 2 : y > x;
+}
+
+/* The mm from one of a ray's samples to the next. */
+VXC_PIXEL_FUNCTION float vxc_ray_pace(const float along[3], const float voxel[3]) {
+    float square = 0;
+    for (int i = 0; i < 3; i++)
+        square += along[i] * voxel[i] * along[i] * voxel[i];
+    return sqrtf(square) / fmaxf(fmaxf(fabsf(along[0]), fabsf(along[1])), fabsf(along[2]));
+}
+
+/* In slice k across its leading axis, a ray is at start + k * step along the two others, of which
+ * the second is z unless z leads. */
+typedef struct vxc_ray {
+    int lead, first, end; /* the slices in which it is within a voxel of the volume */
+    float start[2], step[2];
+    int stride, strides[2];
+    float pace;
+} vxc_ray;
+
+VXC_PIXEL_FUNCTION float vxc_pick(const float of[3], int axis) {
+    return axis == 0 ? of[0] : axis == 1 ? of[1] : of[2];
+}
+
+VXC_PIXEL_FUNCTION vxc_ray vxc_ray_of(const vxc_ray_volume *volume, vxc_line_3d line) {
+    vxc_ray ray;
+    int lead = ray.lead = vxc_leading_axis(line.along);
+    const int axes[] = {lead == 0, lead == 2 ? 1 : 2};
+    const float size[] = {(float)volume->size[0], (float)volume->size[1], (float)volume->size[2]};
+    float first = 0, last = vxc_pick(size, lead) - 1;
+    for (int i = 0; i < 2; i++) {
+        float step = ray.step[i] = vxc_pick(line.along, axes[i]) / vxc_pick(line.along, lead);
+        float start = ray.start[i] =
+            fmaf(-vxc_pick(line.at, lead), step, vxc_pick(line.at, axes[i]));
+        float per_step = 1 / (fabsf(step) > 1e-20F ? step : 1e-20F);
+        float a = (-1 - start) * per_step, b = (vxc_pick(size, axes[i]) - start) * per_step;
+        first = fmaxf(first, fminf(a, b));
+        last = fminf(last, fmaxf(a, b));
     }
-    vxc_ray_axis axes[3];
-    ptrdiff_t stride = 1;
-    for (int i = 0; i < 3; stride *= volume->size[i++]) {
-        axes[i].step = along[i] / speed;
-        axes[i].start = at[i] - place * axes[i].step;
-        axes[i].size = volume->size[i];
-        axes[i].stride = stride;
+    ray.first = first <= last ? (int)ceilf(first) : 0;
+    ray.end = first <= last ? (int)last + 1 : 0;
+    ray.stride = lead == 2 ? 1 : lead ? volume->strides[1] : volume->strides[0];
+    ray.strides[0] = lead ? volume->strides[0] : volume->strides[1];
+    ray.strides[1] = lead == 2 ? volume->strides[1] : 1;
+    ray.pace = vxc_ray_pace(line.along, volume->voxel);
+    return ray;
+}
+
+/* The first of the four voxels around a sample, and the sample's place among them. */
+VXC_PIXEL_FUNCTION float *vxc_ray_cell(const vxc_ray *ray, float *slice, float k, int inner,
+                                       float fractions[2]) {
+    int whole[2];
+    for (int i = 0; i < 2; i++) {
+        float place = ray->start[i] + k * ray->step[i];
+        whole[i] = (int)(place + VXC_RAY_MARGIN) - VXC_RAY_MARGIN; /* rounded down */
+        fractions[i] = place - (float)whole[i];
     }
-    vxc_ray_axis w = lead == 0 ? axes[0] : lead == 1 ? axes[1] : axes[2];
-    return sqrtf(length) / fabsf(speed) *
-           vxc_march(volume->voxels, w.size, w.stride, lead == 0 ? axes[1] : axes[0],
-                     lead == 2 ? axes[1] : axes[2]);
+    return slice + ((ptrdiff_t)whole[0] * ray->strides[0] + (ptrdiff_t)whole[1] * inner);
+}
+
+/* `inner` is the ray's second stride, which is quicker as a constant. */
+VXC_PIXEL_FUNCTION float vxc_march(const vxc_ray *ray, float *voxels, int inner) {
+    float sum = 0, place = (float)ray->first, f[2];
+    float *slice = voxels + (ptrdiff_t)ray->first * ray->stride;
+    for (int k = ray->first; k < ray->end; k++, place += 1, slice += ray->stride) {
+        const float *near = vxc_ray_cell(ray, slice, place, inner, f),
+                    *far = near + ray->strides[0];
+        float low = near[0] + f[0] * (far[0] - near[0]);
+        float high = near[inner] + f[0] * (far[inner] - near[inner]);
+        sum += low + f[1] * (high - low);
+    }
+    return sum * ray->pace;
+}
+
+VXC_PIXEL_FUNCTION float vxc_ray_sum(const vxc_ray *ray, float *voxels) {
+    return ray->lead == 2 ? vxc_march(ray, voxels, ray->strides[1]) : vxc_march(ray, voxels, 1);
+}
+
+/* The adjoint of that. It writes into the margins too. */
+VXC_PIXEL_FUNCTION void vxc_ray_spread(const vxc_ray *ray, float *voxels, float value) {
+    float place = (float)ray->first, f[2];
+    float *slice = voxels + (ptrdiff_t)ray->first * ray->stride;
+    int inner = ray->strides[1];
+    value *= ray->pace;
+    for (int k = ray->first; k < ray->end; k++, place += 1, slice += ray->stride) {
+        float *near = vxc_ray_cell(ray, slice, place, inner, f), *far = near + ray->strides[0];
+        float high = f[1] * value, low = value - high;
+        VXC_RAY_ADD(near, low - f[0] * low);
+        VXC_RAY_ADD(near + inner, high - f[0] * high);
+        VXC_RAY_ADD(far, f[0] * low);
+        VXC_RAY_ADD(far + inner, f[0] * high);
+    }
 }

@@ -5,5 +5,5 @@
 
 extern const vxc_backend vxc_cpu_backend;
 
-vxc_status vxc_cpu_projector(const vxc_backend *backend, vxc_projector **projector,
-                             const vxc_projection_job *job, vxc_report *report);
+vxc_status vxc_cpu_tracer(const vxc_backend *backend, vxc_tracer **tracer, const vxc_tracing *job,
+                          vxc_report *report);

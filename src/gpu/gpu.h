@@ -8,8 +8,8 @@
 const vxc_backend *vxc_cuda_backend(void);
 const vxc_backend *vxc_hip_backend(void);
 
-vxc_status vxc_gpu_projector(const vxc_backend *backend, vxc_projector **projector,
-                             const vxc_projection_job *job, vxc_report *report);
+vxc_status vxc_gpu_tracer(const vxc_backend *backend, vxc_tracer **tracer, const vxc_tracing *job,
+                          vxc_report *report);
 
 /* An engine for a nominal GPU, which can record steps but not run them. Destroy it even if this
  * fails. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backend/pixel.h"
-#include "backend/ray.h"
 
 /* Blocks of the per-pixel kernels, and the rows that each thread of `prepare` takes. */
 enum { VXC_BLOCK_X = 64, VXC_BLOCK_Y = 4, VXC_PREPARE_ROWS = 8 };
@@ -102,13 +101,3 @@ typedef struct vxc_probe_arguments {
     int channels;
     int unused;
 } vxc_probe_arguments;
-
-enum { VXC_RAY_BLOCK = 16 };
-
-typedef struct vxc_project_arguments {
-    vxc_ray_volume volume;
-    float *integrals;
-    vxc_rays rays;
-    int columns, rows;
-    int unused;
-} vxc_project_arguments;

@@ -30,6 +30,8 @@ typedef cudaTextureObject_t texture_object;
 #define DEVICE static __device__ __forceinline__
 #define VXC_PIXEL_FUNCTION DEVICE
 
+#define VXC_RAY_ADD atomicAdd
+
 #include "kernels/arguments.h"
 
 /* Some cards have no texture units. The host never launches such kernels on them. */

@@ -7,3 +7,4 @@
 #include "kernels/probe.cuh"
 #include "kernels/projection.cuh"
 #include "kernels/resampling.cuh"
+#include "kernels/upright.cuh"

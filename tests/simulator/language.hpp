@@ -83,6 +83,10 @@ inline float __fdividef(float x, float y) {
     return x / y;
 }
 
+inline float __saturatef(float x) {
+    return fminf(fmaxf(x, 0), 1);
+}
+
 inline float rsqrtf(float x) {
     return 1 / sqrtf(x);
 }

@@ -1,0 +1,132 @@
+/* The adjoint is the forward projector's, on every back end and by each of its ways. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/backends.h"
+#include "api/simulation.h"
+#include "harness.h"
+
+static float *noise(size_t count, uint64_t seed) {
+    float *values = allocate(count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(2 * uniform(&seed) - 1);
+    return values;
+}
+
+static double dot(const float *a, const float *b, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}
+
+typedef struct {
+    vxc_tracing job;
+    size_t voxels, pixels;
+    float *volume, *views;
+} trial;
+
+/* Gives the volume's projections, and after them the views' adjoint. */
+static float *both_ways(const trial *of, int backend_index) {
+    const vxc_backend *backend = vxc_backend_at(backend_index);
+    vxc_report *report = vxc_report_create();
+    vxc_tracer *tracer = NULL;
+    float *results = allocate(of->pixels + of->voxels, sizeof *results);
+    assert_done(backend->open_tracer(backend, &tracer, &of->job, report), report);
+    const vxc_tracer_operations *step = tracer->operations;
+    int views = of->job.geometry->views;
+    size_t view = vxc_tracing_pixels(&of->job);
+    step->begin(tracer, NULL, report);
+    float *volume = step->take(tracer, of->voxels), *integrals = step->take(tracer, of->pixels);
+    step->put(tracer, volume, of->volume, of->voxels);
+    step->load(tracer, volume);
+    step->forward(tracer, (vxc_range){0, views}, integrals);
+    step->get(tracer, results, integrals, of->pixels);
+    step->put(tracer, integrals, of->views, of->pixels);
+    step->load(tracer, NULL);
+    step->adjoint(tracer, (vxc_range){0, 1}, integrals);
+    step->adjoint(tracer, (vxc_range){1, views - 1}, integrals + view);
+    step->store(tracer, volume);
+    step->get(tracer, results + of->pixels, volume, of->voxels);
+    assert_done(step->end(tracer, true), report);
+    vxc_tracer_destroy(tracer);
+    vxc_report_destroy(report);
+    return results;
+}
+
+static double difference(const float *found, const float *expected, size_t count) {
+    double gap = dot(found, found, count) - 2 * dot(found, expected, count);
+    return sqrt(fabs(1 + gap / dot(expected, expected, count)));
+}
+
+static void check(const target *on, const char *scan, bool upright, bool masked) {
+    vxc_options *options = vxc_options_create();
+    vxc_simulation *simulation = NULL;
+    apply(options, scan);
+    apply(options, on->settings);
+    assert_int_equal(vxc_simulation_create(&simulation, options, NULL), VXC_OK);
+    const vxc_grid *grid = &simulation->grid;
+    vxc_range spans[64];
+    for (int y = 0; y < grid->size[VXC_Y]; y++)
+        spans[y] = (vxc_range){y % 3, grid->size[VXC_X] - 5};
+    trial of = {{&simulation->geometry, grid, masked ? spans : NULL,
+                 .executor = vxc_integer(options, OPT_EXECUTOR), .pool = simulation->pool},
+                vxc_volume_bytes(grid) / sizeof(float)};
+    of.pixels = vxc_tracing_pixels(&of.job) * (size_t)simulation->geometry.views;
+    of.volume = noise(of.voxels, 1);
+    of.views = noise(of.pixels, 2);
+    if ((vxc_least_row_spacing(&of.job) > 0) != upright)
+        fail_msg("%s does not take the way that it is meant to test", scan);
+
+    /* With the views in the direction of the projections, the product is no small remainder. */
+    float *first = both_ways(&of, VXC_BACKEND_CPU);
+    float scale = (float)sqrt((double)of.pixels / dot(first, first, of.pixels));
+    for (size_t i = 0; i < of.pixels; i++)
+        of.views[i] += scale * first[i];
+    float *plain = both_ways(&of, VXC_BACKEND_CPU),
+          *found = both_ways(&of, simulation->backend - 1);
+    double ratio = dot(found, of.views, of.pixels) / dot(found + of.pixels, of.volume, of.voxels);
+    double gaps[] = {difference(found, plain, of.pixels),
+                     difference(found + of.pixels, plain + of.pixels, of.voxels)};
+    if (!(fabs(ratio - 1) < 1e-5 && gaps[0] < 1e-4 && gaps[1] < 1e-4))
+        fail_msg("%s: the products are off by %g, and the arrays by %g and %g", scan, ratio - 1,
+                 gaps[0], gaps[1]);
+    free(first);
+    free(plain);
+    free(found);
+    free(of.volume);
+    free(of.views);
+    vxc_simulation_destroy(simulation);
+    vxc_options_destroy(options);
+}
+
+/* Eight views put rays exactly between two leading axes. */
+static void upright_detectors(void **state) {
+    const target *on = usable_target(state);
+    check(on, "views=8 columns=21 rows=60 sod=60 sdd=120 size=19,22,50", true, false);
+    check(on, "views=8 columns=21 rows=50 beam=parallel size=19,22,50", true, true);
+    check(on,
+          "views=5 columns=40 rows=90 sod=80 sdd=160 size=9,11,49 voxel-size=1.9,1.3,1.4 "
+          "center=12.3 center-row=30.7 offset=1,-2,3 axis-shift=2",
+          true, true);
+    check(on,
+          "views=5 columns=9 rows=20 sod=40 sdd=80 size=23,20,135 voxel-size=0.2,0.2,0.1 "
+          "start-angle=17",
+          true, false);
+}
+
+static void any_other_geometry(void **state) {
+    const target *on = usable_target(state);
+    check(on, "views=5 columns=21 rows=50 sod=60 sdd=120 size=19,22,50 tilt=3 axis-lean=9", false,
+          true);
+    check(on, "views=5 columns=20 sod=12 sdd=24 size=13,13,90 voxel-size=0.8,0.8,0.1", false,
+          false);
+    check(on, "views=7 columns=33 rows=1 beam=parallel size=30,30,1", true, false);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(upright_detectors),
+                                       cmocka_unit_test(any_other_geometry)};
+    return run_on_targets(tests, COUNT(tests));
+}
