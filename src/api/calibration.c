@@ -2,13 +2,10 @@
 #include "api/scan.h"
 #include "base/text.h"
 
-/* Values are rounded to what is printed, so that typing them in gives the same volume. A tilt that
- * moves no pixel measurably is dropped, since an upright detector is quicker to reconstruct. */
-static void round_off(double values[2], const vxc_axis *axis, const vxc_detector *detector) {
-    double degrees = axis->guess.tilt / VXC_DEGREE;
-    double moved = fabs(axis->guess.tilt) * VXC_MAX(detector->columns, detector->rows) / 2;
+/* Values are rounded to what is printed, so that typing them in gives the same volume. */
+static void round_off(double values[2], const vxc_axis *axis) {
     values[0] = round(100 * axis->guess.center) / 100 + 0;
-    values[1] = fabs(degrees) < 0.01 && moved < 0.05 ? 0 : round(1000 * degrees) / 1000 + 0;
+    values[1] = round(1000 * axis->guess.tilt / VXC_DEGREE) / 1000 + 0;
 }
 
 /* Compares a measurement with what a person or a scanner said, if either did. */
@@ -32,6 +29,14 @@ static void check_value(const vxc_scan *scan, int which, double measured, double
 
 static void check_angles(const vxc_scan *scan, vxc_report *report) {
     const vxc_axis *axis = &scan->axis;
+    if (axis->angles_contradicted)
+        vxc_warn(report, "angles-contradicted",
+                 "%s; check `arc`, `angle-step` or `angles`, and whether the sample moved",
+                 axis->closing == VXC_CLOSING_OPEN
+                     ? "the angles make a full turn, but the last view is far from the first"
+                 : axis->closing == VXC_CLOSING_CLOSED
+                     ? "the views seem to make a full turn, but the angles do not"
+                     : "rays that the angles make opposite differ by far more than noise");
     if (axis->sense_known && axis->guess.sense < 0)
         vxc_warn(report, "direction-contradicted",
                  "the projections fit the opposite sense of rotation better; say `direction %s`, "
@@ -56,7 +61,8 @@ static void warn_of_doubts(const vxc_axis *axis, const bool wanted[2], const dou
             values[0], axis->center_confidence,
             axis->still ? "nothing is seen to turn, and it rests on the image's symmetry"
                         : "opposite rays match poorly");
-    if (wanted[1] && axis->tilt_found && axis->tilt_confidence < 0.5 && !axis->still)
+    if (wanted[1] && axis->tilt_found && axis->tilt_confidence < 0.5 && !axis->still &&
+        !axis->angles_contradicted)
         vxc_warn(report, "tilt-uncertain",
                  "tilt %g may be off by %.1f degrees or more; compare the top and bottom slices at "
                  "other values",
@@ -78,14 +84,14 @@ vxc_status vxc_scan_measure_axis(vxc_scan *scan, double values[2], const bool wa
     VXC_TRY(
         vxc_find_axis(axis, &scan->design, held, scan->views, &scan->levels, pool, run, report));
     scan->calibrated = true;
-    round_off(values, axis, detector);
+    round_off(values, axis);
     if (!axis->found)
         values[0] = detector->center[VXC_COLUMN];
     if (!axis->tilt_found)
         values[1] = axis->too_few_rows && !held ? 0 : tilt->numbers[0];
-    if (axis->found)
+    if (axis->found && !axis->angles_contradicted)
         check_value(scan, 0, values[0], fmax(0.5, 3 * axis->center_error), report);
-    if (axis->tilt_found)
+    if (axis->tilt_found && !axis->angles_contradicted)
         check_value(scan, 1, values[1], fmax(0.1, 3 * axis->tilt_error / VXC_DEGREE), report);
     check_angles(scan, report);
     warn_of_doubts(axis, wanted, values, report);

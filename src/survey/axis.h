@@ -8,7 +8,9 @@ enum { VXC_CURVE_POINTS = 65, VXC_ROWS_FOR_TILT = 16 };
 typedef enum {
     VXC_CLOSING_AGREES, /* with the angles, or cannot be told */
     VXC_CLOSING_REPEATS,
-    VXC_CLOSING_DIFFERS
+    VXC_CLOSING_DIFFERS,
+    VXC_CLOSING_OPEN,  /* the angles come back to the start, and the views do not */
+    VXC_CLOSING_CLOSED /* the reverse */
 } vxc_closing;
 
 typedef struct vxc_axis {
@@ -16,8 +18,11 @@ typedef struct vxc_axis {
     bool found, tilt_found; /* if not, that part of the guess is the geometry's own */
     bool too_few_rows;      /* for a tilt */
     bool sense_known;
+    bool angles_contradicted;
     bool still;                      /* nothing was seen to turn */
     double center_error, tilt_error; /* standard errors, in columns and radians */
+    double pivot;  /* the lever at which the axis is known best, whatever the tilt */
+    double misfit; /* the share of what moves that opposite rays disagree on, beyond noise */
     double center_confidence, tilt_confidence;
     vxc_closing closing;
 

@@ -60,18 +60,18 @@ typedef struct {
     double center, x, y, variance;
 } equation;
 
-/* Away from the source's plane, a slanting edge is not seen alike from both ends, which passes for
- * a tilt of about this much. Over a full turn that mostly cancels, and in the mean image wholly. */
+/* Away from the source's plane, a slanting edge is not seen alike from both ends. Most of that is
+ * made up for in a short scan, and cancels over a full turn; in its mean image, all does. The rest
+ * passes for a tilt of about this much. */
 static double cone_error(const pass *job, int band, int part) {
     const vxc_geometry *geometry = job->survey->geometry;
     const vxc_strips *strips = job->survey->strips;
     const double *pitch = geometry->detector.pitch;
-    double height = vxc_tilt_lever(geometry, job->bands[band].row) * pitch[VXC_COLUMN];
-    double slope = hypot(height / geometry->sdd - tan(geometry->lean),
+    double slope = hypot(vxc_climb(geometry, job->bands[band].row),
                          strips->height * pitch[VXC_ROW] / geometry->sdd);
     if (geometry->parallel && geometry->lean == 0)
         return 0;
-    return slope * (!strips->full ? 0.25 : part == VXC_MOVING ? 0.03 : 0);
+    return slope * (!strips->full ? 0.04 : part == VXC_MOVING ? 0.03 : 0);
 }
 
 /* A still image may be the detector's own, so it must match well, and is never trusted as far. */
@@ -151,8 +151,13 @@ static vxc_status settle(fit *line, const vxc_axis_survey *survey, vxc_guess gue
 /* The finest samples give the best centre. They also see the pixels' grid, which has no tilt, so
  * the tilt is a mean of all the fits that favours the surest. */
 static vxc_status descend(fit *best, const vxc_axis_survey *survey, vxc_guess guess) {
-    double reach = vxc_axis_reach(survey->geometry, guess.center), finest = survey->strips->bin;
-    double spacing = fmax(vxc_search_spacing(survey->strips, reach), fmin(2 * finest, reach / 16));
+    double reach = vxc_axis_reach(survey->geometry, guess.center), bin = survey->strips->bin;
+    /* A parallel half turn rests on extrapolated views, in which edges must move under a sample. */
+    bool extrapolated = survey->geometry->parallel && !survey->strips->full;
+    double motion = extrapolated ? reach * fmin(survey->strips->beyond, 1.0 / 16) : 0;
+    double finest = fmax(bin, motion);
+    double spacing = fmax(vxc_search_spacing(survey->strips, reach), fmin(2 * bin, reach / 16));
+    spacing = fmax(spacing, motion);
     double tilts = 0, weights = 0, least = INFINITY;
     VXC_TRY(settle(best, survey, guess, spacing));
     for (fit finer;; *best = finer) {
@@ -195,6 +200,34 @@ static vxc_status weigh_sense(double *evidence, const fit *line, vxc_guess guess
     return VXC_OK;
 }
 
+/* The share of what moves that neither the fit nor the noise explains. Bands far from the source's
+ * plane count less, and so does a motion that is slight beside the sample's still image. */
+static vxc_status weigh_misfit(double *misfit, const fit *line, bool closed) {
+    pass last = line->last;
+    for (int i = 0; i < last.count; i++) {
+        last.bands[i].turns = false;
+        last.bands[i].all_views |= closed; /* as it may really be a full turn */
+        last.bands[i].weighs_noise = true;
+    }
+    VXC_TRY(run_pass(&last, line->guess));
+    double excess = 0, energy = 0;
+    for (int i = 0; i < last.count; i++) {
+        const vxc_match *moving = &last.matches[i][VXC_MOVING],
+                        *still = &last.matches[i][VXC_STILL];
+        /* Of a line or two, what moves is not told from what stands still. */
+        if (!still->samples || (moving->samples < 3 * still->samples && !last.bands[i].all_views))
+            continue;
+        double weight =
+            1 / (1 + pow(vxc_climb(last.survey->geometry, last.bands[i].row) / 0.05, 2));
+        double lines = moving->samples / still->samples;
+        double image = fmax(still->energy - still->mismatch, 0) * lines;
+        excess += weight * (moving->mismatch - moving->noise);
+        energy += weight * (moving->energy + 0.03 * image);
+    }
+    *misfit = energy > 0 ? fmax(excess / energy, 0) : 0;
+    return VXC_OK;
+}
+
 vxc_status vxc_axis_refine(vxc_axis *axis, const vxc_axis_survey *survey) {
     const double clear = 0.15;
     fit line;
@@ -218,5 +251,6 @@ vxc_status vxc_axis_refine(vxc_axis *axis, const vxc_axis_survey *survey) {
     axis->sense_known = fabs(evidence) >= clear;
     axis->center_error = line.center_error;
     axis->tilt_error = line.tilt_error;
-    return VXC_OK;
+    axis->pivot = line.pivot;
+    return weigh_misfit(&axis->misfit, &line, axis->closing == VXC_CLOSING_CLOSED);
 }

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     int index;
     double tilt; /* beyond the start's */
-    double cost, rival, samples;
+    double cost, rival, flank, samples;
 } minimum;
 
 static double band_row(const search *job, int band) {
@@ -84,10 +84,11 @@ static minimum cost_at(const search *job, int part, int index, double tilt) {
         mismatch += a->mismatch + along * (b->mismatch - a->mismatch);
         samples += a->samples;
     }
-    return (minimum){index, tilt, energy > 0 ? mismatch / energy : 1, 1, samples};
+    return (minimum){index, tilt, energy > 0 ? mismatch / energy : 1, 1, 1, samples};
 }
 
-/* The rival is the best centre that is well apart from the best. */
+/* The rival is the best centre that is well apart from the best; the flank is the best of
+ * those that are close by. */
 static minimum find_minimum(const search *job, int part) {
     int tilts = job->survey->held ? 0 : MOST_TILTS;
     minimum best = {.cost = INFINITY};
@@ -100,8 +101,11 @@ static minimum find_minimum(const search *job, int part) {
         }
     best = cost_at(job, part, best.index, best.tilt);
     for (int index = 0; index < job->count; index++)
-        if (abs(index - best.index) > 3)
-            best.rival = fmin(best.rival, cost_at(job, part, index, best.tilt).cost);
+        if (abs(index - best.index) > 3) {
+            double cost = cost_at(job, part, index, best.tilt).cost;
+            best.rival = fmin(best.rival, cost);
+            best.flank = abs(index - best.index) <= 8 ? fmin(best.flank, cost) : best.flank;
+        }
     return best;
 }
 
@@ -134,12 +138,16 @@ static void keep_curve(vxc_axis *axis, const search *job, int part, double tilt)
  * pattern, which is why that image must be sharp and closely symmetric, and counts for less. */
 static void decide(vxc_axis *axis, const search *job) {
     minimum best = find_minimum(job, VXC_MOVING), still = find_minimum(job, VXC_STILL);
-    bool symmetric = still.cost < 0.2 && still.rival - still.cost > 0.25;
+    bool symmetric = still.cost < 0.2 && still.flank - still.cost > 0.25;
     double moving = distinction(best);
+    /* With wrong angles, a sliver at the sample's side can match by chance. */
+    const vxc_geometry *geometry = job->survey->geometry;
+    bool sliver = 3 * vxc_axis_reach(geometry, job->centers[best.index]) <
+                  vxc_axis_reach(geometry, job->centers[still.index]);
     int part = VXC_MOVING;
     if (symmetric && moving > 0 && abs(still.index - best.index) <= 2) {
         axis->center_confidence = fmax(moving, distinction(still));
-    } else if (moving >= 0.15) {
+    } else if (moving >= (symmetric && sliver ? 0.7 : 0.15)) {
         axis->center_confidence = moving;
     } else if (symmetric) {
         axis->still = cost_at(job, VXC_MOVING, still.index, still.tilt).cost > 0.6;

@@ -1,4 +1,5 @@
-/* Whether the last view repeats the first, judged by how much neighbouring views differ. */
+/* Whether the last view repeats the first or leads up to it, judged by how much neighbouring views
+ * differ. */
 #include "survey/axis.h"
 
 /* Between slopes, so that a change of brightness does not count. */
@@ -23,6 +24,14 @@ static double from_ends(const vxc_strips *strips, bool other, int index) {
            2;
 }
 
+/* From the first view to a typical one. */
+static double across_scan(const vxc_strips *strips) {
+    double sum = 0;
+    for (int i = 1; i < 8; i++)
+        sum += distance(strips, vxc_end_slot(strips, 0, 0), i * strips->views / 8);
+    return sum / 7;
+}
+
 vxc_closing vxc_check_closing(const vxc_strips *strips, const vxc_geometry *geometry) {
     const double *angles = geometry->angles;
     int last = geometry->views - 1;
@@ -36,11 +45,16 @@ vxc_closing vxc_check_closing(const vxc_strips *strips, const vxc_geometry *geom
 
     /* Noise adds alike to every distance, so all are set against the growth from 1 step to 2. */
     double one = from_ends(strips, false, 1), growth = from_ends(strips, false, 2) - one;
+    double apart = from_ends(strips, true, 0) - one, far = across_scan(strips) - one;
+    double gap = fabs(remainder(angles[last] - angles[0], 2 * VXC_PI) / step);
+    if (gap < 1.5 && far > 0.3 * one && apart > 2 * fmax(growth, 0) + 0.25 * far)
+        return VXC_CLOSING_OPEN;
     if (!(growth > 0.1 * one) || fabs(step) > 30 * VXC_DEGREE)
         return VXC_CLOSING_AGREES;
-    double ends = (from_ends(strips, true, 0) - one) / growth;
+    double ends = apart / growth;
     double across = (from_ends(strips, true, 1) - one) / growth;
-    double gap = fabs(remainder(angles[last] - angles[0], 2 * VXC_PI) / step);
+    if (!strips->full && gap > 4 && fabs(ends) < 0.15 && across > 0.65)
+        return VXC_CLOSING_CLOSED;
     if (gap > 0.75 && ends < -0.15 && across < 0.35)
         return VXC_CLOSING_REPEATS;
     if (gap < 0.25 && fabs(ends) < 0.15 && across > 0.65)

@@ -4,10 +4,13 @@
 
 enum { MOST_TAPS = 8, RADIUS = 3, SECTORS = 4, CHUNKS = 8 };
 
-/* One strip's part in a sample: its running sum at the right edge, less that at the left. */
+enum { VALUE, TWIST, WEIGHTS };
+
+/* One strip's part in a sample: its running sum at the right edge, less that at the left. The sums
+ * are read through a quadratic B-spline, whose blur is the same wherever an edge falls. */
 typedef struct {
     int at[2];
-    float fraction[2], weight;
+    float before[2], after[2], weight[WEIGHTS];
 } tap;
 
 typedef struct {
@@ -20,7 +23,8 @@ typedef struct {
     const vxc_strips *strips;
     int width, directions;
     place *places;
-    float *raw; /* one line */
+    float *raw;  /* one line */
+    bool twists; /* the cone's slant is made up for */
 
     /* From each end, [direction][width], then the still parts: of the rays compared, and of all
      * views. NaN stands for no sample. */
@@ -61,10 +65,35 @@ static vxc_range weigh(double weights[MOST_TAPS], const vxc_strips *strips, doub
     vxc_range range = {first, VXC_MIN(last - first + 1, MOST_TAPS)};
     double total = 0;
     for (int i = 0; i < range.count; i++)
-        total += weights[i] = exp(-pow((first + i - strip) / spread, 2) / 2);
+        total += weights[i] = exp(-pow((first + i - strip) / spread, 2) / 2) - exp(-8);
     for (int i = 0; i < range.count; i++)
         weights[i] /= total;
     return range;
+}
+
+/* Over a full turn they cancel. The search's bands are too thin to show a change with height. */
+static bool twists_matter(const vxc_strips *strips, const vxc_geometry *geometry,
+                          const vxc_band *band) {
+    return !strips->full && !geometry->parallel && band->spread > VXC_STRIP_SIGMA;
+}
+
+/* A ray that climbs at a slope k sees more than a level one, by k times the change with height of
+ * the sample's moment in depth. That moment's slope across the axis is the change from view to view
+ * (John's equation). These weights give k times the change with height, over the band. */
+static void weigh_twist(double twists[MOST_TAPS], const double *weights, const double *ups,
+                        int count, double climb, double sdd, double strip_variance) {
+    double variance = 0;
+    for (int i = 0; i < count; i++)
+        variance += weights[i] * ups[i] * ups[i];
+    for (int i = 0; variance > 0 && i < count; i++)
+        twists[i] =
+            weights[i] / variance *
+            (climb * ups[i] + (variance + strip_variance) / sdd * (ups[i] * ups[i] / variance - 1));
+}
+
+/* Of the next node, for a point that is this far toward it. It is straight at a line's ends. */
+static float spline_weight(double toward) {
+    return (float)(toward > 0.5 ? toward : toward > -0.5 ? pow(toward + 0.5, 2) / 2 : 0);
 }
 
 static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geometry,
@@ -83,35 +112,62 @@ static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geom
     const double *rows = strips->rows + used.first;
     for (int i = 0; i < used.count; i++)
         centroid += weights[i] * rows[i];
+    double ups[MOST_TAPS], twists[MOST_TAPS] = {0};
+    for (int i = 0; i < used.count; i++)
+        ups[i] = (centroid - rows[i]) * pitch[VXC_ROW];
+    if (twists_matter(strips, geometry, band))
+        weigh_twist(twists, weights, ups, used.count, vxc_climb(geometry, band->row), geometry->sdd,
+                    pow(VXC_STRIP_SIGMA * strips->height * pitch[VXC_ROW], 2));
     *to = (place){geometry->parallel ? 0 : guess.sense * side / geometry->sdd};
     for (int i = 0; i < used.count; i++) {
         double up = (middle - rows[i] - (rows[i] - centroid) * shear) * pitch[VXC_ROW];
         double column = guess.center + (at[0] + up * lean) / level / pitch[VXC_COLUMN];
         double x = (column + 0.5) / strips->bin;
-        if (!(x - half >= 0 && x + half < strips->columns))
+        if (!(x - half >= 0 && x + half < strips->columns && strips->columns > 1))
             return;
         for (int edge = 0; edge < 2; edge++) {
             double where = edge ? x + half : x - half;
-            to->tap[i].at[edge] = (used.first + i) * (strips->columns + 1) + (int)where;
-            to->tap[i].fraction[edge] = (float)(where - (int)where);
+            int node = VXC_CLAMP((int)(where + 0.5), 1, strips->columns - 1);
+            to->tap[i].at[edge] = (used.first + i) * (strips->columns + 1) + node;
+            to->tap[i].before[edge] = spline_weight(node - where);
+            to->tap[i].after[edge] = spline_weight(where - node);
         }
-        to->tap[i].weight = (float)(weights[i] / (2 * half));
+        to->tap[i].weight[VALUE] = (float)(weights[i] / (2 * half));
+        to->tap[i].weight[TWIST] =
+            (float)(guess.sense * twists[i] * band->spacing * pitch[VXC_COLUMN] / (2 * half));
     }
     to->taps = used.count;
 }
 
-static inline float sample(const float *sums, const place *where) {
+static inline float beside(const float *sum, const tap *t, int edge) {
+    return t->before[edge] * (sum[-1] - sum[0]) + t->after[edge] * (sum[1] - sum[0]);
+}
+
+static inline float sample(const float *sums, const place *where, int kind) {
     float value = 0;
     for (const tap *t = where->tap; t < where->tap + where->taps; t++) {
         const float *left = sums + t->at[0], *right = sums + t->at[1];
-        value += t->weight * (right[0] - left[0] + t->fraction[1] * (right[1] - right[0]) -
-                              t->fraction[0] * (left[1] - left[0]));
+        value += t->weight[kind] * (right[0] - left[0] + beside(right, t, 1) - beside(left, t, 0));
     }
     return value;
 }
 
-/* Interpolates between views. `angle` is within a turn of the first. */
-static float sample_at(const vxc_strips *strips, const place *where, double angle) {
+/* The change per radian across the gap after `view`. Views that are close would give mostly noise.
+ */
+static float twist_at(const vxc_strips *strips, const place *where, int view) {
+    const double *angles = strips->angles;
+    int from = view, to = view + 1;
+    while (angles[to] - angles[from] < 2 * VXC_DEGREE && to - from < strips->views - 1) {
+        from -= from > 0;
+        to += to < strips->views - 1;
+    }
+    return (sample(vxc_strip(strips, to, 0), where, TWIST) -
+            sample(vxc_strip(strips, from, 0), where, TWIST)) /
+           (float)(angles[to] - angles[from]);
+}
+
+/* Interpolates between views. `angle` is within a turn of the first. `twist` may be null. */
+static float sample_at(const vxc_strips *strips, const place *where, double angle, float *twist) {
     const double *angles = strips->angles;
     int last = strips->views - 1;
     angle += angle < 0 ? 2 * VXC_PI : angle >= 2 * VXC_PI ? -2 * VXC_PI : 0;
@@ -129,8 +185,10 @@ static float sample_at(const vxc_strips *strips, const place *where, double angl
     double gap = angles[view + 1] - angles[view];
     if (!where->taps || gap > strips->widest)
         return NAN;
-    float from = sample(vxc_strip(strips, view, 0), where);
-    float to = sample(vxc_strip(strips, view < last ? view + 1 : 0, 0), where);
+    if (twist)
+        *twist = twist_at(strips, where, view);
+    float from = sample(vxc_strip(strips, view, 0), where, VALUE);
+    float to = sample(vxc_strip(strips, view < last ? view + 1 : 0, 0), where, VALUE);
     return from + (float)((angle - angles[view]) / gap) * (to - from);
 }
 
@@ -159,10 +217,15 @@ static void gather(comparison *job, int most) {
     double first = strips->full ? 0 : (span - VXC_PI - range + step) / 2;
     for (int line = 0; line < job->directions; line++)
         for (int end = 0; end < 2; end++) {
+            float excess = 0; /* over a level ray, but for a constant */
             for (int i = 0; i < job->width; i++) {
                 const place *where = place_from(job, end, i);
-                job->raw[i] =
-                    sample_at(strips, where, first + line * step + end * VXC_PI + where->fan);
+                double angle = first + line * step + end * VXC_PI + where->fan;
+                float twist = 0;
+                job->raw[i] = sample_at(strips, where, angle, job->twists ? &twist : NULL);
+                twist = end ? twist : -twist;
+                job->raw[i] -= excess + twist / 2;
+                excess += twist;
             }
             differentiate(job->slopes[end] + (ptrdiff_t)line * job->width, job->raw, job->width);
         }
@@ -190,7 +253,7 @@ static void split(const comparison *job, bool all_views) {
         float *still = job->slopes[end] + size + (few ? width : 0);
         for (int i = 0; (few || all_views) && i < width; i++) {
             const place *where = place_from(job, end, i);
-            job->raw[i] = where->taps ? sample(mean, where) : NAN;
+            job->raw[i] = where->taps ? sample(mean, where, VALUE) : NAN;
         }
         if (few || all_views)
             differentiate(still, job->raw, job->width);
@@ -283,13 +346,43 @@ static vxc_match match(const comparison *one, const comparison *two, vxc_range l
     return result;
 }
 
+/* How far a view is from the line between its neighbours, as the mean square of slopes. That is
+ * noise, and what moves too fast to be interpolated. */
+static double roughness(const comparison *job) {
+    const vxc_strips *strips = job->strips;
+    const double *angles = strips->angles;
+    float *slopes = job->slopes[0];
+    double sum = 0, count = 0;
+    for (int view = 1; view < strips->views - 1; view += 1 + strips->views / 32) {
+        double span = angles[view + 1] - angles[view - 1];
+        float along = (float)((angles[view] - angles[view - 1]) / span);
+        if (span > strips->widest)
+            continue;
+        for (int i = 0; i < job->width; i++) {
+            float near[3];
+            for (int k = 0; k < 3; k++)
+                near[k] = sample(vxc_strip(strips, view + k - 1, 0), &job->places[i], VALUE);
+            job->raw[i] =
+                job->places[i].taps ? near[1] - near[0] - along * (near[2] - near[0]) : NAN;
+        }
+        differentiate(slopes, job->raw, job->width);
+        for (int i = 0; i < job->width; i++)
+            if (!isnan(slopes[i])) {
+                sum += slopes[i] * slopes[i];
+                count++;
+            }
+    }
+    return count ? sum / count : INFINITY;
+}
+
 /* Free its places and `raw`, also after a failure. */
 static vxc_status compare(comparison *job, const vxc_strips *strips, const vxc_geometry *geometry,
                           vxc_guess guess, const vxc_band *band, vxc_report *report) {
     int half = (int)(band->reach / band->spacing), width = 2 * half + 1;
     ptrdiff_t floats = (ptrdiff_t)(band->directions + 2) * width;
     *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(place)),
-                        .raw = calloc((size_t)(width + 2 * floats), sizeof(float))};
+                        .raw = calloc((size_t)(width + 2 * floats), sizeof(float)),
+                        .twists = twists_matter(strips, geometry, band)};
     if (!job->places || !job->raw)
         return vxc_no_memory(report);
     job->slopes[0] = job->raw + width;
@@ -323,6 +416,9 @@ vxc_status vxc_compare_band(vxc_match matches[VXC_PARTS], const vxc_strips *stri
         matches[part] = match(&one, band->turns ? &two : &one, lines, band->spacing, nudge);
         matches[part].lever += lever;
     }
+    /* In variances of one view's noise: the roughness is 1.5, a mismatch at most 2. */
+    if (status == VXC_OK && band->weighs_noise)
+        matches[VXC_MOVING].noise = roughness(&one) / 1.5 * 2 * matches[VXC_MOVING].samples;
     free(one.raw);
     free(one.places);
     free(two.raw);

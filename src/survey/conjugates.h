@@ -23,12 +23,15 @@ typedef struct vxc_band {
      * compared, which in a short scan takes in more of the sample, but is alike from both ends. */
     bool all_views;
     bool turns; /* also find what a change of tilt would do */
+    bool weighs_noise;
 } vxc_band;
 
 /* How two sets of slopes across the axis, a and b, agree. */
 typedef struct vxc_match {
     double energy, mismatch; /* the sums of a^2 + b^2 and of (a - b)^2; equal if unrelated */
     double samples;
+    double
+        noise; /* with `weighs_noise`, the mismatch of what moves that a right guess would leave */
     double shift, error; /* columns to add to the centre; the error is infinite without a match */
 
     /* With `turns`. A radian of tilt acts as a shift by `lever`, which is not the band's height if
@@ -53,4 +56,10 @@ static inline double vxc_tilt_lever(const vxc_geometry *geometry, double row) {
     const vxc_detector *detector = &geometry->detector;
     return (detector->center[VXC_ROW] - row) * detector->pitch[VXC_ROW] /
            detector->pitch[VXC_COLUMN];
+}
+
+/* The slope of this row's rays, against the plane in which the sample turns. */
+static inline double vxc_climb(const vxc_geometry *geometry, double row) {
+    double height = vxc_tilt_lever(geometry, row) * geometry->detector.pitch[VXC_COLUMN];
+    return (geometry->parallel ? 0 : height / geometry->sdd) - tan(geometry->lean);
 }

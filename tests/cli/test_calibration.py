@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from phantoms import PHANTOM
+from phantoms import BEADS, PHANTOM
 from program import Outcome, Program, write_ini
 from projector import Array, Ellipsoid, Geometry, Phantom, turn
 from samples import measured, views_of
@@ -14,6 +14,7 @@ from samples import measured, views_of
 FULL = Geometry(angles=turn(72), column_shift=3.3, tilt=0.7)
 SHORT = replace(FULL, angles=turn(75, 225, 40))
 HALF = replace(FULL, angles=turn(90, 180), pitch=(0.5, 0.5), parallel=True)
+TALL_HALF = replace(HALF, columns=144, rows=128, pitch=(0.33, 0.33))
 OFFSET = replace(FULL, column_shift=-43.2)
 ROD = (Ellipsoid(0.02, (0, 0, 0), (15, 15, 400)),)
 
@@ -48,9 +49,9 @@ def calibrate(voxcone: Program, geometry: Geometry, views: Array, **changes: obj
     return voxcone.run("calibrate", store(voxcone, geometry, views, **changes))
 
 
-def check(report: dict, geometry: Geometry, tilt_within: float = 0.05) -> None:
+def check(report: dict, geometry: Geometry) -> None:
     assert report["center"] == pytest.approx(geometry.center, abs=0.1)
-    assert report["tilt"] == pytest.approx(geometry.tilt, abs=tilt_within)
+    assert report["tilt"] == pytest.approx(geometry.tilt, abs=0.05)
     assert min(report["center-confidence"], report["tilt-confidence"]) > 0.5
 
 
@@ -79,22 +80,81 @@ def test_exact_projections(voxcone: Program, name: str) -> None:
 
 
 def test_half_a_turn(voxcone: Program) -> None:
-    """Only the two ends of the scan see the same rays, which leaves the tilt less exact."""
-    check(calibrate(voxcone, HALF, noisy(HALF)).succeeded().report, HALF, 0.1)
+    """Only the ends of the scan see the same rays. On 64 rows, their noise alone scatters the tilt
+    by 0.03 degrees, so that size is tried without it."""
+    check(calibrate(voxcone, HALF, views_of(HALF)).succeeded().report, HALF)
+    check(calibrate(voxcone, TALL_HALF, noisy(TALL_HALF)).succeeded().report, TALL_HALF)
+
+
+def test_half_a_turn_in_long_steps(voxcone: Program) -> None:
+    """The beads move by up to 5 pixels between the views that are extrapolated."""
+    geometry = replace(HALF, columns=512, rows=1, pitch=(0.1, 0.1), tilt=0, angles=turn(60, 180))
+    beads = (*BEADS, Ellipsoid(0.05, (3, 10, 0), (1, 1, 1)))
+    report = calibrate(voxcone, geometry, noisy(geometry, beads)).succeeded().report
+    assert report["center"] == pytest.approx(geometry.center, abs=0.4)
+
+
+@pytest.mark.parametrize("geometry", [FULL, SHORT, TALL_HALF], ids=["full", "short", "half"])
+def test_no_tilt_is_exactly_none(voxcone: Program, geometry: Geometry) -> None:
+    upright, slight = replace(geometry, tilt=0), replace(geometry, tilt=0.07)
+    report = calibrate(voxcone, upright, noisy(upright)).succeeded().report
+    check(report, upright)
+    assert report["tilt"] == 0
+    check(calibrate(voxcone, slight, noisy(slight)).succeeded().report, slight)
+
+
+@pytest.mark.parametrize("geometry", [FULL, HALF], ids=["cone", "parallel"])
+@pytest.mark.parametrize(("true", "stated"), [(200, 360), (360, 180), (360, 270), (200, 220)])
+def test_a_wrong_arc_is_named(voxcone: Program, geometry: Geometry, true: int, stated: int) -> None:
+    views = noisy(replace(geometry, angles=turn(90, true, 10)))
+    outcome = calibrate(voxcone, replace(geometry, angles=turn(90, stated, 10)), views)
+    assert "`arc`" in outcome.warnings["angles-contradicted"]
+    assert max(outcome.report["center-confidence"], outcome.report["tilt-confidence"]) < 0.5
+
+
+def test_a_sample_that_repeats_in_half_a_turn(voxcone: Program) -> None:
+    geometry = replace(HALF, angles=turn(90, 180, 30))
+    views = faulty(noisy(geometry, (Ellipsoid(0.02, (0, 0, 0), (20, 10, 40)),)))
+    assert not calibrate(voxcone, geometry, views).succeeded().warnings
+
+
+@pytest.mark.parametrize("arc", [180, 210])
+def test_a_tube_near_the_axis(voxcone: Program, arc: int) -> None:
+    """Each wall is nearly symmetric by itself."""
+    geometry = replace(FULL, columns=160, rows=8, pitch=(0.6, 0.6), column_shift=5.4, tilt=0)
+    geometry = replace(geometry, angles=turn(100, arc, 30))
+    if arc == 180:
+        geometry = replace(geometry, parallel=True, pitch=(0.3, 0.3))
+    tube = tuple(Ellipsoid(v, (0.8, -0.5, 0), (r, r, 900)) for v, r in [(0.08, 14), (-0.08, 12)])
+    report = calibrate(voxcone, geometry, noisy(geometry, tube)).succeeded().report
+    assert report["center"] == pytest.approx(geometry.center, abs=0.1)
 
 
 @pytest.mark.parametrize("geometry", [FULL, SHORT, HALF], ids=["full", "short", "half"])
 def test_the_detectors_pattern_does_not_attract(voxcone: Program, geometry: Geometry) -> None:
-    check(calibrate(voxcone, geometry, faulty(noisy(geometry))).succeeded().report, geometry, 0.2)
+    outcome = calibrate(voxcone, geometry, faulty(noisy(geometry))).succeeded()
+    check(outcome.report, geometry)
+    assert not outcome.warnings
 
 
-@pytest.mark.parametrize("options", [{}, {"axis_shift": -3}, {"axis_lean": 4}], ids=str)
-def test_a_nearly_round_sample(voxcone: Program, options: dict) -> None:
+ROUND = {
+    "full": {},
+    "shifted": {"axis_shift": -3},
+    "leaning": {"axis_lean": 4},
+    "short": {"arc": 225},
+    "whole": {"columns": 128, "rows": 128, "center": 59.49, "start_angle": 116},
+    "steep": {"columns": 128, "rows": 96, "center": 66.2, "tilt": 12},
+}
+
+
+@pytest.mark.parametrize("name", ROUND)
+def test_a_nearly_round_sample(voxcone: Program, name: str) -> None:
     """A ball shows no tilt, and the Shepp-Logan phantom little."""
-    geometry = {"columns": 96, "rows": 64, "views": 90, "center": 50.8, "tilt": 0.7, **options}
-    voxcone.run("simulate", "-o", "scan", noise=0.005, start_angle=13, **geometry).succeeded()
+    geometry = {"columns": 96, "rows": 64, "views": 90, "center": 50.8, "tilt": 0.7}
+    geometry = {**geometry, "start_angle": 13, **ROUND[name]}
+    voxcone.run("simulate", "-o", "scan", noise=0.005, **geometry).succeeded()
     report = voxcone.run("calibrate", "scan", center="auto", tilt="auto").succeeded().report
-    check(report, FULL)
+    check(report, replace(FULL, column_shift=geometry["center"] - 47.5, tilt=geometry["tilt"]))
 
 
 def test_one_row(voxcone: Program) -> None:
