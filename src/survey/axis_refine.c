@@ -177,6 +177,7 @@ static vxc_status descend(fit *best, const vxc_axis_survey *survey, vxc_guess gu
         best->guess.tilt = tilts / weights;
         best->tilt_error = least;
     }
+    best->center_error = hypot(best->center_error, 0.09 * motion); /* the extrapolation's bias */
     return VXC_OK;
 }
 
@@ -198,6 +199,18 @@ static vxc_status weigh_sense(double *evidence, const fit *line, vxc_guess guess
     }
     *evidence = sum / fmax(total, 0.1);
     return VXC_OK;
+}
+
+/* Mostly this is enough, and spares the other sense's fine fits, which never settle. */
+static vxc_status weigh_sense_coarsely(double *evidence, const vxc_axis_survey *survey,
+                                       vxc_guess guess) {
+    double reach = vxc_axis_reach(survey->geometry, guess.center);
+    double spacing = vxc_search_spacing(survey->strips, reach);
+    fit own, other;
+    VXC_TRY(settle(&own, survey, guess, spacing));
+    guess.sense *= -1;
+    VXC_TRY(settle(&other, survey, guess, spacing));
+    return weigh_sense(evidence, &own, other.guess);
 }
 
 /* The share of what moves that neither the fit nor the noise explains. Bands far from the source's
@@ -238,6 +251,10 @@ vxc_status vxc_axis_refine(vxc_axis *axis, const vxc_axis_survey *survey) {
     /* In a short scan the wrong sense moves the centre, so each sense needs its own fit. */
     bool tells = !survey->geometry->parallel && !axis->still,
          fitted = tells && !survey->strips->full;
+    if (fitted)
+        VXC_TRY(weigh_sense_coarsely(&evidence, survey, line.guess));
+    if (evidence > 1)
+        tells = fitted = false;
     if (fitted)
         VXC_TRY(descend(&other, survey, other.guess));
     if (tells)

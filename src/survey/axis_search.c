@@ -140,10 +140,11 @@ static void decide(vxc_axis *axis, const search *job) {
     minimum best = find_minimum(job, VXC_MOVING), still = find_minimum(job, VXC_STILL);
     bool symmetric = still.cost < 0.2 && still.flank - still.cost > 0.25;
     double moving = distinction(best);
-    /* With wrong angles, a sliver at the sample's side can match by chance. */
+    /* Unless the turn is full, a match near the detector's side is likely to be chance. */
     const vxc_geometry *geometry = job->survey->geometry;
-    bool sliver = 3 * vxc_axis_reach(geometry, job->centers[best.index]) <
-                  vxc_axis_reach(geometry, job->centers[still.index]);
+    bool sliver = (!job->bands.full || axis->closing == VXC_CLOSING_OPEN) &&
+                  1.5 * vxc_axis_reach(geometry, job->centers[best.index]) <
+                      vxc_axis_reach(geometry, job->centers[still.index]);
     int part = VXC_MOVING;
     if (symmetric && moving > 0 && abs(still.index - best.index) <= 2) {
         axis->center_confidence = fmax(moving, distinction(still));

@@ -81,17 +81,18 @@ def test_exact_projections(voxcone: Program, name: str) -> None:
 
 def test_half_a_turn(voxcone: Program) -> None:
     """Only the ends of the scan see the same rays. On 64 rows, their noise alone scatters the tilt
-    by 0.03 degrees, so that size is tried without it."""
+    by 0.02 degrees, so that size is tried without it."""
     check(calibrate(voxcone, HALF, views_of(HALF)).succeeded().report, HALF)
     check(calibrate(voxcone, TALL_HALF, noisy(TALL_HALF)).succeeded().report, TALL_HALF)
 
 
-def test_half_a_turn_in_long_steps(voxcone: Program) -> None:
+def test_half_a_turn_in_long_steps_is_found_with_doubt(voxcone: Program) -> None:
     """The beads move by up to 5 pixels between the views that are extrapolated."""
     geometry = replace(HALF, columns=512, rows=1, pitch=(0.1, 0.1), tilt=0, angles=turn(60, 180))
     beads = (*BEADS, Ellipsoid(0.05, (3, 10, 0), (1, 1, 1)))
-    report = calibrate(voxcone, geometry, noisy(geometry, beads)).succeeded().report
-    assert report["center"] == pytest.approx(geometry.center, abs=0.4)
+    outcome = calibrate(voxcone, geometry, noisy(geometry, beads)).succeeded()
+    assert outcome.report["center"] == pytest.approx(geometry.center, abs=1)
+    assert "center-uncertain" in outcome.warnings
 
 
 @pytest.mark.parametrize("geometry", [FULL, SHORT, TALL_HALF], ids=["full", "short", "half"])
