@@ -6,24 +6,6 @@
 #include "api/corrections.h"
 #include "api/pictures.h"
 
-/* Every `stride`th view of another source, which it owns. */
-typedef struct {
-    vxc_source source;
-    vxc_source *all;
-    int stride;
-} sparse_source;
-
-static vxc_status read_sparse(const vxc_source *source, int view, vxc_range rows, void *pixels,
-                              vxc_report *report) {
-    const sparse_source *self = (const sparse_source *)source;
-    return self->all->read(self->all, view * self->stride, rows, pixels, report);
-}
-
-static void destroy_sparse(vxc_source *source) {
-    vxc_source_destroy(((sparse_source *)source)->all);
-    free(source);
-}
-
 vxc_status vxc_panel_open(vxc_scan **result, vxc_line *map, const char *input,
                           const vxc_options *options, vxc_report *report) {
     static const vxc_option_id dropped[] = {OPT_VALUE_MAP, OPT_OUTPUT_TYPE, OPT_OUTPUT_RANGE,
@@ -58,9 +40,7 @@ vxc_status vxc_panel_slice(vxc_scan *scan, vxc_report *report) {
 }
 
 vxc_status vxc_panel_thin(vxc_scan *scan, const vxc_grid *grid, int stride, vxc_report *report) {
-    sparse_source *sparse = malloc(sizeof *sparse);
-    if (!sparse)
-        return vxc_no_memory(report);
+    VXC_TRY(vxc_source_thin(&scan->views, scan->views, scan->views, stride, report));
     vxc_geometry *geometry = &scan->job.geometry;
     geometry->views = VXC_DIVIDE_UP(geometry->views, stride);
     for (ptrdiff_t view = 0; view < geometry->views; view++) {
@@ -68,12 +48,6 @@ vxc_status vxc_panel_thin(vxc_scan *scan, const vxc_grid *grid, int stride, vxc_
         if (geometry->frames)
             geometry->frames[view] = geometry->frames[view * stride];
     }
-    vxc_source *all = scan->views;
-    *sparse = (sparse_source){
-        {geometry->views, all->rows, all->columns, all->stored, read_sparse, destroy_sparse},
-        all,
-        stride};
-    scan->views = &sparse->source;
     scan->job.grid = *grid;
     VXC_TRY(redesign(scan, report));
     return vxc_scan_resolve_corrections(scan, report);

@@ -164,3 +164,35 @@ vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, v
     *source = &self->source;
     return VXC_OK;
 }
+
+typedef struct {
+    vxc_source source;
+    const vxc_source *all;
+    vxc_source *owned;
+    int stride;
+} sparse_source;
+
+static vxc_status read_sparse(const vxc_source *source, int view, vxc_range rows, void *pixels,
+                              vxc_report *report) {
+    const sparse_source *self = (const sparse_source *)source;
+    return self->all->read(self->all, view * self->stride, rows, pixels, report);
+}
+
+static void destroy_sparse(vxc_source *source) {
+    vxc_source_destroy(((sparse_source *)source)->owned);
+    free(source);
+}
+
+vxc_status vxc_source_thin(vxc_source **source, const vxc_source *all, vxc_source *owned,
+                           int stride, vxc_report *report) {
+    sparse_source *self = malloc(sizeof *self);
+    if (!self)
+        return vxc_no_memory(report);
+    *self = (sparse_source){{VXC_DIVIDE_UP(all->views, stride), all->rows, all->columns,
+                             all->stored, read_sparse, destroy_sparse, .piecemeal = all->piecemeal},
+                            all,
+                            owned,
+                            stride};
+    *source = &self->source;
+    return VXC_OK;
+}

@@ -52,3 +52,8 @@ vxc_pixel_map vxc_orientation_map(vxc_orientation orientation, int stored_rows, 
 
 /* Replaces *source by one that gives its views oriented, and owns it. */
 vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, vxc_report *report);
+
+/* Every `stride`th view of `all`, from the first. On success it takes over `owned`, which is `all`
+ * or NULL. */
+vxc_status vxc_source_thin(vxc_source **source, const vxc_source *all, vxc_source *owned,
+                           int stride, vxc_report *report);

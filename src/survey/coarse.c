@@ -5,27 +5,14 @@
 
 enum { COARSE_SIDE = 192, LARGEST_BIN = 64, FEWEST_VIEWS = 256, VIEW_BYTES = 16 << 20 };
 
-/* Every `stride`th view of another source. */
-typedef struct {
-    vxc_source source;
-    const vxc_source *all;
-    int stride;
-} sparse_source;
-
 typedef struct {
     vxc_job job;
-    vxc_source *corrected;
-    sparse_source views;
+    int stride; /* of the views */
+    vxc_source *corrected, *views;
     vxc_design design;
     vxc_engine *engine;
     float *voxels;
 } coarse_pass;
-
-static vxc_status read_sparse(const vxc_source *source, int view, vxc_range rows, void *pixels,
-                              vxc_report *report) {
-    const sparse_source *self = (const sparse_source *)source;
-    return self->all->read(self->all, view * self->stride, rows, pixels, report);
-}
 
 /* Covers the box with fewer voxels, and returns by what factor their edges have grown. One more
  * layer all round finds what only just reaches into the box. */
@@ -89,11 +76,7 @@ static vxc_status coarsen(coarse_pass *pass, const vxc_coarse_survey *survey, vx
         if (all->frames)
             geometry->frames[view] = all->frames[view * stride];
     }
-    const vxc_detector *detector = &geometry->detector;
-    pass->views = (sparse_source){
-        {geometry->views, detector->rows, detector->columns, pass->job.pixel_type, read_sparse},
-        survey->from.views,
-        stride};
+    pass->stride = stride;
     return VXC_OK;
 }
 
@@ -108,9 +91,10 @@ static vxc_status reconstruct(coarse_pass *pass, const vxc_coarse_survey *survey
     if (vxc_corrections_any(survey->from.corrections)) {
         VXC_TRY(vxc_corrected_open(&pass->corrected, &survey->from, pass->design.stored_rows, run,
                                    report));
-        pass->views.all = pass->corrected;
         levels = &vxc_corrected_levels;
     }
+    VXC_TRY(vxc_source_thin(&pass->views, pass->corrected ? pass->corrected : survey->from.views,
+                            NULL, pass->stride, report));
     VXC_TRY(survey->backend->open(survey->backend, &pass->engine, &pass->design, &tuning, report));
     VXC_TRY(
         pass->engine->operations->allocate(pass->engine, levels, survey->crew->workers, report));
@@ -118,7 +102,7 @@ static vxc_status reconstruct(coarse_pass *pass, const vxc_coarse_survey *survey
     if (!pass->voxels)
         return vxc_no_memory(report);
     vxc_sink sink = vxc_sink_in_memory(pass->voxels, vxc_slice_voxels(&pass->job.grid));
-    return vxc_fdk_run(pass->engine, survey->crew, &pass->views.source, &sink, run, report);
+    return vxc_fdk_run(pass->engine, survey->crew, pass->views, &sink, run, report);
 }
 
 typedef struct {
@@ -146,6 +130,7 @@ vxc_status vxc_coarse_reconstruct(vxc_coarse_volume *volume, const vxc_coarse_su
         vxc_report_set_error(report, "%s", vxc_report_error(own));
     vxc_engine_destroy(pass.engine);
     vxc_design_free(&pass.design);
+    vxc_source_destroy(pass.views);
     vxc_source_destroy(pass.corrected);
     free(pass.job.geometry.angles);
     free(pass.job.geometry.frames);
