@@ -1,6 +1,7 @@
 /* The steps from stored pixels to packed views, as plain loops. Each instruction set's file
  * includes this, so that the compiler vectorises them for it. It first defines transpose_block().
  */
+#include "backend/row.h"
 
 /* Copies from[i * from_step + j] to to[j * to_step + i], for i below `rows` and j below `columns`.
  */
@@ -16,71 +17,14 @@ static inline void transpose(float *to, ptrdiff_t to_step, const float *from, pt
                         to[b * to_step + a] = from[a * from_step + b];
 }
 
-/* One stored row as transmissions. Returns whether all of them are good. */
-static bool normalise_row(const vxc_preparation *p, const void *pixels, int row,
-                          float *restrict values) {
-    size_t start = (size_t)row * p->stored_columns;
-    int count = p->columns * p->bin, good = 1;
-    if (p->pixel_bytes == 1)
-        for (int x = 0; x < count; x++)
-            values[x] = ((const uint8_t *)pixels + start)[x];
-    else if (p->pixel_bytes == 2)
-        for (int x = 0; x < count; x++)
-            values[x] = ((const uint16_t *)pixels + start)[x];
-    else
-        memcpy(values, (const float *)pixels + start, (size_t)count * sizeof *values);
-    if (p->gain)
-        for (int x = 0; x < count; x++)
-            values[x] = (values[x] - (p->dark + start)[x]) * (p->gain + start)[x];
-    else
-        for (int x = 0; x < count; x++)
-            values[x] *= p->uniform_gain;
-    for (int x = 0; x < count; x++)
-        good &= vxc_is_good(p->counts, values[x]);
-    return good;
-}
-
-/* Returns the number of bad readings. Only bins that hold one take the slow way. */
-static int64_t bin_row(const vxc_preparation *p, const void *pixels, int row, float *scratch,
-                       float *restrict values) {
-    int bin = p->bin, count = p->columns * bin;
-    float *sums = bin == 1 ? values : scratch + count;
-    bool all_good = true;
-    for (int y = 0; y < bin; y++) {
-        float *line = y ? scratch : sums;
-        if (!normalise_row(p, pixels, row * bin + y, line)) {
-            all_good = false;
-            for (int x = 0; x < count; x++)
-                line[x] = vxc_is_good(p->counts, line[x]) ? line[x] : NAN;
-        }
-        for (int x = 0; y && x < count; x++)
-            sums[x] += line[x];
-    }
-    for (int column = 0; bin > 1 && column < p->columns; column++) {
-        float sum = 0;
-        for (int x = 0; x < bin; x++)
-            sum += sums[column * bin + x];
-        values[column] = sum / (float)(bin * bin);
-    }
-    int64_t total = 0;
-    for (int column = 0, bad = 0; !all_good && column < p->columns; column++)
-        if (isnan(values[column])) {
-            values[column] = vxc_binned(p, pixels, row, column, &bad);
-            total += bad;
-        }
-    return total;
-}
-
 static int64_t prepare(const vxc_preparation *preparation, const void *pixels, vxc_weights weights,
                        float *scratch, float *image) {
     const vxc_preparation p = *preparation; /* a copy, which stores to the image cannot change */
     int64_t bad = 0;
     for (int row = 0; row < p.rows; row++) {
         float *values = image + (size_t)row * p.columns;
-        bad += bin_row(&p, pixels, row, scratch, values) * vxc_is_counted(&p, p.first_row + row);
-        if (p.counts)
-            for (int x = 0; x < p.columns; x++)
-                values[x] = -vxc_log(values[x]);
+        bad += vxc_row_integrals(values, &p, pixels, row, scratch) *
+               vxc_is_counted(&p, p.first_row + row);
         for (int x = 0; x < p.columns; x++)
             values[x] *= vxc_cosine_weight(&weights, p.first_row + row, x);
         if (p.short_scan)
