@@ -77,6 +77,11 @@ static vxc_status refuse_unknown(cli_job *job, const struct option *known, const
     return vxc_option_find(&row, name, job->report);
 }
 
+/* Other words with one dash may be negative numbers. */
+static bool is_flag(const char *word) {
+    return word[0] == '-' && word[1] && strchr("-oh", word[1]);
+}
+
 /* getopt_long accepts abbreviations, whose meaning would change as options are added. So the flag
  * is looked up again here, as it was typed. */
 static vxc_status take_flag(cli_job *job, const struct option *known, const char *word, int code) {
@@ -87,11 +92,19 @@ static vxc_status take_flag(cli_job *job, const struct option *known, const char
         return refuse_unknown(job, known, name);
     if (code == '?')
         return usage_error(job, "--%s takes no value", name);
-    if (code == ':' || (optarg && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
-        return usage_error(job, "--%s needs a value", name);
     cli_flag *taken = &job->flags[job->flag_count++];
     *taken = (cli_flag){flag->name, optarg ? optarg : "yes"};
     vxc_option_find(&taken->row, name, NULL);
+    if (code != ':' && !(optarg && !strchr(word, '=') && is_flag(optarg)))
+        return VXC_OK;
+
+    /* No value follows. One that is yes or no then acts as a switch. */
+    const char *wanted = taken->row ? taken->row->argument : "";
+    if (strcmp(wanted, "yes|no") != 0)
+        return usage_error(job, "--%s needs a value%s%s", name, *wanted ? ": " : "", wanted);
+    taken->value = "yes";
+    if (code != ':')
+        optind--; /* the next flag is read again, as itself */
     return VXC_OK;
 }
 

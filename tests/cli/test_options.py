@@ -1,5 +1,6 @@
 """Where options come from, which of them wins, and which are refused."""
 
+import json
 import os
 from pathlib import Path
 
@@ -152,3 +153,13 @@ def test_strict_makes_a_warning_a_failure(voxcone: Program, scan: Path) -> None:
 
 def test_volume_that_cannot_fit(voxcone: Program, scan: Path) -> None:
     voxcone.refuses(scan, "no room", codes=(1,), size=60000, voxel_size=0.001)
+
+
+def test_yes_may_be_left_out_before_another_flag(voxcone, scan):
+    words = ["reconstruct", scan, "--outliers", "--endpoint", "-o", "out.npy", "--json"]
+    report = json.loads(voxcone.plain(*words).stdout)
+    assert (report["outliers"], report["endpoint"], report["output"]) == (True, True, "out.npy")
+    assert json.loads(voxcone.plain("info", scan, "--json", "--outliers").stdout)["outliers"]
+    assert not voxcone.run("info", scan, "--outliers", "no").succeeded().report["outliers"]
+    assert voxcone.run("info", scan, "--tilt", "-1").succeeded().report["tilt"] == -1
+    voxcone.run("reconstruct", scan, "--rings", "-o", "b.npy").failed("--rings needs", "mean|sort")
