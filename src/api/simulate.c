@@ -124,9 +124,20 @@ typedef struct {
     vxc_projector *projector;
 } projecting;
 
+static vxc_status name_device(const vxc_backend *backend, int device, vxc_report *report) {
+    vxc_device_entry entries[VXC_MAX_DEVICES];
+    int count = 0;
+    VXC_TRY(backend->list(backend, entries, VXC_MAX_DEVICES, &count, report));
+    vxc_report_text(report, "backend", backend->name, "derived");
+    vxc_report_text(report, "device", entries[device < count ? device : 0].name, "derived");
+    return VXC_OK;
+}
+
 static vxc_status open_projector(void *context, const vxc_backend *backend, vxc_report *report) {
     projecting *self = context;
     vxc_status status = backend->open_projector(backend, &self->projector, &self->job, report);
+    if (status == VXC_OK)
+        status = name_device(backend, self->job.device, report);
     if (status != VXC_OK) {
         vxc_projector_destroy(self->projector);
         self->projector = NULL;
@@ -185,6 +196,7 @@ static vxc_status make_views(making *job) {
     if (self->voxelised) {
         VXC_TRY(project_voxels(job));
     } else {
+        VXC_TRY(name_device(vxc_backend_at(VXC_BACKEND_CPU), 0, job->report));
         VXC_TRY(vxc_pool_run(self->pool, job->count, view_task, job));
         vxc_report_time(job->report, job->stage, vxc_now() - start);
     }

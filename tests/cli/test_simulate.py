@@ -119,3 +119,10 @@ def test_bad_phantom(voxcone: Program, line: str) -> None:
     (voxcone.folder / "phantom.txt").write_text(f"{PHANTOM[0].line()}\n{line}\n")
     voxcone.run("simulate", "-o", "made", phantom="phantom.txt").failed("phantom.txt")
     assert not (voxcone.folder / "made").exists()
+
+
+@pytest.mark.parametrize("projector", ["exact", "voxels"])
+def test_the_device_is_named(voxcone, projector):
+    options = {"columns": 16, "views": 8, "projector": projector, "backend": "cpu"}
+    report = voxcone.run("simulate", "-o", "s", **options).succeeded().report
+    assert report["device"] == voxcone.volume("s", backend="cpu", center=7.5).report["device"]
