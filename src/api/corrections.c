@@ -153,6 +153,8 @@ static vxc_status measure_tables(vxc_corrections *corrections, vxc_stage_id firs
             : stage == VXC_DRIFT
                 ? vxc_measure_drift(table, views, from->pool, run, report)
                 : vxc_measure_rings(table, views, corrections, from->pool, run, report);
+        if (status == VXC_OK && stage == VXC_RINGS_MEAN)
+            status = vxc_mark_broken(table, views, from->pool, report);
         vxc_source_destroy(views);
         VXC_TRY(status);
     }
@@ -178,7 +180,7 @@ static void publish_drift(const vxc_corrections *corrections, vxc_report *report
 vxc_status vxc_scan_measure_corrections(vxc_scan *scan, const vxc_crew *crew, const vxc_run *run,
                                         vxc_report *report) {
     vxc_corrections *corrections = &scan->corrections;
-    if (!vxc_corrections_any(corrections))
+    if (!vxc_corrections_any(corrections) || scan->skips_corrections)
         return VXC_OK;
     const vxc_coarse_survey survey = vxc_scan_coarse_survey(scan, crew);
     vxc_corrections_free(corrections);

@@ -55,6 +55,7 @@ static vxc_status open_whole(preview *self) {
     self->sheet.unit = vxc_scan_unit(self->whole);
     self->output.force = vxc_integer(self->whole->options, OPT_FORCE);
     self->output.inputs = &self->whole->inputs;
+    VXC_TRY(vxc_scan_keep_apart(self->whole, self->output.path, self->report));
     return vxc_sheet_write(&self->output, NULL, self->report);
 }
 
@@ -66,12 +67,17 @@ static void hold(preview *self, vxc_option_id id) {
         vxc_options_put(self->options, id, &setting);
 }
 
+static bool is_shared(const preview *self, vxc_option_id id) {
+    return !self->variation.count || vxc_keeps_measured(self->variation.id, id);
+}
+
+/* Each plane measures its own drift and rings, so here they serve only to fit beam hardening. */
 static vxc_status survey_whole(preview *self) {
+    self->whole->skips_corrections = !self->whole->options->at[OPT_BEAM_HARDENING].is_auto ||
+                                     !is_shared(self, OPT_BEAM_HARDENING);
     VXC_TRY(vxc_scan_survey(self->whole, self->run, self->report));
-    const vxc_variation *variation = &self->variation;
     for (vxc_option_id id = 0; id < OPT_COUNT; id++)
-        if (vxc_was_surveyed(self->whole->options, id) &&
-            (!variation->count || vxc_keeps_measured(variation->id, id)))
+        if (vxc_was_surveyed(self->whole->options, id) && is_shared(self, id))
             hold(self, id);
     return VXC_OK;
 }

@@ -279,6 +279,24 @@ static vxc_status open_views(vxc_scan *scan, vxc_report *report) {
                                     : VXC_OK;
 }
 
+vxc_status vxc_scan_keep_apart(const vxc_scan *scan, const char *output, vxc_report *report) {
+    static const vxc_option_id ids[] = {OPT_PROJECTIONS, OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK};
+    for (int i = 0; output && i < VXC_COUNT(ids); i++) {
+        const char *path = scan->options->at[ids[i]].path;
+        const vxc_image_request request = {i ? VXC_IMAGES_ALL : VXC_IMAGES_VIEWS,
+                                           .raw = vxc_raw_layout_of(scan->options)};
+        bool disturbs = false;
+        if (path)
+            VXC_TRY(vxc_images_disturbed(&disturbs, path, &request, output, report));
+        if (disturbs)
+            return vxc_refuse(report,
+                              "the next run would take the output %s for an image of the scan, "
+                              "since %s is %s; choose another name or folder",
+                              output, vxc_name(ids[i]), path);
+    }
+    return VXC_OK;
+}
+
 static void count_references(const vxc_scan *scan, vxc_report *report) {
     if (scan->flats)
         vxc_report_number(report, "flats", scan->flats->views, "counted");

@@ -29,7 +29,8 @@ struct vxc_scan {
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
     vxc_levels levels;
-    bool has_levels; /* they came from another scan, and the survey keeps them */
+    bool skips_corrections; /* it is surveyed for other scans, and is never run */
+    bool has_levels;        /* they came from another scan, and the survey keeps them */
 
     bool calibrated; /* `axis` has been measured */
     bool unsettled;  /* and the job could not be made for it */
@@ -56,6 +57,9 @@ vxc_status vxc_scan_adopt(vxc_scan *scan, const vxc_report *record, vxc_report *
 
 /* Fails if a run to the disk would not fit its caps, and reports its plan. */
 vxc_status vxc_scan_check_memory(const vxc_scan *scan, vxc_report *report);
+
+/* Refuses an output that the next run would take for one of the scan's images. */
+vxc_status vxc_scan_keep_apart(const vxc_scan *scan, const char *output, vxc_report *report);
 
 /* Warns of what the design cannot do well. */
 void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report);

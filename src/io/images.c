@@ -10,6 +10,7 @@
 #include "io/hdf5_read.h"
 #include "io/listing.h"
 #include "io/metaimage.h"
+#include "io/names.h"
 #include "io/raw.h"
 
 typedef struct {
@@ -235,6 +236,36 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
         status = open_series(source, files.paths, count, request, report);
     if (status == VXC_OK && count > 1 && request->choice != VXC_IMAGES_ALL)
         tell_of_series(files.paths, count, report);
+    vxc_inputs_free(&files);
+    return status;
+}
+
+/* Whether the series is still found, and still without the last file, once that has been added. */
+static bool passes_over_last(vxc_inputs *files, const char *path) {
+    const char *added = files->paths[files->count - 1];
+    size_t count;
+    bool passes = vxc_choose_series(files, &count, path, true, NULL) == VXC_OK;
+    for (size_t i = 0; passes && i < count; i++)
+        passes = files->paths[i] != added;
+    return passes;
+}
+
+vxc_status vxc_images_disturbed(bool *disturbs, const char *path, const vxc_image_request *request,
+                                const char *added, vxc_report *report) {
+    *disturbs = false;
+    if (!is_image(added) || vxc_is_file(added) || vxc_is_file(path))
+        return VXC_OK;
+    vxc_inputs files = {0};
+    char listed[VXC_PATH_SIZE];
+    vxc_status status = vxc_images_list(&files, path, &request->raw, report);
+    if (status == VXC_OK && vxc_would_list(listed, path, &files, added)) {
+        vxc_named named = vxc_named_as(vxc_base_name(added));
+        bool discovered =
+            vxc_is_folder(path) && (named == VXC_NAMED_FLAT || named == VXC_NAMED_DARK);
+        status = vxc_inputs_add(&files, listed, report);
+        *disturbs = status == VXC_OK && (request->choice == VXC_IMAGES_ALL || discovered ||
+                                         !passes_over_last(&files, path));
+    }
     vxc_inputs_free(&files);
     return status;
 }

@@ -51,3 +51,8 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
 /* Adds the images that a file, a folder or a pattern names, in order, without opening them. */
 vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_layout *raw,
                            vxc_report *report);
+
+/* Sets `disturbs` if writing the new file `added` would change which images the folder or pattern
+ * gives, or leave that in doubt. One that would be passed over as a stray does not. */
+vxc_status vxc_images_disturbed(bool *disturbs, const char *path, const vxc_image_request *request,
+                                const char *added, vxc_report *report);

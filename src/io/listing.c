@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/files.h"
@@ -90,11 +92,15 @@ static void make_pattern(char *pattern, const char *path, size_t literal) {
     *pattern = '\0';
 }
 
+static vxc_status whole_pattern(char whole[VXC_PATH_SIZE], const char *path, vxc_report *report) {
+    return vxc_is_folder(path) ? vxc_path_join(whole, path, "*", report)
+                               : vxc_path_join(whole, ".", path, report);
+}
+
 vxc_status vxc_list_files(vxc_inputs *files, const char *path, bool (*wanted)(const char *path),
                           vxc_report *report) {
     char whole[VXC_PATH_SIZE], folder[VXC_PATH_SIZE], pattern[4 * VXC_PATH_SIZE];
-    VXC_TRY(vxc_is_folder(path) ? vxc_path_join(whole, path, "*", report)
-                                : vxc_path_join(whole, ".", path, report));
+    VXC_TRY(whole_pattern(whole, path, report));
     size_t literal = literal_length(whole);
     if (!strpbrk(whole + literal, "*?[")) {
         errno = ENOENT;
@@ -116,4 +122,25 @@ vxc_status vxc_list_files(vxc_inputs *files, const char *path, bool (*wanted)(co
     if (files->count)
         qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
     return status;
+}
+
+bool vxc_would_list(char listed[VXC_PATH_SIZE], const char *path, const vxc_inputs *files,
+                    const char *added) {
+    char whole[VXC_PATH_SIZE], folder[VXC_PATH_SIZE], pattern[4 * VXC_PATH_SIZE];
+    struct stat target, about;
+    if (vxc_is_file(path) || whole_pattern(whole, path, NULL) != VXC_OK ||
+        stat(vxc_folder_of(folder, added), &target) != 0)
+        return false;
+    make_pattern(pattern, whole, literal_length(whole));
+    if (fnmatch(vxc_base_name(pattern), vxc_base_name(added), FNM_PERIOD) != 0)
+        return false;
+    for (size_t i = 0; i < files->count; i++) {
+        const char *file = files->paths[i];
+        vxc_format(listed, VXC_PATH_SIZE, "%.*s%s", (int)(vxc_base_name(file) - file), file,
+                   vxc_base_name(added));
+        if (stat(vxc_folder_of(folder, file), &about) == 0 && about.st_dev == target.st_dev &&
+            about.st_ino == target.st_ino)
+            return true;
+    }
+    return false;
 }

@@ -1,6 +1,7 @@
 /* Finding the files that a folder or a pattern names, and the numbered series among them. */
 #pragma once
 
+#include "base/text.h"
 #include "io/images.h"
 
 /* Adds to `files` the paths in a folder, or matching a pattern, that `wanted` accepts, ordered by
@@ -15,3 +16,8 @@ int vxc_compare_numbered(const char *a, const char *b);
  * numbering. `where` is the folder or pattern, for messages. */
 vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
                              vxc_report *report);
+
+/* Whether a folder or pattern that gives `files` would also give `added`, were it of a wanted kind
+ * and there. If so, `listed` receives its path as the listing would spell it. */
+bool vxc_would_list(char listed[VXC_PATH_SIZE], const char *path, const vxc_inputs *files,
+                    const char *added);

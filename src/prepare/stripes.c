@@ -2,7 +2,8 @@
  * is taken again once the slope is gone.
  *
  * A wall that is centred on the axis stands out as a stripe does, but on both sides of the axis,
- * where a fault is on one. What stands out on both sides is left alone. */
+ * where a fault is on one. What stands out on both sides is left alone. Where an offset detector
+ * sees only one side, so is what stands out over several columns. */
 #include "prepare/stripes.h"
 
 #include "prepare/stage.h"
@@ -82,6 +83,15 @@ static bool is_mirrored(const float *found, int count, int x, int mirror, float 
     return false;
 }
 
+/* Whether a neighbour stands out with x. */
+static bool is_broad(const float *found, int count, int x, float limit) {
+    float least = VXC_MAX(limit, 0.2F * fabsf(found[x]));
+    for (int at = x - 1; at <= x + 1; at += 2)
+        if (at >= 0 && at < count && (found[x] > 0 ? found[at] : -found[at]) > least)
+            return true;
+    return false;
+}
+
 void vxc_find_stripes(float *stripes, const float *profile, const vxc_corrections *corrections,
                       int row, float *spare) {
     int count = corrections->columns, half = VXC_CLAMP(count / 50, LEAST_HALF, MOST_HALF);
@@ -108,9 +118,10 @@ void vxc_find_stripes(float *stripes, const float *profile, const vxc_correction
         int mirror = twice - x;
         if (fabsf(found[x]) <= limit)
             continue;
-        if (mirror < 0 || mirror >= count) /* unseen; the plain median at least keeps edges */
-            stripes[x] = profile[x] - plain[x];
-        else if (is_mirrored(found, count, x, mirror, limit))
+        bool seen = mirror >= 0 && mirror < count;
+        if (!seen && !is_broad(found, count, x, limit))
+            stripes[x] = profile[x] - plain[x]; /* the plain median at least keeps edges */
+        else if (!seen || is_mirrored(found, count, x, mirror, limit))
             for (int at = VXC_MAX(x - WALL_REACH, 0); at <= VXC_MIN(x + WALL_REACH, count - 1);
                  at++)
                 stripes[at] = 0;

@@ -26,3 +26,7 @@ vxc_status vxc_measure_rings(float *stripes, const vxc_source *views,
  * them gives the same volume. */
 vxc_status vxc_measure_hardening(double terms[VXC_MOST_TERMS], const vxc_coarse_survey *survey,
                                  const vxc_run *run, vxc_report *report);
+
+/* Puts NaN into those stripes for each pixel that no constant can mend. */
+vxc_status vxc_mark_broken(float *stripes, const vxc_source *views, vxc_pool *pool,
+                           vxc_report *report);

@@ -66,6 +66,27 @@ def test_sorting_removes_stripes_that_vary(voxcone: Program) -> None:
     assert errors[2] < 0.5 * min(errors[:2])
 
 
+def test_mean_replaces_a_broken_column(voxcone: Program) -> None:
+    views = views_of(THIN, (Ellipsoid(3 * MU, (8, 0, 0), (12, 12, 1e4)),))
+    faulty = views.copy()
+    faulty[:, :, 60] = 0.3  # stuck, so no constant mends it
+    truth = made(voxcone, views)
+    before = difference(made(voxcone, faulty), truth)
+    left = difference(made(voxcone, faulty, rings="mean"), truth) / before
+    print(left)
+    assert left < 0.1
+
+
+def test_a_wall_that_an_offset_detector_sees_once_stays(voxcone: Program) -> None:
+    geometry = Geometry(columns=64, rows=12, angles=turn(120), column_shift=-17.2)
+    views = views_of(geometry, TUBE)
+    plain = blur(made(voxcone, views, geometry))
+    for method in ("mean", "sort"):
+        change = difference(blur(made(voxcone, views, geometry, rings=method)), plain)
+        print(method, change)
+        assert change < 0.005, method
+
+
 def test_outliers_go(voxcone: Program) -> None:
     views = noise(views_of(THIN, SOLID))
     generator = np.random.default_rng(3)
@@ -228,9 +249,9 @@ def test_measured_faulty_columns(voxcone: Program) -> None:
     np.save(voxcone.folder / "mended.npy", views)
     options = {"beam": "parallel", "arc": 360, "center": 244.9, "white_level": 46950}
     truth = voxcone.volume("mended.npy", **options).data
-    before, after = (
+    before, *after = (
         difference(voxcone.volume("faulty.npy", rings=rings, **options).data, truth)
-        for rings in ("none", "sort")
+        for rings in ("none", "mean", "sort")
     )
     print(before, after)
-    assert after < 0.3 * before
+    assert max(after) < 0.3 * before

@@ -138,3 +138,24 @@ def test_only_force_replaces_and_never_an_input(voxcone, scan):
     assert voxcone.files() == before
     preview(voxcone, scan, force=True).succeeded()
     assert voxcone.files() != before
+
+
+@pytest.mark.parametrize("rings", ["mean", "sort"])
+def test_sections_are_corrected_as_the_volume_is(voxcone, rings):
+    generator = np.random.default_rng(1)
+    views = views_of(SMALL) + generator.normal(0, 0.03, (SMALL.rows, SMALL.columns))
+    np.save(voxcone.folder / "views.npy", counts(views + generator.random((24, 1, 1)) / 10, 40000))
+    scan = describe(voxcone.folder / "scan.ini", "views.npy", white_level=40000)
+    options = {"outliers": "yes", "drift": "air", "rings": rings, "smooth": 0.6}
+    options.update(beam_hardening="auto", precision="exact", roi="4:30,3:23,5:18")
+    volume = voxcone.volume(scan, **options)
+    picture, report = drawn(voxcone, scan, **options)
+    assert report["beam-hardening"] == volume.report["beam-hardening"]
+    for section in volume.data[6], volume.data[:, 10], volume.data[:, :, 13]:
+        find(picture, section, report["window"], 20)
+
+
+def test_only_the_planes_measure_drift_and_rings(voxcone, scan):
+    outcome = preview(voxcone, scan, drift="air", rings="mean").succeeded()
+    assert (outcome.report["drift"], outcome.report["rings"]) == ("air", "mean")
+    assert "drift-range" not in outcome.report

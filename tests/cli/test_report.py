@@ -5,6 +5,7 @@ import html
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -145,3 +146,14 @@ def test_in_a_browser(voxcone, scan):
     assert [np.ptp(greys) for greys in seen["greys"]] == [255] * 5
     assert seen["bar"] == ["10 mm", pytest.approx(10 / 48, rel=0.01)]
     assert seen["curve"] == 4 and seen["histogram"] > 100
+
+
+def test_the_command_repeats_the_corrections(voxcone, scan):
+    options = {"outliers": "yes", "drift": "air", "rings": "sort", "beam_hardening": "auto"}
+    volume = voxcone.volume(scan, report="run.html", smooth=0.6, bin=2, **options)
+    run = data_of(voxcone)
+    middle = volume.data[len(volume.data) // 2]
+    assert abs(values_of(run["sections"]["planes"][0]) - middle).max() < 1e-5 * np.ptp(middle)
+    assert "auto" not in run["command"]
+    assert voxcone.plain(*shlex.split(run["command"])[1:]).returncode == 0
+    assert np.array_equal(np.load(voxcone.folder / "out.npy"), volume.data)
