@@ -23,6 +23,7 @@ static vxc_partial_job job_for(const vxc_scan *scan, const char *output, const v
 vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report *report) {
     vxc_report_begin(report);
     VXC_TRY(vxc_scan_require_views(scan, report));
+    VXC_TRY(vxc_scan_keep_apart(scan, output, report));
     VXC_TRY(vxc_page_check(&(vxc_page){scan, NULL, output}, report));
     vxc_report *identity = NULL, *earlier = NULL;
     vxc_status status = vxc_identity_make(&identity, scan, report);

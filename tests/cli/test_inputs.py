@@ -172,3 +172,26 @@ def test_file_that_is_no_image(voxcone: Program) -> None:
     for name in ("notes.tif", "notes.npy", "notes.png"):
         (voxcone.folder / name).write_text("Scanned on Tuesday.\n" * 20)
         voxcone.refuses(name, name, **OPTIONS)
+
+
+def test_no_output_joins_the_scan(voxcone: Program, scan: Path) -> None:
+    voxcone.refuses(scan, "next run", "view_*.tif", output="scan/view_0024.tif")
+    folder = {"projections": "scan"}
+    for name in ("view_9999.tif", "no_flat.tif"):
+        voxcone.refuses(scan, "next run", output=f"./scan/../scan/{name}", **folder)
+    (voxcone.folder / "flats").mkdir()
+    tifffile.imwrite(voxcone.folder / "flats/a.tif", np.full(VIEWS[0].shape, 60000, np.uint16))
+    flats = {"flat": "flats", "white_level": None}
+    bare = describe(voxcone.folder / "bare.ini", "scan", white_level=None)
+    voxcone.run("preview", bare, output="flats/p.png", **flats).failed("next run", "flat is")
+
+    expected = voxcone.volume(scan).data
+    voxcone.reconstruct(scan, "scan/volume.tif", **folder).succeeded()
+    assert np.array_equal(voxcone.volume(scan, **folder).data, expected)
+
+
+def test_no_output_rivals_a_lone_stack(voxcone: Program) -> None:
+    (voxcone.folder / "scan").mkdir()
+    np.save(voxcone.folder / "scan/stack.npy", VIEWS)
+    voxcone.refuses("scan", "next run", output="scan/volume.npy", **OPTIONS)
+    voxcone.reconstruct("scan/stack.npy", "scan/volume.npy", **OPTIONS).succeeded()
