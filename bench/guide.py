@@ -35,7 +35,7 @@ class Studio:
     folder: Path
 
     def run(self, words: str) -> None:
-        command = [self.program, *words.split(), "--force"]
+        command = [str(self.program), *words.split(), "--force"]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
 
     def scan(self, flags: str = CONE, columns: int = SIDE, rows: int = 24) -> Array:

@@ -114,6 +114,7 @@ def test_in_a_browser(voxcone, scan):
         {"name": f"calibration-{name}", "numbers": numbers}
         for name, numbers in (("centers", [14, 15, 16, 17]), ("costs", [3, 1, 1, 3]))
     ]
+    curve.append({"name": "tilt-confidence", "numbers": [0]})
     page = page.replace('}],"warnings":', f'}},{json.dumps(curve)[1:]},"warnings":')
     (voxcone.folder / "probed.html").write_text(page + PROBE)
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -138,6 +139,7 @@ def test_in_a_browser(voxcone, scan):
         "voxcone reconstruct",
     ):
         assert words in seen["text"]
+    assert "with confidence" not in seen["text"]  # the tilt was stated
     voxels = volume.data
     sections = voxels[10], voxels[:, 16], voxels[:, :, 16]
     for greys, section in zip(seen["greys"][:3], sections, strict=True):

@@ -200,7 +200,9 @@ function showCalibration() {
     const how = ["measured", "assumed", "derived"].includes(value.origin)
       ? `was ${value.origin}`
       : phrases[value.origin] ?? `was stated in ${value.origin}`;
-    const trust = Number.isFinite(confidence) ? `, with confidence ${brief(confidence, 2)}` : "";
+    const trust = value.origin === "measured" && Number.isFinite(confidence)
+      ? `, with confidence ${brief(confidence, 2)}`
+      : "";
     return `The ${name}, ${value.text}${unit}, ${how}${trust}. `;
   };
   byId("calibrated").textContent = describe("center", "") + describe("tilt", "°");
