@@ -5,6 +5,7 @@ project(voxcone VERSION ${version} LANGUAGES C)
 
 option(VOXCONE_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(VOXCONE_HIP "Build the HIP back end, if ROCm 5 or 6 is found" ON)
+option(VOXCONE_MPI "Build voxcone-mpi, if MPI is found" ON)
 option(VOXCONE_WERROR "Treat warnings as errors" OFF)
 set(VOXCONE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE)
@@ -64,8 +65,12 @@ set_target_properties(voxcone_shared PROPERTIES VERSION ${version} SOVERSION 0)
 
 # The program sees only the public headers.
 file(GLOB program_sources CONFIGURE_DEPENDS apps/voxcone/*.c)
-add_executable(voxcone ${program_sources})
-target_link_libraries(voxcone PRIVATE voxcone_static PkgConfig::JANSSON)
+list(FILTER program_sources EXCLUDE REGEX "/main\\.c$")
+add_library(voxcone_commands STATIC ${program_sources})
+target_link_libraries(voxcone_commands PUBLIC voxcone_static PkgConfig::JANSSON)
+add_executable(voxcone apps/voxcone/main.c)
+target_link_libraries(voxcone PRIVATE voxcone_commands)
+include(cmake/mpi.cmake)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
 foreach(example ${examples})

@@ -1,6 +1,11 @@
 # The program, both libraries, the public headers and a pkg-config file.
 include(GNUInstallDirs)
 install(TARGETS voxcone voxcone_shared voxcone_static)
+if(TARGET voxcone-mpi)
+  # A cluster's MPI is seldom on the loader's own path.
+  set_target_properties(voxcone-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS voxcone-mpi)
+endif()
 install(DIRECTORY include/voxcone TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "program.h"
 
 #define usage_error(job, ...) job_fail(job, VXC_ERROR_INPUT, __VA_ARGS__)
 
@@ -130,8 +131,9 @@ static vxc_status take_operand(cli_job *job, const char *word) {
     for (const cli_command *const *command = commands; *command; command++)
         if (strcmp((*command)->name, word) == 0)
             job->command = *command;
-    return job->command ? VXC_OK
-                        : usage_error(job, "unknown command '%s'; voxcone --help lists them", word);
+    return job->command
+               ? VXC_OK
+               : usage_error(job, "unknown command '%s'; %s --help lists them", word, program_name);
 }
 
 static vxc_status read_words(cli_job *job, int argc, char **argv) {
@@ -156,21 +158,21 @@ static vxc_status read_words(cli_job *job, int argc, char **argv) {
 static vxc_status check_usage(cli_job *job) {
     const cli_command *command = job->command;
     if (!command)
-        return usage_error(job, "no command; try voxcone demo, or voxcone --help");
+        return usage_error(job, "no command; try voxcone demo, or %s --help", program_name);
     for (const cli_flag *flag = job->flags; flag < job->flags + job->flag_count; flag++) {
         bool applies = flag->row ? command_takes(command, flag->row)
                                  : find_flag(command->flags, flag->name) ||
                                        find_flag(common_flags, flag->name);
         if (!applies)
-            return usage_error(job, "--%s does not apply to %s; see voxcone %s --help", flag->name,
-                               command->name, command->name);
+            return usage_error(job, "--%s does not apply to %s; see %s %s --help", flag->name,
+                               command->name, program_name, command->name);
     }
     const char *output = command->output_follows ? job->output : job_flag(job, "output");
     if (command->takes_input && !job->input)
-        return usage_error(job, "the input is missing: voxcone %s %s", command->name,
+        return usage_error(job, "the input is missing: %s %s %s", program_name, command->name,
                            command->operands);
     if (output ? !output[0] : command->needs_output)
-        return usage_error(job, "the output is missing: voxcone %s %s", command->name,
+        return usage_error(job, "the output is missing: %s %s %s", program_name, command->name,
                            command->operands);
     return VXC_OK;
 }

@@ -7,12 +7,21 @@
 
 #include "text.h"
 
-static bool status_shown;
+static bool status_shown, muted;
+
+void console_mute(void) {
+    muted = true;
+}
+
+bool console_is_muted(void) {
+    return muted;
+}
 
 int console_width(void) {
     const char *terminal = getenv("TERM");
     struct winsize size;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || (terminal && strcmp(terminal, "dumb") == 0))
+    if (muted || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 ||
+        (terminal && strcmp(terminal, "dumb") == 0))
         return 0;
     return size.ws_col ? size.ws_col : 80;
 }
@@ -36,6 +45,8 @@ static bool is_control(const unsigned char *bytes) {
 }
 
 void console_vline(FILE *stream, const char *format, va_list arguments) {
+    if (muted)
+        return;
     char line[8192];
     vsnprintf(line, sizeof line, format, arguments);
     console_clear_status();

@@ -11,6 +11,10 @@
 PRINTF(2) void console_line(FILE *stream, const char *format, ...);
 void console_vline(FILE *stream, const char *format, va_list arguments);
 
+/* From now on this process prints nothing, since another speaks for it. */
+void console_mute(void);
+bool console_is_muted(void);
+
 /* The width of the terminal on standard error, or 0 if there is none that can redraw a line. */
 int console_width(void);
 

@@ -63,17 +63,25 @@ static bool holds(const json_t *array, const json_t *item) {
     return false;
 }
 
+void job_warn(cli_job *job, const char *code, const char *message) {
+    json_t *entry = json_pack("{s:s, s:o}", "code", code, "message", to_json_text(message));
+    if (!holds(job->warnings, entry)) {
+        json_array_append(job->warnings, entry);
+        console_line(stderr, "warning: %s [%s]", message, code);
+    }
+    json_decref(entry);
+}
+
 void job_show_warnings(cli_job *job) {
     const vxc_warning *warning;
-    for (size_t i = 0; (warning = vxc_report_warning(job->report, i)); i++) {
-        json_t *entry = json_pack("{s:s, s:o}", "code", warning->code, "message",
-                                  to_json_text(warning->message));
-        if (!holds(job->warnings, entry)) {
-            json_array_append(job->warnings, entry);
-            console_line(stderr, "warning: %s [%s]", warning->message, warning->code);
-        }
-        json_decref(entry);
-    }
+    for (size_t i = 0; (warning = vxc_report_warning(job->report, i)); i++)
+        if (!job->steps.withholds || !job->steps.withholds(warning->code))
+            job_warn(job, warning->code, warning->message);
+}
+
+void job_set_total(cli_job *job, const char *name, int64_t count) {
+    result_number(job, name, (double)count);
+    json_object_set_new(job->totals, name, json_sprintf("%lld", (long long)count));
 }
 
 vxc_status job_restart_report(cli_job *job) {
@@ -85,11 +93,14 @@ vxc_status job_restart_report(cli_job *job) {
 
 const char *job_text(const cli_job *job, const char *name) {
     const vxc_value *value = vxc_report_find(job->report, name);
-    return value ? value->text : "";
+    const char *total = json_string_value(json_object_get(job->totals, name));
+    return total ? total : value ? value->text : "";
 }
 
 double job_number(const cli_job *job, const char *name) {
     const vxc_value *value = vxc_report_find(job->report, name);
+    if (json_object_get(job->totals, name))
+        return json_number_value(json_object_get(job->results, name));
     return value && value->count > 0 ? value->numbers[0] : 0;
 }
 

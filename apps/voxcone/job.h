@@ -39,6 +39,15 @@ typedef struct {
     const vxc_option *row; /* NULL for a command's own flag */
 } cli_flag;
 
+/* The steps of a reconstruction that the ranks of an MPI job take together. Alone, they are
+ * vxc_scan_check_output, vxc_plan_claim and vxc_plan_write. */
+typedef struct {
+    vxc_status (*check)(cli_job *job, vxc_scan *scan, const char *output);
+    vxc_status (*claim)(cli_job *job, vxc_plan *plan, const char *output);
+    vxc_status (*write)(cli_job *job, vxc_plan *plan, const char *output);
+    bool (*withholds)(const char *code); /* the report's warning, for one about all; may be NULL */
+} cli_steps;
+
 struct cli_job {
     const cli_command *command;
     const char *input, *output; /* the operands */
@@ -49,6 +58,8 @@ struct cli_job {
     vxc_options *options; /* the flags that are in the option table */
     vxc_report *report;
     vxc_run run;
+    cli_steps steps;
+    json_t *totals;   /* as text; see job_set_total */
     json_t *results;  /* what the command adds to the JSON object */
     json_t *warnings; /* all that have been shown */
     char error[1024]; /* the program's own; it takes the place of the report's */
@@ -65,6 +76,12 @@ const char *job_error(const cli_job *job);
 
 /* Prints and keeps the report's warnings that have not been shown yet. */
 void job_show_warnings(cli_job *job);
+
+/* The same for one warning. */
+void job_warn(cli_job *job, const char *code, const char *message);
+
+/* A count over all ranks, which takes the place of the report's value. */
+void job_set_total(cli_job *job, const char *name, int64_t count);
 
 /* Starts the report afresh, so that its times are those of the calls that follow. */
 vxc_status job_restart_report(cli_job *job);

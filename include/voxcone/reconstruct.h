@@ -42,6 +42,27 @@ VXC_API vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc
  * volume, so take the volume's shape after this. */
 VXC_API vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report);
 
+/* Turns all that the survey found into bytes, so that other processes need not survey. `size`
+ * gives the room at `bytes`, and receives their number; with `bytes` NULL, only that is done. */
+VXC_API vxc_status vxc_scan_export_survey(const vxc_scan *scan, void *bytes, size_t *size,
+                                          vxc_report *report);
+
+/* Makes those the survey of a scan with the same input and options, which has none yet. They are
+ * not a file format: only the same version on the same kind of processor takes them. */
+VXC_API vxc_status vxc_scan_import_survey(vxc_scan *scan, const void *bytes, size_t size,
+                                          vxc_report *report);
+
+/* One of the processes that make a volume together. Indices count from 0. */
+typedef struct vxc_part {
+    int32_t index, count;
+    int32_t local_index, local_count; /* among those on this machine */
+    int32_t threads;                  /* the most that `threads auto` takes; 0 for every core */
+} vxc_part;
+
+/* Sets `part`, and gives the scan's later plans their share of this machine: of the GPUs, within
+ * `devices` if that is stated, and of the memory for which no cap is stated. */
+VXC_API vxc_status vxc_scan_take_part(vxc_scan *scan, const vxc_part *part, vxc_report *report);
+
 /* Measures the centre and the tilt, also where they are stated, and checks the angles. The report
  * receives `center`, `tilt`, `center-confidence`, `tilt-confidence` (0 to 1) and `direction-check`,
  * and a warning for whatever the projections contradict. The scan's geometry is not changed, and

@@ -1,6 +1,7 @@
 #include "api/budget.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "api/footprint.h"
 #include "api/record.h"
@@ -13,13 +14,29 @@ enum { MEBIBYTE = 1 << 20 };
 /* Until it is measured, the tilt is taken to be this, so that a cap that passes now passes then. */
 #define UNKNOWN_TILT (2 * VXC_DEGREE)
 
+/* Deals the devices out among the parts on this machine, and keeps this part's. `users` receives
+ * the number of parts on each card. */
+static int deal_devices(int *devices, int count, const vxc_part *part, int *users) {
+    int parts = VXC_MAX(part->local_count, 1), all[VXC_MAX_DEVICES], kept = 0;
+    int last[VXC_MAX_DEVICES] = {0}; /* the latest part on each card, from 1 */
+    memcpy(all, devices, (size_t)count * sizeof *all);
+    for (int index = 0; index < parts; index++)
+        for (int i = index % count; i < count; i += parts) {
+            users[all[i]] += last[all[i]] != index + 1;
+            last[all[i]] = index + 1;
+            if (index == part->local_index)
+                devices[kept++] = all[i];
+        }
+    return kept;
+}
+
 static vxc_status choose_devices(vxc_budget *self, vxc_report *report) {
     const vxc_backend *backend = self->work.backend;
     const vxc_setting *setting = &self->scan->options->at[OPT_DEVICES];
     vxc_device_entry entries[VXC_MAX_DEVICES];
     int present = 1, workers = 1;
     self->devices[0] = self->scan->tuning.device;
-    if (vxc_stated(self->scan->options, OPT_DEVICES)) {
+    if (vxc_stated(self->scan->options, OPT_DEVICES) || self->scan->part.count) {
         VXC_TRY(backend->list(backend, entries, VXC_MAX_DEVICES, &present, report));
         workers = setting->list ? (int)setting->list_count : present;
         for (int i = 0; i < workers; i++) {
@@ -32,7 +49,10 @@ static vxc_status choose_devices(vxc_budget *self, vxc_report *report) {
                                   backend->name, present);
         }
     }
-    self->work.workers = workers;
+    if (!workers)
+        return vxc_fail(report, VXC_ERROR_DEVICE, "%s has no device", backend->name);
+    int users[VXC_MAX_DEVICES] = {0};
+    workers = self->work.workers = deal_devices(self->devices, workers, &self->scan->part, users);
     self->work.tuning.device = self->devices[0];
     self->device = UINT64_MAX;
     int uses[VXC_MAX_DEVICES] = {0};
@@ -43,6 +63,8 @@ static vxc_status choose_devices(vxc_budget *self, vxc_report *report) {
         if (!backend->room)
             continue;
         VXC_TRY(backend->room(backend, self->devices[i], &room, report));
+        if (!vxc_stated(self->scan->options, OPT_GPU_MEMORY))
+            room /= (uint64_t)users[self->devices[i]];
         room = vxc_capped(self->scan->options, OPT_GPU_MEMORY, DEVICE_SHARE * (double)room);
         self->device = VXC_MIN(self->device, room);
     }

@@ -20,7 +20,9 @@ uint64_t vxc_capped(const vxc_options *options, vxc_option_id id, double room) {
 }
 
 uint64_t vxc_host_cap(const vxc_scan *scan) {
-    return vxc_capped(scan->options, OPT_MEMORY, HOST_SHARE * (double)vxc_memory_available());
+    int sharers = vxc_stated(scan->options, OPT_MEMORY) ? 1 : VXC_MAX(scan->part.local_count, 1);
+    return vxc_capped(scan->options, OPT_MEMORY,
+                      HOST_SHARE * (double)vxc_memory_available() / sharers);
 }
 
 uint64_t vxc_stored_slice_bytes(const vxc_scan *scan) {

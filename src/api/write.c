@@ -23,7 +23,7 @@ static vxc_partial_job job_for(const vxc_scan *scan, const char *output, const v
 vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report *report) {
     vxc_report_begin(report);
     VXC_TRY(vxc_scan_require_views(scan, report));
-    VXC_TRY(vxc_page_check(&(vxc_page){scan, NULL, output}, report));
+    VXC_TRY(vxc_page_check(&(vxc_page){scan, NULL, output, true}, report));
     vxc_report *identity = NULL, *earlier = NULL;
     vxc_status status = vxc_identity_make(&identity, scan, report);
     const vxc_partial_job job = job_for(scan, output, NULL, identity);
@@ -31,10 +31,28 @@ vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report 
         status = vxc_partial_check(&earlier, &job, report);
     if (status == VXC_OK && earlier && !scan->surveyed)
         status = vxc_scan_adopt(scan, earlier, report);
+    scan->joins = earlier != NULL;
     vxc_report_destroy(identity);
     vxc_report_destroy(earlier);
     VXC_TRY(status);
+    VXC_TRY(vxc_page_check(&(vxc_page){scan, NULL, output, scan->joins}, report));
+    VXC_TRY(vxc_scan_draw(scan, NULL, report));
+    scan->joins |= job.shared;
     return vxc_scan_check_memory(scan, report);
+}
+
+vxc_status vxc_scan_take_part(vxc_scan *scan, const vxc_part *part, vxc_report *report) {
+    vxc_report_begin(report);
+    if (!part || part->index < 0 || part->index >= part->count || part->local_index < 0 ||
+        part->local_index >= part->local_count || part->threads < 0)
+        return vxc_refuse(report, "a part needs indices from 0 to below their counts, and 0 or "
+                                  "more threads");
+    VXC_TRY(vxc_options_set_numbers(scan->options, vxc_name(OPT_PART),
+                                    (double[]){part->index + 1, part->count}, 2, report));
+    scan->part = *part;
+    if (scan->threads_are_auto && part->threads)
+        scan->tuning.threads = VXC_MIN(scan->tuning.threads, part->threads);
+    return VXC_OK;
 }
 
 vxc_status vxc_output_discard(const char *output, vxc_report *report) {
@@ -125,7 +143,7 @@ vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run
     VXC_TRY(vxc_plan_claim(plan, output, report));
     plan->claim.run =
         (vxc_run){sizeof(vxc_run), VXC_RUN_MEMBER(run, progress), VXC_RUN_MEMBER(run, user)};
-    vxc_page page = {plan->scan, plan->record, output, plan->drawn};
+    vxc_page page = {plan->scan, plan->record, output, plan->drawn || plan->scan->joins};
     vxc_allotment allotment;
     vxc_status status =
         vxc_budget_allot(&allotment, &plan->budget, plan->claim.wanted, VXC_TO_DISK, report);

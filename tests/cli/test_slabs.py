@@ -129,3 +129,18 @@ def test_the_least_cap_does(voxcone: Program, scan: Path, options: dict[str, obj
     voxcone.refuses(scan, f"is {least}M", memory=f"{least - 1}M", **options)
     used = peak(voxcone, scan, "-o", "out.zarr", *flags(memory=f"{least}M", **options))
     assert used <= 1.1 * (least << 20)
+
+
+def test_parts_may_name_one_report_and_dot(voxcone: Program, scan: Path) -> None:
+    options = {"report": "run.html", "dot": "run.dot"}
+    for name in options.values():
+        (voxcone.folder / name).write_text("older")
+        voxcone.refuses(scan, name, part="1/2", codes=(1, 2), **options)
+        (voxcone.folder / name).unlink()
+    for part in ("1/2", "2/2"):
+        voxcone.reconstruct(scan, part=part, **options).succeeded()
+    assert {path.name for path in voxcone.folder.iterdir()} == {
+        "scan",
+        "out.npy",
+        *options.values(),
+    }

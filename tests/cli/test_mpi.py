@@ -1,0 +1,148 @@
+"""voxcone-mpi, with its ranks on this machine. The truth is the run of one process."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import faults
+from program import BACKEND, HANG, PROGRAM, Outcome, Program, flags
+from samples import SMALL, describe, exposures, write_series
+from volume_readers import READERS
+
+MPI_PROGRAM = PROGRAM.with_name("voxcone-mpi")
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet"]
+MPIRUN += ["--mca", "odls_base_sigkill_timeout", "0"]
+
+pytestmark = pytest.mark.skipif(
+    not MPI_PROGRAM.exists() or not shutil.which("mpirun"), reason="MPI is not installed"
+)
+
+
+def launch(
+    voxcone: Program, ranks: int, *arguments: object, last: tuple[str, ...] = ()
+) -> subprocess.CompletedProcess[str]:
+    """Runs a job, whose last rank may have more in its environment."""
+    words = [str(MPI_PROGRAM), *map(str, arguments)]
+    command = [*MPIRUN, "-n", str(ranks - bool(last)), *words]
+    command += [":", "-n", "1", "env", *last, *words] if last else []
+    # Open MPI leaks from modules that it has unloaded, so a leak counts only if it is not from
+    # within MPI's start, its end, or one of its threads; finding those takes whole stacks.
+    leaks = voxcone.folder.with_name(voxcone.folder.name + "-leaks.txt")
+    libraries = ("libmpi", "libopen-pal", "libopen-rte", "libpmix", "libevent", "libhwloc")
+    leaks.write_text("".join(f"leak:{name}\n" for name in libraries))
+    asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:fast_unwind_on_malloc=0"
+    lsan = f"suppressions={leaks}:print_suppressions=0"
+    done = subprocess.run(
+        command,
+        cwd=voxcone.folder,
+        env=os.environ | {"ASAN_OPTIONS": asan, "LSAN_OPTIONS": lsan},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=HANG,
+        check=False,
+    )
+    for sign in ("Sanitizer", "runtime error:", "simulator: "):
+        assert sign not in done.stderr, done.stderr
+    return done
+
+
+def job(
+    voxcone: Program,
+    ranks: int,
+    scan: object,
+    output: str = "out.npy",
+    last: tuple[str, ...] = (),
+    **options: object,
+) -> Outcome:
+    words = ["reconstruct", scan, "-o", output, "--json", *flags(backend=BACKEND, **options)]
+    done = launch(voxcone, ranks, *words, last=last)
+    return Outcome(done.returncode, json.loads(done.stdout), done.stderr)
+
+
+def fault(kind: str, at: int) -> tuple[str, ...]:
+    if not faults.LIBRARY.exists():
+        pytest.skip("the library of faults was not built")
+    return f"LD_PRELOAD={faults.LIBRARY}", f"FAULT={kind}", f"FAULT_AT={at}"
+
+
+def assert_same(voxcone: Program, output: str = "out.npy", steps: int = 0) -> None:
+    found = READERS[output](voxcone.folder / output).data
+    expected = np.load(voxcone.folder / "whole.npy").astype(float)
+    assert np.abs(found - expected).max() <= (steps or 1e-4 * np.abs(expected).max())
+    assert not list(voxcone.folder.glob(".*"))
+
+
+@pytest.mark.parametrize(("ranks", "output"), [(1, "out.tif"), (2, "out.zarr"), (3, "out.h5")])
+def test_ranks_share_one_survey(voxcone: Program, ranks: int, output: str) -> None:
+    views, flats, darks = exposures()
+    write_series(voxcone.folder / "scan", np.roll(views, 1, axis=2))
+    np.save(voxcone.folder / "flats.npy", np.roll(flats, 1, axis=2))
+    np.save(voxcone.folder / "late.npy", np.roll(flats, 1, axis=2) + 500)
+    np.save(voxcone.folder / "darks.npy", np.roll(darks, 1, axis=2))
+    scan = describe(voxcone.folder / "scan/scan.ini", "view_*.tif", white_level=None)
+    options = {"flat": "flats.npy", "flat_after": "late.npy", "dark": "darks.npy"}
+    options |= {"center": "auto", "tilt": "auto", "drift": "air", "rings": "mean"}
+    options |= {"beam_hardening": "auto", "precision": "exact"}
+    alone = voxcone.reconstruct(scan, "whole.npy", **options).succeeded()
+    assert abs(alone.report["center"] - (SMALL.columns + 1) / 2) < 0.5
+    outcome = job(voxcone, ranks, scan, output, report="run.html", dot="run.dot", **options)
+    assert outcome.succeeded().warnings == alone.warnings
+    for name in ("center", "tilt", "beam-hardening", "calibration-costs", "missing-slices"):
+        assert outcome.report[name] == alone.report[name]
+    assert outcome.report["ranks"] == ranks
+    assert outcome.stderr.count("Reconstructing") == outcome.stderr.count("Wrote") == 1
+    assert (voxcone.folder / "run.html").exists() and (voxcone.folder / "run.dot").exists()
+    assert_same(voxcone, output)
+
+
+def test_totals_and_shares_of_the_machine(voxcone: Program, scan: Path) -> None:
+    options = {"output_type": "uint8", "output_range": "0.001,0.01", "precision": "exact"}
+    alone = voxcone.reconstruct(scan, "whole.npy", **options).succeeded().report
+    outcome = job(voxcone, 2, scan, **options).succeeded()
+    assert outcome.report["clipped-voxels"] == alone["clipped-voxels"] > 0
+    (warning,) = outcome.report["warnings"]
+    assert warning["message"].startswith(f"{alone['clipped-voxels']} voxels were clipped")
+    assert outcome.report["threads"] == (alone["threads"] + 1) // 2
+    assert_same(voxcone, steps=1)
+
+
+@pytest.mark.parametrize("kind", ["unreadable", "kill"])
+def test_a_failed_rank_and_another_count(voxcone: Program, scan: Path, kind: str) -> None:
+    options = {"slab_slices": 2, "center": "auto", "output_type": "uint16", "precision": "exact"}
+    voxcone.reconstruct(scan, "whole.npy", **options).succeeded()
+    if kind == "unreadable":  # after the views of the first two slabs
+        outcome = job(voxcone, 2, scan, last=fault(kind, 3 * 24), **options)
+        outcome.failed("rank 1: ", "view_")
+        assert outcome.stderr.count("error:") == 1 and "--resume" in outcome.stderr
+    else:
+        words = ["reconstruct", scan, "-o", "out.npy", *flags(backend=BACKEND, **options)]
+        assert launch(voxcone, 2, *words, last=fault(kind, 16)).returncode != 0
+    assert not (voxcone.folder / "out.npy").exists()
+    kept = (voxcone.folder / ".out.npy.resume").read_text().splitlines()[1].count("1")
+    assert 0 < kept < 20
+    if kind == "unreadable":
+        assert outcome.report["finished-slices"] == kept
+    resumed = job(voxcone, 3, scan, resume=True, **options).succeeded().report
+    assert resumed["resumed-slices"] == kept and resumed["origins"]["center"] == "recorded"
+    assert_same(voxcone, steps=1)
+
+
+def test_earlier_work_is_dropped_only_by_a_job_that_can_run(voxcone: Program, scan: Path) -> None:
+    voxcone.reconstruct(scan, "whole.npy", precision="exact").succeeded()
+    voxcone.reconstruct(scan, part="1/2", filter="hann").succeeded()
+    before = voxcone.files()
+    job(voxcone, 2, scan, memory="1M").failed("the least that will do")
+    assert voxcone.files() == before
+    assert job(voxcone, 2, scan, precision="exact").succeeded().report["resumed-slices"] == 0
+    assert_same(voxcone)
+
+
+def test_a_usage_error_is_said_once(voxcone: Program, scan: Path) -> None:
+    outcome = job(voxcone, 3, scan, part="1/2").failed("--part", "voxcone-mpi")
+    assert outcome.stderr.count("error:") == 1
