@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "commands.h"
+#include "program.h"
 
 enum { WIDTH = 100, HELP_COLUMN = 32 };
 
@@ -48,7 +49,7 @@ static void print_flags(const vxc_option *flags) {
 }
 
 static void print_command(const cli_command *command) {
-    printf("Usage: voxcone %s %s%s[OPTIONS]\n\n%s.\n\n", command->name, command->operands,
+    printf("Usage: %s %s %s%s[OPTIONS]\n\n%s.\n\n", program_name, command->name, command->operands,
            command->operands[0] ? " " : "", command->summary);
     print_wrapped(command->details, 0);
     printf("\nExamples:\n%s\nOptions:\n", command->examples);
@@ -68,8 +69,9 @@ static void print_command(const cli_command *command) {
 }
 
 static void print_program(void) {
-    puts("Usage: voxcone COMMAND [OPTIONS]\n\n"
-         "Reconstructs cone-beam CT scans, on a GPU or on the CPU.\n\nCommands:");
+    printf("Usage: %s COMMAND [OPTIONS]\n\n"
+           "Reconstructs cone-beam CT scans, on a GPU or on the CPU.\n\nCommands:\n",
+           program_name);
     for (const cli_command *const *command = commands; *command; command++)
         printf("  %-13s %s\n", (*command)->name, (*command)->summary);
     puts("\nOptions:");

@@ -22,7 +22,7 @@ static void explain_cpu(const cli_job *job) {
 static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
                            const char *output) {
     job_show_warnings(job);
-    TRY(vxc_plan_claim(plan, output, job->report));
+    TRY(job->steps.claim(job, plan, output));
     explain_cpu(job);
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
@@ -32,7 +32,7 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     if (job_number(job, "resumed-slices") > 0)
         console_line(stderr, "Keeping %s slices of an earlier run",
                      job_text(job, "resumed-slices"));
-    vxc_status status = vxc_plan_write(plan, output, &job->run, job->report);
+    vxc_status status = job->steps.write(job, plan, output);
     if (job_number(job, "finished-slices") > 0)
         console_line(stderr, "%s slices are finished; to keep them, run this again with --resume",
                      job_text(job, "finished-slices"));
@@ -42,7 +42,7 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
 static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output) {
     int64_t shape[3];
     vxc_plan *plan = NULL;
-    TRY(vxc_scan_check_output(scan, output, job->report));
+    TRY(job->steps.check(job, scan, output));
     TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
     vxc_scan_volume_shape(scan, shape);
     if (vxc_report_find(job->report, "center-confidence"))

@@ -22,7 +22,7 @@ static vxc_status draw(vxc_engine *engine, FILE *file, vxc_report *report) {
 
 vxc_status vxc_scan_draw(const vxc_scan *scan, const vxc_engine *chosen, vxc_report *report) {
     const vxc_output output = {scan->options->at[OPT_DOT].path,
-                               vxc_integer(scan->options, OPT_FORCE), &scan->inputs};
+                               scan->joins || vxc_integer(scan->options, OPT_FORCE), &scan->inputs};
     if (!output.path)
         return VXC_OK;
     if (!vxc_ends_with(output.path, ".dot") && !vxc_ends_with(output.path, ".gv"))

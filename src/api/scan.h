@@ -26,6 +26,8 @@ struct vxc_scan {
     bool threads_are_auto;
     vxc_report *asked; /* see api/identity.h */
     vxc_values values;
+    vxc_part part; /* all 0 without vxc_scan_take_part */
+    bool joins;    /* other runs of this output may have written its `report` and `dot` */
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
     vxc_levels levels;
