@@ -72,7 +72,8 @@ def fault(kind: str, at: int) -> tuple[str, ...]:
 
 
 def assert_same(voxcone: Program, output: str = "out.npy", steps: int = 0) -> None:
-    found = READERS[output](voxcone.folder / output).data
+    path = voxcone.folder / output
+    found = np.load(path) if output == "out.npy" else READERS[output](path).data
     expected = np.load(voxcone.folder / "whole.npy").astype(float)
     assert np.abs(found - expected).max() <= (steps or 1e-4 * np.abs(expected).max())
     assert not list(voxcone.folder.glob(".*"))
