@@ -232,10 +232,12 @@ def model(setup: Setup, gpu_bytes: float, gpus_a_machine: int) -> bool:
     for flags in ([], setup.quarter()):
         runs = [setup.once(*flags) for _ in range(setup.bench.repeat + 1)]
         slabs, rows = runs[0].report["slabs"], runs[0].report["rows-read"]
+        # The CPU's slabs are single runs, so two of them read what one mirrored pair does.
+        pairs = math.ceil(slabs / 2) if setup.backend == "cpu" else slabs
         print(
             f"Job {setup.job} in {slabs} slabs: {median(runs):.2f} s measured, "
             f"{predict(rates, job, [rows], slabs, 1)['total']:.2f} s by the model; "
-            f"{rows} rows read, {rows_of_ranks(job[0], 1, slabs)[0]:.0f} by the formula"
+            f"{rows} rows read, {rows_of_ranks(job[0], 1, pairs)[0]:.0f} by the formula"
         )
     print(
         f"\nA model, in seconds, for {gpus_a_machine} GPUs of {gpu_bytes / 1e9:g} GB a machine:\n"

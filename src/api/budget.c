@@ -137,7 +137,7 @@ static void publish(const vxc_budget *self, const vxc_allotment *run, vxc_report
     double devices[VXC_MAX_DEVICES];
     for (int i = 0; i < self->work.workers; i++)
         devices[i] = self->devices[i];
-    if (!scan->options->at[OPT_DEVICES].list)
+    if (!scan->options->at[OPT_DEVICES].list || scan->part.count)
         vxc_report_put(report, (vxc_value){vxc_name(OPT_DEVICES), NULL, "derived",
                                            VXC_VALUE_NUMBERS, self->work.workers, devices});
     vxc_report_text(report, "device", engine->device, "derived");

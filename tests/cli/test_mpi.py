@@ -30,17 +30,13 @@ def launch(
     words = [str(MPI_PROGRAM), *map(str, arguments)]
     command = [*MPIRUN, "-n", str(ranks - bool(last)), *words]
     command += [":", "-n", "1", "env", *last, *words] if last else []
-    # Open MPI leaks from modules that it has unloaded, so a leak counts only if it is not from
-    # within MPI's start, its end, or one of its threads; finding those takes whole stacks.
-    leaks = voxcone.folder.with_name(voxcone.folder.name + "-leaks.txt")
-    libraries = ("libmpi", "libopen-pal", "libopen-rte", "libpmix", "libevent", "libhwloc")
-    leaks.write_text("".join(f"leak:{name}\n" for name in libraries))
-    asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:fast_unwind_on_malloc=0"
-    lsan = f"suppressions={leaks}:print_suppressions=0"
+    # Open MPI leaks from modules that it has unloaded, which only slow, whole stacks could tell
+    # from ours. So leaks are left to tests/unit/test_parts.c; ASan's other checks stay on.
+    asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:detect_leaks=0"
     done = subprocess.run(
         command,
         cwd=voxcone.folder,
-        env=os.environ | {"ASAN_OPTIONS": asan, "LSAN_OPTIONS": lsan},
+        env=os.environ | {"ASAN_OPTIONS": asan},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
