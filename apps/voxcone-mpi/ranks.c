@@ -20,6 +20,7 @@ static void skip_networks(void) {
         return;
     setenv("OMPI_MCA_pml", "ob1", false);
     setenv("OMPI_MCA_btl", "self,vader", false);
+    setenv("HWLOC_COMPONENTS", "-pci,-opencl,-gl", false); /* the search for network cards */
 }
 
 vxc_part ranks_join(int *argc, char ***argv) {
