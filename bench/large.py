@@ -71,12 +71,16 @@ class Setup:
 
     def ask(self, *arguments: object) -> dict[str, Any]:
         """The JSON object of a command, also of one that fails."""
-        command = [self.bench.program, *map(str, arguments), f"--backend={self.backend}", "--json"]
+        command = [
+            *map(str, (self.bench.program, *arguments)),
+            f"--backend={self.backend}",
+            "--json",
+        ]
         return dict(json.loads(subprocess.run(command, capture_output=True, check=False).stdout))
 
     def quarter(self) -> list[str]:
         """Caps of a quarter of the volume, or the least that will do for a small one."""
-        flags = []
+        flags: list[str] = []
         for name in ("memory",) if self.backend == "cpu" else ("gpu-memory", "memory"):
             flag = f"--{name}={JOBS[self.job][0] ** 3 // MIB}M"
             error = self.ask("info", self.scan, *flags, flag).get("error", "")

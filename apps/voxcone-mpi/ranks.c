@@ -152,13 +152,15 @@ bool ranks_are_stopping(void) {
     return asked;
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a request that is freed needs no wait
 void ranks_end_work(bool failed) {
     bool asks = failed && !ranks_are_stopping();
     for (int to = 0; asks && to < ranks; to++) {
         MPI_Request request;
         MPI_Isend(NULL, 0, MPI_BYTE, to, STOP_TAG, MPI_COMM_WORLD, &request);
-        MPI_Request_free(&request); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+        MPI_Request_free(&request);
     }
     for (int64_t left = ranks_sum(asks); left > 0; left--)
         MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, STOP_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

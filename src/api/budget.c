@@ -55,6 +55,7 @@ static vxc_status choose_devices(vxc_budget *self, vxc_report *report) {
     workers = self->work.workers = deal_devices(self->devices, workers, &self->scan->part, users);
     self->work.tuning.device = self->devices[0];
     self->device = UINT64_MAX;
+    self->sharers = 1;
     int uses[VXC_MAX_DEVICES] = {0};
     for (int i = 0; i < workers; i++) {
         uint64_t room = 0;
@@ -85,7 +86,7 @@ vxc_status vxc_budget_make(vxc_budget *self, const vxc_scan *scan, const vxc_bac
     vxc_work *work = &self->work;
     VXC_TRY(choose_devices(self, report));
     self->threads = vxc_affordable_threads(scan);
-    work->tuning.threads = VXC_DIVIDE_UP(self->threads, work->workers);
+    work->tuning.threads = VXC_DIVIDE_UP(self->threads, VXC_MAX(work->workers, 1));
     self->fixed = vxc_scan_bytes(scan, work->workers * work->tuning.threads);
     work->device_budget = self->device / (uint64_t)self->sharers;
     return VXC_OK;
