@@ -6,6 +6,7 @@ enum {
     MEBIBYTE = 1 << 20,
     AMPLE_BYTES = 1 << 30, /* of a slab, against the time that its buffers take to set up */
     MOST_ROUND_VIEWS = 96, /* past this, trips through the volume cost next to nothing */
+    MOST_LIVE_VIEWS = 32,  /* in a round, whose transforms run however few of them have come */
     MOST_LANE_BATCHES = 16 /* in a round, which bounds the size of a graph */
 };
 
@@ -91,7 +92,7 @@ static void choose_layers(vxc_gpu_engine *self) {
             (float)(2 * design->filtered.detector.center[VXC_COLUMN] + 1);
     }
     self->any_geometry = layers->halves ? !design->upright : !design->square;
-    layers->paired = !self->any_geometry && can_pair(design);
+    layers->paired = !self->any_geometry && !self->engine.tuning.live && can_pair(design);
     size_t texel = (layers->halves ? 2U : 4U) << layers->mirror << layers->paired;
     layers->pitch = VXC_ROUND_UP(texel * ((size_t)layers->columns + 3), VXC_PITCH_ALIGNMENT);
     layers->stride =
@@ -109,6 +110,7 @@ static vxc_status choose_schedule(vxc_gpu_engine *self, size_t rows_bytes, vxc_r
     size_t budget = VXC_MAX(vxc_volume_bytes(&design->job.grid) / 16, 256 * (size_t)MEBIBYTE);
     int round = (int)VXC_CLAMP(budget / vxc_design_view_bytes(design), 2, MOST_ROUND_VIEWS);
     round = VXC_MIN(round, VXC_MAX(design->measured.views / 8, 8));
+    round = tuning->live ? VXC_MIN(round, MOST_LIVE_VIEWS) : round;
     size_t view_bytes = vxc_design_view_bytes(design), batch_bytes = 32 * (size_t)MEBIBYTE;
     if (tuning->host_views)
         round = (int)VXC_CLAMP(tuning->host_views / (VXC_BANKS * view_bytes), 1, (size_t)round);

@@ -153,6 +153,11 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     return status;
 }
 
+void vxc_fdk_filter(vxc_engine *engine, int round) {
+    engine->operations->upload(engine, round);
+    engine->operations->each_batch(engine, filter_batch, &(pipeline){engine, .round = round});
+}
+
 void vxc_fdk_record(vxc_engine *engine, bool part) {
     const vxc_engine_operations *step = engine->operations;
     vxc_piece pieces[2];

@@ -18,5 +18,8 @@ void vxc_crew_destroy(vxc_crew *crew);
 vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_source *source,
                        vxc_sink *sink, const vxc_run *run, vxc_report *report);
 
+/* Takes the steps that bring a round from its bank and filter it, without submitting them. */
+void vxc_fdk_filter(vxc_engine *engine, int round);
+
 /* Takes the steps of one round, or of one part of the volume, without submitting them. */
 void vxc_fdk_record(vxc_engine *engine, bool part);
