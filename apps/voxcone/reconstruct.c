@@ -39,6 +39,17 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     return status;
 }
 
+static vxc_status watch(cli_job *job, const char *output) {
+    console_line(stderr, "Watching %s for %s views", job_text(job, "projections"),
+                 job_text(job, "expect-views"));
+    TRY(vxc_watch(job->input, output, job->options, &job->run, job->report));
+    explain_cpu(job);
+    if (job_number(job, "restarts") > 0)
+        console_line(stderr, "The volume was begun anew %s times, as files or their order changed",
+                     job_text(job, "restarts"));
+    return VXC_OK;
+}
+
 static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output) {
     int64_t shape[3];
     vxc_plan *plan = NULL;
@@ -78,7 +89,8 @@ static vxc_status run(cli_job *job) {
     TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
     job_show_warnings(job);
     double before = resident_bytes();
-    vxc_status status = write_volume(job, scan, output);
+    vxc_status status =
+        job_number(job, "watch") > 0 ? watch(job, output) : write_volume(job, scan, output);
     vxc_scan_destroy(scan);
     TRY(status);
     if (job_number(job, "device-memory") > 0)
@@ -112,6 +124,8 @@ const cli_command reconstruct_command = {
                "The volume is the array [z][y][x], in 1/mm, and appears only when it is whole.",
     .examples = "  voxcone reconstruct scan.ini -o volume.tif\n"
                 "  voxcone reconstruct scan.ini -o trial.tif --slices 200:201 --center 511.3\n"
+                "  voxcone reconstruct scan.ini -o volume.tif --watch --expect-views 720 "
+                "--center 511.3\n"
                 "  voxcone reconstruct 'raw/*.tif' -o slices/ --sod 120 --sdd 480 "
                 "--pixel-size 0.1 --arc 360\n",
     .takes_input = true,

@@ -1,16 +1,13 @@
+/* From a scan's options and views to its job. */
 #include "api/scan.h"
 
 #include <stdlib.h>
 
 #include "api/corrections.h"
-#include "api/identity.h"
-#include "io/discover.h"
-#include "io/hdf5_read.h"
 #include "io/ini_write.h"
-#include "io/sinograms.h"
 #include "survey/levels.h"
 
-enum { ATTENUATION = 1, SINOGRAMS = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
+enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
 
 void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
@@ -42,37 +39,16 @@ vxc_status vxc_scan_require_views(const vxc_scan *scan, vxc_report *report) {
         return vxc_refuse(report, "%s", scan->scanner.miscount);
     if (scan->views)
         return VXC_OK;
+    if (vxc_integer(scan->options, OPT_WATCH))
+        return vxc_refuse(report,
+                          "watch%s is for `reconstruct` and vxc_watch; set it to `no` to use the "
+                          "views that are there",
+                          VXC_WHERE(scan->options, OPT_WATCH));
     return vxc_refuse(report,
                       "%s holds no images%s; name the views with `projections`, and if they are "
                       "raw, give `raw-shape`",
                       scan->options->at[OPT_PROJECTIONS].path,
                       scan->flats || scan->darks ? " but flats and darks" : "");
-}
-
-/* Opens the flats or the darks, if there are any. */
-static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option_id id,
-                                 vxc_report *report) {
-    const vxc_setting *setting = &scan->options->at[id];
-    const char *name = setting->path ? setting->path : "the array";
-    if (*source || !vxc_stated(scan->options, id) ||
-        vxc_integer(scan->options, OPT_INPUT_KIND) == ATTENUATION)
-        return VXC_OK;
-    vxc_image_request request = {VXC_IMAGES_ALL, id == OPT_DARK ? VXC_ROLE_DARKS : VXC_ROLE_FLATS,
-                                 vxc_raw_layout_of(scan->options)};
-    if (setting->path)
-        VXC_TRY(vxc_images_request(source, setting->path, &request, &scan->inputs, report));
-    else
-        VXC_TRY(vxc_source_wrap(source, &setting->array, vxc_name(id), report));
-    if (!*source)
-        return vxc_refuse(report, "%s %s%s names no images", vxc_name(id), name,
-                          VXC_WHERE(scan->options, id));
-    return vxc_source_orient(source, vxc_resolve_orientation(scan->options), report);
-}
-
-static vxc_status open_references(vxc_scan *scan, vxc_report *report) {
-    VXC_TRY(open_reference(&scan->flats, scan, OPT_FLAT, report));
-    VXC_TRY(open_reference(&scan->late_flats, scan, OPT_FLAT_AFTER, report));
-    return open_reference(&scan->darks, scan, OPT_DARK, report);
 }
 
 static vxc_status check_reference(const vxc_source *source, const vxc_scan *scan, vxc_option_id id,
@@ -226,7 +202,7 @@ static vxc_status resolve_first_grid(vxc_scan *scan, vxc_report *report) {
     return resolve_grid(scan, &scan->job.geometry, report);
 }
 
-static vxc_status resolve_job(vxc_scan *scan, vxc_report *report) {
+vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report) {
     vxc_options *options = scan->options;
     vxc_job *job = &scan->job;
     VXC_TRY(resolve_extents(scan, report));
@@ -264,123 +240,6 @@ vxc_status vxc_scan_settle_axis(vxc_scan *scan, vxc_report *report) {
     VXC_TRY(make_design(scan, report));
     scan->unsettled = false;
     return VXC_OK;
-}
-
-static vxc_status open_views(vxc_scan *scan, vxc_report *report) {
-    const vxc_options *options = scan->options;
-    const char *path = options->at[OPT_PROJECTIONS].path;
-    bool listed = options->at[OPT_ANGLES].level > VXC_LEVEL_SCANNER ||
-                  options->at[OPT_VECTORS].level > VXC_LEVEL_SCANNER;
-    bool sinograms = vxc_integer(options, OPT_LAYOUT) == SINOGRAMS;
-    vxc_image_request request = {listed && !sinograms ? VXC_IMAGES_LISTED_VIEWS : VXC_IMAGES_VIEWS,
-                                 VXC_ROLE_VIEWS, vxc_raw_layout_of(options)};
-    VXC_TRY(vxc_images_request(&scan->views, path, &request, &scan->inputs, report));
-    return scan->views && sinograms ? vxc_source_from_sinograms(&scan->views, path, report)
-                                    : VXC_OK;
-}
-
-static void count_references(const vxc_scan *scan, vxc_report *report) {
-    if (scan->flats)
-        vxc_report_number(report, "flats", scan->flats->views, "counted");
-    if (scan->darks)
-        vxc_report_number(report, "darks", scan->darks->views, "counted");
-}
-
-/* For files, what nobody has stated is measured. */
-static void default_to_auto(vxc_scan *scan) {
-    for (int i = 0; i < 2 && !scan->options->at[OPT_VECTORS].level; i++) {
-        vxc_option_id id = i ? OPT_TILT : OPT_CENTER;
-        if (!vxc_stated(scan->options, id) && !scan->scanner.trusted[i] && !scan->scanner.starts[i])
-            scan->options->at[id] = (vxc_setting){VXC_LEVEL_DEFAULT, "default", .is_auto = true};
-    }
-}
-
-static vxc_status open_files(vxc_scan *scan, const char *input, const vxc_options *given,
-                             vxc_report *report) {
-    vxc_options *options = scan->options;
-    bool described = false;
-    if (!input || !*input)
-        return vxc_refuse(report, "no input is named");
-    vxc_format(scan->input, sizeof scan->input, "%s", input);
-    VXC_TRY(vxc_input_read(options, input, &scan->inputs, &described, report));
-    VXC_TRY(vxc_resolve_levels(options, given, &scan->inputs, report));
-    VXC_TRY(vxc_scanner_read(&scan->scanner, options, input, &described, &scan->inputs, report));
-    VXC_TRY(vxc_discover(options, &scan->inputs, report));
-    /* These come first, so that their files are kept out of the views. If they cannot be opened,
-     * that matters only if there are views, and is then said by a second try. */
-    bool referenced = open_references(scan, NULL) == VXC_OK;
-    const char *path = options->at[OPT_PROJECTIONS].path;
-    size_t first_view = scan->inputs.count;
-    VXC_TRY(open_views(scan, report));
-    if (!scan->views && described) {
-        vxc_warn(report, "no-images", "%s holds no images%s", path,
-                 options->at[OPT_DOT].path ? ", so there is no pipeline for `dot` to draw" : "");
-        VXC_TRY(vxc_scanner_match(&scan->scanner, options, NULL, NULL, report));
-        default_to_auto(scan);
-        return options->at[OPT_VECTORS].level ? VXC_OK : vxc_check_distances(options, report);
-    }
-    VXC_TRY(vxc_scan_require_views(scan, report));
-    VXC_TRY(vxc_scanner_match(&scan->scanner, options, scan->views, scan->inputs.paths[first_view],
-                              report));
-    default_to_auto(scan);
-    if (!referenced)
-        VXC_TRY(open_references(scan, report));
-    VXC_TRY(vxc_source_orient(&scan->views, vxc_resolve_orientation(options), report));
-    count_references(scan, report);
-    if (vxc_is_hdf5(path))
-        vxc_presume_parallel(options, "HDF5 without distances");
-    return resolve_job(scan, report);
-}
-
-static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_options *given,
-                              vxc_report *report) {
-    VXC_TRY(vxc_resolve_levels(scan->options, given, &scan->inputs, report));
-    if (vxc_integer(scan->options, OPT_CLOSING_FRAME))
-        return vxc_refuse(report, "closing-frame is for files; leave that view out of the array");
-    if (vxc_stated(scan->options, OPT_PROJECTIONS))
-        return vxc_refuse(report, "the views are in memory, so `projections` cannot name others");
-    if (vxc_integer(scan->options, OPT_LAYOUT) == SINOGRAMS)
-        return vxc_refuse(report, "`layout sinograms` is for files; for an array in memory, swap "
-                                  "its first two shapes and strides");
-    VXC_TRY(vxc_scanner_absent(scan->options, report));
-    VXC_TRY(vxc_scan_wrap_views(&scan->views, scan, views, report));
-    VXC_TRY(open_references(scan, report));
-    return resolve_job(scan, report);
-}
-
-static vxc_status create(vxc_scan **result, bool from_files, const char *input,
-                         const vxc_array *views, const vxc_options *given, vxc_report *report) {
-    vxc_report_begin(report);
-    *result = NULL;
-    vxc_scan *scan = calloc(1, sizeof *scan);
-    if (scan)
-        scan->options = vxc_options_create();
-    if (!scan || !scan->options) {
-        free(scan);
-        return vxc_no_memory(report);
-    }
-    vxc_status status = from_files ? open_files(scan, input, given, report)
-                                   : open_memory(scan, views, given, report);
-    vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
-    if (status == VXC_OK)
-        status = vxc_identity_begin(scan, report);
-    if (status == VXC_OK)
-        status = vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
-    if (status == VXC_OK)
-        *result = scan;
-    else
-        vxc_scan_destroy(scan);
-    return status;
-}
-
-vxc_status vxc_scan_open(vxc_scan **scan, const char *input, const vxc_options *options,
-                         vxc_report *report) {
-    return create(scan, true, input, NULL, options, report);
-}
-
-vxc_status vxc_scan_wrap(vxc_scan **scan, const vxc_array *views, const vxc_options *options,
-                         vxc_report *report) {
-    return create(scan, false, NULL, views, options, report);
 }
 
 vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vxc_report *report) {

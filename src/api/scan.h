@@ -37,6 +37,19 @@ struct vxc_scan {
     vxc_corrections corrections; /* all but `found` is known before */
 };
 
+/* Makes the job and the design, once the views, flats and darks are open and oriented. */
+vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report);
+
+/* Opens those flats and darks that the options name, and that are not open yet. */
+vxc_status vxc_scan_open_references(vxc_scan *scan, vxc_report *report);
+
+/* A scan whose views are yet to come is opened in two steps. The first reads the options; `input`
+ * is NULL for views in memory. The second takes over a source that stands for the views, of which
+ * `first` is the first file. Destroy the scan even after a failure. */
+vxc_status vxc_scan_begin(vxc_scan **scan, const char *input, const vxc_options *options,
+                          vxc_report *report);
+vxc_status vxc_scan_await(vxc_scan *scan, vxc_source *views, const char *first, vxc_report *report);
+
 /* Whether the centre or the tilt has yet to be measured. The job then rests on their starts. */
 static inline bool vxc_scan_awaits_axis(const vxc_scan *scan) {
     return scan->options->at[OPT_CENTER].is_auto || scan->options->at[OPT_TILT].is_auto;

@@ -262,6 +262,18 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     "Make share K of N, counted from 1. The last to finish completes the output", "Large scans", READ},
     VXC_KIND_SHARE, 2, 1, 1e6, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL},
 
+[OPT_WATCH] = {{"watch", NULL, NULL,
+    "Reconstruct while the views are being written into the folder. This needs center", "Live", READ},
+    BOOLEAN, VXC_CHANGES_NO_VOXEL, "no"},
+[OPT_EXPECT_VIEWS] = {{"expect-views", "N", "views, if that is stated",
+    "The number of images to watch for, without flats and darks", "Live", READ},
+    INTEGERS(1, 1, VXC_MAX_VIEWS), VXC_CHANGES_NO_VOXEL},
+[OPT_QUIET_TIME] = {{"quiet-time", "SECONDS", "60",
+    "Stop watching, and name the missing views, when no image has changed for this long", "Live", READ},
+    NUMBER(0, 1e7), VXC_ABOVE_LOW | VXC_CHANGES_NO_VOXEL},
+[OPT_WATCH_PREVIEW] = {{"watch-preview", "FILE", "OUTPUT.preview.png",
+    "The PNG file that shows the volume so far", "Live", READ}, PATH, VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL},
+
 [OPT_CONFIG] = {{"config", "PATH", NULL,
     "An INI file of options, which beat scan.ini and yield to flags", "General", BOTH},
     PATH, VXC_NOT_IN_FILES},

@@ -23,7 +23,7 @@ typedef struct {
     member members[];
 } series;
 
-static vxc_status open_file(vxc_source **source, const char *path, const vxc_image_request *request,
+vxc_status vxc_image_file_open(vxc_source **source, const char *path, const vxc_image_request *request,
                             vxc_report *report) {
     if (vxc_is_hdf5(path))
         return vxc_hdf5_frames_open(source, path, request->role, report);
@@ -89,7 +89,7 @@ static vxc_status fill_series(series *self, char *const *paths, const vxc_image_
                               vxc_report *report) {
     member *members = self->members;
     for (size_t i = 0; i < self->count; i++)
-        VXC_TRY(open_file(&members[i].source, paths[i], request, report));
+        VXC_TRY(vxc_image_file_open(&members[i].source, paths[i], request, report));
 
     /* The first file may be the odd one, so two that agree outvote it. */
     size_t usual = self->count > 2 && alike(members[1].source, members[2].source) ? 1 : 0;
@@ -163,8 +163,7 @@ vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_la
                           report);
 }
 
-/* Takes out of a listing the files that the job reads for another purpose, such as flats. */
-static vxc_status drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report) {
+vxc_status vxc_drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report) {
     struct stat *others = calloc(taken->count + 1, sizeof *others), own;
     if (!others)
         return vxc_no_memory(report);
@@ -192,7 +191,7 @@ static vxc_status find_images(vxc_inputs *files, size_t *count, const char *path
     vxc_image_choice choice = request->choice;
     VXC_TRY(vxc_images_list(files, path, &request->raw, report));
     if (taken && files->count > 1 && choice != VXC_IMAGES_ALL)
-        VXC_TRY(drop_taken(files, taken, report));
+        VXC_TRY(vxc_drop_taken(files, taken, report));
     *count = files->count;
     if (files->count < 2 || choice == VXC_IMAGES_ALL)
         return VXC_OK;

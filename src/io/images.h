@@ -51,3 +51,10 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
 /* Adds the images that a file, a folder or a pattern names, in order, without opening them. */
 vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_layout *raw,
                            vxc_report *report);
+
+/* Takes out of a listing the files that the job reads for another purpose, such as flats. */
+vxc_status vxc_drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report);
+
+/* Opens one file, whose name is never taken for a pattern. */
+vxc_status vxc_image_file_open(vxc_source **source, const char *path,
+                               const vxc_image_request *request, vxc_report *report);

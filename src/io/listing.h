@@ -15,3 +15,12 @@ int vxc_compare_numbered(const char *a, const char *b);
  * numbering. `where` is the folder or pattern, for messages. */
 vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
                              vxc_report *report);
+
+/* The same for a series that is still being written, and so may have holes or be empty. `counter`
+ * says which run of digits counts the views. */
+vxc_status vxc_choose_growing_series(vxc_inputs *files, size_t *count, int *counter,
+                                     vxc_report *report);
+uint64_t vxc_series_number(const char *path, int counter);
+
+/* The name that a member of the series would have with another number. */
+char *vxc_series_name(char *name, size_t size, const char *member, int counter, uint64_t number);

@@ -54,7 +54,8 @@ static void swap(char **a, char **b) {
     *b = first;
 }
 
-/* Moves the largest family to the front, in order, and makes `count` its size. */
+/* Moves the largest family to the front, in order, and makes `count` its size. A tie is refused,
+ * unless `where` is NULL. */
 static vxc_status keep_largest(char **paths, size_t *count, int counter, const char *where,
                                vxc_report *report) {
     qsort_r(paths, *count, sizeof *paths, compare_members, &counter);
@@ -69,7 +70,7 @@ static vxc_status keep_largest(char **paths, size_t *count, int counter, const c
             most = end - start;
         }
     }
-    if (rival != best)
+    if (rival != best && where)
         return vxc_refuse(report,
                           "%s holds no one series of views: %s and %s belong to different ones of "
                           "equal length. Set `projections` to a file, or to a pattern that matches "
@@ -213,4 +214,40 @@ vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where
     VXC_TRY(check_holes(paths, *count, counter, holes_warn, report));
     warn_of_strays(files, *count, where, report);
     return VXC_OK;
+}
+
+vxc_status vxc_choose_growing_series(vxc_inputs *files, size_t *count, int *counter,
+                                     vxc_report *report) {
+    char **paths = files->paths;
+    *count = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        const char *name = vxc_base_name(paths[i]);
+        if (strpbrk(name, VXC_DIGITS) && vxc_named_as(name) == VXC_NAMED_OTHER)
+            swap(&paths[(*count)++], &paths[i]);
+    }
+    if (!*count)
+        return VXC_OK;
+    VXC_TRY(keep_largest(paths, count, EVERY_FIELD, NULL, report));
+    VXC_TRY(refuse_repeats(paths, *count, report));
+    int last_varying = 0;
+    if (*count == 1) {
+        for (*counter = 0; *field_at(paths[0], *counter + 1);)
+            ++*counter;
+    } else if ((*counter = find_counter(paths, *count, &last_varying)) == NO_FIELD) {
+        *counter = last_varying;
+        VXC_TRY(keep_largest(paths, count, *counter, NULL, report));
+    }
+    return refuse_kin(files, *count, report);
+}
+
+uint64_t vxc_series_number(const char *path, int counter) {
+    return number_at(path, counter);
+}
+
+char *vxc_series_name(char *name, size_t size, const char *member, int counter, uint64_t number) {
+    const char *digits = field_at(member, counter);
+    const char *start = VXC_MIN(vxc_base_name(member), digits);
+    int width = (int)strspn(digits, VXC_DIGITS);
+    return vxc_format(name, size, "%.*s%0*" PRIu64 "%s", (int)(digits - start), start, width,
+                      number, digits + width);
 }

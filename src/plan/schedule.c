@@ -34,6 +34,8 @@ void vxc_schedule_free(vxc_schedule *schedule) {
 vxc_range vxc_round_slots(const vxc_schedule *schedule, int round) {
     if (round < 0)
         return (vxc_range){0, 0};
+    if (schedule->arrived)
+        return schedule->arrived[round];
     int first = round * vxc_round_capacity(schedule);
     return (vxc_range){first, VXC_MIN(vxc_round_capacity(schedule), schedule->slots - first)};
 }

@@ -11,6 +11,9 @@ typedef struct vxc_schedule {
     int *views; /* in each slot; -1 stands in for a missing partner */
     int batch;  /* slots in a batch */
     int batches, rounds;
+
+    /* NULL, or the slots of each round, if those and `views` are set as views arrive. Borrowed. */
+    const vxc_range *arrived;
 } vxc_schedule;
 
 /* With `paired`, slots 2i and 2i + 1 hold opposite views. A round has about `round_slots`, and at

@@ -58,7 +58,7 @@ endforeach()
 set_tests_properties(test_stand_in PROPERTIES FAIL_REGULAR_EXPRESSION "never freed")
 
 foreach(executor streams capture graph)
-  foreach(suite conformance plans)
+  foreach(suite conformance live plans)
     add_simulated_test(simulated_${suite}_${executor} test_${suite}
       VOXCONE_TARGETS=cuda-${executor})
   endforeach()

@@ -1,0 +1,203 @@
+/* Polling a folder, since network file systems send no events. */
+#include "api/watch.h"
+
+#include <time.h>
+
+#include "api/pictures.h"
+#include "base/system.h"
+#include "io/discover.h"
+#include "io/files.h"
+
+/* A chore is done again after its least pause, in seconds, or that many times what it took. */
+typedef struct {
+    double pause, ratio, due;
+} chore;
+
+#define TURN_SECONDS 0.5 /* of reading files, between two looks at the folder */
+#define NAP_SECONDS 0.05 /* between two chances to cancel */
+
+static void put_off(chore *self, double started) {
+    double now = vxc_now();
+    self->due = now + fmax(self->pause, self->ratio * (now - started));
+}
+
+/* Reads the options again, for flats, darks and a folder of views that have appeared since. */
+static vxc_status find_options(vxc_watcher *self) {
+    static const vxc_option_id kinds[] = {OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK};
+    vxc_scan *scan = NULL;
+    if (vxc_scan_begin(&scan, self->input, self->options, self->trial) != VXC_OK) {
+        vxc_scan_destroy(scan);
+        vxc_format(self->obstacle, sizeof self->obstacle, "%s", vxc_report_error(self->trial));
+        return self->found ? VXC_OK : vxc_refuse(self->report, "%s", self->obstacle);
+    }
+    vxc_scan_destroy(self->found);
+    self->found = scan;
+    self->raw = vxc_raw_layout_of(scan->options);
+    vxc_inputs_free(&self->references);
+    for (int i = 0; i < VXC_COUNT(kinds); i++) {
+        const char *path = scan->options->at[kinds[i]].path;
+        if (path && vxc_images_list(&self->references, path, &self->raw, NULL) == VXC_ERROR_MEMORY)
+            return vxc_no_memory(self->report);
+    }
+    uint64_t digest = 0;
+    for (size_t i = 0; i < self->references.count; i++)
+        digest += vxc_file_stamp(self->references.paths[i]);
+    if (digest != self->reference_digest) {
+        vxc_watcher_restart(self);
+        self->references_changed = vxc_now();
+    }
+    self->reference_digest = digest;
+    return VXC_OK;
+}
+
+/* A folder that cannot be listed may be yet to come, or out of reach for a while. */
+static vxc_status find_views(vxc_watcher *self) {
+    vxc_inputs listed = {0};
+    bool spoiled = false;
+    vxc_status status = VXC_OK;
+    vxc_report_begin(self->trial);
+    if (vxc_images_list(&listed, self->found->options->at[OPT_PROJECTIONS].path, &self->raw,
+                        self->trial) == VXC_OK) {
+        if (self->references.count)
+            status = vxc_drop_taken(&listed, &self->references, self->report);
+        if (status == VXC_OK)
+            status = vxc_arrivals_update(&self->arrivals, &listed, &spoiled, self->report);
+        if (self->live || !self->arrivals.count)
+            *self->obstacle = '\0';
+    } else {
+        vxc_format(self->obstacle, sizeof self->obstacle, "%s", vxc_report_error(self->trial));
+    }
+    vxc_inputs_free(&listed);
+    if (spoiled)
+        vxc_watcher_restart(self);
+    return status;
+}
+
+static bool is_whole(const vxc_watcher *self) {
+    bool whole = self->taken == self->arrivals.expected;
+    for (size_t i = 0; whole && i < self->arrivals.count; i++)
+        whole = self->arrivals.files[i].accepted == self->arrivals.files[i].stamp;
+    return whole;
+}
+
+/* A picture that has its default name is replaced without `force`. */
+static vxc_status name_picture(char path[VXC_PATH_SIZE], const vxc_watcher *self) {
+    const vxc_options *options = self->found->options;
+    const char *named = options->at[OPT_WATCH_PREVIEW].path;
+    char output[VXC_PATH_SIZE];
+    VXC_TRY(vxc_output_path(output, self->output, self->report));
+    vxc_format(path, VXC_PATH_SIZE, named ? "%s" : "%s.preview.png", named ? named : output);
+    const vxc_output picture = {path, !named || vxc_integer(options, OPT_FORCE),
+                                &self->found->inputs};
+    vxc_report_text(self->report, vxc_name(OPT_WATCH_PREVIEW), path, named ? "given" : "default");
+    return vxc_sheet_write(&picture, NULL, self->report);
+}
+
+/* The scan matters more than its picture. */
+static vxc_status draw(vxc_watcher *self, const char *path) {
+    double start = vxc_now();
+    vxc_report_begin(self->trial);
+    vxc_status status = vxc_live_draw(self->live, path, NULL, self->trial);
+    vxc_report_time(self->report, "preview", vxc_now() - start);
+    if (status == VXC_ERROR_DEVICE)
+        return vxc_fail(self->report, status, "%s", vxc_report_error(self->trial));
+    if (status != VXC_OK)
+        vxc_warn(self->report, "preview-failed", "%s", vxc_report_error(self->trial));
+    return VXC_OK;
+}
+
+static vxc_status nap(const vxc_watcher *self, double until) {
+    do {
+        VXC_TRY(vxc_tick(self->run, "reconstruct", self->taken, self->arrivals.expected,
+                         self->report));
+        double seconds = fmax(fmin(until - vxc_now(), NAP_SECONDS), 0);
+        nanosleep(&(struct timespec){0, (long)(1e9 * seconds)}, NULL);
+    } while (vxc_now() < until);
+    return VXC_OK;
+}
+
+/* Near the end, a picture would hold up the last views, unless those are slow to come. */
+static bool wants_picture(const vxc_watcher *self, int drawn) {
+    const vxc_live *live = self->live;
+    if (!live || !live->count || live->count == drawn)
+        return false;
+    return 20 * (self->arrivals.expected - self->taken) > self->arrivals.expected ||
+           vxc_now() - live->pushed > 1;
+}
+
+static vxc_status gather(vxc_watcher *self, const char *picture) {
+    chore options = {1, 50}, views = {0.005, 4}, drawing = {1, 20};
+    double active = vxc_now();
+    uint64_t digest = 0;
+    for (int drawn = 0;;) {
+        /* The volume is taken for whole only after a fresh look at all that it rests on. */
+        bool was_whole = is_whole(self), more = false;
+        double start = vxc_now();
+        if (!self->live || was_whole || start >= options.due) {
+            VXC_TRY(find_options(self));
+            put_off(&options, start);
+        }
+        double looked = vxc_now();
+        VXC_TRY(find_views(self));
+        put_off(&views, self->live ? looked : start);
+        if (was_whole && is_whole(self))
+            return VXC_OK;
+
+        int taken = self->taken;
+        VXC_TRY(vxc_watcher_take(self, vxc_now() + TURN_SECONDS, &more));
+        if (self->taken != taken || digest != self->arrivals.digest + self->reference_digest)
+            active = vxc_now();
+        digest = self->arrivals.digest + self->reference_digest;
+        if (is_whole(self))
+            continue;
+        if (looked - active > vxc_number(self->found->options, OPT_QUIET_TIME)) {
+            if (self->live && self->live->count)
+                VXC_TRY(draw(self, picture));
+            return vxc_watcher_give_up(self);
+        }
+        if (vxc_now() >= drawing.due && wants_picture(self, drawn)) {
+            VXC_TRY(vxc_stream_settle(self->live->stream, &start, self->run, self->report));
+            start = vxc_now();
+            VXC_TRY(draw(self, picture));
+            drawn = self->live->count;
+            put_off(&drawing, start);
+        }
+        VXC_TRY(nap(self, more ? 0 : views.due));
+    }
+}
+
+static vxc_status watch(vxc_watcher *self, const vxc_options *given) {
+    vxc_report *report = self->report;
+    if (!self->options || !self->trial)
+        return vxc_no_memory(report);
+    if (given)
+        VXC_TRY(vxc_options_overlay(self->options, given, report));
+    VXC_TRY(vxc_options_set(self->options, vxc_name(OPT_WATCH), "yes", report));
+    VXC_TRY(vxc_scan_open(&self->found, self->input, self->options, report));
+    self->arrivals.expected = vxc_integer(self->found->options, OPT_EXPECT_VIEWS);
+    char picture[VXC_PATH_SIZE];
+    VXC_TRY(vxc_live_check_output(self->found, self->output, report));
+    VXC_TRY(name_picture(picture, self));
+
+    vxc_status status = gather(self, picture);
+    vxc_report_number(report, "restarts", self->restarts, "counted");
+    VXC_TRY(status);
+    VXC_TRY(vxc_stream_settle(self->live->stream, &(double){0}, self->run, report));
+    VXC_TRY(draw(self, picture));
+    return vxc_live_write(self->live, self->output, self->run, report);
+}
+
+vxc_status vxc_watch(const char *input, const char *output, const vxc_options *options,
+                     const vxc_run *run, vxc_report *report) {
+    vxc_report_begin(report);
+    vxc_watcher self = {input,  output ? output : "", vxc_options_create(), run,
+                        report, vxc_report_create()};
+    vxc_status status = watch(&self, options);
+    vxc_live_destroy(self.live);
+    vxc_arrivals_free(&self.arrivals);
+    vxc_inputs_free(&self.references);
+    vxc_scan_destroy(self.found);
+    vxc_report_destroy(self.trial);
+    vxc_options_destroy(self.options);
+    return status;
+}
