@@ -21,7 +21,7 @@ typedef struct vxc_tuning {
     int lanes, batch, slab;
     int device;
     uint64_t host_views, device_views; /* bytes to aim for, in all the buffers that hold views */
-    bool live; /* views come in any order, and each is to be added soon */
+    bool live;                         /* views come in any order, and each is to be added soon */
 } vxc_tuning;
 
 /* What turns counts into transmissions, over the whole detector. See vxc_preparation. */
