@@ -108,8 +108,8 @@ static vxc_status draw(vxc_watcher *self, const char *path) {
 
 static vxc_status nap(const vxc_watcher *self, double until) {
     do {
-        VXC_TRY(vxc_tick(self->run, "reconstruct", self->taken, self->arrivals.expected,
-                         self->report));
+        VXC_TRY(
+            vxc_tick(self->run, "reconstruct", self->taken, self->arrivals.expected, self->report));
         double seconds = fmax(fmin(until - vxc_now(), NAP_SECONDS), 0);
         nanosleep(&(struct timespec){0, (long)(1e9 * seconds)}, NULL);
     } while (vxc_now() < until);
@@ -150,7 +150,7 @@ static vxc_status gather(vxc_watcher *self, const char *picture) {
         digest = self->arrivals.digest + self->reference_digest;
         if (is_whole(self))
             continue;
-        if (looked - active > vxc_number(self->found->options, OPT_QUIET_TIME)) {
+        if (!more && looked - active > vxc_number(self->found->options, OPT_QUIET_TIME)) {
             if (self->live && self->live->count)
                 VXC_TRY(draw(self, picture));
             return vxc_watcher_give_up(self);

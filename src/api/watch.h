@@ -27,7 +27,7 @@ typedef struct vxc_watcher {
 } vxc_watcher;
 
 /* Reads the files that are new, have changed, or are due another try, and adds those that are
- * whole, until it is `until`. `more` says whether some were left. */
+ * whole, until it is `until`. `more` says whether some that are new or have changed were left. */
 vxc_status vxc_watcher_take(vxc_watcher *watcher, double until, bool *more);
 
 /* Drops the volume, so that all files are taken again. */

@@ -80,8 +80,9 @@ static vxc_status check_alike(const vxc_watcher *self, const vxc_arrival *file,
                               const vxc_loaded *loaded) {
     const vxc_source *usual = &self->live->stored, *image = loaded->image;
     if (loaded->images > 1)
-        return vxc_refuse(self->report, "%s holds %d images, but `watch` needs a file for each view",
-                          file->path, loaded->images);
+        return vxc_refuse(self->report,
+                          "%s holds %d images, but `watch` needs a file for each view", file->path,
+                          loaded->images);
     if (image->rows == usual->rows && image->columns == usual->columns &&
         loaded->stored == usual->stored)
         return VXC_OK;
@@ -138,7 +139,8 @@ static vxc_status add_whole(vxc_watcher *self, const handful *job) {
         file->taken = true;
         file->hash = loaded->hash;
         bool was_unfilled = self->taken && loaded->blank + BLANK_BYTES <= self->least_blank;
-        self->least_blank = self->taken++ ? VXC_MIN(self->least_blank, loaded->blank) : loaded->blank;
+        self->least_blank =
+            self->taken++ ? VXC_MIN(self->least_blank, loaded->blank) : loaded->blank;
         /* Those before it ended in more zeros than a border's, so they are judged again. */
         for (size_t k = 0; was_unfilled && k < self->arrivals.count; k++)
             if (&self->arrivals.files[k] != file)
@@ -155,15 +157,24 @@ static bool is_due(const vxc_arrival *file, double now) {
     return file->stamp != file->accepted && (file->stamp != file->tried || now >= file->retry);
 }
 
+static bool has_untried(const vxc_arrivals *arrivals) {
+    bool any = false;
+    for (size_t i = 0; i < arrivals->count; i++)
+        any |= is_due(&arrivals->files[i], -INFINITY);
+    return any;
+}
+
 vxc_status vxc_watcher_take(vxc_watcher *self, double until, bool *more) {
     const vxc_arrivals *arrivals = &self->arrivals;
     int restarts = self->restarts;
+    bool retries = !has_untried(arrivals); /* which must not hold up files that have changed */
     size_t next = 0;
     do {
         vxc_pool *pool = self->live ? self->live->crew.readers : NULL;
         int most = pool ? VXC_MIN(vxc_pool_size(pool), MOST_AT_ONCE) : 1;
         handful job = {self};
-        for (double now = vxc_now(); next < arrivals->count && job.count < most; next++)
+        double now = retries ? vxc_now() : -INFINITY;
+        for (; next < arrivals->count && job.count < most; next++)
             if (is_due(&arrivals->files[next], now))
                 job.files[job.count++] = &arrivals->files[next];
         if (!job.count)
@@ -175,8 +186,8 @@ vxc_status vxc_watcher_take(vxc_watcher *self, double until, bool *more) {
             vxc_loaded_free(&job.loaded[i]);
         VXC_TRY(status);
         VXC_TRY(vxc_tick(self->run, "reconstruct", self->taken, arrivals->expected, self->report));
-    } while (self->restarts == restarts && (!self->taken || vxc_now() < until));
-    *more = next < arrivals->count || self->restarts != restarts;
+    } while (self->restarts == restarts && vxc_now() < until);
+    *more = has_untried(arrivals);
     return VXC_OK;
 }
 
@@ -203,7 +214,8 @@ vxc_status vxc_watcher_give_up(vxc_watcher *self) {
     if (!there)
         return vxc_no_memory(self->report);
     int missing = arrivals->expected, first = 0;
-    for (const vxc_arrival *file = arrivals->files; file < arrivals->files + arrivals->count; file++)
+    for (const vxc_arrival *file = arrivals->files; file < arrivals->files + arrivals->count;
+         file++)
         missing -= there[file->view] = file->taken && file->accepted == file->stamp;
     while (first + 1 < arrivals->expected && there[first])
         first++;

@@ -20,8 +20,8 @@ uint64_t vxc_file_stamp(const char *path) {
     struct stat about;
     if (stat(path, &about) != 0)
         return 0;
-    const int64_t facts[] = {(int64_t)about.st_ino, about.st_size, about.st_mtim.tv_sec,
-                             about.st_mtim.tv_nsec, about.st_ctim.tv_sec,  about.st_ctim.tv_nsec};
+    const int64_t facts[] = {(int64_t)about.st_ino, about.st_size,        about.st_mtim.tv_sec,
+                             about.st_mtim.tv_nsec, about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
     return vxc_hash(0, facts, sizeof facts) | 1;
 }
 

@@ -23,8 +23,8 @@ typedef struct {
     member members[];
 } series;
 
-vxc_status vxc_image_file_open(vxc_source **source, const char *path, const vxc_image_request *request,
-                            vxc_report *report) {
+vxc_status vxc_image_file_open(vxc_source **source, const char *path,
+                               const vxc_image_request *request, vxc_report *report) {
     if (vxc_is_hdf5(path))
         return vxc_hdf5_frames_open(source, path, request->role, report);
     const vxc_file_format *format = vxc_format_of(path);

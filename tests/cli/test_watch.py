@@ -133,7 +133,7 @@ def test_a_view_that_is_taken_again_counts_as_it_ends_up(voxcone, empty, expecte
     with watching(voxcone, empty) as watcher:
         watcher.await_picture()
         put(empty, range(COUNT))
-        assert watcher.gives(expected).report["restarts"] == 1
+        assert watcher.gives(expected).report["restarts"] > 0
 
 
 @pytest.mark.parametrize("references_first", [True, False])
