@@ -169,8 +169,9 @@ vxc_status vxc_scanner_read(vxc_scanner *scanner, vxc_options *options, const ch
     *described = true;
 
     vxc_reading reading = {scanner->path, .options = vxc_options_create(),
-                           .needs_images = !vxc_stated(options, OPT_PROJECTIONS), .inputs = inputs,
-                           .report = report};
+                           .needs_images = !vxc_stated(options, OPT_PROJECTIONS) &&
+                                           !vxc_integer(options, OPT_WATCH),
+                           .inputs = inputs, .report = report};
     if (!reading.options)
         return vxc_no_memory(report);
     vxc_folder_of(reading.folder, scanner->path);
