@@ -166,6 +166,19 @@ static vxc_status gather(vxc_watcher *self, const char *picture) {
     }
 }
 
+/* A scanner's file may list its images, which can be held against it only once all are there. */
+static vxc_status check_names(vxc_watcher *self) {
+    if (!self->found->scanner.format)
+        return VXC_OK;
+    for (vxc_option_id id = OPT_EXPECT_VIEWS; id <= OPT_WATCH_PREVIEW; id++)
+        vxc_options_clear(self->options, id);
+    VXC_TRY(vxc_options_set(self->options, vxc_name(OPT_WATCH), "no", self->report));
+    vxc_scan *scan = NULL;
+    vxc_status status = vxc_scan_begin(&scan, self->input, self->options, self->report);
+    vxc_scan_destroy(scan);
+    return status;
+}
+
 static vxc_status watch(vxc_watcher *self, const vxc_options *given) {
     vxc_report *report = self->report;
     if (!self->options || !self->trial)
@@ -182,6 +195,7 @@ static vxc_status watch(vxc_watcher *self, const vxc_options *given) {
     vxc_status status = gather(self, picture);
     vxc_report_number(report, "restarts", self->restarts, "counted");
     VXC_TRY(status);
+    VXC_TRY(check_names(self));
     VXC_TRY(vxc_stream_settle(self->live->stream, &(double){0}, self->run, report));
     VXC_TRY(draw(self, picture));
     return vxc_live_write(self->live, self->output, self->run, report);

@@ -45,12 +45,30 @@ static bool looks_unfilled(const vxc_watcher *self, const vxc_arrival *file,
     return vxc_now() - file->changed < patience(self);
 }
 
+/* A scanner's file may say what number the series starts at. Asking changes a scan, and warns. */
+static bool lacks_first(vxc_watcher *self, vxc_source stored) {
+    const vxc_arrivals *arrivals = &self->arrivals;
+    if (!self->found->scanner.format || arrivals->count == (size_t)arrivals->expected)
+        return false;
+    vxc_scan *scan = NULL;
+    bool lacks = vxc_scan_begin(&scan, self->input, self->options, NULL) == VXC_OK &&
+                 vxc_scanner_match(&scan->scanner, scan->options, &stored, arrivals->files[0].path,
+                                   NULL) == VXC_OK &&
+                 *scan->scanner.miscount;
+    if (lacks)
+        vxc_format(self->obstacle, sizeof self->obstacle, "%s", scan->scanner.miscount);
+    vxc_scan_destroy(scan);
+    return lacks;
+}
+
 /* Leaves `live` NULL if the scan cannot be opened yet: for flats that are not whole, a first view
  * that a scanner's file insists on, or a lone image that may be a stray. */
 static vxc_status open_live(vxc_watcher *self, const vxc_loaded *loaded) {
     const vxc_arrivals *arrivals = &self->arrivals;
     const vxc_source stored = {arrivals->expected, loaded->image->rows, loaded->image->columns,
                                loaded->stored};
+    if (lacks_first(self, stored))
+        return VXC_OK;
     vxc_scan *scan = NULL;
     vxc_status status = vxc_scan_begin(&scan, self->input, self->options, self->trial);
     if (status == VXC_OK)
@@ -60,8 +78,7 @@ static vxc_status open_live(vxc_watcher *self, const vxc_loaded *loaded) {
         vxc_scan_destroy(scan);
         return VXC_OK;
     }
-    bool may_mend = ((arrivals->count == 1 || scan->scanner.format) &&
-                     arrivals->count < (size_t)arrivals->expected) ||
+    bool may_mend = (arrivals->count == 1 && arrivals->expected > 1) ||
                     vxc_now() - self->references_changed < patience(self);
     status =
         vxc_live_open(&self->live, scan, &stored, arrivals->files[0].path, self->run, self->report);

@@ -16,13 +16,25 @@ void vxc_arrivals_free(vxc_arrivals *self) {
     self->count = 0;
 }
 
+/* On an image, vxc_hash would take longer than the reading. */
+static uint64_t hash_words(const uint64_t *words, size_t count) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = ((hash << 23 | hash >> 41) ^ words[i]) * 0x9e3779b97f4a7c15U;
+    return hash;
+}
+
 uint64_t vxc_file_stamp(const char *path) {
     struct stat about;
     if (stat(path, &about) != 0)
         return 0;
-    const int64_t facts[] = {(int64_t)about.st_ino, about.st_size,        about.st_mtim.tv_sec,
-                             about.st_mtim.tv_nsec, about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
-    return vxc_hash(0, facts, sizeof facts) | 1;
+    const uint64_t facts[] = {about.st_ino,
+                              (uint64_t)about.st_size,
+                              (uint64_t)about.st_mtim.tv_sec,
+                              (uint64_t)about.st_mtim.tv_nsec,
+                              (uint64_t)about.st_ctim.tv_sec,
+                              (uint64_t)about.st_ctim.tv_nsec};
+    return hash_words(facts, VXC_COUNT(facts)) | (uint64_t)1 << 63;
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b) {
@@ -101,14 +113,6 @@ vxc_status vxc_arrivals_update(vxc_arrivals *self, vxc_inputs *listed, bool *spo
 char *vxc_arrivals_name(char name[VXC_PATH_SIZE], const vxc_arrivals *self, int view) {
     return vxc_series_name(name, VXC_PATH_SIZE, self->files[0].path, self->counter,
                            self->first + (uint64_t)view * self->step);
-}
-
-/* vxc_hash would take longer than the reading. The last word is padded with zeros. */
-static uint64_t hash_words(const uint64_t *words, size_t count) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++)
-        hash = ((hash << 23 | hash >> 41) ^ words[i]) * 0x9e3779b97f4a7c15U;
-    return hash;
 }
 
 static vxc_status read_pixels(vxc_loaded *loaded, const vxc_source *source, const vxc_arrival *file,

@@ -13,6 +13,7 @@ import tifffile
 
 from program import BACKEND, HANG, PROGRAM, Outcome, flags
 from samples import SMALL, corrected, counts, describe, exposures, views_of, write_series
+from scanners import nikon, rx_solutions, skyscan, waygate
 
 VIEWS = counts(views_of(SMALL))
 COUNT = len(VIEWS)
@@ -160,6 +161,27 @@ def test_a_pattern_and_a_white_level_from_the_first_view(voxcone, scan, expected
     assert volume.report["tilt"] == 0
     assert (voxcone.folder / "a.png").exists()
     assert_same(volume.data, expected)
+
+
+@pytest.mark.parametrize("write", [nikon, skyscan, waygate, rx_solutions])
+def test_a_scanners_file_describes_the_scan(voxcone, write):
+    path = write(voxcone.folder / "scan")
+    options = {"white_level": 60000} if write is rx_solutions else {"center": 15.5}
+    expected = voxcone.volume(
+        path, precision="exact", **options, tilt=None if write is rx_solutions else 0
+    )
+    first = min(path.parent.rglob("*.tif"))
+    aside = first.rename(voxcone.folder / "aside")
+    with watching(voxcone, path, **options) as watcher:
+        aside.rename(first)
+        assert watcher.gives(expected.data).warnings.keys() == expected.warnings.keys()
+
+
+def test_images_must_be_those_that_a_scanners_file_lists(voxcone):
+    path = rx_solutions(voxcone.folder / "scan")
+    (path.parent / "Proj/img_00000.tif").rename(path.parent / "Proj/img_00024.tif")
+    voxcone.reconstruct(path, white_level=60000, **WATCH).failed("img_00000", "img_00001.tif")
+    assert not (voxcone.folder / "out.npy").exists()
 
 
 def test_a_quiet_folder_ends_the_run(voxcone, empty):
