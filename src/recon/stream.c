@@ -35,8 +35,10 @@ static int is_stopping(void *user, const char *stage, int64_t done, int64_t tota
     return ((vxc_stream *)user)->stopping;
 }
 
+/* The host cannot overlap two rounds, so it finishes one before it closes the next to new views. */
 static bool has_round(const vxc_stream *self) {
-    return self->rounds[self->open].count && !self->filling;
+    return self->rounds[self->open].count && !self->filling &&
+           (self->filtered == NONE || !self->engine->works_on_host);
 }
 
 /* One submission, which backprojects a round while it filters the next. It is waited for, so the
