@@ -56,3 +56,10 @@ vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_la
  * gives, or leave that in doubt. One that would be passed over as a stray does not. */
 vxc_status vxc_images_disturbed(bool *disturbs, const char *path, const vxc_image_request *request,
                                 const char *added, vxc_report *report);
+
+/* Takes out of a listing the files that the job reads for another purpose, such as flats. */
+vxc_status vxc_drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report);
+
+/* Opens one file, whose name is never taken for a pattern. */
+vxc_status vxc_image_file_open(vxc_source **source, const char *path,
+                               const vxc_image_request *request, vxc_report *report);
