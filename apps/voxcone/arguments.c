@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "program.h"
 
 #define usage_error(job, ...) job_fail(job, VXC_ERROR_INPUT, __VA_ARGS__)
 
@@ -77,6 +78,11 @@ static vxc_status refuse_unknown(cli_job *job, const struct option *known, const
     return vxc_option_find(&row, name, job->report);
 }
 
+/* Other words with one dash may be negative numbers. */
+static bool is_flag(const char *word) {
+    return word[0] == '-' && word[1] && strchr("-oh", word[1]);
+}
+
 /* getopt_long accepts abbreviations, whose meaning would change as options are added. So the flag
  * is looked up again here, as it was typed. */
 static vxc_status take_flag(cli_job *job, const struct option *known, const char *word, int code) {
@@ -87,11 +93,19 @@ static vxc_status take_flag(cli_job *job, const struct option *known, const char
         return refuse_unknown(job, known, name);
     if (code == '?')
         return usage_error(job, "--%s takes no value", name);
-    if (code == ':' || (optarg && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
-        return usage_error(job, "--%s needs a value", name);
     cli_flag *taken = &job->flags[job->flag_count++];
     *taken = (cli_flag){flag->name, optarg ? optarg : "yes"};
     vxc_option_find(&taken->row, name, NULL);
+    if (code != ':' && !(optarg && !strchr(word, '=') && is_flag(optarg)))
+        return VXC_OK;
+
+    /* No value follows. One that is yes or no then acts as a switch. */
+    const char *wanted = taken->row ? taken->row->argument : "";
+    if (strcmp(wanted, "yes|no") != 0)
+        return usage_error(job, "--%s needs a value%s%s", name, *wanted ? ": " : "", wanted);
+    taken->value = "yes";
+    if (code != ':')
+        optind--; /* the next flag is read again, as itself */
     return VXC_OK;
 }
 
@@ -130,8 +144,9 @@ static vxc_status take_operand(cli_job *job, const char *word) {
     for (const cli_command *const *command = commands; *command; command++)
         if (strcmp((*command)->name, word) == 0)
             job->command = *command;
-    return job->command ? VXC_OK
-                        : usage_error(job, "unknown command '%s'; voxcone --help lists them", word);
+    return job->command
+               ? VXC_OK
+               : usage_error(job, "unknown command '%s'; %s --help lists them", word, program_name);
 }
 
 static vxc_status read_words(cli_job *job, int argc, char **argv) {
@@ -156,21 +171,21 @@ static vxc_status read_words(cli_job *job, int argc, char **argv) {
 static vxc_status check_usage(cli_job *job) {
     const cli_command *command = job->command;
     if (!command)
-        return usage_error(job, "no command; try voxcone demo, or voxcone --help");
+        return usage_error(job, "no command; try voxcone demo, or %s --help", program_name);
     for (const cli_flag *flag = job->flags; flag < job->flags + job->flag_count; flag++) {
         bool applies = flag->row ? command_takes(command, flag->row)
                                  : find_flag(command->flags, flag->name) ||
                                        find_flag(common_flags, flag->name);
         if (!applies)
-            return usage_error(job, "--%s does not apply to %s; see voxcone %s --help", flag->name,
-                               command->name, command->name);
+            return usage_error(job, "--%s does not apply to %s; see %s %s --help", flag->name,
+                               command->name, program_name, command->name);
     }
     const char *output = command->output_follows ? job->output : job_flag(job, "output");
     if (command->takes_input && !job->input)
-        return usage_error(job, "the input is missing: voxcone %s %s", command->name,
+        return usage_error(job, "the input is missing: %s %s %s", program_name, command->name,
                            command->operands);
     if (output ? !output[0] : command->needs_output)
-        return usage_error(job, "the output is missing: voxcone %s %s", command->name,
+        return usage_error(job, "the output is missing: %s %s %s", program_name, command->name,
                            command->operands);
     return VXC_OK;
 }

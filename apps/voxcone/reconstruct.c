@@ -22,7 +22,7 @@ static void explain_cpu(const cli_job *job) {
 static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
                            const char *output) {
     job_show_warnings(job);
-    TRY(vxc_plan_claim(plan, output, job->report));
+    TRY(job->steps.claim(job, plan, output));
     explain_cpu(job);
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
@@ -32,17 +32,28 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     if (job_number(job, "resumed-slices") > 0)
         console_line(stderr, "Keeping %s slices of an earlier run",
                      job_text(job, "resumed-slices"));
-    vxc_status status = vxc_plan_write(plan, output, &job->run, job->report);
+    vxc_status status = job->steps.write(job, plan, output);
     if (job_number(job, "finished-slices") > 0)
         console_line(stderr, "%s slices are finished; to keep them, run this again with --resume",
                      job_text(job, "finished-slices"));
     return status;
 }
 
+static vxc_status watch(cli_job *job, const char *output) {
+    console_line(stderr, "Watching %s for %s views", job_text(job, "projections"),
+                 job_text(job, "expect-views"));
+    TRY(vxc_watch(job->input, output, job->options, &job->run, job->report));
+    explain_cpu(job);
+    if (job_number(job, "restarts") > 0)
+        console_line(stderr, "The volume was begun anew %s times, as files or their order changed",
+                     job_text(job, "restarts"));
+    return VXC_OK;
+}
+
 static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output) {
     int64_t shape[3];
     vxc_plan *plan = NULL;
-    TRY(vxc_scan_check_output(scan, output, job->report));
+    TRY(job->steps.check(job, scan, output));
     TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
     vxc_scan_volume_shape(scan, shape);
     if (vxc_report_find(job->report, "center-confidence"))
@@ -78,7 +89,8 @@ static vxc_status run(cli_job *job) {
     TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
     job_show_warnings(job);
     double before = resident_bytes();
-    vxc_status status = write_volume(job, scan, output);
+    vxc_status status =
+        job_number(job, "watch") > 0 ? watch(job, output) : write_volume(job, scan, output);
     vxc_scan_destroy(scan);
     TRY(status);
     if (job_number(job, "device-memory") > 0)
@@ -112,6 +124,8 @@ const cli_command reconstruct_command = {
                "The volume is the array [z][y][x], in 1/mm, and appears only when it is whole.",
     .examples = "  voxcone reconstruct scan.ini -o volume.tif\n"
                 "  voxcone reconstruct scan.ini -o trial.tif --slices 200:201 --center 511.3\n"
+                "  voxcone reconstruct scan.ini -o volume.tif --watch --expect-views 720 "
+                "--center 511.3\n"
                 "  voxcone reconstruct 'raw/*.tif' -o slices/ --sod 120 --sdd 480 "
                 "--pixel-size 0.1 --arc 360\n",
     .takes_input = true,

@@ -5,9 +5,11 @@
 #include <voxcone/array.h>
 #include <voxcone/core.h>
 #include <voxcone/devices.h>
+#include <voxcone/live.h>
 #include <voxcone/operations.h>
 #include <voxcone/options.h>
 #include <voxcone/preview.h>
+#include <voxcone/projector.h>
 #include <voxcone/reconstruct.h>
 #include <voxcone/report.h>
 #include <voxcone/simulate.h>

@@ -26,16 +26,32 @@ struct vxc_scan {
     bool threads_are_auto;
     vxc_report *asked; /* see api/identity.h */
     vxc_values values;
+    vxc_part part; /* all 0 without vxc_scan_take_part */
+    bool joins;    /* other runs of this output may have written its `report` and `dot` */
 
     bool surveyed; /* what follows is known, and nothing is `auto` any more */
     vxc_levels levels;
-    bool has_levels; /* they came from another scan, and the survey keeps them */
+    bool skips_corrections; /* it is surveyed for other scans, and is never run */
+    bool has_levels;        /* they came from another scan, and the survey keeps them */
 
     bool calibrated; /* `axis` has been measured */
     bool unsettled;  /* and the job could not be made for it */
     vxc_axis axis;
     vxc_corrections corrections; /* all but `found` is known before */
 };
+
+/* Makes the job and the design, once the views, flats and darks are open and oriented. */
+vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report);
+
+/* Opens those flats and darks that the options name, and that are not open yet. */
+vxc_status vxc_scan_open_references(vxc_scan *scan, vxc_report *report);
+
+/* A scan whose views are yet to come is opened in two steps. The first reads the options; `input`
+ * is NULL for views in memory. The second takes over a source that stands for the views, of which
+ * `first` is the first file. Destroy the scan even after a failure. */
+vxc_status vxc_scan_begin(vxc_scan **scan, const char *input, const vxc_options *options,
+                          vxc_report *report);
+vxc_status vxc_scan_await(vxc_scan *scan, vxc_source *views, const char *first, vxc_report *report);
 
 /* Whether the centre or the tilt has yet to be measured. The job then rests on their starts. */
 static inline bool vxc_scan_awaits_axis(const vxc_scan *scan) {
@@ -56,6 +72,9 @@ vxc_status vxc_scan_adopt(vxc_scan *scan, const vxc_report *record, vxc_report *
 
 /* Fails if a run to the disk would not fit its caps, and reports its plan. */
 vxc_status vxc_scan_check_memory(const vxc_scan *scan, vxc_report *report);
+
+/* Refuses an output that the next run would take for one of the scan's images. */
+vxc_status vxc_scan_keep_apart(const vxc_scan *scan, const char *output, vxc_report *report);
 
 /* Warns of what the design cannot do well. */
 void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report);

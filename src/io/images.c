@@ -10,6 +10,7 @@
 #include "io/hdf5_read.h"
 #include "io/listing.h"
 #include "io/metaimage.h"
+#include "io/names.h"
 #include "io/raw.h"
 
 typedef struct {
@@ -23,8 +24,8 @@ typedef struct {
     member members[];
 } series;
 
-static vxc_status open_file(vxc_source **source, const char *path, const vxc_image_request *request,
-                            vxc_report *report) {
+vxc_status vxc_image_file_open(vxc_source **source, const char *path,
+                               const vxc_image_request *request, vxc_report *report) {
     if (vxc_is_hdf5(path))
         return vxc_hdf5_frames_open(source, path, request->role, report);
     const vxc_file_format *format = vxc_format_of(path);
@@ -89,7 +90,7 @@ static vxc_status fill_series(series *self, char *const *paths, const vxc_image_
                               vxc_report *report) {
     member *members = self->members;
     for (size_t i = 0; i < self->count; i++)
-        VXC_TRY(open_file(&members[i].source, paths[i], request, report));
+        VXC_TRY(vxc_image_file_open(&members[i].source, paths[i], request, report));
 
     /* The first file may be the odd one, so two that agree outvote it. */
     size_t usual = self->count > 2 && alike(members[1].source, members[2].source) ? 1 : 0;
@@ -163,8 +164,7 @@ vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_la
                           report);
 }
 
-/* Takes out of a listing the files that the job reads for another purpose, such as flats. */
-static vxc_status drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report) {
+vxc_status vxc_drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report *report) {
     struct stat *others = calloc(taken->count + 1, sizeof *others), own;
     if (!others)
         return vxc_no_memory(report);
@@ -192,7 +192,7 @@ static vxc_status find_images(vxc_inputs *files, size_t *count, const char *path
     vxc_image_choice choice = request->choice;
     VXC_TRY(vxc_images_list(files, path, &request->raw, report));
     if (taken && files->count > 1 && choice != VXC_IMAGES_ALL)
-        VXC_TRY(drop_taken(files, taken, report));
+        VXC_TRY(vxc_drop_taken(files, taken, report));
     *count = files->count;
     if (files->count < 2 || choice == VXC_IMAGES_ALL)
         return VXC_OK;
@@ -235,6 +235,36 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
         status = open_series(source, files.paths, count, request, report);
     if (status == VXC_OK && count > 1 && request->choice != VXC_IMAGES_ALL)
         tell_of_series(files.paths, count, report);
+    vxc_inputs_free(&files);
+    return status;
+}
+
+/* Whether the series is still found, and still without the last file, once that has been added. */
+static bool passes_over_last(vxc_inputs *files, const char *path) {
+    const char *added = files->paths[files->count - 1];
+    size_t count;
+    bool passes = vxc_choose_series(files, &count, path, true, NULL) == VXC_OK;
+    for (size_t i = 0; passes && i < count; i++)
+        passes = files->paths[i] != added;
+    return passes;
+}
+
+vxc_status vxc_images_disturbed(bool *disturbs, const char *path, const vxc_image_request *request,
+                                const char *added, vxc_report *report) {
+    *disturbs = false;
+    if (!is_image(added) || vxc_is_file(added) || vxc_is_file(path))
+        return VXC_OK;
+    vxc_inputs files = {0};
+    char listed[VXC_PATH_SIZE];
+    vxc_status status = vxc_images_list(&files, path, &request->raw, report);
+    if (status == VXC_OK && vxc_would_list(listed, path, &files, added)) {
+        vxc_named named = vxc_named_as(vxc_base_name(added));
+        bool discovered =
+            vxc_is_folder(path) && (named == VXC_NAMED_FLAT || named == VXC_NAMED_DARK);
+        status = vxc_inputs_add(&files, listed, report);
+        *disturbs = status == VXC_OK && (request->choice == VXC_IMAGES_ALL || discovered ||
+                                         !passes_over_last(&files, path));
+    }
     vxc_inputs_free(&files);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Finding the files that a folder or a pattern names, and the numbered series among them. */
 #pragma once
 
+#include "base/text.h"
 #include "io/images.h"
 
 /* Adds to `files` the paths in a folder, or matching a pattern, that `wanted` accepts, ordered by
@@ -15,3 +16,17 @@ int vxc_compare_numbered(const char *a, const char *b);
  * numbering. `where` is the folder or pattern, for messages. */
 vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
                              vxc_report *report);
+
+/* Whether a folder or pattern that gives `files` would also give `added`, were it of a wanted kind
+ * and there. If so, `listed` receives its path as the listing would spell it. */
+bool vxc_would_list(char listed[VXC_PATH_SIZE], const char *path, const vxc_inputs *files,
+                    const char *added);
+
+/* The same for a series that is still being written, and so may have holes or be empty. `counter`
+ * says which run of digits counts the views. */
+vxc_status vxc_choose_growing_series(vxc_inputs *files, size_t *count, int *counter,
+                                     vxc_report *report);
+uint64_t vxc_series_number(const char *path, int counter);
+
+/* The name that a member of the series would have with another number. */
+char *vxc_series_name(char *name, size_t size, const char *member, int counter, uint64_t number);

@@ -5,6 +5,7 @@ import html
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -113,6 +114,7 @@ def test_in_a_browser(voxcone, scan):
         {"name": f"calibration-{name}", "numbers": numbers}
         for name, numbers in (("centers", [14, 15, 16, 17]), ("costs", [3, 1, 1, 3]))
     ]
+    curve.append({"name": "tilt-confidence", "numbers": [0]})
     page = page.replace('}],"warnings":', f'}},{json.dumps(curve)[1:]},"warnings":')
     (voxcone.folder / "probed.html").write_text(page + PROBE)
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -137,6 +139,7 @@ def test_in_a_browser(voxcone, scan):
         "voxcone reconstruct",
     ):
         assert words in seen["text"]
+    assert "with confidence" not in seen["text"]  # the tilt was stated
     voxels = volume.data
     sections = voxels[10], voxels[:, 16], voxels[:, :, 16]
     for greys, section in zip(seen["greys"][:3], sections, strict=True):
@@ -145,3 +148,14 @@ def test_in_a_browser(voxcone, scan):
     assert [np.ptp(greys) for greys in seen["greys"]] == [255] * 5
     assert seen["bar"] == ["10 mm", pytest.approx(10 / 48, rel=0.01)]
     assert seen["curve"] == 4 and seen["histogram"] > 100
+
+
+def test_the_command_repeats_the_corrections(voxcone, scan):
+    options = {"outliers": "yes", "drift": "air", "rings": "sort", "beam_hardening": "auto"}
+    volume = voxcone.volume(scan, report="run.html", smooth=0.6, bin=2, **options)
+    run = data_of(voxcone)
+    middle = volume.data[len(volume.data) // 2]
+    assert abs(values_of(run["sections"]["planes"][0]) - middle).max() < 1e-5 * np.ptp(middle)
+    assert "auto" not in run["command"]
+    assert voxcone.plain(*shlex.split(run["command"])[1:]).returncode == 0
+    assert np.array_equal(np.load(voxcone.folder / "out.npy"), volume.data)
