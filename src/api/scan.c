@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/corrections.h"
+#include "io/discover.h"
 #include "io/ini_write.h"
 #include "survey/levels.h"
 
