@@ -26,7 +26,7 @@ typedef struct __attribute__((aligned(16))) vxc_rays {
     float right[3], up[3]; /* one pixel */
     float center[2];
     float spread; /* 1, or 0 if the rays are parallel */
-    float unused;
+    int leads;    /* bit 0 or 1 is set if a ray of the central row leads along x or y */
 } vxc_rays;
 
 /* It passes `at`, in the direction `along`. */

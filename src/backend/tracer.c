@@ -1,7 +1,8 @@
 #include "backend/tracer.h"
 
-#define LEAST_DISTANCE 8.0 /* in voxels, from the source to a volume that is well in front of it \
-                            */
+#define LEAST_DISTANCE                                                        \
+    8.0 /* in voxels, from the source to a volume that is well in front of it \
+         */
 
 void vxc_tracer_destroy(vxc_tracer *tracer) {
     if (tracer)
@@ -17,11 +18,11 @@ size_t vxc_ray_volume_floats(const vxc_grid *grid) {
 }
 
 vxc_status vxc_ray_volume_check(const vxc_grid *grid, vxc_report *report) {
-    if (padded(grid, VXC_X) * padded(grid, VXC_Z) <= INT32_MAX)
+    if (padded(grid, VXC_X) * padded(grid, VXC_Z) < 1 << 30)
         return VXC_OK;
     return vxc_refuse(report,
                       "a volume of %d voxels along x and %d along z cannot be projected; their "
-                      "product must be under 2^31",
+                      "product must be under 2^30",
                       grid->size[VXC_X], grid->size[VXC_Z]);
 }
 
@@ -57,6 +58,15 @@ vxc_rays vxc_rays_of(const vxc_tracing *job, int view) {
     /* A lean that only comes of rounding a text file's numbers is none. */
     if (hypotf(rays.up[VXC_X], rays.up[VXC_Y]) * (float)geometry->detector.rows < 1e-4F)
         rays.up[VXC_X] = rays.up[VXC_Y] = 0;
+    for (int side = 0; side < 2; side++) { /* a column beyond each end allows for rounding */
+        float column = side ? (float)geometry->detector.columns : -1;
+        vxc_line_3d line = vxc_ray_line(&rays, column - rays.center[0], 0);
+        rays.leads |= 1 << (fabsf(line.along[VXC_Y]) > fabsf(line.along[VXC_X]));
+    }
+    /* In a fan of over a right angle, the rays between may lead otherwise than both ends. */
+    float width =
+        (float)(geometry->detector.columns + 1) * hypotf(rays.right[VXC_X], rays.right[VXC_Y]);
+    rays.leads |= rays.spread * width > hypotf(rays.forward[VXC_X], rays.forward[VXC_Y]) ? 3 : 0;
     return rays;
 }
 

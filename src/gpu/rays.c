@@ -4,7 +4,7 @@
 #include "gpu/tracer.h"
 
 /* A launch takes a few hundredths of a second on a fast card, so no display's watchdog ends it. */
-#define LAUNCH_SAMPLES 2e10
+#define LAUNCH_SAMPLES 5e10
 enum {
     TURNED_FLOATS = 64 << 20,
     MOST_LAUNCH_VIEWS = 32768,
@@ -40,6 +40,7 @@ void vxc_gpu_rays_prepare(vxc_gpu_tracing *self) {
     if (spacing > 1.0 / MOST_REACH) {
         arguments->reach = (int)fmax(ceil(1 / spacing - 0.499), 1);
         arguments->margin = 2 * arguments->reach + 1;
+        arguments->per_row = 1.F / (float)(arguments->rows + arguments->margin);
     }
     double samples = (double)vxc_tracing_pixels(job) * VXC_MAX(size[VXC_X], size[VXC_Y]);
     double most =

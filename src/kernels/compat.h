@@ -34,6 +34,23 @@ typedef cudaTextureObject_t texture_object;
 
 #include "kernels/arguments.h"
 
+/* Good to a unit in the last place, for an x that is neither tiny nor huge. */
+DEVICE float reciprocal(float x) {
+#ifdef __CUDACC__
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return 1 / x;
+#endif
+}
+
+/* Asks for memory that will be read soon. The address need not be valid. */
+DEVICE void prefetch(uint64_t address) {
+#ifdef __CUDACC__
+    asm("prefetch.global.L1 [%0];" : : "l"(address));
+#endif
+}
+
 /* Some cards have no texture units. The host never launches such kernels on them. */
 template <class T> DEVICE T fetch(uint64_t texture, float x, float y) {
 #if __HIP_NO_IMAGE_SUPPORT

@@ -4,7 +4,7 @@
 #include "backend/ray.h"
 
 enum {
-    VXC_RAY_THREADS = 512,
+    VXC_RAY_THREADS = 256,
 
     /* To transpose an array, a block has this many threads across and along its runs. */
     VXC_TURN_WIDTH = 32,
@@ -17,7 +17,7 @@ enum {
     VXC_GATHER_LEVELS = 8,
     VXC_UPRIGHT_LANES = 32,
     VXC_GATHER_PLANES = 4,
-    VXC_UPRIGHT_ROWS = 2 /* of a thread that projects */
+    VXC_UPRIGHT_ROWS = 4 /* of a thread that projects */
 };
 
 typedef struct vxc_turn_volume_arguments {
@@ -36,6 +36,8 @@ typedef struct vxc_project_arguments {
      * pixel is multiplied by its ray's pace. */
     int margin;
     float *turned;
-    int reach; /* rows each way from the nearest, whose rays may touch a voxel */
-    int lead;  /* only rays that lead along this axis count */
+    int reach;     /* rows each way from the nearest, whose rays may touch a voxel */
+    int lead;      /* only rays that lead along this axis count */
+    float per_row; /* 1 / (rows + margin) */
+    int unused;
 } vxc_project_arguments;

@@ -33,14 +33,15 @@ DEVICE const float *element(uint64_t line, unsigned bits) {
 
 /* Narrows a range of planes to those where start + plane * step is above 0. */
 DEVICE void keep_positive(float start, float step, float &first, float &last) {
-    float root = -start / (fabsf(step) > 1e-20F ? step : copysignf(1e-20F, step));
-    first = signbit(step) ? first : fmaxf(first, root);
-    last = signbit(step) ? fminf(last, root) : last;
+    if (step < -1e-20F)
+        last = fminf(last, -start / step);
+    else
+        first = fmaxf(first, -start / fmaxf(step, 1e-20F));
 }
 
 /* A block's axes are rows, columns and views, as for `project`. A thread's rows are a warp apart.
  */
-KERNEL(project_upright, VXC_RAY_THREADS, vxc_project_arguments) {
+KERNEL(project_upright, 4 * VXC_RAY_THREADS, vxc_project_arguments) { /* four blocks at a time */
     constexpr int ROWS = VXC_UPRIGHT_ROWS;
     int top = blockIdx.z * VXC_UPRIGHT_LANES * ROWS, column = blockIdx.x * blockDim.y + threadIdx.y;
     int view = blockIdx.y * blockDim.z + threadIdx.z;
@@ -49,9 +50,8 @@ KERNEL(project_upright, VXC_RAY_THREADS, vxc_project_arguments) {
     const vxc_rays rays = a.rays[view];
     const vxc_line_3d line = vxc_ray_line(&rays, (float)column - rays.center[0], 0);
     bool lead = fabsf(line.along[1]) > fabsf(line.along[0]);
-    int stride = a.volume.strides[0], side = a.volume.strides[1];
-    if (lead)
-        stride = a.volume.strides[1], side = a.volume.strides[0];
+    int stride = lead ? a.volume.strides[1] : a.volume.strides[0];
+    int side = lead ? a.volume.strides[0] : a.volume.strides[1];
     float per_plane = 1 / (lead ? line.along[1] : line.along[0]);
     float before = -(lead ? line.at[1] : line.at[0]) * per_plane; /* along the ray, to plane 0 */
     float slope = lead ? line.along[0] : line.along[1];
@@ -64,10 +64,13 @@ KERNEL(project_upright, VXC_RAY_THREADS, vxc_project_arguments) {
                             line.along[2] * per_plane * scale};
     const float rise[] = {fmaf(rays.spread, before, 1) * rays.up[2] * scale,
                           rays.spread * per_plane * rays.up[2] * scale};
-    float above[ROWS], sums[ROWS] = {};
+    float above[ROWS], paces[ROWS], sums[ROWS] = {};
 #pragma unroll
-    for (int k = 0; k < ROWS; k++)
+    for (int k = 0; k < ROWS; k++) {
         above[k] = rays.center[1] - (float)(top + (int)threadIdx.x + k * VXC_UPRIGHT_LANES);
+        paces[k] = vxc_ray_pace(vxc_ray_line(&rays, (float)column - rays.center[0], above[k]).along,
+                                a.volume.voxel);
+    }
 
     /* All threads of a warp take the same planes, so that their loads stay together. */
     float first = 0, last = (float)((lead ? a.volume.size[1] : a.volume.size[0]) - 1);
@@ -79,11 +82,18 @@ KERNEL(project_upright, VXC_RAY_THREADS, vxc_project_arguments) {
                   first, last);
     keep_positive(1 - fmaf(middle - half, rise[0], height[0]),
                   -fmaf(middle - half, rise[1], height[1]), first, last);
-    for (float plane = ceilf(first); plane <= last; plane += 1) {
-        float place = fmaf(plane, step, start), whole = floorf(place), far = place - whole;
-        const float *voxels =
-            a.volume.voxels + ((ptrdiff_t)(int)plane * stride + (ptrdiff_t)(int)whole * side);
-        const uint64_t lines[] = {biased(voxels), biased(voxels + side)};
+    float plane = first <= last ? ceilf(first) : 0;
+    int planes = first <= last ? (int)last - (int)plane + 1 : 0;
+    uint64_t voxels = biased(a.volume.voxels + (ptrdiff_t)(int)plane * stride) -
+                      (uint64_t)side * sizeof(float) * __float_as_uint(ROUNDER);
+    const unsigned side_bytes = side * sizeof(float);
+#pragma unroll 2
+    for (; planes > 0; planes--, plane += 1, voxels += (uint64_t)stride * sizeof(float)) {
+        float place = fmaf(plane, step, start), rounded = place - 0.5F + ROUNDER,
+              far = place - (rounded - ROUNDER);
+        uint64_t lines[2];
+        lines[0] = voxels + (uint64_t)__float_as_uint(rounded) * side_bytes;
+        lines[1] = lines[0] + side_bytes;
         float base = fmaf(plane, height[1], height[0]), each = fmaf(plane, rise[1], rise[0]);
 #pragma unroll
         for (int k = 0; k < ROWS; k++) {
@@ -99,8 +109,7 @@ KERNEL(project_upright, VXC_RAY_THREADS, vxc_project_arguments) {
     for (int k = 0; k < ROWS; k++) {
         int row = top + (int)threadIdx.x + k * VXC_UPRIGHT_LANES;
         if (row < a.rows)
-            a.integrals[((size_t)view * a.rows + row) * a.columns + column] =
-                sums[k] * vxc_ray_pace(vxc_pixel_line(&rays, row, column).along, a.volume.voxel);
+            a.integrals[((size_t)view * a.rows + row) * a.columns + column] = sums[k] * paces[k];
     }
 }
 
@@ -141,30 +150,41 @@ DEVICE vxc_rays seen_from(vxc_rays rays, int lead, float plane) {
 DEVICE float column_at(const vxc_rays &rays, float across) {
     float p = -rays.origin[0], q = across - rays.origin[1];
     float dp = fmaf(rays.spread, p, rays.forward[0]), dq = fmaf(rays.spread, q, rays.forward[1]);
-    return rays.center[0] + __fdividef(q * rays.forward[0] - p * rays.forward[1],
-                                       rays.right[1] * dp - rays.right[0] * dq);
+    return rays.center[0] + (q * rays.forward[0] - p * rays.forward[1]) *
+                                reciprocal(rays.right[1] * dp - rays.right[0] * dq);
 }
 
+constexpr int ACROSS = VXC_GATHER_ACROSS, LEVELS = VXC_GATHER_LEVELS;
+
+/* Three blocks at a time, which leaves a thread the registers to start all of its loads at once. */
+constexpr int GATHER_BOUND = 3 * VXC_UPRIGHT_LANES * VXC_GATHER_PLANES;
+
 /* Where a column's rays cross that plane. */
+constexpr float ELSEWHERE = -1e30F;
 struct crossing {
-    float across;       /* -infinity if they lead along the other axis */
+    float across;       /* ELSEWHERE if they lead along the other axis */
     float height, rise; /* of the central row's ray, and to the next row's */
 };
 
 DEVICE crossing cross(const vxc_rays &rays, int lead, float column) {
     vxc_line_3d line = vxc_ray_line(&rays, column - rays.center[0], 0);
-    float t = __fdividef(-line.at[0], line.along[0]);
+    float t = -line.at[0] * reciprocal(line.along[0]);
     float lag = fabsf(line.along[0]) - fabsf(line.along[1]);
-    return {lag > 0 || (lag == 0 && !lead) ? fmaf(t, line.along[1], line.at[1]) : -INFINITY,
+    return {lag > 0 || (lag == 0 && !lead) ? fmaf(t, line.along[1], line.at[1]) : ELSEWHERE,
             fmaf(t, line.along[2], line.at[2]), fmaf(rays.spread, t, 1) * rays.up[2]};
 }
 
+/* From the nearest row that reaches no pixel, to the next. */
+DEVICE ruler rows_of(const vxc_project_arguments &a) {
+    return {(float)(-a.reach - 1), (float)(a.rows + a.margin)};
+}
+
 /* Resamples a column's pixels to a thread's slices, which are a warp apart. */
-template <bool NEAR, int LEVELS>
+template <bool NEAR>
 DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float center, crossing at,
                      float z, float (&values)[LEVELS]) {
-    const ruler rows = {(float)(-a.reach - 1), (float)(a.rows + 2 * a.reach + 1)};
-    float scale = __fdividef(1, rows.length), per_slice = __fdividef(-scale, at.rise);
+    const ruler rows = rows_of(a);
+    float scale = a.per_row, per_slice = -scale * reciprocal(at.rise);
     float share = fmaf(z - at.height, per_slice, (center - rows.first) * scale),
           spacing = fabsf(at.rise);
     int reach = NEAR ? 1 : a.reach;
@@ -186,9 +206,11 @@ DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float cent
 
 /* Walks through the columns whose rays pass within a voxel of the thread's own, from its left. Each
  * is shared between the two lines of voxels beside it. */
-template <bool NEAR, int ACROSS, int LEVELS>
+template <bool NEAR>
 DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, int left, int width,
                         float z, float (&sums)[ACROSS][LEVELS]) {
+    if (!(a.rays[view].leads >> a.lead & 1))
+        return;
     const vxc_rays rays = seen_from(a.rays[view], a.lead, plane);
     float from = column_at(rays, (float)(left - 1)), to = column_at(rays, (float)(left + width));
     float low = fmaxf(ceilf(fminf(from, to)), 0);
@@ -197,15 +219,22 @@ DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, i
         return;
     float step = from < to ? 1 : -1, column = from < to ? low : high, end = from < to ? high : low;
     crossing at = cross(rays, a.lead, column);
-    if (at.across == -INFINITY && cross(rays, a.lead, end).across == -INFINITY)
+    if (at.across == ELSEWHERE && cross(rays, a.lead, end).across == ELSEWHERE)
         return; /* the source is too far for those between to lead otherwise */
     uint64_t pixels = biased(turned_column(a, view, (int)column));
     int64_t stride = (int64_t)step * (a.rows + 2 * a.margin) * (int64_t)sizeof(float);
+    /* The warp asks for its stretch of every column now, and not one miss after another. */
+    float past, slice = z + (float)(threadIdx.x * (LEVELS - 1));
+    float row = rays.center[1] - (slice - at.height) * reciprocal(at.rise);
+    uint64_t ahead =
+        (uint64_t)element(pixels, nearest(rows_of(a), (row - rows_of(a).first) * a.per_row, past));
+    for (int more = (int)(high - low); more > 0; more--)
+        prefetch(ahead += stride);
 #pragma unroll
     for (int i = -1; i < ACROSS; i++)
         for (; at.across < (float)(left + i + 1); pixels += stride) {
             float far = at.across - (float)(left + i), values[LEVELS];
-            if (at.across != -INFINITY) {
+            if (at.across != ELSEWHERE) {
                 resample<NEAR>(a, pixels, rays.center[1], at, z, values);
 #pragma unroll
                 for (int k = 0; k < LEVELS; k++) {
@@ -222,7 +251,7 @@ DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, i
 }
 
 /* The grid covers the axis across the rays, the one along them, and z. */
-template <bool NEAR, int ACROSS, int LEVELS> DEVICE void gather(const vxc_project_arguments &a) {
+template <bool NEAR> DEVICE void gather(const vxc_project_arguments &a) {
     const int *size = a.volume.size;
     int left = blockIdx.x * ACROSS, plane = blockIdx.y * blockDim.y + threadIdx.y;
     int z = blockIdx.z * VXC_UPRIGHT_LANES * LEVELS + threadIdx.x;
@@ -241,10 +270,10 @@ template <bool NEAR, int ACROSS, int LEVELS> DEVICE void gather(const vxc_projec
                               z + k * VXC_UPRIGHT_LANES) += sums[i][k];
 }
 
-KERNEL(gather_near, 512, vxc_project_arguments) {
-    gather<true, VXC_GATHER_ACROSS, VXC_GATHER_LEVELS>(a);
+KERNEL(gather_near, GATHER_BOUND, vxc_project_arguments) {
+    gather<true>(a);
 }
 
-KERNEL(gather_far, 512, vxc_project_arguments) {
-    gather<false, VXC_GATHER_ACROSS, VXC_GATHER_LEVELS>(a);
+KERNEL(gather_far, GATHER_BOUND, vxc_project_arguments) {
+    gather<false>(a);
 }
