@@ -2,8 +2,11 @@
 
 VOXCONE names the program (build/voxcone), VOXCONE_BACKEND the back end (cpu), and
 VOXCONE_TEST_DATA the folder of measured scans, whose tests are skipped without it.
+VOXCONE_TEST_EVERY=N runs only every Nth case of each test, from the first.
 """
 
+import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,17 @@ pytest.register_assert_rewrite("measure", "program", "reference")
 
 from program import Program  # noqa: E402
 from samples import SMALL, counts, describe, views_of, write_series  # noqa: E402
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    every, seen = int(os.environ.get("VOXCONE_TEST_EVERY", 1)), Counter()
+    kept, dropped = [], []
+    for item in items:
+        test = item.nodeid.partition("[")[0]
+        (dropped if seen[test] % every else kept).append(item)
+        seen[test] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 @pytest.fixture
