@@ -106,7 +106,8 @@ static vxc_status run(cli_job *job) {
 }
 
 static void define_command(void) {
-    static const char *const refuses[] = {"part", "watch", "expect-views", NULL};
+    static const char *const refuses[] = {"part",       "watch",         "expect-views",
+                                          "quiet-time", "watch-preview", NULL};
     command = reconstruct_command;
     command.summary = "Turn a scan into a volume, with a share for each MPI rank";
     command.details =

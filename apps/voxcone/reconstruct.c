@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arguments.h"
 #include "commands.h"
 #include "console.h"
 #include "json.h"
@@ -40,6 +41,10 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
 }
 
 static vxc_status watch(cli_job *job, const char *output) {
+    if (!command_takes(job->command, &(vxc_option){.name = "watch", .uses = VXC_FOR_RECONSTRUCT}))
+        return job_fail(job, VXC_ERROR_INPUT,
+                        "an INI file asks for `watch`, which ranks cannot share; remove it there, "
+                        "or use voxcone");
     console_line(stderr, "Watching %s for %s views", job_text(job, "projections"),
                  job_text(job, "expect-views"));
     TRY(vxc_watch(job->input, output, job->options, &job->run, job->report));

@@ -143,3 +143,9 @@ def test_earlier_work_is_dropped_only_by_a_job_that_can_run(voxcone: Program, sc
 def test_a_usage_error_is_said_once(voxcone: Program, scan: Path) -> None:
     outcome = job(voxcone, 3, scan, part="1/2").failed("--part", "voxcone-mpi")
     assert outcome.stderr.count("error:") == 1
+
+
+def test_watch_is_refused_from_an_ini_file_too(voxcone: Program, scan: Path) -> None:
+    scan.write_text(scan.read_text() + "watch = yes\nexpect-views = 24\n")
+    assert job(voxcone, 2, scan).failed("`watch`", "use voxcone").stderr.count("error:") == 1
+    assert not list(voxcone.folder.glob("*out.npy*"))
