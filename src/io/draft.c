@@ -125,8 +125,13 @@ static vxc_status begin(vxc_draft *draft, struct stat *existing, const vxc_outpu
     VXC_TRY(vxc_output_path(draft->path, output->path, report));
     if (stat(draft->path, existing) == 0)
         return keep_clear_of_inputs(output, existing, report);
+    if (errno != ENOENT)
+        return vxc_cannot_write(draft->path, report);
+    if (lstat(draft->path, existing) == 0 && S_ISLNK(existing->st_mode))
+        return vxc_refuse(report, "%s is a link that leads nowhere; remove it, or name its target",
+                          draft->path);
     existing->st_mode = 0;
-    return errno == ENOENT ? VXC_OK : vxc_cannot_write(draft->path, report);
+    return VXC_OK;
 }
 
 vxc_status vxc_draft_file(vxc_draft *draft, const vxc_output *output, uint64_t bytes,

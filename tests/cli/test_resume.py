@@ -198,3 +198,11 @@ def test_a_second_run_is_turned_away(voxcone: Program, scan: Path) -> None:
 def test_strict_keeps_no_slab_that_it_objects_to(voxcone: Program, scan: Path) -> None:
     options = {"output_type": "uint8", "output_range": "1,2", "strict": True, "slab_slices": 4}
     voxcone.refuses(scan, "clipped", codes=(1,), **options)
+
+
+@pytest.mark.parametrize("output", ["out.npy", "out.zarr", "out/"])
+def test_a_broken_link_is_refused_at_once(voxcone: Program, scan: Path, output: str) -> None:
+    link = voxcone.folder / output
+    link.symlink_to("unmounted/volume")
+    voxcone.run("reconstruct", scan, "-o", output).failed("a link that leads nowhere")
+    assert link.is_symlink() and not list(voxcone.folder.glob(".out*"))
