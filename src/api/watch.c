@@ -1,12 +1,15 @@
 /* Polling a folder, since network file systems send no events. */
 #include "api/watch.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "api/pictures.h"
 #include "base/system.h"
 #include "io/discover.h"
 #include "io/files.h"
+#include "io/listing.h"
+#include "io/names.h"
 
 /* A chore is done again after its least pause, in seconds, or that many times what it took. */
 typedef struct {
@@ -45,9 +48,70 @@ static vxc_status find_options(vxc_watcher *self) {
     if (digest != self->reference_digest) {
         vxc_watcher_restart(self);
         self->references_changed = vxc_now();
+        self->compared = 0;
     }
     self->reference_digest = digest;
     return VXC_OK;
+}
+
+/* Beside a lone view, the picture could pass for the start of another series. */
+static vxc_status drop_picture(vxc_watcher *self, vxc_inputs *listed) {
+    const vxc_inputs picture = {.paths = (char *[]){self->picture}, .count = 1};
+    for (size_t i = 0; i < listed->count; i++)
+        if (strcmp(vxc_base_name(listed->paths[i]), vxc_base_name(self->picture)) == 0)
+            return vxc_drop_taken(listed, &picture, self->report);
+    return VXC_OK;
+}
+
+/* Whether a file of that name would join the views so far, or leave in doubt which they are. */
+static vxc_status joins_views(bool *joins, const vxc_watcher *self, const char *path) {
+    char listed[VXC_PATH_SIZE];
+    vxc_inputs files = {0};
+    vxc_status status = VXC_OK;
+    for (size_t i = 0; status == VXC_OK && i < self->arrivals.count; i++)
+        status = vxc_inputs_add(&files, self->arrivals.files[i].path, self->report);
+    if (status == VXC_OK &&
+        vxc_would_list(listed, self->found->options->at[OPT_PROJECTIONS].path, &files, path) &&
+        (status = vxc_inputs_add(&files, listed, self->report)) == VXC_OK) {
+        size_t count = 0;
+        *joins = vxc_choose_growing_series(&files, &count, &(int){0}, NULL) == VXC_OK
+                     ? count > self->arrivals.count
+                     : self->arrivals.count > 1;
+    }
+    vxc_inputs_free(&files);
+    return status;
+}
+
+/* The ordinary check will not do for the views, whose series still has gaps. */
+static vxc_status keep_apart(const vxc_watcher *self, const char *path) {
+    static const vxc_option_id ids[] = {OPT_PROJECTIONS, OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK};
+    const vxc_image_request request = {VXC_IMAGES_ALL, .raw = self->raw};
+    vxc_named named = vxc_named_as(vxc_base_name(path));
+    for (int i = 0; i < VXC_COUNT(ids); i++) {
+        const char *images = self->found->options->at[ids[i]].path;
+        bool taken = false;
+        if (!images)
+            continue;
+        if (i || (vxc_is_folder(images) && (named == VXC_NAMED_FLAT || named == VXC_NAMED_DARK)))
+            vxc_images_disturbed(&taken, images, &request, path, NULL); /* it may be yet to come */
+        else
+            VXC_TRY(joins_views(&taken, self, path));
+        if (taken)
+            return vxc_refuse(self->report,
+                              "%s would be taken for an image of the scan, since %s is %s; choose "
+                              "another name or folder",
+                              path, vxc_name(ids[i]), images);
+    }
+    return VXC_OK;
+}
+
+/* Two views show the form of the series' names. */
+static vxc_status check_outputs(vxc_watcher *self) {
+    if (self->compared >= VXC_MIN(self->arrivals.count, 2))
+        return VXC_OK;
+    self->compared = self->arrivals.count;
+    VXC_TRY(keep_apart(self, self->output));
+    return keep_apart(self, self->picture);
 }
 
 /* A folder that cannot be listed may be yet to come, or out of reach for a while. */
@@ -58,7 +122,8 @@ static vxc_status find_views(vxc_watcher *self) {
     vxc_report_begin(self->trial);
     if (vxc_images_list(&listed, self->found->options->at[OPT_PROJECTIONS].path, &self->raw,
                         self->trial) == VXC_OK) {
-        if (self->references.count)
+        status = drop_picture(self, &listed);
+        if (status == VXC_OK && self->references.count)
             status = vxc_drop_taken(&listed, &self->references, self->report);
         if (status == VXC_OK)
             status = vxc_arrivals_update(&self->arrivals, &listed, &spoiled, self->report);
@@ -81,10 +146,10 @@ static bool is_whole(const vxc_watcher *self) {
 }
 
 /* A picture that has its default name is replaced without `force`. */
-static vxc_status name_picture(char path[VXC_PATH_SIZE], const vxc_watcher *self) {
+static vxc_status name_picture(vxc_watcher *self) {
     const vxc_options *options = self->found->options;
     const char *named = options->at[OPT_WATCH_PREVIEW].path;
-    char output[VXC_PATH_SIZE];
+    char output[VXC_PATH_SIZE], *path = self->picture;
     VXC_TRY(vxc_output_path(output, self->output, self->report));
     vxc_format(path, VXC_PATH_SIZE, named ? "%s" : "%s.preview.png", named ? named : output);
     const vxc_output picture = {path, !named || vxc_integer(options, OPT_FORCE),
@@ -94,10 +159,10 @@ static vxc_status name_picture(char path[VXC_PATH_SIZE], const vxc_watcher *self
 }
 
 /* The scan matters more than its picture. */
-static vxc_status draw(vxc_watcher *self, const char *path) {
+static vxc_status draw(vxc_watcher *self) {
     double start = vxc_now();
     vxc_report_begin(self->trial);
-    vxc_status status = vxc_live_draw(self->live, path, NULL, self->trial);
+    vxc_status status = vxc_live_draw(self->live, self->picture, NULL, self->trial);
     vxc_report_time(self->report, "preview", vxc_now() - start);
     if (status == VXC_ERROR_DEVICE)
         return vxc_fail(self->report, status, "%s", vxc_report_error(self->trial));
@@ -125,7 +190,7 @@ static bool wants_picture(const vxc_watcher *self, int drawn) {
            vxc_now() - live->pushed > 1;
 }
 
-static vxc_status gather(vxc_watcher *self, const char *picture) {
+static vxc_status gather(vxc_watcher *self) {
     chore options = {1, 50}, views = {0.005, 4}, drawing = {1, 20};
     double active = vxc_now();
     uint64_t digest = 0;
@@ -139,6 +204,7 @@ static vxc_status gather(vxc_watcher *self, const char *picture) {
         }
         double looked = vxc_now();
         VXC_TRY(find_views(self));
+        VXC_TRY(check_outputs(self));
         put_off(&views, self->live ? looked : start);
         if (was_whole && is_whole(self))
             return VXC_OK;
@@ -152,13 +218,13 @@ static vxc_status gather(vxc_watcher *self, const char *picture) {
             continue;
         if (!more && looked - active > vxc_number(self->found->options, OPT_QUIET_TIME)) {
             if (self->live && self->live->count)
-                VXC_TRY(draw(self, picture));
+                VXC_TRY(draw(self));
             return vxc_watcher_give_up(self);
         }
         if (vxc_now() >= drawing.due && wants_picture(self, drawn)) {
             VXC_TRY(vxc_stream_settle(self->live->stream, &start, self->run, self->report));
             start = vxc_now();
-            VXC_TRY(draw(self, picture));
+            VXC_TRY(draw(self));
             drawn = self->live->count;
             put_off(&drawing, start);
         }
@@ -188,16 +254,15 @@ static vxc_status watch(vxc_watcher *self, const vxc_options *given) {
     VXC_TRY(vxc_options_set(self->options, vxc_name(OPT_WATCH), "yes", report));
     VXC_TRY(vxc_scan_open(&self->found, self->input, self->options, report));
     self->arrivals.expected = vxc_integer(self->found->options, OPT_EXPECT_VIEWS);
-    char picture[VXC_PATH_SIZE];
     VXC_TRY(vxc_live_check_output(self->found, self->output, report));
-    VXC_TRY(name_picture(picture, self));
+    VXC_TRY(name_picture(self));
 
-    vxc_status status = gather(self, picture);
+    vxc_status status = gather(self);
     vxc_report_number(report, "restarts", self->restarts, "counted");
     VXC_TRY(status);
     VXC_TRY(check_names(self));
     VXC_TRY(vxc_stream_settle(self->live->stream, &(double){0}, self->run, report));
-    VXC_TRY(draw(self, picture));
+    VXC_TRY(draw(self));
     return vxc_live_write(self->live, self->output, self->run, report);
 }
 

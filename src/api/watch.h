@@ -11,6 +11,8 @@ typedef struct vxc_watcher {
     const vxc_run *run;
     vxc_report *report;
     vxc_report *trial; /* for failures that time may mend */
+    char picture[VXC_PATH_SIZE];
+    size_t compared; /* the views that the picture's and the output's names were held against */
 
     vxc_scan *found; /* the options, as the folder last gave them; it has no views */
     vxc_raw_layout raw;

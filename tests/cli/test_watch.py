@@ -231,3 +231,25 @@ def test_a_series_that_cannot_be_the_scan_is_refused(voxcone, empty):
 
 def test_info_does_not_wait(voxcone, empty):
     assert voxcone.run("info", empty, **WATCH).succeeded().report["expect-views"] == COUNT
+
+
+@pytest.mark.parametrize(
+    ("output", "picture"),
+    [("live/run7_0099.tif", None), ("live/flat.tif", None), ("out.npy", "live/dark.png")],
+)
+def test_an_output_that_would_pass_for_an_image_is_refused(voxcone, empty, output, picture):
+    with watching(voxcone, empty, output=output, watch_preview=picture) as watcher:
+        put(empty, [3])
+        watcher.outcome().failed(f"{picture or output} would be taken for an image of the scan")
+    assert sorted(path.name for path in empty.parent.iterdir()) == ["run7_0003.tif", "scan.ini"]
+
+
+def test_the_picture_may_lie_among_the_views(voxcone, empty, expected):
+    with watching(voxcone, empty, watch_preview="live/a1.png") as watcher:
+        watcher.picture = empty.parent / "a1.png"
+        put(empty, [0])
+        kept = watcher.await_picture()
+        watcher.picture.write_bytes(kept)
+        time.sleep(0.2)  # for a look at the folder with one view and the picture
+        put(empty, range(1, COUNT))
+        assert watcher.gives(expected).report["restarts"] == 0
