@@ -5,15 +5,10 @@
 #include "text.h"
 
 static void show_value(const cli_job *job, const vxc_value *value) {
-    /* The library's text has every digit, which is more than a reader wants. */
-    char numbers[128] = "";
-    for (int i = 0; value->kind == VXC_VALUE_NUMBERS && i < value->count; i++) {
-        size_t used = strlen(numbers);
-        snprintf(numbers + used, sizeof numbers - used, "%s%.8g", i ? "," : "", value->numbers[i]);
-    }
-    if (numbers[0] && strstr(value->name, "memory"))
-        strcpy(numbers, format_bytes(value->numbers[0]).text);
-    const char *text = numbers[0] ? numbers : value->text;
+    short_text numbers = format_value(value);
+    if (numbers.text[0] && strstr(value->name, "memory"))
+        numbers = format_bytes(value->numbers[0]);
+    const char *text = numbers.text[0] ? numbers.text : value->text;
     job_say(job, strlen(text) > 32 ? "  %-16s %s  (%s)" : "  %-16s %-32s %s", value->name, text,
             value->origin);
 }

@@ -61,7 +61,7 @@ static short_text time_left(double elapsed, double fraction) {
 static void draw_bar(stage_state *stage, double time, double fraction) {
     if (time - stage->shown < 0.1 && fraction < 1)
         return;
-    char bar[BAR_CELLS + 1] = "", line[128];
+    char bar[BAR_CELLS + 1] = "", line[256];
     memset(bar, '-', BAR_CELLS);
     memset(bar, '#', (size_t)(fraction * BAR_CELLS));
     snprintf(line, sizeof line, "%s [%s] %3d%%%s", stage->name, bar, (int)(100 * fraction),

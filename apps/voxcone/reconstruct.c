@@ -109,7 +109,8 @@ static vxc_status run(cli_job *job) {
         job_show_times(job);
         return VXC_OK;
     }
-    console_line(stderr, "Wrote %s, with voxels of %s %s", output, job_text(job, "voxel-size"),
+    console_line(stderr, "Wrote %s, with voxels of %s %s", output,
+                 format_value(vxc_report_find(job->report, "voxel-size")).text,
                  job_text(job, "length-unit"));
     if (vxc_report_find(job->report, "output-range"))
         console_line(stderr, "Its %s spans the output-range %s", job_text(job, "output-type"),

@@ -1,6 +1,7 @@
 #include "text.h"
 
 #include <stdio.h>
+#include <string.h>
 
 short_text format_bytes(double bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
@@ -22,6 +23,16 @@ short_text format_duration(double seconds) {
         snprintf(result.text, sizeof result.text, "%d min %02d s", whole / 60, whole % 60);
     else
         snprintf(result.text, sizeof result.text, "%d h %02d min", whole / 3600, whole / 60 % 60);
+    return result;
+}
+
+short_text format_value(const vxc_value *value) {
+    short_text result = {""};
+    for (int i = 0; value && value->kind == VXC_VALUE_NUMBERS && i < value->count; i++) {
+        size_t used = strlen(result.text);
+        snprintf(result.text + used, sizeof result.text - used, "%s%.8g", i ? "," : "",
+                 value->numbers[i]);
+    }
     return result;
 }
 

@@ -38,11 +38,13 @@ static vxc_status digest_files(vxc_report *identity, const vxc_scan *scan, vxc_r
             continue;
         if (stat(path, &about) != 0)
             return vxc_cannot_read(path, report);
-        const int64_t facts[] = {about.st_size,
-                                 about.st_mtim.tv_sec * 1000000000 + about.st_mtim.tv_nsec};
-        hash = vxc_hash(vxc_hash(hash, name, strlen(name)), facts, sizeof facts);
-        newest = facts[1] >= latest ? name : newest;
-        latest = VXC_MAX(latest, facts[1]);
+        int64_t changed = about.st_mtim.tv_sec * 1000000000 + about.st_mtim.tv_nsec;
+        char facts[320];
+        vxc_format(facts, sizeof facts, "%s/%" PRId64 "/%" PRId64, name, (int64_t)about.st_size,
+                   changed);
+        hash = vxc_hash(hash, facts, strlen(facts));
+        newest = changed >= latest ? name : newest;
+        latest = VXC_MAX(latest, changed);
         count++;
     }
     char text[400];

@@ -5,8 +5,7 @@
 
 #include "kernels/projection.cuh"
 
-/* Adding this leaves the nearest whole number in a float's low bits, far quicker than converting.
- */
+/* Adding this leaves the nearest whole number in a float's low bits, quicker than converting. */
 #define ROUNDER 12582912.F
 
 /* Places along a line are worked out as shares of its length, which are clamped for free. */
@@ -39,8 +38,7 @@ DEVICE void keep_positive(float start, float step, float &first, float &last) {
         first = fmaxf(first, -start / fmaxf(step, 1e-20F));
 }
 
-/* A block's axes are rows, columns and views, as for `project`. A thread's rows are a warp apart.
- */
+/* Blocks are as for `project`, and a thread's rows are a warp apart. */
 KERNEL(project_upright, 4 * VXC_RAY_THREADS, vxc_project_arguments) { /* four blocks at a time */
     constexpr int ROWS = VXC_UPRIGHT_ROWS;
     int top = blockIdx.z * VXC_UPRIGHT_LANES * ROWS, column = blockIdx.x * blockDim.y + threadIdx.y;
@@ -74,8 +72,8 @@ KERNEL(project_upright, 4 * VXC_RAY_THREADS, vxc_project_arguments) { /* four bl
 
     /* All threads of a warp take the same planes, so that their loads stay together. */
     float first = 0, last = (float)((lead ? a.volume.size[1] : a.volume.size[0]) - 1);
-    float middle = rays.center[1] - (float)(top + VXC_UPRIGHT_LANES * ROWS / 2);
-    float half = copysignf(VXC_UPRIGHT_LANES * ROWS / 2, rays.up[2]);
+    float middle = rays.center[1] - ((float)top + 0.5F * VXC_UPRIGHT_LANES * ROWS);
+    float half = copysignf(0.5F * VXC_UPRIGHT_LANES * ROWS, rays.up[2]);
     keep_positive(start + 1, step, first, last);
     keep_positive((float)(lead ? a.volume.size[0] : a.volume.size[1]) - start, -step, first, last);
     keep_positive(fmaf(middle + half, rise[0], height[0]), fmaf(middle + half, rise[1], height[1]),

@@ -18,8 +18,8 @@ static vxc_status open_slab(vxc_engine **engine, vxc_design *design, const vxc_p
  * does not fit. */
 static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickness, bool thorough,
                           vxc_report *report) {
-    self->count = vxc_cut_slabs(self->slabs, work->wanted, work->design->job.grid.size[VXC_Z], self->fold,
-                          thickness);
+    self->count = vxc_cut_slabs(self->slabs, work->wanted, work->design->job.grid.size[VXC_Z],
+                                self->fold, thickness);
     self->need = (vxc_need){0};
     self->rows = self->batches = self->thickest = 0;
     self->fits = true;
@@ -96,10 +96,11 @@ vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_rep
     vxc_engine *engine = NULL;
     vxc_status status =
         work->backend->open(work->backend, &engine, work->design, &work->tuning, report);
-    const vxc_engine whole = engine ? *engine : (vxc_engine){0};
+    if (status == VXC_OK)
+        self->engine = *engine;
     vxc_engine_destroy(engine);
     VXC_TRY(status);
-    self->engine = whole;
+    const vxc_engine whole = self->engine;
     self->fold = whole.fold;
 
     /* Two slabs each let a quick worker take over from a slow one. */
