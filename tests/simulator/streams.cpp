@@ -1,4 +1,5 @@
-/* Streams, events and capture. There is no default stream. */
+/* Streams, events and capture. The default stream orders only its own work, as it does beside
+ * streams that are non-blocking. */
 #include <algorithm>
 #include <thread>
 
@@ -48,14 +49,20 @@ bool sim::spoil_captures() {
     return any;
 }
 
+static CUresult find_stream(Stream *&stream, CUstream handle) {
+    static Stream legacy;
+    stream = &legacy;
+    return !handle || handle == CU_STREAM_LEGACY ? CUDA_SUCCESS : streams.find(stream, handle);
+}
+
 static CUresult find_usable(Stream *&stream, CUstream handle) {
-    SIM_TRY(streams.find(stream, handle));
+    SIM_TRY(find_stream(stream, handle));
     return stream->capture && stream->capture->spoilt ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
                                                       : CUDA_SUCCESS;
 }
 
 static CUresult find_uncaptured(Stream *&stream, CUstream handle) {
-    SIM_TRY(streams.find(stream, handle));
+    SIM_TRY(find_stream(stream, handle));
     if (!stream->capture)
         return CUDA_SUCCESS;
     stream->capture->spoilt = true;
@@ -218,7 +225,7 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
     *graph = nullptr;
     return call(__func__, FREES, [&] {
         Stream *stream = nullptr;
-        SIM_TRY(streams.find(stream, handle));
+        SIM_TRY(find_stream(stream, handle));
         Capture *capture = stream->capture;
         if (!capture || capture->origin != stream || capture->thread != std::this_thread::get_id())
             return misuse("this thread began no capture on this stream");
