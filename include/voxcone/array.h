@@ -17,7 +17,7 @@ typedef enum vxc_type {
     VXC_COMPLEX128 = 10
 } vxc_type;
 
-/* Where an array's data lie. Only the array operations take arrays on a device. */
+/* Where an array's data lie. A function takes arrays on a device only if its header says so. */
 typedef enum vxc_memory { VXC_MEMORY_HOST = 0, VXC_MEMORY_CUDA = 1, VXC_MEMORY_HIP = 2 } vxc_memory;
 
 #define VXC_MAX_RANK 8

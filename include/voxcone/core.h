@@ -41,9 +41,11 @@ typedef struct vxc_run {
     vxc_progress progress;
     void *user;
 
-    /* For the array operations. A stream is a CUstream, cudaStream_t or hipStream_t, and NULL is
+    /* For arrays on a device. A stream is a CUstream, cudaStream_t or hipStream_t, and NULL is
      * none: CUDA's default streams have the handles cudaStreamLegacy and cudaStreamPerThread. */
     void *stream;
+
+    /* For the array operations. */
     void *workspace; /* aligned to 256 bytes, or on the host as by malloc */
     size_t workspace_bytes;
 } vxc_run;

@@ -16,7 +16,13 @@ typedef struct vxc_plan vxc_plan;
 VXC_API vxc_status vxc_scan_open(vxc_scan **scan, const char *input, const vxc_options *options,
                                  vxc_report *report);
 
-/* The same for views in memory, [view][row][column], whose data must outlive the scan. */
+/* The same for views in memory, [view][row][column], whose data must outlive the scan. Views
+ * on a device choose `backend` and `devices`, and other values of those are refused.
+ *
+ * Views, flats, darks and volumes may each be on the host or on a device. A call that uses one on a
+ * device first waits for the work on `run->stream`, or on the default stream without one, and is
+ * over when it returns. So it blocks the host, and cannot be captured into a graph. Pixels come to
+ * the host only for what is measured there: the survey, corrections and `report`. */
 VXC_API vxc_status vxc_scan_wrap(vxc_scan **scan, const vxc_array *views,
                                  const vxc_options *options, vxc_report *report);
 
@@ -78,9 +84,18 @@ VXC_API void vxc_plan_destroy(vxc_plan *plan);
 /* Reconstructs into `volume`, a contiguous array of `output-type`, with the values that a file
  * would hold: by default float32, in 1/mm. `views` is NULL for the scan's own, or another scan's of
  * the same shape and type. After a failure the volume's contents mean nothing. One plan gives the
- * same bits for the same views every time. */
+ * same bits for the same views every time. Arrays on a device must be on the plan's, where a volume
+ * must be float32; `gpu-memory` does not count them. */
 VXC_API vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
                                     const vxc_run *run, vxc_report *report);
+
+/* Fills `views` with the transpose of the plan's linear map, applied to `volume`: the gradient of
+ * a reconstruction. Both are contiguous float32, shaped as for vxc_plan_execute, and must not
+ * overlap. The plan must be of FDK with `input-kind attenuation` and `precision exact`, and without
+ * corrections, `value-map` or `output-type`. On a GPU the last bits vary from call to call. */
+VXC_API vxc_status vxc_plan_transpose(vxc_plan *plan, const vxc_array *volume,
+                                      const vxc_array *views, const vxc_run *run,
+                                      vxc_report *report);
 
 /* Reconstructs the scan into a file or folder, which appears only when it is whole. Finished slabs
  * outlast a failure, for `resume`. With `part`, the report's `missing-slices` is 0 once the output

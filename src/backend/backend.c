@@ -40,3 +40,40 @@ vxc_batch vxc_batch_of(const vxc_engine *engine, int round, int index, int lane)
     int left = vxc_round_slots(&engine->schedule, round).count - first;
     return (vxc_batch){round, {first, VXC_CLAMP(left, 0, size)}, lane};
 }
+
+vxc_spread vxc_spread_of(const vxc_transposing *job) {
+    const vxc_design *design = job->design;
+    const vxc_grid *grid = &design->job.grid;
+    const vxc_detector *stored = &design->job.geometry.detector;
+    const double *center = design->filtered.detector.center;
+    vxc_preparation preparation = vxc_preparation_of(design, &(vxc_levels){0});
+    vxc_spread spread = {.map = {job->map.origin, job->map.row_step, job->map.column_step},
+                         .size = {grid->size[VXC_X], grid->size[VXC_Y]},
+                         .principal = {(float)center[VXC_COLUMN], (float)center[VXC_ROW]},
+                         .first_row = design->filtered_rows.first,
+                         .rows = design->filtered_rows.count,
+                         .length = design->length,
+                         .before = design->rectifier.before,
+                         .width = design->rectifier.width,
+                         .columns = preparation.columns,
+                         .bin = preparation.bin,
+                         .stored = {stored->columns, stored->rows},
+                         .short_scan = preparation.short_scan,
+                         .offset = preparation.offset,
+                         .excess = preparation.excess};
+    for (int axis = 0; axis < 3; axis++)
+        spread.origin[axis] = (float)(grid->center[axis] / grid->voxel[axis] + grid->first[axis]);
+    return spread;
+}
+
+vxc_spread_view vxc_spread_view_of(const vxc_design *design, int view) {
+    vxc_projection projection = vxc_design_projection(design, view);
+    vxc_spread_view result = {.weights = vxc_design_weights(design, view)};
+    for (int i = 0; i < 4; i++) {
+        double scale = i < 3 ? design->job.grid.voxel[i] : 1;
+        result.u[i] = (float)(projection.u[i] * scale);
+        result.v[i] = (float)(projection.v[i] * scale);
+        result.w[i] = (float)(projection.w[i] * scale);
+    }
+    return result;
+}

@@ -4,8 +4,11 @@
 #include <voxcone/devices.h>
 
 #include "backend/pixel.h"
+#include "backend/spread.h"
 #include "backend/tracer.h"
 #include "base/pool.h"
+#include "base/sink.h"
+#include "base/source.h"
 #include "plan/schedule.h"
 #include "plan/slabs.h"
 
@@ -111,12 +114,29 @@ struct vxc_engine {
     char *banks[VXC_BANKS];
     _Atomic int64_t bad_pixels;
     vxc_range seen_rows; /* measured rows whose bad pixels another slab counts */
+
+    /* For one run on a GPU. Views that have data here take the place of the banks. A volume that
+     * has is filled by `download`, which with `skips_host` gives no pieces. */
+    vxc_stack resident_views;
+    vxc_device_volume resident_volume;
+    bool skips_host;
 };
 
 typedef struct vxc_device_entry {
     vxc_device_info info;
     char name[128], architecture[32];
 } vxc_device_entry;
+
+/* The transpose of exact FDK on line integrals. The arrays are contiguous floats, each on the host
+ * or on the device. */
+typedef struct vxc_transposing {
+    const vxc_design *design;
+    const vxc_array *volume, *views;
+    vxc_pixel_map map; /* of a view as the design sees it, before binning */
+    vxc_pool *pool;
+    int device;
+    uint64_t device_bytes; /* to stay within */
+} vxc_transposing;
 
 typedef struct vxc_backend {
     const char *name;
@@ -142,9 +162,17 @@ typedef struct vxc_backend {
                        vxc_report *report);
 
     const char *note; /* as in vxc_backend_info, or NULL */
+
+    /* Is over when it returns. */
+    vxc_status (*transpose)(const struct vxc_backend *backend, const vxc_transposing *job,
+                            const vxc_run *run, vxc_report *report);
 } vxc_backend;
 
 void vxc_engine_destroy(vxc_engine *engine);
 
 /* Batch `index` of a round. */
 vxc_batch vxc_batch_of(const vxc_engine *engine, int round, int index, int lane);
+
+/* These leave the pointers unset. */
+vxc_spread vxc_spread_of(const vxc_transposing *job);
+vxc_spread_view vxc_spread_view_of(const vxc_design *design, int view);

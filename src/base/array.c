@@ -106,12 +106,22 @@ bool vxc_is_contiguous(const vxc_array *array) {
     return true;
 }
 
-vxc_status vxc_array_check(const vxc_array *array, const char *what, vxc_report *report) {
+vxc_status vxc_array_check_anywhere(const vxc_array *array, const char *what, vxc_report *report) {
     if (!array || !array->data)
         return vxc_refuse(report, "%s: the array has no data", what);
-    if (array->memory != VXC_MEMORY_HOST)
+    if ((unsigned)array->memory > VXC_MEMORY_HIP)
+        return vxc_refuse(report, "%s: %d is not a kind of memory", what, (int)array->memory);
+    VXC_TRY(vxc_array_check_shape(array, what, report));
+    size_t size = vxc_type_size(array->type);
+    if (array->memory != VXC_MEMORY_HOST && (uintptr_t)array->data & (size - 1))
+        return vxc_refuse(report, "%s: data on a device must be aligned to %zu bytes", what, size);
+    return VXC_OK;
+}
+
+vxc_status vxc_array_check(const vxc_array *array, const char *what, vxc_report *report) {
+    if (array && array->data && array->memory != VXC_MEMORY_HOST)
         return vxc_refuse(report, "%s: the array must be in host memory", what);
-    return vxc_array_check_shape(array, what, report);
+    return vxc_array_check_anywhere(array, what, report);
 }
 
 vxc_status vxc_array_check_shape(const vxc_array *array, const char *what, vxc_report *report) {
@@ -134,6 +144,12 @@ vxc_status vxc_array_check_shape(const vxc_array *array, const char *what, vxc_r
 vxc_status vxc_array_require(const vxc_array *array, const char *what, vxc_type type,
                              const int64_t shape[3], vxc_report *report) {
     VXC_TRY(vxc_array_check(array, what, report));
+    return vxc_array_require_anywhere(array, what, type, shape, report);
+}
+
+vxc_status vxc_array_require_anywhere(const vxc_array *array, const char *what, vxc_type type,
+                                      const int64_t shape[3], vxc_report *report) {
+    VXC_TRY(vxc_array_check_anywhere(array, what, report));
     if (array->type != type || array->rank != 3 || !vxc_is_contiguous(array) ||
         memcmp(array->shape, shape, 3 * sizeof *shape) != 0)
         return vxc_refuse(report,

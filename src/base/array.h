@@ -24,9 +24,14 @@ bool vxc_is_contiguous(const vxc_array *array);
 /* Checks that an array has a known type and no empty axis. */
 vxc_status vxc_array_check_shape(const vxc_array *array, const char *what, vxc_report *report);
 
-/* Checks that this is a host array with data, too. */
+/* Checks that it has data, too, on the host or on a device. */
+vxc_status vxc_array_check_anywhere(const vxc_array *array, const char *what, vxc_report *report);
+
+/* Checks that they are on the host. */
 vxc_status vxc_array_check(const vxc_array *array, const char *what, vxc_report *report);
 
 /* Checks too that it is contiguous, with this type and shape. */
 vxc_status vxc_array_require(const vxc_array *array, const char *what, vxc_type type,
                              const int64_t shape[3], vxc_report *report);
+vxc_status vxc_array_require_anywhere(const vxc_array *array, const char *what, vxc_type type,
+                                      const int64_t shape[3], vxc_report *report);

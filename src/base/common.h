@@ -34,6 +34,12 @@ static inline int vxc_slab_slices(const vxc_slab *slab) {
     return slab->runs[0].count + slab->runs[1].count;
 }
 
+/* The slice of the whole volume that is this one of the slab. */
+static inline int vxc_slab_slice(const vxc_slab *slab, int index) {
+    const vxc_range *runs = slab->runs;
+    return index + (index < runs[0].count ? runs[0].first : runs[1].first - runs[0].count);
+}
+
 /* FNV-1a, to notice a change. Start from 0. */
 static inline uint64_t vxc_hash(uint64_t hash, const void *data, size_t bytes) {
     hash ^= 0xcbf29ce484222325U;

@@ -54,16 +54,14 @@ static void copy_mapped(const vxc_source *source, const char *image, vxc_type ty
 
 typedef struct {
     vxc_source source;
-    const char *data;
-    int64_t view_step;
-    vxc_pixel_map map;
+    vxc_stack stack;
 } memory_source;
 
 static vxc_status read_memory(const vxc_source *source, int view, vxc_range rows, void *pixels,
                               vxc_report *report) {
-    const memory_source *self = (const memory_source *)source;
-    int64_t start = view * self->view_step * (int64_t)vxc_type_size(source->stored);
-    copy_mapped(source, self->data + start, source->stored, self->map, rows, pixels);
+    const vxc_stack *stack = &((const memory_source *)source)->stack;
+    int64_t start = view * stack->view_step * (int64_t)vxc_type_size(source->stored);
+    copy_mapped(source, stack->data + start, source->stored, stack->map, rows, pixels);
     return VXC_OK;
 }
 
@@ -71,9 +69,9 @@ static void destroy_memory(vxc_source *source) {
     free(source);
 }
 
-vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const char *name,
-                           vxc_report *report) {
-    VXC_TRY(vxc_array_check(array, name, report));
+vxc_status vxc_source_describe(vxc_source *source, vxc_stack *stack, const vxc_array *array,
+                               const char *name, vxc_report *report) {
+    VXC_TRY(vxc_array_check_anywhere(array, name, report));
     if (array->type >= VXC_COMPLEX64)
         return vxc_refuse(report, "%s: images cannot be %s", name, vxc_type_name(array->type));
     int last = array->rank - 1;
@@ -82,20 +80,33 @@ vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const ch
                           array->rank);
     int64_t strides[VXC_MAX_RANK];
     vxc_array_strides(array, strides);
-    vxc_source base = {
-        .stored = array->type, .read = read_memory, .destroy = destroy_memory, .piecemeal = true};
-    VXC_TRY(vxc_source_set_shape(&base, name, last == 2 ? array->shape[0] : 1,
-                                 array->shape[last - 1], array->shape[last], report));
+    *stack = (vxc_stack){array->data, strides[0],    {0, strides[last - 1], strides[last]},
+                         array->type, array->memory, array->device};
+    source->stored = array->type;
+    source->piecemeal = true;
+    return vxc_source_set_shape(source, name, last == 2 ? array->shape[0] : 1,
+                                array->shape[last - 1], array->shape[last], report);
+}
+
+vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const char *name,
+                           vxc_report *report) {
+    VXC_TRY(vxc_array_check(array, name, report));
+    memory_source made = {{.read = read_memory, .destroy = destroy_memory}};
+    VXC_TRY(vxc_source_describe(&made.source, &made.stack, array, name, report));
     memory_source *self = malloc(sizeof *self);
     if (!self)
         return vxc_no_memory(report);
-    *self = (memory_source){base, array->data, strides[0], {0, strides[last - 1], strides[last]}};
+    *self = made;
     *source = &self->source;
     return VXC_OK;
 }
 
 vxc_pixel_map vxc_orientation_map(vxc_orientation orientation, int rows, int columns) {
-    vxc_pixel_map map = {0, columns, 1};
+    return vxc_map_orient((vxc_pixel_map){0, columns, 1}, orientation, rows, columns);
+}
+
+vxc_pixel_map vxc_map_orient(vxc_pixel_map map, vxc_orientation orientation, int rows,
+                             int columns) {
     for (int turn = 0; turn < orientation.turns; turn++) {
         /* A clockwise turn brings the bottom left corner to the top left. */
         map =
@@ -161,6 +172,9 @@ vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, v
                               inner,
                               vxc_orientation_map(orientation, inner->rows, inner->columns)};
     self->source.late = inner->late;
+    self->source.resident = inner->resident;
+    self->source.resident.map =
+        vxc_map_orient(inner->resident.map, orientation, inner->rows, inner->columns);
     *source = &self->source;
     return VXC_OK;
 }

@@ -5,6 +5,21 @@
 
 typedef struct vxc_source vxc_source;
 
+/* Pixel (row, column) of an image is element origin + row * row_step + column * column_step. */
+typedef struct vxc_pixel_map {
+    int64_t origin, row_step, column_step;
+} vxc_pixel_map;
+
+/* Where the views of a caller's array lie. Steps count elements. */
+typedef struct vxc_stack {
+    const char *data;
+    int64_t view_step;
+    vxc_pixel_map map;
+    vxc_type type;
+    vxc_memory memory;
+    int device;
+} vxc_stack;
+
 /* An implementation starts its own struct with this one. */
 struct vxc_source {
     int views, rows, columns;
@@ -18,6 +33,8 @@ struct vxc_source {
     double voxel[3]; /* mm along x, y and z, if this is a volume that states them; else 0 */
     vxc_range late;  /* of flats: those known to follow the last view; the first or the last ones */
     bool piecemeal;  /* a few rows cost no more than their share of a view */
+
+    vxc_stack resident; /* has data if the views are on a device, whose engines need not `read` */
 };
 
 void vxc_source_destroy(vxc_source *source);
@@ -31,7 +48,11 @@ vxc_status vxc_source_set_shape(vxc_source *source, const char *name, int64_t vi
 vxc_status vxc_source_read_floats(const vxc_source *source, int view, float *pixels,
                                   vxc_report *report);
 
-/* An image or a stack in the caller's memory. */
+/* Gives a source the shape and the type of an image or a stack, wherever that is. */
+vxc_status vxc_source_describe(vxc_source *source, vxc_stack *stack, const vxc_array *array,
+                               const char *name, vxc_report *report);
+
+/* An image or a stack in the caller's host memory. */
 vxc_status vxc_source_wrap(vxc_source **source, const vxc_array *array, const char *name,
                            vxc_report *report);
 
@@ -42,13 +63,9 @@ typedef struct vxc_orientation {
     vxc_flip flip;
 } vxc_orientation;
 
-/* Pixel (row, column) of the oriented image is element origin + row * row_step + column *
- * column_step of a stored image of this size. */
-typedef struct vxc_pixel_map {
-    int64_t origin, row_step, column_step;
-} vxc_pixel_map;
-
+/* For a contiguous image of this size, or for one that has a map already. */
 vxc_pixel_map vxc_orientation_map(vxc_orientation orientation, int stored_rows, int stored_columns);
+vxc_pixel_map vxc_map_orient(vxc_pixel_map map, vxc_orientation orientation, int rows, int columns);
 
 /* Replaces *source by one that gives its views oriented, and owns it. */
 vxc_status vxc_source_orient(vxc_source **source, vxc_orientation orientation, vxc_report *report);

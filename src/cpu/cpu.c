@@ -308,4 +308,5 @@ static vxc_status list(const vxc_backend *backend, vxc_device_entry *entries, in
 #define BUILT "portable"
 #endif
 
-const vxc_backend vxc_cpu_backend = {"cpu", BUILT, NULL, list, open_engine, vxc_cpu_tracer};
+const vxc_backend vxc_cpu_backend = {
+    "cpu", BUILT, NULL, list, open_engine, vxc_cpu_tracer, .transpose = vxc_cpu_transpose};

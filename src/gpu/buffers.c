@@ -18,6 +18,8 @@ static void find_kernels(vxc_gpu_engine *self) {
                : self->any_geometry ? "_any"
                                     : "");
     self->backproject = vxc_gpu_kernel(&self->gpu, name);
+    self->gather = vxc_gpu_kernel(&self->gpu, "gather");
+    self->deliver = vxc_gpu_kernel(&self->gpu, "deliver");
     self->prepare = vxc_gpu_kernel(&self->gpu, "prepare");
     self->pad = vxc_gpu_kernel(&self->gpu, "pad");
     self->filter = vxc_gpu_kernel(&self->gpu, "filter");

@@ -41,10 +41,8 @@ void vxc_commands_move(vxc_commands *list, vxc_command_kind kind, int lane, cons
     command->writes[0] = (vxc_extent){to, bytes};
 }
 
-vxc_command *vxc_commands_launch(vxc_commands *list, int lane, const char *label, void *function,
-                                 const int64_t threads[3], const int block[3],
-                                 const void *arguments, size_t bytes) {
-    vxc_command *command = vxc_commands_add(list, VXC_KERNEL, lane, label);
+void vxc_command_aim(vxc_command *command, void *function, const int64_t threads[3],
+                     const int block[3], const void *arguments, size_t bytes) {
     command->kernel.function = function;
     for (int axis = 0; axis < 3; axis++) {
         command->kernel.block[axis] = (unsigned)block[axis];
@@ -52,6 +50,13 @@ vxc_command *vxc_commands_launch(vxc_commands *list, int lane, const char *label
             (unsigned)VXC_MAX(VXC_DIVIDE_UP(threads[axis], block[axis]), 1);
     }
     memcpy(command->kernel.arguments, arguments, bytes);
+}
+
+vxc_command *vxc_commands_launch(vxc_commands *list, int lane, const char *label, void *function,
+                                 const int64_t threads[3], const int block[3],
+                                 const void *arguments, size_t bytes) {
+    vxc_command *command = vxc_commands_add(list, VXC_KERNEL, lane, label);
+    vxc_command_aim(command, function, threads, block, arguments, bytes);
     return command;
 }
 

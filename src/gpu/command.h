@@ -72,7 +72,11 @@ vxc_command *vxc_commands_add(vxc_commands *list, vxc_command_kind kind, int lan
 void vxc_commands_move(vxc_commands *list, vxc_command_kind kind, int lane, const char *label,
                        void *to, const void *from, size_t bytes);
 
-/* Adds a kernel whose grid covers `threads`, and has at least one block. */
+/* Gives a kernel's command a grid that covers `threads`, and has at least one block. */
+void vxc_command_aim(vxc_command *command, void *function, const int64_t threads[3],
+                     const int block[3], const void *arguments, size_t bytes);
+
+/* Adds such a command. */
 vxc_command *vxc_commands_launch(vxc_commands *list, int lane, const char *label, void *function,
                                  const int64_t threads[3], const int block[3],
                                  const void *arguments, size_t bytes);

@@ -100,3 +100,16 @@ void vxc_gpu_move(vxc_gpu *gpu, void *stream, vxc_command_kind kind, void *to, c
     if (bytes)
         (void)VXC_GPU(gpu, issue, stream, &command);
 }
+
+void vxc_gpu_launch(vxc_gpu *gpu, void *stream, void *kernel, const int64_t threads[3],
+                    const int block[3], const void *arguments, size_t bytes) {
+    vxc_command command = {VXC_KERNEL};
+    vxc_command_aim(&command, kernel, threads, block, arguments, bytes);
+    (void)VXC_GPU(gpu, issue, stream, &command);
+}
+
+void vxc_gpu_finish(vxc_gpu *gpu, void *stream) {
+    int code = gpu->driver->stream_finish(stream);
+    if (gpu->status == VXC_OK)
+        vxc_gpu_check(gpu, "stream_finish", code);
+}

@@ -46,6 +46,13 @@ void vxc_gpu_need_fft(vxc_gpu *gpu);
 /* Takes device memory, or says how much is needed and free. `remedy` ends that message. */
 void *vxc_gpu_allocate(vxc_gpu *gpu, size_t bytes, const char *remedy);
 
+/* Issues one kernel, whose grid covers `threads`. */
+void vxc_gpu_launch(vxc_gpu *gpu, void *stream, void *kernel, const int64_t threads[3],
+                    const int block[3], const void *arguments, size_t bytes);
+
+/* Waits for a stream, even after a failure. */
+void vxc_gpu_finish(vxc_gpu *gpu, void *stream);
+
 /* Issues one copy, or with `from` NULL a clear. */
 void vxc_gpu_move(vxc_gpu *gpu, void *stream, vxc_command_kind kind, void *to, const void *from,
                   size_t bytes);

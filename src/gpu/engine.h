@@ -43,7 +43,7 @@ typedef struct vxc_gpu_engine {
     vxc_gpu_round rounds[VXC_BANKS];
     vxc_gpu_lane lanes[VXC_MAX_LANES];
     int plan_type;
-    void *prepare, *pad, *filter, *pack, *backproject;
+    void *gather, *prepare, *pad, *filter, *pack, *backproject, *deliver;
 
     vxc_executor *executor;
     vxc_commands list;

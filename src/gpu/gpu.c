@@ -63,11 +63,11 @@ static vxc_status room(const vxc_backend *backend, int device, uint64_t *bytes,
 
 const vxc_backend *vxc_cuda_backend(void) {
     static void *modules[VXC_MAX_DEVICES];
-    static const vxc_vendor vendor = {
-        {"cuda", VXC_CUDA_BUILT, present, list, open_engine, vxc_gpu_tracer, room},
-        CUDA_DRIVER,
-        VXC_GRAPH,
-        modules};
+    static const vxc_vendor vendor = {{"cuda", VXC_CUDA_BUILT, present, list, open_engine,
+                                       vxc_gpu_tracer, room, .transpose = vxc_gpu_transpose},
+                                      CUDA_DRIVER,
+                                      VXC_GRAPH,
+                                      modules};
     return &vendor.backend;
 }
 
@@ -82,7 +82,8 @@ const vxc_backend *vxc_hip_backend(void) {
     static void *modules[VXC_MAX_DEVICES];
     static const vxc_vendor vendor = {
         {"hip", VXC_HIP_BUILT, present, list, open_engine, vxc_gpu_tracer, room,
-         .note = "this back end has not run on an AMD card, and its hipFFT calls are untested"},
+         .note = "this back end has not run on an AMD card, and its hipFFT calls are untested",
+         .transpose = vxc_gpu_transpose},
         HIP_DRIVER,
         VXC_STREAMS, /* since its graphs cannot be updated safely */
         modules};

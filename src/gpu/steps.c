@@ -3,6 +3,7 @@
  * Tables that never change are left out of what a command reads. A batch claims the memory of a
  * full one even if it is short, so that every round has the same edges. */
 #include "gpu/engine.h"
+#include "gpu/resident.h"
 
 #define LAUNCH(self, lane, label, function, threads, block, arguments)                      \
     vxc_commands_launch(&(self)->list, lane, label, function, threads, block, &(arguments), \
@@ -46,7 +47,7 @@ static vxc_slot slot_for(const vxc_gpu_engine *self, int view) {
     if (view < 0)
         return (vxc_slot){0};
     vxc_projection projection = vxc_design_projection(design, view);
-    vxc_slot slot = {.weights = vxc_design_weights(design, view), .present = 1};
+    vxc_slot slot = {.weights = vxc_design_weights(design, view), .present = 1, .view = view};
     for (int i = 0; i < 4; i++) {
         double scale = i < 3 ? design->job.grid.voxel[i] : 1;
         slot.u[i] = (float)(projection.u[i] * scale * (1 + self->sweep.layers.refined));
@@ -54,6 +55,33 @@ static vxc_slot slot_for(const vxc_gpu_engine *self, int view) {
         slot.w[i] = (float)(projection.w[i] * scale);
     }
     return slot;
+}
+
+static void gather(vxc_gpu_engine *self, const vxc_batch *batch) {
+    const vxc_engine *engine = &self->engine;
+    const vxc_design *design = engine->design;
+    const vxc_stack *views = &engine->resident_views;
+    int64_t size = (int64_t)vxc_type_size(views->type);
+    vxc_extent pixels = share(engine, batch, self->pixels, vxc_design_view_bytes(design));
+    vxc_extent slots = share(engine, batch, round_of(self, batch->round)->slots, sizeof(vxc_slot));
+    const vxc_gather_arguments arguments = {
+        views->data + views->map.origin * size,
+        {views->view_step * size, views->map.row_step * size, views->map.column_step * size},
+        vxc_number_type_of(views->type),
+        vxc_number_type_of(design->job.pixel_type),
+        slots.start,
+        (char *)pixels.start,
+        batch->slots.count,
+        design->stored_rows.count,
+        design->job.geometry.detector.columns,
+        design->stored_rows.first,
+        design->measured_gap.first * design->job.bin,
+        design->measured_gap.count * design->job.bin};
+    const int64_t threads[] = {arguments.columns, arguments.rows, arguments.views};
+    vxc_command *command =
+        LAUNCH(self, 1 + batch->lane, "gather", self->gather, threads, pixel_block, arguments);
+    command->reads[0] = slots;
+    command->writes[0] = pixels;
 }
 
 /* All of a round's copies come before its kernels. Behind a kernel in its stream, a copy would wait
@@ -73,9 +101,12 @@ static void upload(vxc_engine *engine, int index) {
     for (int i = 0; i < engine->schedule.batches; i++) {
         vxc_batch batch = vxc_batch_of(engine, index, i, i % engine->tuning.lanes);
         size_t offset = (size_t)batch.slots.first * view_bytes;
-        vxc_commands_move(&self->list, VXC_UPLOAD, 1 + batch.lane, "upload", self->pixels + offset,
-                          engine->banks[index % VXC_BANKS] + offset,
-                          VXC_MAX((size_t)batch.slots.count * view_bytes, 1));
+        if (engine->resident_views.data)
+            gather(self, &batch);
+        else
+            vxc_commands_move(&self->list, VXC_UPLOAD, 1 + batch.lane, "upload",
+                              self->pixels + offset, engine->banks[index % VXC_BANKS] + offset,
+                              VXC_MAX((size_t)batch.slots.count * view_bytes, 1));
     }
     vxc_commands_move(&self->list, VXC_CLEAR, 1, "clear counters", round->bad, NULL,
                       sizeof *round->bad + capacity * sizeof(unsigned));
@@ -222,6 +253,22 @@ static void backproject(vxc_engine *engine, int index, int part) {
         (vxc_extent){arguments.volume, vxc_volume_bytes(&engine->design->job.grid)};
 }
 
+/* The slices are counted within the slab, and lie in one of its runs. */
+static void deliver(vxc_gpu_engine *self, vxc_range slices) {
+    const vxc_device_volume *volume = &self->engine.resident_volume;
+    const vxc_design *design = self->engine.design;
+    size_t voxels = vxc_slice_voxels(&design->job.grid), count = (size_t)slices.count * voxels;
+    const vxc_deliver_arguments arguments = {
+        self->sweep.volume + (size_t)slices.first * voxels,
+        volume->data + (size_t)vxc_slab_slice(&design->slab, slices.first) * voxels, (int64_t)count,
+        volume->slope, volume->intercept};
+    const int64_t threads[] = {arguments.count, 1, 1};
+    const int block[] = {VXC_BLOCK_X * VXC_BLOCK_Y, 1, 1};
+    vxc_command *command = LAUNCH(self, 0, "deliver", self->deliver, threads, block, arguments);
+    command->reads[0] = (vxc_extent){arguments.from, count * sizeof(float)};
+    command->writes[0] = (vxc_extent){arguments.to, count * sizeof(float)};
+}
+
 static void download(vxc_engine *engine, int part, vxc_piece pieces[2]) {
     vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
     const vxc_backproject_arguments *sweep = &self->sweep;
@@ -239,6 +286,10 @@ static void download(vxc_engine *engine, int part, vxc_piece pieces[2]) {
         int count = VXC_MIN(ends[half][1] + 1, sweep->size[VXC_Z]) - first;
         pieces[half] = (vxc_piece){0};
         if (count < 1 || (half && !sweep->layers.mirror))
+            continue;
+        if (engine->resident_volume.data)
+            deliver(self, (vxc_range){first, count});
+        if (engine->skips_host)
             continue;
         pieces[half] = (vxc_piece){{first, count}, to};
         vxc_commands_move(&self->list, VXC_DOWNLOAD, 0, "download", to,

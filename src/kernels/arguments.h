@@ -1,7 +1,8 @@
 /* What the host gives the pipeline's kernels. Each takes one struct, by value. */
 #pragma once
 
-#include "backend/pixel.h"
+#include "backend/convert.h"
+#include "backend/spread.h"
 
 /* Blocks of the per-pixel kernels, and the rows that each thread of `prepare` takes. */
 enum { VXC_BLOCK_X = 64, VXC_BLOCK_Y = 4, VXC_PREPARE_ROWS = 8 };
@@ -18,7 +19,7 @@ enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };
 typedef struct __attribute__((aligned(16))) vxc_slot {
     float u[4], v[4], w[4];
     vxc_weights weights;
-    int present, unused;
+    int present, view;
 } vxc_slot;
 
 /* Filtered views as the backprojector reads them. A layer is an image whose texels hold one view,
@@ -34,6 +35,24 @@ typedef struct vxc_layers {
     int halves;  /* half floats, scaled by the view's peak; else floats */
     int refined; /* has a column half way between each two of the detector's, and beyond each end */
 } vxc_layers;
+
+/* Brings the stored rows of a batch from the caller's array on the device. */
+typedef struct vxc_gather_arguments {
+    const char *from;
+    int64_t steps[3]; /* of views, rows and columns, in bytes */
+    vxc_number_type from_type, to_type;
+    const vxc_slot *slots;
+    char *pixels;
+    int views, rows, columns;
+    int first_row, gap_at, gap;
+} vxc_gather_arguments;
+
+typedef struct vxc_deliver_arguments {
+    const float *from;
+    float *to;
+    int64_t count;
+    double slope, intercept;
+} vxc_deliver_arguments;
 
 typedef struct vxc_prepare_arguments {
     vxc_preparation preparation;
@@ -93,6 +112,16 @@ typedef struct vxc_backproject_arguments {
     int count; /* of layers; 0 clears the volume instead */
     int unused;
 } vxc_backproject_arguments;
+
+/* For both kernels of the transpose. */
+typedef struct vxc_spread_arguments {
+    vxc_spread spread;
+    const vxc_spread_view *views;
+    const int *spans;
+    const float *slices; /* from `first_slice` on */
+    float *rows, *images;
+    int first_slice, count; /* the latter of views */
+} vxc_spread_arguments;
 
 typedef struct vxc_probe_arguments {
     uint64_t texture;

@@ -12,6 +12,18 @@ DEVICE float half_unscale(unsigned peak) {
     return __uint_as_float(max(peak, 32U << 23) - (12U << 23));
 }
 
+KERNEL(gather, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_gather_arguments) {
+    int column = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
+    int row = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
+    if (view >= a.views || column >= a.columns || row >= a.rows || !a.slots[view].present)
+        return;
+    int y = a.first_row + row + (row < a.gap_at ? 0 : a.gap);
+    vxc_convert_element(
+        a.pixels + (((size_t)view * a.rows + row) * a.columns + column) * a.to_type.bytes,
+        a.to_type, a.from + a.slots[view].view * a.steps[0] + y * a.steps[1] + column * a.steps[2],
+        a.from_type);
+}
+
 KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
     const vxc_preparation *p = &a.preparation;
     int column = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;

@@ -1,4 +1,5 @@
 /* Bringing arrays of any strides and type into the form that an operation computes on. */
+#include "gpu/resident.h"
 #include "kernels/array_arguments.h"
 #include "ops/operation.h"
 
@@ -14,20 +15,18 @@ int64_t vxc_elements(const vxc_array *array) {
     return count;
 }
 
-static vxc_number_type number_type(vxc_type type) {
-    int kind = type >= VXC_COMPLEX64 ? VXC_COMPLEX
-               : type >= VXC_FLOAT32 ? VXC_FLOAT
-               : type >= VXC_INT8    ? VXC_SIGNED
-                                     : VXC_UNSIGNED;
-    return (vxc_number_type){kind, (int)vxc_type_size(type)};
-}
-
 /* Axes that follow each other in memory are merged, so a contiguous array has one. */
 vxc_conversion vxc_conversion_of(const vxc_array *array, void *packed, vxc_type type,
                                  bool to_packed) {
-    vxc_conversion c = {
-        array->data,       packed, {1},      {1}, vxc_elements(array), number_type(array->type),
-        number_type(type), 1,      to_packed};
+    vxc_conversion c = {array->data,
+                        packed,
+                        {1},
+                        {1},
+                        vxc_elements(array),
+                        vxc_number_type_of(array->type),
+                        vxc_number_type_of(type),
+                        1,
+                        to_packed};
     int64_t strides[VXC_MAX_RANK];
     vxc_array_strides(array, strides);
     for (int axis = 0; axis < array->rank; axis++) {

@@ -78,19 +78,24 @@ static void *touch_output(void *argument) {
     return NULL;
 }
 
-/* Each submission backprojects one round while it uploads and filters the next. */
+/* Each submission backprojects one round while it uploads and filters the next. Views that are on
+ * the device have no feeder. */
 static vxc_status take_views(pipeline *job, vxc_feeder *feeder) {
     vxc_engine *engine = job->engine;
     const vxc_engine_operations *step = engine->operations;
     for (job->round = 0; job->round < engine->schedule.rounds; job->round++) {
         step->backproject(engine, job->round - 1, VXC_ALL_PARTS);
         double start = vxc_now();
-        VXC_TRY(vxc_feeder_wait(feeder, job->round, job->run));
+        VXC_TRY(feeder ? vxc_feeder_wait(feeder, job->round, job->run)
+                       : vxc_tick(job->run, "reconstruct",
+                                  vxc_round_slots(&engine->schedule, job->round).first,
+                                  engine->schedule.slots, job->report));
         vxc_report_time(job->report, "read", vxc_now() - start);
         step->upload(engine, job->round);
         step->each_batch(engine, filter_batch, job);
         VXC_TRY(step->submit(engine, engine->lag));
-        vxc_feeder_release(feeder, job->round + 1 - engine->lag);
+        if (feeder)
+            vxc_feeder_release(feeder, job->round + 1 - engine->lag);
     }
     return VXC_OK;
 }
@@ -99,9 +104,7 @@ static vxc_status write_piece(pipeline *job, vxc_piece piece) {
     size_t voxels = job->sink->slice_voxels;
     int most = (int)VXC_DIVIDE_UP(WRITE_BYTES / sizeof(float), voxels);
     /* A piece lies within one run of the slab. */
-    const vxc_range *runs = job->engine->design->slab.runs;
-    int first = piece.slices.first;
-    first += first < runs[0].count ? runs[0].first : runs[1].first - runs[0].count;
+    int first = vxc_slab_slice(&job->engine->design->slab, piece.slices.first);
     double start = vxc_now();
     for (int done = 0; done < piece.slices.count; done += most) {
         vxc_range slices = {first + done, VXC_MIN(most, piece.slices.count - done)};
@@ -146,17 +149,22 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     pipeline job = {engine, crew, sink, run, report};
     vxc_feeder feeder;
     engine->bad_pixels = 0;
+    engine->resident_views = source->resident;
+    engine->resident_volume = sink->resident;
+    engine->skips_host = sink->skips_host;
+    bool feeds = engine->works_on_host || !source->resident.data;
     size_t start = (size_t)engine->design->slab.runs[0].first * sink->slice_voxels;
     vxc_status status = engine->operations->begin(
         engine, sink->memory ? sink->memory + start : own.data, run, report);
-    if (status == VXC_OK)
+    if (status == VXC_OK && feeds)
         status = vxc_feeder_start(&feeder, engine, source, crew->readers, report);
     if (status == VXC_OK) {
         pthread_t toucher;
         bool touching = !engine->works_on_host && sink->memory && bytes > TOUCH_BYTES &&
                         pthread_create(&toucher, NULL, touch_output, &job) == 0;
-        status = take_views(&job, &feeder);
-        vxc_feeder_stop(&feeder);
+        status = take_views(&job, feeds ? &feeder : NULL);
+        if (feeds)
+            vxc_feeder_stop(&feeder);
         job.taken = true;
         if (touching)
             pthread_join(toucher, NULL);

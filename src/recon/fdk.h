@@ -14,7 +14,8 @@ typedef struct vxc_crew {
 vxc_status vxc_crew_create(vxc_crew *crew, int threads, vxc_report *report);
 void vxc_crew_destroy(vxc_crew *crew);
 
-/* Reconstructs the engine's slab into a sink for the whole volume, which it leaves unfinished. */
+/* Reconstructs the engine's slab into a sink for the whole volume, which it leaves unfinished.
+ * Views or a volume on a device must be on a GPU engine's own, and ready for use. */
 vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_source *source,
                        vxc_sink *sink, const vxc_run *run, vxc_report *report);
 

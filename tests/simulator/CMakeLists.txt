@@ -58,13 +58,14 @@ endforeach()
 set_tests_properties(test_stand_in PROPERTIES FAIL_REGULAR_EXPRESSION "never freed")
 
 foreach(executor streams capture graph)
-  foreach(suite conformance live plans)
+  foreach(suite conformance live plans resident)
     add_simulated_test(simulated_${suite}_${executor} test_${suite}
       VOXCONE_TARGETS=cuda-${executor})
   endforeach()
 endforeach()
 add_simulated_test(simulated_projector test_projector VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_tracer test_tracer VOXCONE_TARGETS=cuda-graph)
+add_simulated_test(simulated_transpose test_transpose VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_slabs test_slabs VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_conformance_no_textures test_conformance
   VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)
