@@ -41,8 +41,9 @@ VXC_API vxc_status vxc_options_set(vxc_options *options, const char *name, const
 VXC_API vxc_status vxc_options_set_numbers(vxc_options *options, const char *name,
                                            const double *numbers, size_t count, vxc_report *report);
 
-/* Sets `flat` or `dark` to an image or a stack, whose data must outlive the scans that use it; or
- * `gamma` or `beta` to a host array, which is copied when a plan is made. */
+/* Sets `flat` or `dark` to an image or a stack, on the host or a device, whose data must outlive
+ * the scans that use it; or `gamma` or `beta` to a host array, which is copied when a plan is made.
+ */
 VXC_API vxc_status vxc_options_set_array(vxc_options *options, const char *name,
                                          const vxc_array *array, vxc_report *report);
 

@@ -6,6 +6,7 @@
 #include "api/backends.h"
 #include "api/corrections.h"
 #include "api/record.h"
+#include "api/resident.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -147,6 +148,8 @@ static vxc_status make_slabs(vxc_plan *plan, tally *counts, const vxc_run *run,
 vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run,
                         vxc_report *report) {
     const vxc_scan *scan = plan->scan;
+    const vxc_stack *views = &pass->views->resident;
+    VXC_TRY(vxc_plan_admit(plan, "views", views->memory, views->device, run, report));
     tally counts = {pass, vxc_integer(scan->options, OPT_STRICT)};
     vxc_status status = make_slabs(plan, &counts, run, report);
     int64_t bad = bad_pixels(&counts);
@@ -192,8 +195,7 @@ static vxc_status fill(vxc_plan *plan, const vxc_source *views, const vxc_array 
                        const vxc_run *run, vxc_report *report) {
     const vxc_scan *scan = plan->scan;
     vxc_encoder encoder;
-    vxc_sink *sink = vxc_encode_to_array(&encoder, volume->type, vxc_values_line(&scan->values),
-                                         volume->data, vxc_slice_voxels(&scan->job.grid));
+    vxc_sink *sink = vxc_encode_anywhere(&encoder, scan, volume);
     vxc_page page = {scan, plan->record, NULL, plan->drawn};
     vxc_allotment allotment;
     vxc_status status =
@@ -213,12 +215,15 @@ vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_ar
     const vxc_scan *scan = plan->scan;
     int64_t shape[3];
     vxc_scan_volume_shape(scan, shape);
-    VXC_TRY(vxc_array_check(volume, "volume", report));
+    VXC_TRY(vxc_array_check_anywhere(volume, "volume", report));
     if (volume->type != scan->values.type)
         return vxc_refuse(report,
                           "volume: the array is %s, but output-type is %s; make them the same",
                           vxc_type_name(volume->type), vxc_type_name(scan->values.type));
-    VXC_TRY(vxc_array_require(volume, "volume", volume->type, shape, report));
+    if (volume->memory != VXC_MEMORY_HOST && volume->type != VXC_FLOAT32)
+        return vxc_refuse(report, "volume: on a device it must be float32; remove output-type");
+    VXC_TRY(vxc_array_require_anywhere(volume, "volume", volume->type, shape, report));
+    VXC_TRY(vxc_plan_admit(plan, "volume", volume->memory, volume->device, run, report));
     if (vxc_stated(scan->options, OPT_PART) || vxc_integer(scan->options, OPT_RESUME))
         return vxc_refuse(report, "`part` and `resume` are for a volume in a file; remove them");
     if (!views)

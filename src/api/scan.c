@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/corrections.h"
+#include "api/resident.h"
 #include "io/discover.h"
 #include "io/ini_write.h"
 #include "survey/levels.h"
@@ -30,7 +31,7 @@ void vxc_scan_destroy(vxc_scan *scan) {
 
 vxc_status vxc_scan_wrap_views(vxc_source **source, const vxc_scan *scan, const vxc_array *views,
                                vxc_report *report) {
-    VXC_TRY(vxc_source_wrap(source, views, "views", report));
+    VXC_TRY(vxc_source_wrap_anywhere(source, views, "views", report));
     VXC_TRY(vxc_source_orient(source, vxc_resolve_orientation(scan->options), report));
     return vxc_source_orient(source, scan->fitted, report);
 }

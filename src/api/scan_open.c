@@ -3,6 +3,7 @@
 
 #include "api/identity.h"
 #include "api/live_options.h"
+#include "api/resident.h"
 #include "api/scan.h"
 #include "io/discover.h"
 #include "io/hdf5_read.h"
@@ -23,7 +24,7 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
     if (setting->path)
         VXC_TRY(vxc_images_request(source, setting->path, &request, &scan->inputs, report));
     else
-        VXC_TRY(vxc_source_wrap(source, &setting->array, vxc_name(id), report));
+        VXC_TRY(vxc_source_wrap_anywhere(source, &setting->array, vxc_name(id), report));
     if (!*source)
         return vxc_refuse(report, "%s %s%s names no images", vxc_name(id), name,
                           VXC_WHERE(scan->options, id));
@@ -146,7 +147,8 @@ static vxc_status open_memory(vxc_scan *scan, const vxc_array *views, const vxc_
     VXC_TRY(read_memory_options(scan, given, report));
     VXC_TRY(vxc_scan_wrap_views(&scan->views, scan, views, report));
     VXC_TRY(vxc_scan_open_references(scan, report));
-    return vxc_scan_resolve(scan, report);
+    VXC_TRY(vxc_scan_resolve(scan, report));
+    return vxc_scan_follow_views(scan, report);
 }
 
 static vxc_status create(vxc_scan **result, vxc_report *report) {

@@ -3,6 +3,7 @@
 
 #include "api/corrections.h"
 #include "api/footprint.h"
+#include "api/resident.h"
 #include "base/system.h"
 #include "survey/levels.h"
 #include "survey/range.h"
@@ -80,6 +81,7 @@ static vxc_status measure(vxc_scan *scan, const vxc_run *run, vxc_report *report
 vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report) {
     vxc_report_begin(report);
     VXC_TRY(vxc_scan_require_views(scan, report));
+    VXC_TRY(vxc_scan_await_stream(scan, run, report));
     if (!scan->surveyed)
         VXC_TRY(measure(scan, run, report));
     vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
@@ -132,6 +134,7 @@ vxc_status vxc_scan_calibrate(vxc_scan *scan, const vxc_run *run, vxc_report *re
                           "be calibrated; describe it by its distances and angles",
                           VXC_WHERE(scan->options, OPT_VECTORS));
     double values[2];
+    VXC_TRY(vxc_scan_await_stream(scan, run, report));
     VXC_TRY(calibrate(scan, values, run, report));
     vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
     vxc_scan_publish_axis(scan, report);

@@ -115,7 +115,8 @@ vxc_status vxc_options_set_array(vxc_options *options, const char *name, const v
     VXC_TRY(vxc_option_lookup(&id, name, "", report));
     if (!(vxc_option_table[id].flags & VXC_TAKES_ARRAY))
         return vxc_refuse(report, "%s does not take an array", name);
-    VXC_TRY(vxc_array_check(array, name, report));
+    bool copied = id == OPT_GAMMA || id == OPT_BETA;
+    VXC_TRY((copied ? vxc_array_check : vxc_array_check_anywhere)(array, name, report));
     vxc_options_put(options, id, &(vxc_setting){VXC_LEVEL_CALLER, "given", .array = *array});
     return VXC_OK;
 }

@@ -137,7 +137,8 @@ vxc_sink *vxc_tap_before(vxc_tap *tap, vxc_sink *target) {
     if (!tap)
         return target;
     tap->target = target;
-    tap->sink = (vxc_sink){target->slice_voxels, target->memory, pass_on};
+    tap->sink =
+        (vxc_sink){target->slice_voxels, target->memory, pass_on, .resident = target->resident};
     return &tap->sink;
 }
 
