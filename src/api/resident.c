@@ -1,5 +1,7 @@
 #include "api/resident.h"
 
+#include <stdlib.h>
+
 #include "api/backends.h"
 #include "gpu/resident.h"
 
@@ -66,12 +68,29 @@ vxc_status vxc_plan_admit(const vxc_plan *plan, const char *what, vxc_memory mem
     return vxc_gpu_await(backend, device, VXC_RUN_MEMBER(run, stream), report);
 }
 
+/* For slices that had to come to the host, such as those that `report` shows. */
+static vxc_status send_slice(vxc_sink *sink, int slice, const void *voxels, vxc_report *report) {
+    const vxc_device_volume *volume = &sink->resident;
+    size_t count = sink->slice_voxels;
+    float *values = malloc(count * sizeof *values);
+    if (!values)
+        return vxc_no_memory(report);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(volume->slope * ((const float *)voxels)[i] + volume->intercept);
+    vxc_status status =
+        vxc_gpu_send(vxc_backend_at((int)volume->memory), volume->device,
+                     volume->data + (size_t)slice * count, values, count * sizeof *values, report);
+    free(values);
+    return status;
+}
+
 vxc_sink *vxc_encode_anywhere(vxc_encoder *encoder, const vxc_scan *scan, const vxc_array *volume) {
     vxc_line line = vxc_values_line(&scan->values);
     size_t voxels = vxc_slice_voxels(&scan->job.grid);
     vxc_sink *sink = vxc_encode_to_array(encoder, volume->type, line, volume->data, voxels);
     if (volume->memory != VXC_MEMORY_HOST)
-        *sink = vxc_sink_on_device((vxc_device_volume){volume->data, line.slope, line.intercept},
-                                   voxels);
+        *sink = (vxc_sink){
+            voxels, .write = send_slice,
+            .resident = {volume->data, line.slope, line.intercept, volume->memory, volume->device}};
     return sink;
 }

@@ -116,10 +116,9 @@ struct vxc_engine {
     vxc_range seen_rows; /* measured rows whose bad pixels another slab counts */
 
     /* For one run on a GPU. Views that have data here take the place of the banks. A volume that
-     * has is filled by `download`, which with `skips_host` gives no pieces. */
+     * has is filled by `download`, which then gives no pieces. */
     vxc_stack resident_views;
     vxc_device_volume resident_volume;
-    bool skips_host;
 };
 
 typedef struct vxc_device_entry {

@@ -9,14 +9,6 @@ vxc_sink vxc_sink_in_memory(float *volume, size_t slice_voxels) {
     return (vxc_sink){.slice_voxels = slice_voxels, .memory = volume};
 }
 
-static vxc_status discard(vxc_sink *sink, int slice, const void *voxels, vxc_report *report) {
-    return VXC_OK;
-}
-
-vxc_sink vxc_sink_on_device(vxc_device_volume volume, size_t slice_voxels) {
-    return (vxc_sink){slice_voxels, .write = discard, .resident = volume, .skips_host = true};
-}
-
 typedef struct {
     vxc_sink *sink;
     int first;

@@ -27,6 +27,8 @@ static inline const char *vxc_header_unit(const vxc_volume_header *header) {
 typedef struct vxc_device_volume {
     float *data;
     double slope, intercept;
+    vxc_memory memory;
+    int device;
 } vxc_device_volume;
 
 /* An implementation starts its own struct with this one. */
@@ -44,15 +46,13 @@ struct vxc_sink {
     vxc_status (*finish)(vxc_sink *sink, vxc_report *report);
     void (*destroy)(vxc_sink *sink);
 
-    vxc_device_volume resident; /* if it has data, the engines of that device fill it */
-    bool skips_host;            /* and then no slice need be written as well */
+    vxc_device_volume resident; /* if it has data, an engine there may fill it without `write` */
 };
 
 void vxc_sink_destroy(vxc_sink *sink);
 
-/* Sinks that need neither finishing nor destroying. */
+/* A sink that needs neither finishing nor destroying. */
 vxc_sink vxc_sink_in_memory(float *volume, size_t slice_voxels);
-vxc_sink vxc_sink_on_device(vxc_device_volume volume, size_t slice_voxels);
 
 /* Writes consecutive slices of floats, on all threads. */
 vxc_status vxc_sink_write(vxc_sink *sink, vxc_range slices, const float *voxels, vxc_pool *pool,

@@ -36,13 +36,13 @@ typedef struct vxc_gpu_engine {
     size_t bank_bytes, image_bytes, rows_bytes, work_bytes; /* the last three for a lane */
 
     vxc_pages host;
-    bool pinned;
     char *device, *work;
     char *pixels;
     float *response;
     vxc_gpu_round rounds[VXC_BANKS];
     vxc_gpu_lane lanes[VXC_MAX_LANES];
     int plan_type;
+    bool pinned; /* `host` is */
     void *gather, *prepare, *pad, *filter, *pack, *backproject, *deliver;
 
     vxc_executor *executor;

@@ -104,3 +104,17 @@ vxc_status vxc_gpu_await(const vxc_backend *backend, int device, void *stream, v
     }
     return vxc_gpu_leave(&gpu);
 }
+
+vxc_status vxc_gpu_send(const vxc_backend *backend, int device, void *to, const void *from,
+                        size_t bytes, vxc_report *report) {
+    vxc_gpu gpu;
+    void *stream = NULL;
+    VXC_TRY(vxc_gpu_open(&gpu, (const vxc_vendor *)backend, device, report));
+    vxc_gpu_enter(&gpu, report);
+    if (VXC_GPU(&gpu, stream_create, &stream)) {
+        vxc_gpu_move(&gpu, stream, VXC_UPLOAD, to, from, bytes);
+        vxc_gpu_finish(&gpu, stream);
+        gpu.driver->stream_destroy(stream);
+    }
+    return vxc_gpu_leave(&gpu);
+}

@@ -12,3 +12,7 @@ vxc_status vxc_source_on_device(vxc_source **source, const vxc_backend *backend,
 
 /* Waits for the work that is on a stream now. NULL is the default stream. */
 vxc_status vxc_gpu_await(const vxc_backend *backend, int device, void *stream, vxc_report *report);
+
+/* Copies host memory to a device, and waits for that. */
+vxc_status vxc_gpu_send(const vxc_backend *backend, int device, void *to, const void *from,
+                        size_t bytes, vxc_report *report);

@@ -287,10 +287,10 @@ static void download(vxc_engine *engine, int part, vxc_piece pieces[2]) {
         pieces[half] = (vxc_piece){0};
         if (count < 1 || (half && !sweep->layers.mirror))
             continue;
-        if (engine->resident_volume.data)
+        if (engine->resident_volume.data) {
             deliver(self, (vxc_range){first, count});
-        if (engine->skips_host)
             continue;
+        }
         pieces[half] = (vxc_piece){{first, count}, to};
         vxc_commands_move(&self->list, VXC_DOWNLOAD, 0, "download", to,
                           sweep->volume + (size_t)first * voxels,

@@ -137,8 +137,7 @@ vxc_sink *vxc_tap_before(vxc_tap *tap, vxc_sink *target) {
     if (!tap)
         return target;
     tap->target = target;
-    tap->sink =
-        (vxc_sink){target->slice_voxels, target->memory, pass_on, .resident = target->resident};
+    tap->sink = (vxc_sink){target->slice_voxels, target->memory, pass_on};
     return &tap->sink;
 }
 

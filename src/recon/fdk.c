@@ -151,7 +151,6 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
     engine->bad_pixels = 0;
     engine->resident_views = source->resident;
     engine->resident_volume = sink->resident;
-    engine->skips_host = sink->skips_host;
     bool feeds = engine->works_on_host || !source->resident.data;
     size_t start = (size_t)engine->design->slab.runs[0].first * sink->slice_voxels;
     vxc_status status = engine->operations->begin(
