@@ -80,6 +80,7 @@ foreach(example ${examples})
 endforeach()
 
 include(cmake/install.cmake)
+include(cmake/python.cmake)
 
 enable_testing()
 add_subdirectory(tests)

@@ -29,6 +29,12 @@ test:
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	PYTHON=$(PYTHON) scripts/install-readers $(BUILD)/venv
 	VOXCONE="$(abspath $(BUILD))/voxcone" $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli
+ifeq ($(findstring VOXCONE_SANITIZE,$(CMAKE_FLAGS)),)
+	PYTHONPATH="$(abspath python)" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so" \
+	    $(BUILD)/venv/bin/python -m pytest tests/python
+else
+	@echo "SKIPPED tests/python: Python cannot load a library that is built with sanitizers"
+endif
 
 lint:
 	scripts/install-packages build test lint

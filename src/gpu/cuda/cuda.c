@@ -71,12 +71,20 @@ typedef long long fft_length_t;
 #define CAPTURE_MODE CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
 #define OUT_OF_MEMORY CUDA_ERROR_OUT_OF_MEMORY
 #define FFT_LIBRARY "libcufft.so." VXC_QUOTE(CUFFT_VER_MAJOR)
-#define FFT_FOLDER VXC_CUDA_LIBRARIES
+#define FFT_FOLDER fft_folder()
 #define FFT_OUT_OF_MEMORY CUFFT_ALLOC_FAILED
 #define FFT_TYPES \
     { CUFFT_C2C, CUFFT_R2C, CUFFT_C2R, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D }
 
 VXC_EMBED(kernel_image, VXC_CUDA_IMAGE);
+
+/* For a cuFFT that the system does not find: NVIDIA's pip package, which lies beside ours, or else
+ * the toolkit of the build. The loader reads $ORIGIN as this binary's folder. */
+static const char *fft_folder(void) {
+    const char *package =
+        CUDA_VERSION < 13000 ? "$ORIGIN/../nvidia/cufft/lib" : "$ORIGIN/../nvidia/cu13/lib";
+    return vxc_library_open(FFT_LIBRARY, package) ? package : VXC_CUDA_LIBRARIES;
+}
 
 static const char *explain_driver(int code) {
     const char *text = NULL;

@@ -1,0 +1,23 @@
+"""Cone-beam CT reconstruction.
+
+Views are [view, row, column] and volumes [z, y, x], in mm, degrees and 1/mm. Keyword options are
+those of `voxcone reconstruct --help`, with underscores.
+"""
+
+from . import astra
+from ._c import lib as _lib
+from ._devices import Backend, Device, devices
+from ._job import VoxconeError, VoxconeWarning
+from ._live import Live
+from ._operations import batchnorm, blur, fft, resample
+from ._projector import Projector
+from ._reconstruct import Plan, calibrate, info, reconstruct
+from ._simulate import Simulation, simulate
+
+__version__: str = _lib.vxc_version().decode()
+
+__all__ = [
+    "Backend", "Device", "Live", "Plan", "Projector", "Simulation", "VoxconeError",
+    "VoxconeWarning", "astra", "batchnorm", "blur", "calibrate", "devices", "fft", "info",
+    "reconstruct", "resample", "simulate",
+]
