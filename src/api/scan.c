@@ -156,7 +156,7 @@ void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report) {
     const vxc_job *job = &scan->job;
     /* Opposite views cancel most of that error, unless the detector is offset. */
     double steep = (scan->design.overlap.side ? 0.15 : 3) * VXC_DEGREE;
-    if (job->exact && fabs(job->geometry.detector.tilt) > steep)
+    if (!scan->unfiltered && job->exact && fabs(job->geometry.detector.tilt) > steep)
         vxc_warn(
             report, "steep-tilt",
             "`precision exact` filters along the detector's rows, and with a tilt of %g degrees "
@@ -167,7 +167,8 @@ void vxc_scan_check_design(const vxc_scan *scan, vxc_report *report) {
                  "no voxel is both in the field of view, of radius %g %s, and level with the "
                  "detector, so the volume is all zeros; check offset, roi, center and center-row",
                  vxc_fov_radius(&scan->design.measured), vxc_length_unit(&job->grid));
-    vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
+    if (!scan->unfiltered)
+        vxc_orbit_check(&scan->design.orbit, &scan->design.measured, report);
 }
 
 static vxc_status make_design(vxc_scan *scan, vxc_report *report) {

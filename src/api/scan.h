@@ -20,6 +20,7 @@ struct vxc_scan {
     vxc_source *flats, *darks, *late_flats;
     vxc_orientation fitted; /* what `vectors` needs, after rotate and flip */
     bool counts;
+    bool unfiltered; /* it is not for FDK, so what troubles only that is no cause for a warning */
     vxc_job job;
     vxc_design design;
     vxc_tuning tuning;
@@ -42,6 +43,10 @@ struct vxc_scan {
 
 /* Makes the job and the design, once the views, flats and darks are open and oriented. */
 vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report);
+
+/* As vxc_scan_wrap, for a scan that only places its views and its volume. */
+vxc_status vxc_scan_place(vxc_scan **scan, const vxc_array *views, const vxc_options *options,
+                          vxc_report *report);
 
 /* Opens those flats and darks that the options name, and that are not open yet. */
 vxc_status vxc_scan_open_references(vxc_scan *scan, vxc_report *report);

@@ -188,6 +188,13 @@ vxc_status vxc_scan_wrap(vxc_scan **scan, const vxc_array *views, const vxc_opti
     return conclude(scan, open_memory(*scan, views, options, report), report);
 }
 
+vxc_status vxc_scan_place(vxc_scan **scan, const vxc_array *views, const vxc_options *options,
+                          vxc_report *report) {
+    VXC_TRY(create(scan, report));
+    (*scan)->unfiltered = true;
+    return conclude(scan, open_memory(*scan, views, options, report), report);
+}
+
 vxc_status vxc_scan_begin(vxc_scan **scan, const char *input, const vxc_options *options,
                           vxc_report *report) {
     VXC_TRY(create(scan, report));

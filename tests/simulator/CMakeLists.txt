@@ -64,6 +64,7 @@ foreach(executor streams capture graph)
   endforeach()
 endforeach()
 add_simulated_test(simulated_projector test_projector VOXCONE_TARGETS=cuda-streams)
+add_simulated_test(simulated_adjoint test_adjoint VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_tracer test_tracer VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_slabs test_slabs VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_conformance_no_textures test_conformance
