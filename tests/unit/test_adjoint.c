@@ -13,12 +13,8 @@ typedef struct {
     vxc_array views, volume;
 } bench;
 
-static vxc_array noise(const int64_t shape[3], uint64_t seed) {
-    vxc_array array = vxc_array_3d(NULL, VXC_FLOAT32, shape[0], shape[1], shape[2]);
-    float *values = array.data = allocate(elements(&array), sizeof(float));
-    for (size_t i = 0; i < elements(&array); i++)
-        values[i] = (float)(uniform(&seed) - 0.4);
-    return array;
+static vxc_array filled(const int64_t sides[3], uint64_t seed) {
+    return noise(VXC_FLOAT32, (shape){sides[0], sides[1], sides[2]}, -0.4, 0.6, seed);
 }
 
 static bench open_with(vxc_options *options, const target *on, const char *scan) {
@@ -28,8 +24,8 @@ static bench open_with(vxc_options *options, const target *on, const char *scan)
     apply(options, on->settings);
     assert_done(vxc_projector_create(&self.projector, options, self.report), self.report);
     vxc_projector_shapes(self.projector, views, volume);
-    self.views = noise(views, 1);
-    self.volume = noise(volume, 2);
+    self.views = filled(views, 1);
+    self.volume = filled(volume, 2);
     return self;
 }
 
@@ -58,7 +54,7 @@ static void products_agree(void **state) {
         vxc_options *options = vxc_options_create();
         apply(options, "views=5 columns=18 rows=52 pixel-size=1");
         bench b = open_with(options, on, scans[i]);
-        vxc_array views = noise(b.views.shape, 3), volume = noise(b.volume.shape, 4);
+        vxc_array views = filled(b.views.shape, 3), volume = filled(b.volume.shape, 4);
         assert_done(vxc_projector_forward(b.projector, &b.volume, &views, NULL, b.report),
                     b.report);
         assert_done(vxc_projector_adjoint(b.projector, &b.views, &volume, NULL, b.report),
@@ -111,7 +107,7 @@ static void device_arrays_give_the_same(void **state) {
         vxc_array *from = back ? &b.views : &b.volume, *to = back ? &b.volume : &b.views;
         vxc_status (*way)(vxc_projector *, const vxc_array *, const vxc_array *, const vxc_run *,
                           vxc_report *) = back ? vxc_projector_adjoint : vxc_projector_forward;
-        vxc_array other = noise(to->shape, 5);
+        vxc_array other = filled(to->shape, 5);
         assert_done(way(b.projector, from, to, NULL, b.report), b.report);
         mirror input = mirror_open(on, from), output = mirror_open(on, &other);
         const vxc_run run = {sizeof run, .stream = output.stream};
