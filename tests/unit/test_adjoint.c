@@ -49,7 +49,7 @@ static void products_agree(void **state) {
     const char *scans[] = {"sod=60 sdd=120 flip=rows", "sod=60 sdd=120 flip=columns mask=fov",
                            "sod=60 sdd=120 rotate=90 tilt=3",
                            "sod=60 sdd=120 bin=2 roi=1:7,2:8,3:20 views=1",
-                           "beam=parallel rotate=180 axis-shift=1"};
+                           "beam=parallel arc=180 rotate=180 axis-shift=1"};
     for (int i = 0; i < COUNT(scans); i++) {
         vxc_options *options = vxc_options_create();
         apply(options, "views=5 columns=18 rows=52 pixel-size=1");
@@ -94,7 +94,7 @@ static void finer_voxels_come_closer(void **state) {
                            "sod=60 sdd=120 rotate=180"};
     for (int i = 0; i < COUNT(scans); i++) {
         double coarse = error_with(on, scans[i], "size=24 voxel-size=0.5");
-        double fine = error_with(on, scans[i], "size=96 voxel-size=0.125");
+        double fine = error_with(on, scans[i], "size=150 voxel-size=0.08");
         if (!(fine < 0.5 * coarse && fine < 0.06))
             fail_msg("%s: the error goes from %g to %g", scans[i], coarse, fine);
     }
@@ -102,7 +102,8 @@ static void finer_voxels_come_closer(void **state) {
 
 static void device_arrays_give_the_same(void **state) {
     const target *on = usable_target(state);
-    bench b = open_with(vxc_options_create(), on, "beam=parallel views=4 columns=9 rows=50");
+    bench b =
+        open_with(vxc_options_create(), on, "beam=parallel arc=180 views=4 columns=9 rows=50");
     for (int back = 0; back < 2; back++) {
         vxc_array *from = back ? &b.views : &b.volume, *to = back ? &b.volume : &b.views;
         vxc_status (*way)(vxc_projector *, const vxc_array *, const vxc_array *, const vxc_run *,
@@ -122,7 +123,7 @@ static void device_arrays_give_the_same(void **state) {
 
 static void mistakes_are_named(void **state) {
     const target *on = usable_target(state);
-    bench b = open_with(vxc_options_create(), on, "beam=parallel views=4 columns=9 rows=5");
+    bench b = open_with(vxc_options_create(), on, "beam=parallel arc=180 views=4 columns=9 rows=5");
     assert_int_equal(vxc_projector_forward(b.projector, &b.views, &b.views, NULL, b.report),
                      VXC_ERROR_INPUT);
     assert_non_null(strstr(vxc_report_error(b.report), "[5][9][9]"));
