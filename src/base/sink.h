@@ -23,6 +23,14 @@ static inline const char *vxc_header_unit(const vxc_volume_header *header) {
     return header->in_pixels ? "pixel" : "mm";
 }
 
+/* A whole volume on a device, which is to hold slope * value + intercept. */
+typedef struct vxc_device_volume {
+    float *data;
+    double slope, intercept;
+    vxc_memory memory;
+    int device;
+} vxc_device_volume;
+
 /* An implementation starts its own struct with this one. */
 struct vxc_sink {
     size_t slice_voxels;
@@ -37,6 +45,8 @@ struct vxc_sink {
     /* Makes the output appear. Destroying a sink that has not been finished leaves nothing. */
     vxc_status (*finish)(vxc_sink *sink, vxc_report *report);
     void (*destroy)(vxc_sink *sink);
+
+    vxc_device_volume resident; /* if it has data, an engine there may fill it without `write` */
 };
 
 void vxc_sink_destroy(vxc_sink *sink);
