@@ -17,7 +17,22 @@ from ._simulate import Simulation, simulate
 __version__: str = _lib.vxc_version().decode()
 
 __all__ = [
-    "Backend", "Device", "Live", "Plan", "Projector", "Simulation", "VoxconeError",
-    "VoxconeWarning", "astra", "batchnorm", "blur", "calibrate", "devices", "fft", "info",
-    "reconstruct", "resample", "simulate",
+    "Backend",
+    "Device",
+    "Live",
+    "Plan",
+    "Projector",
+    "Simulation",
+    "VoxconeError",
+    "VoxconeWarning",
+    "astra",
+    "batchnorm",
+    "blur",
+    "calibrate",
+    "devices",
+    "fft",
+    "info",
+    "reconstruct",
+    "resample",
+    "simulate",
 ]

@@ -11,13 +11,26 @@ from ._kinds import CuPy, NumPy, Stream, kind_of
 
 # As for NPY files.
 _STAND_INS = {
-    "bool": "uint8", "float16": "float32", "bfloat16": "float32", "int64": "float64",
-    "uint64": "float64", "float128": "float64", "complex32": "complex64", "complex256": "complex128",
+    "bool": "uint8",
+    "float16": "float32",
+    "bfloat16": "float32",
+    "int64": "float64",
+    "uint64": "float64",
+    "float128": "float64",
+    "complex32": "complex64",
+    "complex256": "complex128",
 }
 
 _Tensor = _c.struct(
-    "DLTensor", data=c_void_p, device_type=c_int32, device=c_int32, rank=c_int32, type=c_uint32,
-    shape=POINTER(c_int64), strides=POINTER(c_int64), byte_offset=c_uint64,
+    "DLTensor",
+    data=c_void_p,
+    device_type=c_int32,
+    device=c_int32,
+    rank=c_int32,
+    type=c_uint32,
+    shape=POINTER(c_int64),
+    strides=POINTER(c_int64),
+    byte_offset=c_uint64,
 )
 _MEMORY = {1: _c.HOST, 2: _c.CUDA, 3: _c.HOST, 10: _c.HIP, 11: _c.HOST, 13: _c.CUDA}
 _open_capsule = ctypes.PYFUNCTYPE(POINTER(_Tensor), ctypes.py_object, c_char_p)(

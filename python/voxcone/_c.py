@@ -25,31 +25,61 @@ def struct(name: str, /, **fields: Any) -> Any:
 
 
 Array = struct(
-    "vxc_array", data=c_void_p, type=c_int, rank=c_int32, shape=c_int64 * MAX_RANK,
-    strides=c_int64 * MAX_RANK, memory=c_int, device=c_int32,
+    "vxc_array",
+    data=c_void_p,
+    type=c_int,
+    rank=c_int32,
+    shape=c_int64 * MAX_RANK,
+    strides=c_int64 * MAX_RANK,
+    memory=c_int,
+    device=c_int32,
 )
 Run = struct(
-    "vxc_run", size=c_size_t, progress=Callback, user=c_void_p, stream=c_void_p,
-    workspace=c_void_p, workspace_bytes=c_size_t,
+    "vxc_run",
+    size=c_size_t,
+    progress=Callback,
+    user=c_void_p,
+    stream=c_void_p,
+    workspace=c_void_p,
+    workspace_bytes=c_size_t,
 )
 _Option = struct(
-    "vxc_option", name=c_char_p, argument=c_char_p, fallback=c_char_p, help=c_char_p,
-    group=c_char_p, uses=ctypes.c_uint32,
+    "vxc_option",
+    name=c_char_p,
+    argument=c_char_p,
+    fallback=c_char_p,
+    help=c_char_p,
+    group=c_char_p,
+    uses=ctypes.c_uint32,
 )
 OptionPointer = POINTER(_Option)
 _Warning = struct("vxc_warning", code=c_char_p, message=c_char_p)
 _Timing = struct("vxc_timing", stage=c_char_p, seconds=c_double)
 _Value = struct(
-    "vxc_value", name=c_char_p, text=c_char_p, origin=c_char_p, kind=c_int, count=c_int32,
+    "vxc_value",
+    name=c_char_p,
+    text=c_char_p,
+    origin=c_char_p,
+    kind=c_int,
+    count=c_int32,
     numbers=POINTER(c_double),
 )
 _Device = struct(
-    "vxc_device_info", name=c_char_p, architecture=c_char_p, memory=ctypes.c_uint64,
-    processors=c_int32, engines=c_int32,
+    "vxc_device_info",
+    name=c_char_p,
+    architecture=c_char_p,
+    memory=ctypes.c_uint64,
+    processors=c_int32,
+    engines=c_int32,
 )
 _Backend = struct(
-    "vxc_backend_info", name=c_char_p, built=c_char_p, problem=c_char_p, devices=c_int32,
-    note=c_char_p, broken=c_int32,
+    "vxc_backend_info",
+    name=c_char_p,
+    built=c_char_p,
+    problem=c_char_p,
+    devices=c_int32,
+    note=c_char_p,
+    broken=c_int32,
 )
 
 # Other functions return a status. Callers give pointers and 64-bit integers as ctypes objects.

@@ -47,7 +47,8 @@ class Projector(Resource):
         # By process and placement. The first serves the host, and the device that it chose.
         chosen = (self.values.get("backend"), self.values.get("devices", 0))
         self._handles: dict[tuple[object, ...], Handle] = {
-            (os.getpid(),): first, (os.getpid(), *chosen): first,
+            (os.getpid(),): first,
+            (os.getpid(), *chosen): first,
         }
 
     def _create(self, job: Job, placement: dict[str, object]) -> Handle:

@@ -42,7 +42,11 @@ class Plan(Resource):
     """The resolved options, as from `info`, with the facts and `timings` of the latest run."""
 
     def __init__(
-        self, views_or_path: object, angles: object = None, *, progress: Progress = None,
+        self,
+        views_or_path: object,
+        angles: object = None,
+        *,
+        progress: Progress = None,
         **options: object,
     ) -> None:
         job = Job(progress)
@@ -103,7 +107,11 @@ class Plan(Resource):
 
 
 def reconstruct(
-    views_or_path: object, angles: object = None, out: object = None, *, progress: Progress = None,
+    views_or_path: object,
+    angles: object = None,
+    out: object = None,
+    *,
+    progress: Progress = None,
     **options: object,
 ) -> Any:
     """Returns the volume [z, y, x], in 1/mm, as an array of the views' kind and on their device.

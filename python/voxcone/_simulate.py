@@ -64,7 +64,10 @@ class Simulation(Resource):
 
 
 def simulate(
-    out: PathLike | None = None, *, counts: bool = False, progress: Progress = None,
+    out: PathLike | None = None,
+    *,
+    counts: bool = False,
+    progress: Progress = None,
     **options: object,
 ) -> Simulation:
     """A scan of a phantom, with its `views`, its `truth` and the `options` to reconstruct it.

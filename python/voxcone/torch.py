@@ -66,7 +66,10 @@ def backproject(views: torch.Tensor, projector: Projector) -> torch.Tensor:
 
 
 def fdk(
-    views: torch.Tensor, projector: Projector, *, filter: str | None = None,
+    views: torch.Tensor,
+    projector: Projector,
+    *,
+    filter: str | None = None,
     cutoff: float | None = None,
 ) -> torch.Tensor:
     """FDK of line integrals. Its plan is kept for as long as the projector lives."""
@@ -75,7 +78,11 @@ def fdk(
     if key not in plans:
         placement = borrow(views.new_empty(1), "views").placement
         own = {"filter": filter, "cutoff": cutoff, "input_kind": "attenuation"}
-        options = {**placement, **projector.options, **{k: v for k, v in own.items() if v is not None}}
+        options = {
+            **placement,
+            **projector.options,
+            **{k: v for k, v in own.items() if v is not None},
+        }
         # A plan keeps the views that it was made with; these are never touched, so take no memory.
         plans[key] = Plan(np.zeros(projector.views_shape, np.float32), **options)
     plan = plans[key]

@@ -1,0 +1,158 @@
+"""The projector, and ASTRA's geometries."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from scipy.sparse.linalg import lsqr
+
+import voxcone
+from support import (
+    ANGLES,
+    DETECTOR,
+    RADIUS,
+    SHAPE,
+    VALUE,
+    assert_is_ball,
+    difference,
+    distances,
+    integrals,
+    noise,
+)
+
+
+@pytest.fixture(scope="module")
+def projector():
+    return voxcone.Projector(**DETECTOR)
+
+
+def ball(away, voxel=0.5):
+    return (VALUE * ((RADIUS - away) / voxel + 0.5).clip(0, 1)).astype(np.float32)
+
+
+def test_forward_gives_line_integrals(projector, views):
+    assert (projector.values["precision"], projector.values["mask"]) == ("exact", "none")
+    assert difference(projector.forward(ball(distances())), views) < 0.08
+
+
+def test_the_adjoint_is_the_transpose(projector):
+    x, y = noise(projector.volume_shape), noise(projector.views_shape, 1)
+    there = np.sum(projector.forward(np.asfortranarray(x)) * y, dtype=np.float64)
+    back = np.sum(projector.adjoint(y.astype(">f8")) * x, dtype=np.float64)
+    assert there == pytest.approx(back, rel=1e-4)
+
+
+def test_scipy_solves_with_it(projector):
+    truth = ball(distances())
+    found = lsqr(projector.linear_operator(), projector.forward(truth).ravel(), iter_lim=12)[0]
+    assert difference(found.reshape(SHAPE), truth) < 0.1
+
+
+def test_mistakes_pickling_and_closing():
+    angles = ANGLES.copy()
+    projector, x = voxcone.Projector(**{**DETECTOR, "angles": angles}), noise(SHAPE)
+    angles[:] = 0
+    with pytest.raises(ValueError, match=r"\[24\]\[32\]\[32\]"):
+        projector.forward(x[1:])
+    with pytest.raises(TypeError, match="real"):
+        projector.forward(x * 1j)
+    assert np.array_equal(pickle.loads(pickle.dumps(projector)).forward(x), projector.forward(x))
+    projector.close()
+    with pytest.raises(ValueError, match="closed"):
+        projector.forward(x)
+
+
+@pytest.mark.parametrize("method", ["sirt", "cgls", "tv"])
+def test_iterative_methods(views, method):
+    volume = voxcone.reconstruct(
+        views, input_kind="attenuation", method=method, iterations=30, **DETECTOR
+    )
+    assert difference(volume, ball(distances())) < 0.3
+
+
+# ASTRA's dictionaries, with pixels and a box that are neither square nor centred.
+TURN = np.radians(np.arange(120) * 3.0 + 10)
+SIN, COS, ZERO = np.sin(TURN), np.cos(TURN), 0 * TURN
+VECTORS = np.stack(
+    [
+        80 * SIN,
+        -80 * COS,
+        ZERO,
+        -60 * SIN,
+        60 * COS,
+        ZERO,
+        0.4 * COS,
+        0.4 * SIN,
+        ZERO,
+        ZERO,
+        ZERO,
+        ZERO + 0.5,
+    ],
+    1,
+)
+PIXELS = {"DetectorRowCount": 48, "DetectorColCount": 80}
+CONES = {
+    "cone": {
+        "DetectorSpacingX": 0.4,
+        "DetectorSpacingY": 0.5,
+        "ProjectionAngles": TURN,
+        "DistanceOriginSource": 80,
+        "DistanceOriginDetector": 60,
+    },
+    "cone_vec": {"Vectors": VECTORS + np.outer(ZERO + 0.7, np.arange(12) == 5)},
+}
+WINDOW = {"MinX": -4, "MaxX": 6, "MinY": -6, "MaxY": 3, "MinZ": -3, "MaxZ": 5}
+BOX = {
+    "GridColCount": 40,
+    "GridRowCount": 36,
+    "GridSliceCount": 32,
+    "option": {f"Window{name}": value for name, value in WINDOW.items()},
+}
+AWAY = distances((32, 36, 40), (0.25,) * 3, (1, -1.5, 1))
+
+
+def astra_scan(kind):
+    """The geometry, and the ball's line integrals as [row, view, column]."""
+    vectors = CONES[kind].get("Vectors", VECTORS)
+    source, middle, u, v = vectors.reshape(-1, 4, 1, 3).swapaxes(0, 1)
+    pixels = (
+        middle
+        + (np.arange(80) - 39.5)[:, None] * u
+        + (np.arange(48) - 23.5)[:, None, None, None] * v
+    )
+    return {"type": kind, **PIXELS, **CONES[kind]}, integrals(source, pixels)
+
+
+@pytest.mark.parametrize("kind", CONES)
+def test_astra_geometries(kind):
+    geometry, data = astra_scan(kind)
+    options = voxcone.astra.options(geometry, BOX)
+    assert_is_ball(voxcone.reconstruct(voxcone.astra.views(data), **options), AWAY)
+    views = voxcone.Projector(**options).forward(ball(AWAY, 0.25))
+    assert difference(voxcone.astra.sinogram(views), data) < 0.04
+
+
+@pytest.mark.parametrize("kind", CONES)
+def test_astra_gives_the_same(kind, gpu):
+    astra = pytest.importorskip("astra")
+    given, data = astra_scan(kind)
+    if kind == "cone":
+        geometry = astra.create_proj_geom(kind, 0.4, 0.5, 48, 80, TURN, 80, 60)
+    else:
+        geometry = astra.create_proj_geom(kind, 48, 80, given["Vectors"])
+    box = astra.create_vol_geom(36, 40, 32, *WINDOW.values())
+    theirs, data = np.zeros(AWAY.shape, np.float32), np.ascontiguousarray(data)
+    config = astra.astra_dict("FDK_CUDA")
+    config["ProjectionDataId"] = astra.data3d.link("-sino", geometry, data)
+    config["ReconstructionDataId"] = astra.data3d.link("-vol", box, theirs)
+    astra.algorithm.run(astra.algorithm.create(config))
+
+    options = voxcone.astra.options(geometry, box)
+    ours = voxcone.reconstruct(voxcone.astra.views(data), backend="cuda", **options)
+    error = difference(*(ndimage.gaussian_filter(v, 1) for v in (ours, theirs)))
+    print(f"{kind}: FDK differs from ASTRA's by {error:.3%}")
+    assert error < 0.02
+    views = voxcone.Projector(backend="cuda", **options).forward(ball(AWAY, 0.25))
+    _, projected = astra.create_sino3d_gpu(ball(AWAY, 0.25), geometry, box)
+    assert difference(voxcone.astra.sinogram(views), projected) < 0.02
