@@ -24,7 +24,7 @@ from scans import JOBS, Floats, Scan
 from truth import Truth, simulate
 from voxcone._c import LIBRARY
 
-SCANS = {**JOBS, "small": Scan(128, 128, 360), "tiny": Scan(32, 32, 48)}
+SCANS = {**JOBS, "small": Scan(128, 128, 360)}
 ITERATIONS = (2, 12)  # the difference of their times leaves out set-up and transfers
 PROJECTION_TOLERANCE = 0.03  # the volume is FDK's, and the views that it is held to are exact
 
@@ -143,7 +143,7 @@ class Bench:
 
         def solve(precision: str, count: int) -> Floats:
             return self.reconstruct(
-                method="sirt", iterations=count, precision=precision, mask="none"
+                method="sirt", start_from="zero", iterations=count, precision=precision, mask="none"
             )
 
         ours = {name: report(name, partial(solve, name)) for name in ("exact", "fast")}
@@ -174,7 +174,7 @@ def main() -> int:
     peers = not arguments.no_peers
     if peers:  # start ASTRA's runtime before anything is timed
         tiny = np.zeros((32, 48, 32), np.float32), np.zeros((32, 32, 32), np.float32)
-        run_astra("FP3D_CUDA", SCANS["tiny"], *tiny)
+        run_astra("FP3D_CUDA", Scan(32, 32, 48), *tiny)
 
     bench, failed = None, False
     for part in arguments.parts:

@@ -29,7 +29,7 @@ class NumPy:
 
     def packed(self, array: Any, dtype: str) -> Any:
         """The array itself if it is contiguous and of that type, or else such a copy."""
-        return np.require(array, np.dtype(dtype), "CA")
+        return np.require(array, np.dtype(dtype), ["C", "A"])
 
     def to_host(self, array: Any) -> Any:
         return array

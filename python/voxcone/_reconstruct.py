@@ -54,7 +54,11 @@ class Plan(Resource):
 
     def _make(self, job: Job, scan: Handle, views: Shared | None) -> None:
         self._handle, self._views = Handle("plan", scan), views
-        job.run("plan_create", byref(self._handle.pointer), scan.pointer)
+        try:
+            job.run("plan_create", byref(self._handle.pointer), scan.pointer)
+        except BaseException:  # Ctrl-C, or a warning raised as an error, can follow a success
+            self._handle.close()
+            raise
         lib.vxc_scan_volume_shape(scan.pointer, shape := _c.Shape())
         self.shape, self.values = tuple(shape), job.summary()
 

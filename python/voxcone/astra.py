@@ -14,7 +14,7 @@ __all__ = ["options", "sinogram", "views"]
 
 
 def options(projections: Mapping[str, Any], volume: Mapping[str, Any]) -> dict[str, Any]:
-    """Keywords for `reconstruct` or `Projector`, from a `cone` or `cone_vec` geometry and a volume's."""
+    """Keywords for `reconstruct` or `Projector`, for a `cone` or `cone_vec` scan of a volume."""
     if projections.get("type") == "cone":
         sod = projections["DistanceOriginSource"]
         scan = {

@@ -136,14 +136,14 @@ def test_calibrate():
     scan = voxcone.simulate(columns=64, views=90, center=33.2)
     found = voxcone.calibrate(scan.views, **{**scan.options, "center": None})
     assert found["center"] == pytest.approx(33.2, abs=0.2)
-    with pytest.raises(voxcone.VoxconeError):
+    with pytest.warns(voxcone.VoxconeWarning), pytest.raises(voxcone.VoxconeError):
         voxcone.calibrate(0 * scan.views, **scan.options)
 
 
 def test_the_shape_is_that_after_the_survey():
-    scan = voxcone.simulate(columns=64, rows=16, views=120, center=45)
+    scan = voxcone.simulate(columns=96, rows=32, views=180, center=62)
     options = {**scan.options, "center": "auto"}
-    assert voxcone.reconstruct(scan.views, **options).shape[2] > 80
+    assert voxcone.reconstruct(scan.views, **options).shape == (32, 125, 125)
 
 
 def test_a_plan_serves_other_scans(views, volume):

@@ -1,4 +1,4 @@
-"""Arrays on a GPU are read after the work that is queued before a call, and are ready for the next."""
+"""Arrays on a GPU are read after the work queued before a call, and are ready for the next."""
 
 import numpy as np
 import pytest
