@@ -14,6 +14,8 @@ import time
 import traceback
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ from voxcone._c import LIBRARY
 
 SCANS = {**JOBS, "small": Scan(128, 128, 360)}
 ITERATIONS = (2, 12)  # the difference of their times leaves out set-up and transfers
-PROJECTION_TOLERANCE = 0.03  # the volume is FDK's, and the views that it is held to are exact
+PROJECTION_TOLERANCE = 0.02  # of the phantom in voxels, against its exact line integrals
 
 
 def timed(run: Callable[[], Floats], repeat: int = 1) -> tuple[float, Floats]:
@@ -101,7 +103,11 @@ class Bench:
 
     def forward(self) -> None:
         """Each run makes its geometry and its device memory, and fills an array that exists."""
-        scan, volume = self.scan, self.reconstruct()
+        scan = self.scan
+        with TemporaryDirectory() as folder:
+            phantom = Path(folder, "phantom.txt")
+            phantom.write_text(scan.phantom())
+            volume = voxcone.simulate(phantom=phantom, columns=scan.pixels, **self.options).truth
         out, some = np.empty_like(self.views), slice(1, None, max(scan.views // 7, 1))
         detector = {"views": scan.views, "rows": scan.pixels, "columns": scan.pixels}
 
