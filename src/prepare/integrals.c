@@ -18,6 +18,12 @@ int64_t vxc_integrate_row(float *integrals, const vxc_preparation *p, const void
 
 vxc_status vxc_read_integrals(float *integrals, const vxc_source *views, const vxc_levels *levels,
                               int bin, int view, vxc_range rows, vxc_report *report) {
+    return vxc_read_and_count(integrals, &(int64_t){0}, views, levels, bin, view, rows, report);
+}
+
+vxc_status vxc_read_and_count(float *integrals, int64_t *bad, const vxc_source *views,
+                              const vxc_levels *levels, int bin, int view, vxc_range rows,
+                              vxc_report *report) {
     vxc_preparation p = vxc_preparation_for(levels, views->stored, views->columns, bin, rows);
     size_t floats = 2 * (size_t)views->columns;
     float *spare = malloc(floats * sizeof *spare +
@@ -28,7 +34,8 @@ vxc_status vxc_read_integrals(float *integrals, const vxc_source *views, const v
     vxc_status status =
         views->read(views, view, (vxc_range){rows.first * bin, rows.count * bin}, pixels, report);
     for (int row = 0; status == VXC_OK && row < rows.count; row++)
-        vxc_integrate_row(integrals + (size_t)row * (size_t)p.columns, &p, pixels, row, spare);
+        *bad +=
+            vxc_integrate_row(integrals + (size_t)row * (size_t)p.columns, &p, pixels, row, spare);
     free(spare);
     return status;
 }

@@ -1,15 +1,8 @@
 /* What a correction provides. To add one, write its file and list it in corrections.c. */
 #pragma once
 
+#include "base/vectorised.h"
 #include "prepare/corrections.h"
-
-/* Compiles a function's loops for each instruction set, and picks one when the library is loaded.
- * ISO C mode fuses no multiply and add, so all give the same bits. */
-#if defined __x86_64__ && defined __GLIBC__ && !defined __clang__ && !defined __SANITIZE_THREAD__
-#define VXC_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define VXC_VECTORISED
-#endif
 
 /* Some rows of one view. `have` is `want` and the stage's halo, as far as the detector goes. */
 typedef struct vxc_band {
