@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,7 @@ typedef struct {
     const trial_size *size;
     int repeat;
     uint64_t checksum; /* of the warm-up's volume */
+    double residual;   /* of its last iteration; 0 for FDK */
     double whole[MAX_REPEAT], reused[MAX_REPEAT];
     double per_batch; /* seconds that the host takes to submit one, with the plan reused */
 } benchmark;
@@ -56,7 +58,9 @@ static uint64_t checksum(const vxc_array *volume) {
 static vxc_status check_run(const benchmark *bench, cli_job *job, const char *kind, int index,
                             double seconds) {
     console_line(stderr, "%s %d of %d: %.3f s", kind, index + 1, bench->repeat, seconds);
-    if (checksum(&bench->trial.volume) != bench->checksum)
+    /* An adjoint that adds with atomics does not, so there the residual speaks for the volume. */
+    if (bench->residual > 0 ? !(fabs(job_number(job, "residual") / bench->residual - 1) < 1e-3)
+                            : checksum(&bench->trial.volume) != bench->checksum)
         return job_fail(job, VXC_ERROR_DEVICE, "two runs gave different volumes");
     return progress_check(job);
 }
@@ -167,8 +171,10 @@ static vxc_status measure(benchmark *bench, cli_job *job, json_t *executors) {
     double warm_up;
     TRY(trial_reconstruct(&bench->trial, job, &job->run, &warm_up));
     bench->checksum = checksum(&bench->trial.volume);
+    bool iterates = vxc_report_find(job->report, "residual");
+    bench->residual = iterates ? job_number(job, "residual") : 0;
     vxc_run silent = progress_silent();
-    if (strcmp(job_text(job, "backend"), "cpu") != 0 && !job_flag(job, "executor"))
+    if (!iterates && strcmp(job_text(job, "backend"), "cpu") != 0 && !job_flag(job, "executor"))
         TRY(compare_executors(bench, job, &silent, executors));
     TRY(time_reused(bench, job, &silent));
     TRY(time_whole(bench, job, &silent));
@@ -187,6 +193,12 @@ static vxc_status measure(benchmark *bench, cli_job *job, json_t *executors) {
     show_times(bench, job, "Plan reused", "plan-reused", bench->reused);
     job_say(job, "Error         %+.2f%% in the middle slice's mean; %.1f%% relative L2",
             100 * error.mean, 100 * error.relative);
+    if (iterates) {
+        double each = job_seconds(job, "iterate") / job_number(job, "iterations");
+        job_say(job, "Iteration     %.4f s; the residual went from %.3g to %.3g", each,
+                job_number(job, "first-residual"), bench->residual);
+        result_number(job, "iteration-seconds", each);
+    }
     if (json_object_size(executors))
         show_executors(job, executors);
     return VXC_OK;

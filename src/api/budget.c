@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/footprint.h"
+#include "api/method.h"
 #include "api/record.h"
 #include "base/text.h"
 
@@ -207,6 +208,8 @@ static vxc_status allot(vxc_allotment *run, const vxc_budget *self, vxc_work *wo
 vxc_status vxc_budget_allot(vxc_allotment *run, const vxc_budget *self, const bool *wanted,
                             vxc_destination destination, vxc_report *report) {
     *run = (vxc_allotment){0};
+    if (vxc_scan_iterates(self->scan))
+        return vxc_method_allot(run, self, report);
     vxc_work work = self->work;
     work.wanted = wanted;
     work.in_place = destination == VXC_TO_FLOATS;

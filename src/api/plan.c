@@ -5,6 +5,7 @@
 
 #include "api/backends.h"
 #include "api/corrections.h"
+#include "api/method.h"
 #include "api/record.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -44,7 +45,7 @@ static vxc_status try_backend(void *context, const vxc_backend *backend, vxc_rep
     if (status == VXC_OK && self->equips)
         status = vxc_team_create(&plan->team, &plan->budget.work, plan->budget.devices,
                                  plan->budget.levels, report);
-    if (status == VXC_OK && self->equips)
+    if (status == VXC_OK && self->equips && !vxc_scan_iterates(scan))
         status = vxc_team_prepare(plan->team, &run.partition, report);
     vxc_partition_free(&run.partition);
     if (status != VXC_OK) {
@@ -144,11 +145,25 @@ static vxc_status make_slabs(vxc_plan *plan, tally *counts, const vxc_run *run,
     return vxc_team_run(plan->team, &job, run, report);
 }
 
+/* An iterative method makes the whole volume as one slab. */
+static vxc_status iterate(vxc_plan *plan, tally *counts, const vxc_run *run, vxc_report *report) {
+    const vxc_pass *pass = counts->pass;
+    vxc_pool *pool = vxc_team_crew(plan->team)->workers;
+    if (pass->spool && !plan->claim.wanted[0]) /* an earlier run has made it */
+        return VXC_OK;
+    VXC_TRY(vxc_feed_open(&counts->feed, plan->scan, pass->views, pass->allotment->rows,
+                          pass->allotment->first_pass, pool, run, report));
+    VXC_TRY(vxc_method_run(&plan->budget, counts->feed.views, vxc_tap_before(pass->tap, pass->sink),
+                           pool, &counts->mended, run, report));
+    return note_slab(counts, &(vxc_slab){{{0, plan->scan->job.grid.size[VXC_Z]}}}, 0);
+}
+
 vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run,
                         vxc_report *report) {
     const vxc_scan *scan = plan->scan;
     tally counts = {pass, vxc_integer(scan->options, OPT_STRICT)};
-    vxc_status status = make_slabs(plan, &counts, run, report);
+    vxc_status status =
+        (vxc_scan_iterates(scan) ? iterate : make_slabs)(plan, &counts, run, report);
     int64_t bad = bad_pixels(&counts);
     vxc_feed_close(&counts.feed);
     /* Only a lone slab's buffers can serve again, and a finish may need the room. */

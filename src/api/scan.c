@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/corrections.h"
+#include "api/method.h"
 #include "io/discover.h"
 #include "io/ini_write.h"
 #include "survey/levels.h"
@@ -222,6 +223,7 @@ vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report) {
     job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
+    VXC_TRY(vxc_scan_resolve_method(scan, report));
     VXC_TRY(vxc_values_resolve(&scan->values, options, report));
     scan->threads_are_auto = options->at[OPT_THREADS].is_auto;
     scan->tuning = (vxc_tuning){vxc_resolve_threads(options),

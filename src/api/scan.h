@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "io/scanner.h"
 #include "prepare/corrections.h"
+#include "recon/solvers.h"
 #include "survey/axis.h"
 
 struct vxc_scan {
@@ -23,6 +24,7 @@ struct vxc_scan {
     bool unfiltered; /* it is not for FDK, so what troubles only that is no cause for a warning */
     vxc_job job;
     vxc_design design;
+    vxc_solver solver;
     vxc_tuning tuning;
     bool threads_are_auto;
     vxc_report *asked; /* see api/identity.h */

@@ -1,7 +1,8 @@
 #include "backend/tracer.h"
 
-#define LEAST_DISTANCE 8.0 /* in voxels, from the source to a volume that is well in front of it \
-                            */
+#define LEAST_DISTANCE                                                        \
+    8.0 /* in voxels, from the source to a volume that is well in front of it \
+         */
 
 void vxc_tracer_destroy(vxc_tracer *tracer) {
     if (tracer)
@@ -34,6 +35,16 @@ vxc_ray_volume vxc_ray_volume_in(float *memory, const vxc_grid *grid) {
         volume.voxel[axis] = (float)grid->voxel[axis];
     }
     return volume;
+}
+
+/* Its tables, and a launch's views with the widest margins; see gpu/rays.c. */
+uint64_t vxc_tracer_scratch_bytes(const vxc_geometry *geometry, const vxc_grid *grid) {
+    enum { MARGINS = 258, TURNED_FLOATS = 64 << 20 };
+    uint64_t views = (uint64_t)geometry->views;
+    uint64_t view =
+        (uint64_t)geometry->detector.columns * (uint64_t)(geometry->detector.rows + MARGINS);
+    return VXC_CLAMP(TURNED_FLOATS, view, views * view) * sizeof(float) + views * sizeof(vxc_rays) +
+           (uint64_t)grid->size[VXC_Y] * sizeof(vxc_range);
 }
 
 vxc_rays vxc_rays_of(const vxc_tracing *job, int view) {

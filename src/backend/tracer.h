@@ -1,6 +1,7 @@
 /* Forward projection of a volume of voxels and its exact adjoint, on any back end. */
 #pragma once
 
+#include "backend/algebra.h"
 #include "backend/ray.h"
 #include "base/pool.h"
 #include "model/geometry.h"
@@ -46,6 +47,8 @@ typedef struct vxc_tracer_operations {
     void (*forward)(vxc_tracer *tracer, vxc_range views, float *integrals);
     void (*adjoint)(vxc_tracer *tracer, vxc_range views, const float *integrals);
 
+    void (*compute)(vxc_tracer *tracer, const vxc_step *step);
+
     /* Starts what has been recorded, and waits until all but `lag` submissions, 0 or 1, are over. A
      * list that has been submitted before is replayed as a graph. */
     vxc_status (*submit)(vxc_tracer *tracer, int lag);
@@ -68,6 +71,11 @@ static inline size_t vxc_tracing_pixels(const vxc_tracing *job) {
 size_t vxc_ray_volume_floats(const vxc_grid *grid);
 vxc_status vxc_ray_volume_check(const vxc_grid *grid, vxc_report *report);
 vxc_ray_volume vxc_ray_volume_in(float *memory, const vxc_grid *grid);
+
+/* On a GPU, a tracer pins two banks of up to this many floats, and takes at most these bytes of the
+ * device beside its own volume. */
+enum { VXC_TRACER_BANK_FLOATS = 8 << 20 };
+uint64_t vxc_tracer_scratch_bytes(const vxc_geometry *geometry, const vxc_grid *grid);
 
 vxc_rays vxc_rays_of(const vxc_tracing *job, int view);
 

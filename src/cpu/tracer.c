@@ -1,9 +1,11 @@
-/* Forward projection and its adjoint, a ray at a time. */
+/* Forward projection and its adjoint, a ray or a column of rays at a time, and the solvers' steps.
+ */
 #include <stdlib.h>
 
 #include "base/system.h"
 #include "base/text.h"
 #include "cpu/cpu.h"
+#include "cpu/upright.h"
 
 enum { MOST_BLOCKS = 16, STRIP = 8 /* columns, or slices, in a task */ };
 
@@ -12,6 +14,7 @@ typedef struct {
     vxc_pages blocks[MOST_BLOCKS];
     int taken;
     vxc_ray_volume volume;
+    bool upright;
     vxc_report *report;
     vxc_status status;
 } cpu_tracer;
@@ -121,8 +124,11 @@ static vxc_status project_strip(void *context, int64_t index, int worker) {
     int view = (int)(index % job->views.count), left = (int)(index / job->views.count) * STRIP;
     const vxc_rays rays = vxc_rays_of(tracing, job->views.first + view);
     float *image = job->array + (size_t)view * vxc_tracing_pixels(tracing);
-    for (int row = 0; row < detector->rows; row++)
-        for (int column = left; column < VXC_MIN(left + STRIP, detector->columns); column++) {
+    int end = VXC_MIN(left + STRIP, detector->columns);
+    for (int column = left; job->self->upright && column < end; column++)
+        vxc_project_column(&job->self->volume, &rays, detector, column, image);
+    for (int row = 0; !job->self->upright && row < detector->rows; row++)
+        for (int column = left; column < end; column++) {
             const vxc_ray ray = vxc_ray_of(&job->self->volume, vxc_pixel_line(&rays, row, column));
             image[(size_t)row * detector->columns + column] =
                 vxc_ray_sum(&ray, job->self->volume.voxels);
@@ -141,17 +147,21 @@ static vxc_status spread_into_slices(void *context, int64_t index, int worker) {
     const vxc_tracing *tracing = &job->self->tracer.job;
     const vxc_detector *detector = &tracing->geometry->detector;
     int64_t slices = tracing->grid->size[job->lead], tasks = vxc_pool_size(tracing->pool);
-    const float *pixel = job->array;
-    for (int view = 0; view < job->views.count; view++) {
+    int first = (int)(slices * index / tasks), end = (int)(slices * (index + 1) / tasks);
+    for (int view = 0; first < end && view < job->views.count; view++) {
         const vxc_rays rays = vxc_rays_of(tracing, job->views.first + view);
-        for (int row = 0; row < detector->rows; row++)
+        const float *pixel = job->array + (size_t)view * vxc_tracing_pixels(tracing);
+        for (int column = 0; job->self->upright && column < detector->columns; column++)
+            vxc_spread_column(&job->self->volume, &rays, detector, column, pixel, job->lead,
+                              (vxc_range){first, end - first});
+        for (int row = 0; !job->self->upright && row < detector->rows; row++)
             for (int column = 0; column < detector->columns; column++, pixel++) {
                 const vxc_line_3d line = vxc_pixel_line(&rays, row, column);
                 if (*pixel == 0 || vxc_leading_axis(line.along) != job->lead)
                     continue;
                 vxc_ray ray = vxc_ray_of(&job->self->volume, line);
-                ray.first = VXC_MAX(ray.first, (int)(slices * index / tasks));
-                ray.end = VXC_MIN(ray.end, (int)(slices * (index + 1) / tasks));
+                ray.first = VXC_MAX(ray.first, first);
+                ray.end = VXC_MIN(ray.end, end);
                 vxc_ray_spread(&ray, job->self->volume.voxels, *pixel);
             }
     }
@@ -159,13 +169,38 @@ static vxc_status spread_into_slices(void *context, int64_t index, int worker) {
 }
 
 static void adjoint(vxc_tracer *tracer, vxc_range views, const float *integrals) {
-    for (int lead = 0; lead < 3; lead++)
+    for (int lead = 0; lead < (((cpu_tracer *)tracer)->upright ? 2 : 3); lead++)
         run(tracer, vxc_pool_size(tracer->job.pool), spread_into_slices,
             (step){NULL, (float *)integrals, views, lead});
 }
 
-static const vxc_tracer_operations operations = {destroy, begin, end,     take,    copy,  copy,
-                                                 load,    store, forward, adjoint, submit};
+#define STEP_IF(KIND)                                       \
+    for (int x = 0; s.kind == (KIND) && x < s.size[0]; x++) \
+        vxc_step_at(&s, KIND, at, x, sums);
+
+static vxc_status compute_part(void *context, int64_t part, int worker) {
+    const vxc_step s = *(const vxc_step *)context; /* a copy, which the stores cannot change */
+    size_t lines = vxc_step_lines(&s), end = lines * (size_t)(part + 1) / (size_t)s.parts;
+    double sums[2] = {0};
+    for (size_t line = lines * (size_t)part / (size_t)s.parts; line < end; line++) {
+        const vxc_step_line at = vxc_step_line_at(&s, line);
+        VXC_EACH_STEP(STEP_IF)
+    }
+    if (s.rule != VXC_NO_RULE)
+        memcpy(s.scalars->parts[part], sums, sizeof sums);
+    return VXC_OK;
+}
+
+static void compute(vxc_tracer *tracer, const vxc_step *job) {
+    if (((cpu_tracer *)tracer)->status != VXC_OK)
+        return;
+    vxc_pool_run(tracer->job.pool, job->parts, compute_part, (void *)job);
+    if (job->rule != VXC_NO_RULE)
+        vxc_step_conclude(job);
+}
+
+static const vxc_tracer_operations operations = {destroy, begin, end,     take,    copy,    copy,
+                                                 load,    store, forward, adjoint, compute, submit};
 
 vxc_status vxc_cpu_tracer(const vxc_backend *backend, vxc_tracer **tracer, const vxc_tracing *job,
                           vxc_report *report) {
@@ -173,7 +208,8 @@ vxc_status vxc_cpu_tracer(const vxc_backend *backend, vxc_tracer **tracer, const
     cpu_tracer *self = calloc(1, sizeof *self);
     if (!self)
         return vxc_no_memory(report);
-    *self = (cpu_tracer){{&operations, *job, true}, .report = report};
+    *self = (cpu_tracer){
+        {&operations, *job, true}, .upright = vxc_suits_columns(job), .report = report};
     *tracer = &self->tracer;
     float *memory = take(*tracer, vxc_ray_volume_floats(job->grid));
     if (memory)

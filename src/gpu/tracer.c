@@ -5,7 +5,7 @@
 
 #include "gpu/gpu.h"
 
-enum { BANK_FLOATS = 8 << 20, STEPS_TAG = VXC_BANKS };
+enum { STEPS_TAG = VXC_BANKS };
 
 static vxc_status begin(vxc_tracer *tracer, void *const *stream, vxc_report *report) {
     vxc_gpu_tracing *self = (vxc_gpu_tracing *)tracer;
@@ -74,7 +74,8 @@ static float *take(vxc_tracer *tracer, size_t floats) {
 static float *next_bank(vxc_gpu_tracing *self) {
     const vxc_tracing *job = &self->tracer.job;
     size_t views = (size_t)job->geometry->views * vxc_tracing_pixels(job);
-    size_t floats = VXC_MIN(VXC_MAX(views, self->voxels.bytes / sizeof(float)), BANK_FLOATS);
+    size_t floats =
+        VXC_MIN(VXC_MAX(views, self->voxels.bytes / sizeof(float)), VXC_TRACER_BANK_FLOATS);
     if (!self->banks.data && self->gpu.status == VXC_OK &&
         !vxc_pages_take(&self->banks, VXC_BANKS * floats * sizeof(float)))
         self->gpu.status = vxc_no_memory(self->gpu.report);
@@ -114,6 +115,29 @@ static void get(vxc_tracer *tracer, float *host, const float *from, size_t float
     }
 }
 
+/* Every step counts as writing the scalars, so they run in order. */
+static void compute(vxc_tracer *tracer, const vxc_step *step) {
+    vxc_gpu_tracing *self = (vxc_gpu_tracing *)tracer;
+    size_t bytes = vxc_step_lines(step) * (size_t)step->size[0] * sizeof(float);
+    const vxc_extent scalars = {step->scalars, sizeof *step->scalars};
+    vxc_command *command = vxc_commands_launch(
+        &self->list, 0, "step", self->step,
+        (const int64_t[]){(int64_t)step->parts * VXC_STEP_WIDTH, VXC_STEP_LINES, 1},
+        (const int[]){VXC_STEP_WIDTH, VXC_STEP_LINES, 1}, step, sizeof *step);
+    command->reads[0] = (vxc_extent){step->a, step->a ? bytes : 0};
+    command->reads[1] = (vxc_extent){step->b, step->b ? bytes : 0};
+    command->writes[0] = (vxc_extent){step->u, step->u ? bytes : 0};
+    command->writes[1] = (vxc_extent){step->v, step->v ? bytes : 0};
+    command->writes[2] = scalars;
+    if (step->rule == VXC_NO_RULE)
+        return;
+    command =
+        vxc_commands_launch(&self->list, 0, "conclude", self->conclude, (const int64_t[]){1, 1, 1},
+                            (const int[]){1, 1, 1}, step, sizeof *step);
+    command->writes[0] = scalars;
+    command->writes[1] = (vxc_extent){step->notes, sizeof(float)};
+}
+
 static void destroy(vxc_tracer *tracer) {
     vxc_gpu_tracing *self = (vxc_gpu_tracing *)tracer;
     const vxc_driver *driver = self->gpu.driver;
@@ -144,6 +168,7 @@ static const vxc_tracer_operations operations = {destroy,
                                                  vxc_gpu_rays_store,
                                                  vxc_gpu_rays_forward,
                                                  vxc_gpu_rays_adjoint,
+                                                 compute,
                                                  submit};
 
 vxc_status vxc_gpu_tracer(const vxc_backend *backend, vxc_tracer **tracer, const vxc_tracing *job,
@@ -161,7 +186,10 @@ vxc_status vxc_gpu_tracer(const vxc_backend *backend, vxc_tracer **tracer, const
     if (gpu->entered)
         self->executor = vxc_executor_create(
             gpu, job->executor ? (vxc_executor_kind)job->executor : vendor->executor, 0);
-    if (VXC_GPU(gpu, event_create, &self->border, false))
+    if (VXC_GPU(gpu, event_create, &self->border, false)) {
+        self->step = vxc_gpu_kernel(gpu, "vector_step");
+        self->conclude = vxc_gpu_kernel(gpu, "conclude_step");
         vxc_gpu_rays_prepare(self);
+    }
     return vxc_gpu_leave(gpu);
 }

@@ -24,6 +24,7 @@ typedef struct vxc_gpu_tracing {
     void *stream, *border; /* the caller's, and an event to order it with ours */
     void *blocks[VXC_TRACER_BLOCKS];
     int taken;
+    void *step, *conclude; /* kernels */
 
     /* Pinned when first needed. Transfers take turns at the two. */
     vxc_pages banks;

@@ -1,4 +1,5 @@
 /* All the kernels, which are compiled into one module for each vendor. */
+#include "kernels/algebra.cuh"
 #include "kernels/backprojection.cuh"
 #include "kernels/batchnorm.cuh"
 #include "kernels/blur.cuh"

@@ -1,0 +1,108 @@
+#include "plan/domain.h"
+
+#include <math.h>
+
+#define WIDER 1.25      /* than the field of view */
+#define EDGE_SHARE 0.05 /* of the mean line integral, above which a side is not in the air */
+
+/* The lowest and the highest z of any ray within the cylinder. */
+static void find_heights(double ends[2], const vxc_geometry *geometry, double radius) {
+    const vxc_detector *detector = &geometry->detector;
+    const double columns[] = {0, detector->center[VXC_COLUMN], detector->columns - 1};
+    ends[0] = INFINITY;
+    ends[1] = -INFINITY;
+    for (int view = 0; view < geometry->views; view++) {
+        const vxc_pose pose = vxc_view_pose(geometry, view);
+        for (int i = 0; i < 2 * VXC_COUNT(columns); i++) {
+            double a = columns[i / 2] - detector->center[VXC_COLUMN];
+            double b = detector->center[VXC_ROW] - i % 2 * (detector->rows - 1), at[3], along[3];
+            for (int axis = 0; axis < 3; axis++) {
+                at[axis] = pose.principal[axis] + a * pose.right[axis] + b * pose.up[axis];
+                along[axis] = (pose.parallel ? pose.principal[axis] : at[axis]) - pose.source[axis];
+            }
+            double run = hypot(along[0], along[1]), slope = along[2] / run;
+            double nearest = at[2] - slope * (at[0] * along[0] + at[1] * along[1]) / run;
+            ends[0] = fmin(ends[0], nearest - fabs(slope) * radius);
+            ends[1] = fmax(ends[1], nearest + fabs(slope) * radius);
+        }
+    }
+}
+
+/* Adds voxels until their centres are less than `slack` of one from both ends. */
+static vxc_status extend(vxc_grid *grid, int axis, const double ends[2], double slack,
+                         vxc_report *report) {
+    double low = vxc_grid_position(grid, axis, 0) - ends[0];
+    double high = ends[1] - vxc_grid_position(grid, axis, grid->size[axis] - 1);
+    double before = fmax(ceil(low / grid->voxel[axis] - slack), 0);
+    double size = before + grid->size[axis] + fmax(ceil(high / grid->voxel[axis] - slack), 0);
+    if (!(size <= VXC_MAX_SIDE))
+        return vxc_refuse(report,
+                          "an iterative method solves for all that the rays cross, which is %.0f "
+                          "voxels along %c, and the limit is %d; choose a larger voxel-size",
+                          size, "xyz"[axis], VXC_MAX_SIDE);
+    grid->first[axis] -= before;
+    grid->size[axis] = (int)size;
+    return VXC_OK;
+}
+
+vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
+                           bool wide, vxc_report *report) {
+    vxc_job *job = &domain->job;
+    *job = design->job;
+    job->grid = *box;
+    job->exact = false; /* which may add rows, and must not change the problem */
+    vxc_design whole;
+    vxc_status status = vxc_design_make(&whole, job, report);
+    domain->rows = whole.measured_rows;
+    double field = vxc_fov_radius(&design->measured) * (wide ? WIDER : 1);
+    field = fmin(field, VXC_SOURCE_CLEARANCE * design->measured.sod);
+    domain->radius = fmax(field, whole.radius);
+    vxc_design_free(&whole);
+    VXC_TRY(status);
+
+    *job = (vxc_job){design->measured,   VXC_FLOAT32,       1, *box, true, design->job.exact,
+                     design->job.window, design->job.cutoff};
+    vxc_detector *detector = &job->geometry.detector;
+    if (domain->rows.count < 1)
+        domain->rows = (vxc_range){0, 1};
+    detector->rows = domain->rows.count;
+    detector->center[VXC_ROW] -= domain->rows.first;
+    double ends[3][2] = {{-field, field}, {-field, field}};
+    find_heights(ends[VXC_Z], &job->geometry, domain->radius);
+    for (int axis = 0; axis < 3; axis++) {
+        VXC_TRY(extend(&job->grid, axis, ends[axis], axis == VXC_Z ? 0.01 : 0.99, report));
+        domain->corner[axis] = (int)lround(design->job.grid.first[axis] - job->grid.first[axis]);
+    }
+    return VXC_OK;
+}
+
+void vxc_domain_spans(const vxc_domain *domain, vxc_range *spans) {
+    const vxc_grid *grid = &domain->job.grid;
+    double left = vxc_grid_position(grid, VXC_X, 0), step = grid->voxel[VXC_X];
+    double radius = domain->radius + 1e-3 * step;
+    for (int row = 0; row < grid->size[VXC_Y]; row++) {
+        double y = vxc_grid_position(grid, VXC_Y, row);
+        double half = sqrt(fmax(radius * radius - y * y, 0));
+        double first = VXC_CLAMP(ceil((-half - left) / step), 0, grid->size[VXC_X]);
+        double end = VXC_CLAMP(floor((half - left) / step) + 1, first, grid->size[VXC_X]);
+        spans[row] = (vxc_range){(int)first, half > 0 ? (int)(end - first) : 0};
+    }
+}
+
+/* The short side of an offset detector is always in the sample. */
+bool vxc_leaves_the_field(const vxc_geometry *geometry, const float *integrals) {
+    int columns = geometry->detector.columns, offset = vxc_offset_side(geometry);
+    int stride = VXC_DIVIDE_UP(columns, 16), samples = VXC_DIVIDE_UP(columns - stride / 2, stride);
+    double most = 0, total = 0;
+    for (int view = 0; view < geometry->views; view++) {
+        double sides[2] = {0};
+        for (int row = 0; row < geometry->detector.rows; row++, integrals += columns) {
+            sides[0] += offset > 0 ? 0 : integrals[0];
+            sides[1] += offset < 0 ? 0 : integrals[columns - 1];
+            for (int column = stride / 2; column < columns; column += stride)
+                total += fabsf(integrals[column]);
+        }
+        most = fmax(most, fmax(sides[0], sides[1]));
+    }
+    return most > EDGE_SHARE * total / samples / geometry->views;
+}

@@ -1,0 +1,50 @@
+"""The iterative methods, against the phantom."""
+
+import numpy as np
+import pytest
+
+from measure import difference
+from phantoms import PHANTOM
+from program import Program
+from projector import Geometry, sample, turn
+from samples import SMALL, views_of
+
+FEW = Geometry(angles=turn(20))
+
+
+def test_tv_beats_fdk_from_few_views(voxcone: Program) -> None:
+    fdk = voxcone.volume_of(views_of(FEW), FEW)
+    tv = voxcone.volume_of(views_of(FEW), FEW, method="tv", iterations=30)
+    truth = sample(PHANTOM, fdk.axes)
+    assert difference(tv.data, truth) < 0.6 * difference(fdk.data, truth)
+    assert tv.data.min() >= 0
+
+
+def test_cgls_never_rises(voxcone: Program) -> None:
+    tiny = Geometry(columns=8, rows=4, angles=turn(24), pitch=(12.0, 12.0))
+    found = voxcone.volume_of(views_of(tiny), tiny, method="cgls", iterations=640)
+    curve = found.report["residuals"]
+    assert len(curve) == 65
+    assert (np.diff(curve) <= 0).all()
+    assert curve[-1] == curve[-2] < curve[0]
+
+
+@pytest.mark.parametrize("method", ["sirt", "cgls", "tv"])
+def test_units_and_crops_change_nothing(voxcone: Program, method: str) -> None:
+    options = {"method": method, "iterations": 4, "start_from": "zero", "center": 15.5, "tilt": 0}
+    whole = voxcone.volume_of(views_of(SMALL), SMALL, **options)
+    assert whole.report["residual"] < 0.9 * whole.report["first-residual"]
+    crop = voxcone.volume_of(views_of(SMALL), SMALL, roi="3:20,5:30,2:9", threads=3, **options)
+    assert np.array_equal(crop.data, whole.data[2:9, 5:30, 3:20])
+    small = {"sod": 0.2, "sdd": 0.4, "pixel_size": 0.003}
+    scaled = voxcone.volume_of(views_of(SMALL) * 1e-4, SMALL, **small, **options)
+    assert difference(scaled.data * 10, whole.data) < 1e-3
+
+
+def test_refusals(voxcone: Program) -> None:
+    np.save(voxcone.folder / "views.npy", views_of(SMALL).astype(np.float32))
+    scan = {**SMALL.options(), "arc": 360, "input_kind": "attenuation"}
+    voxcone.refuses("views.npy", "needs", "M of memory", method="tv", memory="2M", **scan)
+    voxcone.refuses("views.npy", "part", method="sirt", part="1/2", **scan)
+    voxcone.refuses("views.npy", "devices", method="sirt", devices="0,0", **scan)
+    voxcone.refuses("views.npy", "iterations", iterations=5, **scan)
