@@ -21,6 +21,7 @@ vxc_status vxc_live_check_options(vxc_options *options, vxc_report *report) {
     } rules[] = {
         {OPT_CENTER, at[OPT_CENTER].is_auto, whole, "give a number"},
         {OPT_TILT, at[OPT_TILT].is_auto, whole, "give a number, or leave it at 0"},
+        {OPT_METHOD, vxc_integer(options, OPT_METHOD) != 0, whole, later},
         {OPT_RINGS, vxc_integer(options, OPT_RINGS) != 0, whole, later},
         {OPT_DRIFT, vxc_integer(options, OPT_DRIFT) == DRIFT_AIR, whole, later},
         {OPT_BEAM_HARDENING, at[OPT_BEAM_HARDENING].is_auto, whole, "give its coefficients"},

@@ -75,6 +75,7 @@ vxc_status vxc_panel_share_levels(vxc_scan *scan, const vxc_scan *surveyed, vxc_
 
 vxc_status vxc_panel_run(vxc_plane *plane, vxc_scan *scan, const vxc_run *run, vxc_report *report) {
     vxc_plan *plan;
+    scan->solver.method = VXC_FDK; /* any other would solve the whole volume for each panel */
     VXC_TRY(vxc_plane_take(plane, report));
     VXC_TRY(vxc_plan_create(&plan, scan, run, report));
     const int *size = scan->job.grid.size;
