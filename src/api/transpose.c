@@ -1,4 +1,5 @@
 /* The transpose of a plan's linear map, which is the gradient of a reconstruction. */
+#include "api/method.h"
 #include "api/resident.h"
 #include "base/system.h"
 
@@ -8,7 +9,8 @@ static vxc_status check_linear(const vxc_scan *scan, vxc_report *report) {
     const struct {
         bool met;
         const char *need;
-    } needs[] = {{!scan->counts, "`input-kind attenuation`"},
+    } needs[] = {{!vxc_scan_iterates(scan), "`method fdk`"},
+                 {!scan->counts, "`input-kind attenuation`"},
                  {scan->job.exact, "`precision exact`"},
                  {scan->values.type == VXC_FLOAT32, "`output-type float32`"},
                  {vxc_values_are_plain(&scan->values), "no `value-map`"},
