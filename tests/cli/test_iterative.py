@@ -21,8 +21,8 @@ def test_tv_beats_fdk_from_few_views(voxcone: Program) -> None:
 
 
 def test_cgls_never_rises(voxcone: Program) -> None:
-    tiny = Geometry(columns=8, rows=4, angles=turn(24), pitch=(12.0, 12.0))
-    found = voxcone.volume_of(views_of(tiny), tiny, method="cgls", iterations=640)
+    tiny = Geometry(columns=6, rows=2, angles=turn(24), pitch=(16.0, 16.0))
+    found = voxcone.volume_of(views_of(tiny), tiny, method="cgls", iterations=1920)
     curve = found.report["residuals"]
     assert len(curve) == 65
     assert (np.diff(curve) <= 0).all()
