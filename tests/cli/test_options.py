@@ -65,7 +65,7 @@ def test_unknown_option_suggests_the_nearest(voxcone: Program, scan: Path) -> No
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("method", "sirt"),
+        ("sharpen", 2),
         ("noise", 0.1),
     ],
 )
