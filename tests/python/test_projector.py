@@ -11,6 +11,7 @@ import voxcone
 from support import (
     ANGLES,
     DETECTOR,
+    GEOMETRY,
     RADIUS,
     SHAPE,
     VALUE,
@@ -64,11 +65,14 @@ def test_mistakes_pickling_and_closing():
 
 
 @pytest.mark.parametrize("method", ["sirt", "cgls", "tv"])
-def test_iterative_methods(views, method):
-    volume = voxcone.reconstruct(
-        views, input_kind="attenuation", method=method, iterations=30, **DETECTOR
-    )
-    assert difference(volume, ball(distances())) < 0.3
+def test_iterative_methods(projector, views, volume, method):
+    found = voxcone.reconstruct(views, method=method, iterations=15, **GEOMETRY)
+    assert difference(found, ball(distances())) < 0.3
+    if method == "tv":  # it gives up some of the fit for flatness
+        costs = [np.abs(np.diff(v)).sum() for v in (found, volume)]
+    else:
+        costs = [difference(projector.forward(v), views) for v in (found, volume)]
+    assert costs[0] < costs[1]
 
 
 # ASTRA's dictionaries, with pixels and a box that are neither square nor centred.

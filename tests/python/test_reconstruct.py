@@ -140,6 +140,7 @@ def test_calibrate():
         voxcone.calibrate(0 * scan.views, **scan.options)
 
 
+@pytest.mark.filterwarnings("ignore::voxcone.VoxconeWarning")
 def test_the_shape_is_that_after_the_survey():
     scan = voxcone.simulate(columns=96, rows=32, views=180, center=62)
     options = {**scan.options, "center": "auto"}
