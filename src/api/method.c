@@ -38,7 +38,7 @@ vxc_status vxc_scan_resolve_method(vxc_scan *scan, vxc_report *report) {
     return VXC_OK;
 }
 
-static vxc_status make_domain(vxc_domain *domain, const vxc_scan *scan, bool wide,
+static vxc_status make_domain(vxc_domain *domain, const vxc_scan *scan, int edges,
                               vxc_report *report) {
     vxc_grid box = scan->job.grid;
     int corner[3];
@@ -47,7 +47,7 @@ static vxc_status make_domain(vxc_domain *domain, const vxc_scan *scan, bool wid
         box.first[axis] -= corner[axis];
         box.size[axis] = (int)scan->options->at[OPT_SIZE].numbers[axis];
     }
-    VXC_TRY(vxc_domain_make(domain, &scan->design, &box, wide, report));
+    VXC_TRY(vxc_domain_make(domain, &scan->design, &box, edges, report));
     return vxc_ray_volume_check(&domain->job.grid, report);
 }
 
@@ -113,7 +113,7 @@ vxc_status vxc_method_allot(vxc_allotment *run, const vxc_budget *budget, vxc_re
     vxc_domain domain;
     VXC_TRY(check_options(scan->options, report));
     VXC_TRY(vxc_lone_device(&(int){0}, &entry, scan, work->backend, "an iterative method", report));
-    VXC_TRY(make_domain(&domain, scan, true, report));
+    VXC_TRY(make_domain(&domain, scan, VXC_ALL_EDGES, report));
     uint64_t held = held_bytes(budget, &domain), host, device;
     vxc_iterative_needs(&(vxc_iterative_job){&scan->solver, &domain, work->backend}, &host,
                         &device);
@@ -227,10 +227,10 @@ static vxc_status solve(solving *self, vxc_sink *sink) {
     const vxc_scan *scan = self->budget->scan;
     const vxc_work *work = &self->budget->work;
     vxc_report *report = self->report;
-    VXC_TRY(make_domain(&self->domain, scan, false, report));
+    VXC_TRY(make_domain(&self->domain, scan, 0, report));
     VXC_TRY(read_views(self));
-    if (vxc_leaves_the_field(&self->domain.job.geometry, self->integrals.data))
-        VXC_TRY(make_domain(&self->domain, scan, true, report));
+    int edges = vxc_edges_reached(&self->domain.job.geometry, self->integrals.data);
+    VXC_TRY(make_domain(&self->domain, scan, edges, report));
     const vxc_grid *grid = &self->domain.job.grid;
     const double size[] = {grid->size[VXC_X], grid->size[VXC_Y], grid->size[VXC_Z]};
     vxc_report_put(report, (vxc_value){"solved-size", NULL, "derived", VXC_VALUE_NUMBERS, 3, size});

@@ -3,10 +3,13 @@
 #include <math.h>
 
 #define WIDER 1.25      /* than the field of view */
-#define EDGE_SHARE 0.05 /* of the mean line integral, above which a side is not in the air */
+#define SIDE_SHARE 0.05 /* of the mean line integral, above which a side is not in the air */
+#define END_SHARE 0.01  /* the same for the top and the bottom, which a thin holder may cross */
 
-/* The lowest and the highest z of any ray within the cylinder. */
-static void find_heights(double ends[2], const vxc_geometry *geometry, double radius) {
+/* The lowest and the highest z of any ray within the cylinder. Matter beyond the height at which
+ * the last row crosses the axis would pass that row as it turns toward the source, so where that
+ * row is in the air, only the axis counts. */
+static void find_heights(double ends[2], const vxc_geometry *geometry, double radius, int edges) {
     const vxc_detector *detector = &geometry->detector;
     const double columns[] = {0, detector->center[VXC_COLUMN], detector->columns - 1};
     ends[0] = INFINITY;
@@ -22,8 +25,9 @@ static void find_heights(double ends[2], const vxc_geometry *geometry, double ra
             }
             double run = hypot(along[0], along[1]), slope = along[2] / run;
             double nearest = at[2] - slope * (at[0] * along[0] + at[1] * along[1]) / run;
-            ends[0] = fmin(ends[0], nearest - fabs(slope) * radius);
-            ends[1] = fmax(ends[1], nearest + fabs(slope) * radius);
+            double rise = edges & (i % 2 ? VXC_BOTTOM : VXC_TOP) ? fabs(slope) * radius : 0;
+            ends[0] = fmin(ends[0], nearest - rise);
+            ends[1] = fmax(ends[1], nearest + rise);
         }
     }
 }
@@ -46,7 +50,7 @@ static vxc_status extend(vxc_grid *grid, int axis, const double ends[2], double 
 }
 
 vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
-                           bool wide, vxc_report *report) {
+                           int edges, vxc_report *report) {
     vxc_job *job = &domain->job;
     *job = design->job;
     job->grid = *box;
@@ -54,7 +58,7 @@ vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const v
     vxc_design whole;
     vxc_status status = vxc_design_make(&whole, job, report);
     domain->rows = whole.measured_rows;
-    double field = vxc_fov_radius(&design->measured) * (wide ? WIDER : 1);
+    double field = vxc_fov_radius(&design->measured) * (edges & VXC_SIDES ? WIDER : 1);
     field = fmin(field, VXC_SOURCE_CLEARANCE * design->measured.sod);
     domain->radius = fmax(field, whole.radius);
     vxc_design_free(&whole);
@@ -68,7 +72,7 @@ vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const v
     detector->rows = domain->rows.count;
     detector->center[VXC_ROW] -= domain->rows.first;
     double ends[3][2] = {{-field, field}, {-field, field}};
-    find_heights(ends[VXC_Z], &job->geometry, domain->radius);
+    find_heights(ends[VXC_Z], &job->geometry, domain->radius, edges);
     for (int axis = 0; axis < 3; axis++) {
         VXC_TRY(extend(&job->grid, axis, ends[axis], axis == VXC_Z ? 0.01 : 0.99, report));
         domain->corner[axis] = (int)lround(design->job.grid.first[axis] - job->grid.first[axis]);
@@ -89,20 +93,28 @@ void vxc_domain_spans(const vxc_domain *domain, vxc_range *spans) {
     }
 }
 
+static double sum_of(const float *values, int count, int stride) {
+    double sum = 0;
+    for (ptrdiff_t i = 0; i < count; i++)
+        sum += values[i * stride];
+    return sum;
+}
+
 /* The short side of an offset detector is always in the sample. */
-bool vxc_leaves_the_field(const vxc_geometry *geometry, const float *integrals) {
-    int columns = geometry->detector.columns, offset = vxc_offset_side(geometry);
-    int stride = VXC_DIVIDE_UP(columns, 16), samples = VXC_DIVIDE_UP(columns - stride / 2, stride);
-    double most = 0, total = 0;
+int vxc_edges_reached(const vxc_geometry *geometry, const float *integrals) {
+    int columns = geometry->detector.columns, rows = geometry->detector.rows;
+    int offset = vxc_offset_side(geometry), stride = VXC_DIVIDE_UP(columns, 16);
+    double side = 0, top = 0, bottom = 0, total = 0, samples = 0;
     for (int view = 0; view < geometry->views; view++) {
-        double sides[2] = {0};
-        for (int row = 0; row < geometry->detector.rows; row++, integrals += columns) {
-            sides[0] += offset > 0 ? 0 : integrals[0];
-            sides[1] += offset < 0 ? 0 : integrals[columns - 1];
-            for (int column = stride / 2; column < columns; column += stride)
+        side = fmax(side, offset > 0 ? 0 : sum_of(integrals, rows, columns) / rows);
+        side = fmax(side, offset < 0 ? 0 : sum_of(integrals + columns - 1, rows, columns) / rows);
+        top = fmax(top, sum_of(integrals, columns, 1) / columns);
+        for (int row = 0; row < rows; row++, integrals += columns)
+            for (int column = stride / 2; column < columns; column += stride, samples++)
                 total += fabsf(integrals[column]);
-        }
-        most = fmax(most, fmax(sides[0], sides[1]));
+        bottom = fmax(bottom, sum_of(integrals - columns, columns, 1) / columns);
     }
-    return most > EDGE_SHARE * total / samples / geometry->views;
+    double mean = total / samples;
+    return (side > SIDE_SHARE * mean ? VXC_SIDES : 0) | (top > END_SHARE * mean ? VXC_TOP : 0) |
+           (bottom > END_SHARE * mean ? VXC_BOTTOM : 0);
 }

@@ -11,13 +11,16 @@ typedef struct vxc_domain {
     int corner[3];  /* where the first voxel of the design's grid is in the job's */
 } vxc_domain;
 
-/* `box` is the design's grid before any crop. A `wide` domain has room for a sample that leaves the
- * field of view. It borrows from the design, and is not freed. */
+/* The edges of the detector that a sample may reach. */
+enum { VXC_SIDES = 1, VXC_TOP = 2, VXC_BOTTOM = 4, VXC_ALL_EDGES = 7 };
+
+/* `box` is the design's grid before any crop. The domain has room for a sample that goes on past
+ * those `edges`. It borrows from the design, and is not freed. */
 vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
-                           bool wide, vxc_report *report);
+                           int edges, vxc_report *report);
 
 /* For each y, the voxels along x that are in the cylinder. */
 void vxc_domain_spans(const vxc_domain *domain, vxc_range *spans);
 
-/* Whether the sample reaches a side of the detector in any of these views. */
-bool vxc_leaves_the_field(const vxc_geometry *geometry, const float *integrals);
+/* The edges that the sample reaches in any of these views. */
+int vxc_edges_reached(const vxc_geometry *geometry, const float *integrals);

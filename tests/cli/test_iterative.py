@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from measure import difference
-from phantoms import PHANTOM
+from phantoms import MU, PHANTOM
 from program import Program
-from projector import Geometry, sample, turn
+from projector import Ellipsoid, Geometry, sample, turn
 from samples import SMALL, views_of
 
 FEW = Geometry(angles=turn(20))
@@ -48,3 +48,14 @@ def test_refusals(voxcone: Program) -> None:
     voxcone.refuses("views.npy", "part", method="sirt", part="1/2", **scan)
     voxcone.refuses("views.npy", "devices", method="sirt", devices="0,0", **scan)
     voxcone.refuses("views.npy", "iterations", iterations=5, **scan)
+
+
+@pytest.mark.parametrize("height", [0, 14, -14])
+def test_only_an_end_that_the_sample_crosses_is_extended(voxcone: Program, height: float) -> None:
+    """The box is 30 mm high. Its last slices are not in every view, so the core ends before."""
+    ball = (Ellipsoid(MU, (6, 0, height), (14, 14, 14 if height else 12)),)
+    found = voxcone.volume_of(views_of(SMALL, ball), SMALL, method="cgls", center=15.5, tilt=0)
+    assert found.report["solved-size"][2] == (22 if height else 20)
+    assert found.report["residual"] < 0.03
+    core = sample((Ellipsoid(1, (6, 0, 0.65 * height), (6, 6, 4)),), found.axes) == 1
+    assert np.abs(found.data[core].mean() / MU - 1) < 0.02
