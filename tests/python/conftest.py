@@ -1,5 +1,7 @@
 """Fixtures of the package's tests. VOXCONE_LIBRARY names the library, unless it is installed."""
 
+import signal
+
 import pytest
 
 import voxcone
@@ -23,3 +25,9 @@ def gpu():
     cuda = voxcone.devices()["cuda"]
     if not cuda.devices:
         pytest.skip(f"no CUDA device: {cuda.problem}")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def heed_ctrl_c():
+    """A shell starts a background job with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

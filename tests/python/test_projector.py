@@ -139,14 +139,15 @@ def test_astra_geometries(kind):
 
 @pytest.mark.parametrize("kind", CONES)
 def test_astra_gives_the_same(kind, gpu):
+    """FDK gets a box on the axis: ASTRA reads the ball 2% high in the box that is beside it."""
     astra = pytest.importorskip("astra")
     given, data = astra_scan(kind)
     if kind == "cone":
         geometry = astra.create_proj_geom(kind, 0.4, 0.5, 48, 80, TURN, 80, 60)
     else:
         geometry = astra.create_proj_geom(kind, 48, 80, given["Vectors"])
-    box = astra.create_vol_geom(36, 40, 32, *WINDOW.values())
-    theirs, data = np.zeros(AWAY.shape, np.float32), np.ascontiguousarray(data)
+    box = astra.create_vol_geom(44, 48, 32, -6, 6, -5.5, 5.5, -3, 5)
+    theirs, data = np.zeros((32, 44, 48), np.float32), np.ascontiguousarray(data)
     config = astra.astra_dict("FDK_CUDA")
     config["ProjectionDataId"] = astra.data3d.link("-sino", geometry, data)
     config["ReconstructionDataId"] = astra.data3d.link("-vol", box, theirs)
@@ -157,6 +158,9 @@ def test_astra_gives_the_same(kind, gpu):
     error = difference(*(ndimage.gaussian_filter(v, 1) for v in (ours, theirs)))
     print(f"{kind}: FDK differs from ASTRA's by {error:.3%}")
     assert error < 0.02
+
+    box = astra.create_vol_geom(36, 40, 32, *WINDOW.values())
+    options = voxcone.astra.options(geometry, box)
     views = voxcone.Projector(backend="cuda", **options).forward(ball(AWAY, 0.25))
     _, projected = astra.create_sino3d_gpu(ball(AWAY, 0.25), geometry, box)
     assert difference(voxcone.astra.sinogram(views), projected) < 0.02
