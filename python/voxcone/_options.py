@@ -26,7 +26,7 @@ def c_string(value: PathLike) -> bytes:
     return encoded
 
 
-def _range(name: str, part: slice) -> str:
+def _range(name: str, part: slice | range) -> str:
     if part.step not in (None, 1):
         raise ValueError(f"{name} cannot take a step")
     return ":".join("" if end is None else str(end) for end in (part.start, part.stop))
@@ -40,7 +40,8 @@ def _as_text(name: str, value: Any) -> PathLike | None:
     if isinstance(value, np.dtype | type):
         return str(np.dtype(value).name)
     parts = value if isinstance(value, tuple | list) else [value]
-    if parts and all(isinstance(part, slice) for part in parts):
+    spans = (slice, range) if name in ("slices", "roi") else slice  # elsewhere a range is a list
+    if parts and all(isinstance(part, spans) for part in parts):
         return ",".join(_range(name, part) for part in parts)
     return None
 
