@@ -100,8 +100,9 @@ class Plan(Resource):
     def transpose(self, volume: object, out: object = None, *, progress: Progress = None) -> Any:
         """The transpose of FDK, from a volume to views: for `exact` plans of line integrals."""
         source = borrow(volume, "volume", floats=True)
+        sides = ("columns", "rows") if int(self.values["rotate"]) % 180 else ("rows", "columns")
         own = self._views
-        shape = own.shape if own else tuple(self.values[n] for n in ("views", "rows", "columns"))
+        shape = own.shape if own else tuple(self.values[name] for name in ("views", *sides))
         views, out = result(out, source.kind, shape, "float32")
         views.refuse_overlap(source)
         stream = common_stream(source, views)

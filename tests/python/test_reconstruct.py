@@ -179,3 +179,13 @@ def test_devices():
     assert set(backends) == {"cpu", "cuda", "hip"}
     assert backends["cpu"].devices[0].processors >= 1
     assert all(bool(backend.devices) != bool(backend.problem) for backend in backends.values())
+
+
+def test_the_transpose_of_a_file_on_its_side(views, tmp_path):
+    np.save(tmp_path / "views.npy", turned := np.rot90(views, axes=(1, 2)).copy())
+    options = {"rotate": 90, "precision": "exact", "center": 15.5, "tilt": 0, **GEOMETRY}
+    with voxcone.Plan(tmp_path / "views.npy", **options) as plan:
+        volume = plan.reconstruct()
+        there = np.sum(volume * volume, dtype=np.float64)
+        back = np.sum(plan.transpose(volume) * turned, dtype=np.float64)
+    assert there == pytest.approx(back, rel=1e-4)
