@@ -14,6 +14,7 @@ from ._c import lib
 from ._handle import Handle, Resource
 from ._job import Job
 from ._options import PATH_TYPES, make_options
+from ._progress import Progress
 
 
 class Projector(Resource):
@@ -73,23 +74,25 @@ class Projector(Resource):
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_handles": {}}
 
-    def _apply(self, function: str, source: Shared, shape: tuple[int, ...], out: object) -> Any:
+    def _apply(
+        self, function: str, source: Shared, shape: tuple[int, ...], out: object, job: Job
+    ) -> Any:
         target, out = result(out, source.kind, shape, "float32")
         target.refuse_overlap(source)
         stream = common_stream(source, target)
         with self._handle_for(source if source.c.memory else target).use(stream) as projector:
-            Job().run(function, projector, source.pointer, target.pointer, stream=stream)
+            job.run(function, projector, source.pointer, target.pointer, stream=stream)
         return out
 
-    def forward(self, volume: object, out: object = None) -> Any:
+    def forward(self, volume: object, out: object = None, *, progress: Progress = None) -> Any:
         """The float32 line integrals [view, row, column] of a volume [z, y, x] in 1/mm."""
         source = borrow(volume, "volume", floats=True)
-        return self._apply("projector_forward", source, self.views_shape, out)
+        return self._apply("projector_forward", source, self.views_shape, out, Job(progress))
 
-    def adjoint(self, views: object, out: object = None) -> Any:
+    def adjoint(self, views: object, out: object = None, *, progress: Progress = None) -> Any:
         """The transpose of `forward`: backprojection with no filter."""
         source = borrow(views, "views", floats=True)
-        return self._apply("projector_adjoint", source, self.volume_shape, out)
+        return self._apply("projector_adjoint", source, self.volume_shape, out, Job(progress))
 
     def linear_operator(self) -> Any:
         """A scipy.sparse.linalg.LinearOperator, from flattened volumes to flattened views."""

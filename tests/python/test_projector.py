@@ -44,6 +44,16 @@ def test_the_adjoint_is_the_transpose(projector):
     assert there == pytest.approx(back, rel=1e-4)
 
 
+def test_it_reports_progress(projector):
+    stages = set()
+
+    def note(stage, done, total):
+        stages.add(stage)
+
+    projector.adjoint(projector.forward(noise(SHAPE), progress=note), progress=note)
+    assert stages == {"project", "backproject"}
+
+
 def test_scipy_solves_with_it(projector):
     truth = ball(distances())
     found = lsqr(projector.linear_operator(), projector.forward(truth).ravel(), iter_lim=12)[0]
