@@ -48,3 +48,4 @@ def test_refusals(voxcone: Program) -> None:
     voxcone.refuses("views.npy", "part", method="sirt", part="1/2", **scan)
     voxcone.refuses("views.npy", "devices", method="sirt", devices="0,0", **scan)
     voxcone.refuses("views.npy", "iterations", iterations=5, **scan)
+    voxcone.refuses(".", "whole scan", method="tv", watch=True, expect_views=8, **scan)

@@ -88,6 +88,13 @@ def test_signal_stops_a_reconstruction_cleanly(voxcone: Program, number: int, ou
     assert b"\r" not in seen and b"\x1b" not in seen, "a log gets plain lines"
 
 
+def test_ctrl_c_stops_a_solver_cleanly(voxcone: Program) -> None:
+    voxcone.run("simulate", "-o", "scan", columns=16, views=8).succeeded()
+    options = flags(method="sirt", iterations=100000, center=7.5, tilt=0, backend=BACKEND)
+    command = [str(PROGRAM), "reconstruct", "scan", "-o", "out.tif", "--json", *options]
+    interrupt(voxcone, command, signal.SIGINT, rb"iterate: \d+%\n")
+
+
 def test_ctrl_c_stops_a_simulation_cleanly(voxcone: Program) -> None:
     options = flags(columns=512, views=2000, threads=1)
     command = [str(PROGRAM), "simulate", "-o", "made", "--json", *options]
