@@ -59,3 +59,5 @@ def test_only_an_end_that_the_sample_crosses_is_extended(voxcone: Program, heigh
     assert found.report["residual"] < 0.03
     core = sample((Ellipsoid(1, (6, 0, 0.65 * height), (6, 6, 4)),), found.axes) == 1
     assert np.abs(found.data[core].mean() / MU - 1) < 0.02
+
+    voxcone.refuses(".", "whole scan", method="tv", watch=True, expect_views=8, **scan)
