@@ -52,13 +52,13 @@ class LiveLibrary(Library):
             self._call("vxc_live_create", report, ctypes.byref(live), FLOAT32, settings, None)
             try:
                 start = due = pushed = time.monotonic()
-                for index, view in enumerate(views):
+                for index in range(len(views)):
                     due = start + index * interval
                     if (wait := due - time.monotonic()) > 0:
                         time.sleep(wait)
                     pushed = time.monotonic()
                     number = ctypes.c_int64(index)
-                    self._call("vxc_live_push", report, live, number, borrow(view), None)
+                    self._call("vxc_live_push", report, live, number, borrow(views[index]), None)
                 self._call("vxc_live_finish", report, live, borrow(volume), None)
                 end = time.monotonic()
             finally:

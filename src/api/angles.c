@@ -53,7 +53,7 @@ static vxc_status from_list(double *degrees, int views, const vxc_options *optio
         least = fmin(least, degrees[i]);
         most = fmax(most, degrees[i]);
     }
-    if (most - least < 7 && !vxc_stated(options, OPT_ANGLE_UNIT))
+    if (most > least && most - least < 7 && !vxc_stated(options, OPT_ANGLE_UNIT))
         return vxc_refuse(report,
                           "the angles in %s span only %g, so they are probably radians; say "
                           "`angle-unit rad`, or `angle-unit deg` if they are not",

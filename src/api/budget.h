@@ -12,8 +12,8 @@ typedef struct vxc_budget {
     int devices[VXC_MAX_DEVICES]; /* of each worker */
     uint64_t host, device;        /* the caps; the latter for each device */
     int threads;
-    int sharers;                  /* the most workers on one device */
-    uint64_t fixed;               /* of the host's, what is not the workers' */
+    int sharers;    /* the most workers on one device */
+    uint64_t fixed; /* of the host's, what is not the workers' */
 } vxc_budget;
 
 /* The budget must not move. */

@@ -1,5 +1,6 @@
 #include "api/corrections.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "api/backends.h"
@@ -218,4 +219,13 @@ void vxc_feed_close(vxc_feed *feed) {
     vxc_source_destroy(feed->corrected);
     for (vxc_stage_id stage = feed->own; stage < VXC_STAGES; stage++)
         free(feed->corrections.found.tables[stage]);
+}
+
+void vxc_publish_bad_pixels(int64_t count, vxc_report *report) {
+    vxc_report_number(report, "bad-pixels", (double)count, "measured");
+    if (count)
+        vxc_warn(report, "bad-pixels",
+                 "%" PRId64 " pixel readings were dead, not above the dark level, or not finite; "
+                 "their neighbours stand in for them",
+                 count);
 }

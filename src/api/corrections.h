@@ -28,3 +28,6 @@ vxc_status vxc_feed_open(vxc_feed *feed, const vxc_scan *scan, const vxc_source 
                          vxc_range rows, uint64_t budget, vxc_pool *pool, const vxc_run *run,
                          vxc_report *report);
 void vxc_feed_close(vxc_feed *feed);
+
+/* With a warning if there were any. */
+void vxc_publish_bad_pixels(int64_t count, vxc_report *report);

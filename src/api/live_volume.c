@@ -1,7 +1,7 @@
 /* Taking the volume out of a live reconstruction: into an array, a file or a picture. */
-#include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/corrections.h"
 #include "api/live.h"
 #include "api/pictures.h"
 #include "api/record.h"
@@ -77,12 +77,7 @@ static vxc_status give_whole(vxc_live *self, vxc_sink *sink, const vxc_encoder *
     VXC_TRY(vxc_stream_give(self->stream, sink, "write", run, report));
     int64_t bad = self->engine->bad_pixels +
                   (self->feed.corrected ? vxc_corrected_bad_pixels(self->feed.corrected) : 0);
-    vxc_report_number(report, "bad-pixels", (double)bad, "measured");
-    if (bad)
-        vxc_warn(report, "bad-pixels",
-                 "%" PRId64 " pixel readings were dead, not above the dark level, or not finite; "
-                 "their neighbours stand in for them",
-                 bad);
+    vxc_publish_bad_pixels(bad, report);
     vxc_values_clipped(&scan->values, encoder->clipped,
                        vxc_volume_bytes(&scan->job.grid) / sizeof(float), report);
     return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);

@@ -11,10 +11,17 @@
 #include "recon/iterative.h"
 #include "recon/team.h"
 
-enum { FROM_FDK = 0, MEBIBYTE = 1 << 20, READ_VIEWS = 64 /* between reports of progress */ };
+enum { FROM_FDK, FROM_ZERO };
+enum { MEBIBYTE = 1 << 20, READ_VIEWS = 64 /* between reports of progress */ };
+
+/* Only stopping keeps SIRT and CGLS from fitting the noise. From zero they find coarse detail
+ * first, and reach that of a pixel after about this many steps. */
+static double default_iterations(const vxc_scan *scan, vxc_method method) {
+    double columns = (double)scan->views->columns / scan->job.bin;
+    return method == VXC_TV ? 100 : ceil(method == VXC_SIRT ? columns / 2 : sqrt(columns));
+}
 
 vxc_status vxc_scan_resolve_method(vxc_scan *scan, vxc_report *report) {
-    static const double iterations[] = {[VXC_SIRT] = 100, [VXC_CGLS] = 15, [VXC_TV] = 100};
     vxc_options *options = scan->options;
     vxc_method method = (vxc_method)vxc_integer(options, OPT_METHOD);
     for (vxc_option_id id = OPT_ITERATIONS; id <= OPT_START_FROM; id++) {
@@ -28,8 +35,10 @@ vxc_status vxc_scan_resolve_method(vxc_scan *scan, vxc_report *report) {
     }
     if (method == VXC_FDK)
         return VXC_OK;
-    vxc_options_derive(options, OPT_ITERATIONS, "default", &iterations[method]);
-    vxc_options_derive(options, OPT_START_FROM, "default", &(double){FROM_FDK});
+    vxc_options_derive(options, OPT_ITERATIONS, "default",
+                       &(double){default_iterations(scan, method)});
+    vxc_options_derive(options, OPT_START_FROM, "default",
+                       &(double){method == VXC_TV ? FROM_FDK : FROM_ZERO});
     if (method == VXC_TV)
         vxc_options_derive(options, OPT_TV_WEIGHT, "default", &(double){1});
     scan->solver = (vxc_solver){method, vxc_integer(options, OPT_ITERATIONS),

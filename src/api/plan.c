@@ -1,6 +1,5 @@
 #include "api/plan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "api/backends.h"
@@ -174,12 +173,7 @@ vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run
         vxc_team_rest(plan->team);
     if (status != VXC_OK && status != VXC_ERROR_WARNING)
         return status;
-    vxc_report_number(report, "bad-pixels", (double)bad, "measured");
-    if (bad)
-        vxc_warn(report, "bad-pixels",
-                 "%" PRId64 " pixel readings were dead, not above the dark level, or not finite; "
-                 "their neighbours stand in for them",
-                 bad);
+    vxc_publish_bad_pixels(bad, report);
     vxc_values_clipped(&scan->values, pass->encoder->clipped,
                        vxc_volume_bytes(&scan->job.grid) / sizeof(float), report);
     VXC_TRY(check_strict(scan, report));

@@ -97,7 +97,8 @@ vxc_status vxc_variation_parse(vxc_variation *self, const char *name, const char
     VXC_TRY(vxc_option_lookup(&self->id, name, "vary: ", report));
     const vxc_option_row *row = &vxc_option_table[self->id];
     if (!(row->about.uses & VXC_FOR_RECONSTRUCT) || is_in(self->id, "Output") ||
-        self->id == OPT_STRICT || (row->flags & VXC_NOT_IN_FILES && self->id != OPT_CONFIG))
+        is_in(self->id, "Method") || self->id == OPT_STRICT ||
+        (row->flags & VXC_NOT_IN_FILES && self->id != OPT_CONFIG))
         return vxc_refuse(report, "vary: %s does not change how a slice looks; name another option",
                           row->about.name);
     bool range = row->kind != VXC_KIND_PATH && strchr(text, ':') && !strpbrk(text, ",;");

@@ -157,11 +157,11 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_METHOD] = {{"method", "fdk|sirt|cgls|tv", "fdk",
     "Filtered backprojection, or an iterative method; tv suits few or noisy views", "Method", READ},
     CHOICE, 0, "fdk"},
-[OPT_ITERATIONS] = {{"iterations", "N", "100; 15 for cgls",
+[OPT_ITERATIONS] = {{"iterations", "N", "by the method and the columns",
     "Each projects and backprojects every view", "Method", READ}, INTEGERS(1, 1, 1e6)},
 [OPT_TV_WEIGHT] = {{"tv-weight", "NUMBER", "1",
     "How strongly tv flattens the volume. It has no unit", "Method", READ}, NUMBER(1e-6, 1e6)},
-[OPT_START_FROM] = {{"start-from", "fdk|zero", "fdk",
+[OPT_START_FROM] = {{"start-from", "fdk|zero", "fdk for tv, else zero",
     "The volume that the iterations start from", "Method", READ}, CHOICE},
 
 [OPT_VALUE_MAP] = {{"value-map", "MU1:V1,MU2:V2", "values in 1/mm",

@@ -14,8 +14,8 @@ template <int KIND> DEVICE void step_lines(const vxc_step &a, double sums[2]) {
     }
 }
 
-#define STEP_IF(KIND)   \
-    if (a.kind == KIND) \
+#define STEP_IF(KIND)     \
+    if (a.kind == (KIND)) \
         step_lines<KIND>(a, own);
 
 KERNEL(vector_step, VXC_STEP_WIDTH *VXC_STEP_LINES, vxc_step) {

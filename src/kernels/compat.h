@@ -21,6 +21,10 @@ typedef cudaTextureObject_t texture_object;
 #define KERNEL(name, threads, arguments) \
     extern "C" __global__ void __launch_bounds__(threads) name(const arguments a)
 
+/* The same, with as many registers as let this many blocks share a multiprocessor. */
+#define KERNEL_OF_BLOCKS(name, threads, blocks, arguments) \
+    extern "C" __global__ void __launch_bounds__(threads, blocks) name(const arguments a)
+
 /* Declares `name` as a pointer to the shared memory that a launch asks for. */
 #define DYNAMIC_SHARED(type, name)                                      \
     extern __shared__ __attribute__((aligned(16))) char name##_bytes[]; \
@@ -41,13 +45,6 @@ DEVICE float reciprocal(float x) {
     return x;
 #else
     return 1 / x;
-#endif
-}
-
-/* Asks for memory that will be read soon. The address need not be valid. */
-DEVICE void prefetch(uint64_t address) {
-#ifdef __CUDACC__
-    asm("prefetch.global.L1 [%0];" : : "l"(address));
 #endif
 }
 

@@ -13,11 +13,11 @@ enum {
 
     /* A thread of `gather` has this many voxels across the rays and along z, and a block has this
      * many threads along z and along the rays. */
-    VXC_GATHER_ACROSS = 8,
+    VXC_GATHER_ACROSS = 6,
     VXC_GATHER_LEVELS = 8,
     VXC_UPRIGHT_LANES = 32,
     VXC_GATHER_PLANES = 4,
-    VXC_UPRIGHT_ROWS = 4 /* of a thread that projects */
+    VXC_UPRIGHT_ROWS = 8 /* of a thread that projects */
 };
 
 typedef struct vxc_turn_volume_arguments {

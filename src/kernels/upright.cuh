@@ -39,7 +39,7 @@ DEVICE void keep_positive(float start, float step, float &first, float &last) {
 }
 
 /* Blocks are as for `project`, and a thread's rows are a warp apart. */
-KERNEL(project_upright, 4 * VXC_RAY_THREADS, vxc_project_arguments) { /* four blocks at a time */
+KERNEL_OF_BLOCKS(project_upright, VXC_RAY_THREADS, 3, vxc_project_arguments) {
     constexpr int ROWS = VXC_UPRIGHT_ROWS;
     int top = blockIdx.z * VXC_UPRIGHT_LANES * ROWS, column = blockIdx.x * blockDim.y + threadIdx.y;
     int view = blockIdx.y * blockDim.z + threadIdx.z;
@@ -154,8 +154,8 @@ DEVICE float column_at(const vxc_rays &rays, float across) {
 
 constexpr int ACROSS = VXC_GATHER_ACROSS, LEVELS = VXC_GATHER_LEVELS;
 
-/* Three blocks at a time, which leaves a thread the registers to start all of its loads at once. */
-constexpr int GATHER_BOUND = 3 * VXC_UPRIGHT_LANES * VXC_GATHER_PLANES;
+/* Blocks at a time. Unless it is told, the compiler saves registers by waiting for each load. */
+constexpr int GATHER_BLOCKS = 4;
 
 /* Where a column's rays cross that plane. */
 constexpr float ELSEWHERE = -1e30F;
@@ -185,19 +185,27 @@ DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float cent
     float scale = a.per_row, per_slice = -scale * reciprocal(at.rise);
     float share = fmaf(z - at.height, per_slice, (center - rows.first) * scale),
           spacing = fabsf(at.rise);
-    int reach = NEAR ? 1 : a.reach;
+    const float *middles[LEVELS];
+    float pasts[LEVELS];
 #pragma unroll
     for (int k = 0; k < LEVELS; k++) {
-        float past;
-        const float *middle =
-            element(pixels, nearest(rows, fmaf(k * VXC_UPRIGHT_LANES, per_slice, share), past));
-        values[k] = __ldg(middle) * __saturatef(fmaf(-fabsf(past), spacing, 1));
-        for (int tap = 1; tap <= reach; tap++) {
-            float rest = fmaf(-(float)tap, spacing, 1);
-            values[k] =
-                fmaf(__ldg(middle - tap), __saturatef(fmaf(-past, spacing, rest)), values[k]);
-            values[k] =
-                fmaf(__ldg(middle + tap), __saturatef(fmaf(past, spacing, rest)), values[k]);
+        middles[k] =
+            element(pixels, nearest(rows, fmaf(k * VXC_UPRIGHT_LANES, per_slice, share), pasts[k]));
+        values[k] = __ldg(middles[k]);
+    }
+    for (int tap = 1; tap <= (NEAR ? 1 : a.reach); tap++) {
+        float before[LEVELS], after[LEVELS], rest = fmaf(-(float)tap, spacing, 1);
+#pragma unroll
+        for (int k = 0; k < LEVELS; k++) { /* all loads start before any is waited for */
+            before[k] = __ldg(middles[k] - tap);
+            after[k] = __ldg(middles[k] + tap);
+        }
+#pragma unroll
+        for (int k = 0; k < LEVELS; k++) {
+            if (tap == 1)
+                values[k] *= __saturatef(fmaf(-fabsf(pasts[k]), spacing, 1));
+            values[k] = fmaf(before[k], __saturatef(fmaf(-pasts[k], spacing, rest)), values[k]);
+            values[k] = fmaf(after[k], __saturatef(fmaf(pasts[k], spacing, rest)), values[k]);
         }
     }
 }
@@ -221,13 +229,6 @@ DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, i
         return; /* the source is too far for those between to lead otherwise */
     uint64_t pixels = biased(turned_column(a, view, (int)column));
     int64_t stride = (int64_t)step * (a.rows + 2 * a.margin) * (int64_t)sizeof(float);
-    /* The warp asks for its stretch of every column now, and not one miss after another. */
-    float past, slice = z + (float)(threadIdx.x * (LEVELS - 1));
-    float row = rays.center[1] - (slice - at.height) * reciprocal(at.rise);
-    uint64_t ahead =
-        (uint64_t)element(pixels, nearest(rows_of(a), (row - rows_of(a).first) * a.per_row, past));
-    for (int more = (int)(high - low); more > 0; more--)
-        prefetch(ahead += stride);
 #pragma unroll
     for (int i = -1; i < ACROSS; i++)
         for (; at.across < (float)(left + i + 1); pixels += stride) {
@@ -268,10 +269,12 @@ template <bool NEAR> DEVICE void gather(const vxc_project_arguments &a) {
                               z + k * VXC_UPRIGHT_LANES) += sums[i][k];
 }
 
-KERNEL(gather_near, GATHER_BOUND, vxc_project_arguments) {
+KERNEL_OF_BLOCKS(gather_near, VXC_UPRIGHT_LANES *VXC_GATHER_PLANES, GATHER_BLOCKS,
+                 vxc_project_arguments) {
     gather<true>(a);
 }
 
-KERNEL(gather_far, GATHER_BOUND, vxc_project_arguments) {
+KERNEL_OF_BLOCKS(gather_far, VXC_UPRIGHT_LANES *VXC_GATHER_PLANES, GATHER_BLOCKS,
+                 vxc_project_arguments) {
     gather<false>(a);
 }

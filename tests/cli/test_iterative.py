@@ -5,7 +5,7 @@ import pytest
 
 from measure import difference
 from phantoms import MU, PHANTOM
-from program import Program
+from program import BACKEND, Program
 from projector import Ellipsoid, Geometry, sample, turn
 from samples import SMALL, views_of
 
@@ -35,7 +35,8 @@ def test_units_and_crops_change_nothing(voxcone: Program, method: str) -> None:
     whole = voxcone.volume_of(views_of(SMALL), SMALL, **options)
     assert whole.report["residual"] < 0.9 * whole.report["first-residual"]
     crop = voxcone.volume_of(views_of(SMALL), SMALL, roi="3:20,5:30,2:9", threads=3, **options)
-    assert np.array_equal(crop.data, whole.data[2:9, 5:30, 3:20])
+    rounding = 0 if BACKEND == "cpu" else 1e-5  # a GPU adds a thin volume's rays in any order
+    assert difference(crop.data, whole.data[2:9, 5:30, 3:20]) <= rounding
     small = {"sod": 0.2, "sdd": 0.4, "pixel_size": 0.003}
     scaled = voxcone.volume_of(views_of(SMALL) * 1e-4, SMALL, **small, **options)
     assert difference(scaled.data * 10, whole.data) < 1e-3
@@ -48,16 +49,25 @@ def test_refusals(voxcone: Program) -> None:
     voxcone.refuses("views.npy", "part", method="sirt", part="1/2", **scan)
     voxcone.refuses("views.npy", "devices", method="sirt", devices="0,0", **scan)
     voxcone.refuses("views.npy", "iterations", iterations=5, **scan)
+    voxcone.refuses(".", "whole scan", method="tv", watch=True, expect_views=8, **scan)
 
 
 @pytest.mark.parametrize("height", [0, 14, -14])
 def test_only_an_end_that_the_sample_crosses_is_extended(voxcone: Program, height: float) -> None:
     """The box is 30 mm high. Its last slices are not in every view, so the core ends before."""
     ball = (Ellipsoid(MU, (6, 0, height), (14, 14, 14 if height else 12)),)
-    found = voxcone.volume_of(views_of(SMALL, ball), SMALL, method="cgls", center=15.5, tilt=0)
+    options = {"method": "cgls", "iterations": 15, "start_from": "fdk", "center": 15.5, "tilt": 0}
+    found = voxcone.volume_of(views_of(SMALL, ball), SMALL, **options)
     assert found.report["solved-size"][2] == (22 if height else 20)
     assert found.report["residual"] < 0.03
     core = sample((Ellipsoid(1, (6, 0, 0.65 * height), (6, 6, 4)),), found.axes) == 1
     assert np.abs(found.data[core].mean() / MU - 1) < 0.02
 
-    voxcone.refuses(".", "whole scan", method="tv", watch=True, expect_views=8, **scan)
+
+@pytest.mark.parametrize("method", ["sirt", "cgls"])
+def test_defaults_stop_before_they_fit_the_noise(voxcone: Program, method: str) -> None:
+    views = views_of(SMALL) + np.random.default_rng(0).normal(0, 0.03, views_of(SMALL).shape)
+    fdk = voxcone.volume_of(views, SMALL, center=15.5, tilt=0)
+    found = voxcone.volume_of(views, SMALL, method=method, center=15.5, tilt=0)
+    truth = sample(PHANTOM, fdk.axes)
+    assert difference(found.data, truth) < difference(fdk.data, truth)

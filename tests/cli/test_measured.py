@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tifffile
 from scipy.ndimage import binary_erosion, gaussian_filter
@@ -30,3 +31,17 @@ def test_measured_scan(
     blurred = [gaussian_filter(slices, (0, 1, 1)) for slices in (volume.data, expected)]
     errors = [difference(blurred[0][[z]], blurred[1][[z]], inside) for z in range(3)]
     assert max(errors) < 0.08, errors
+
+
+@pytest.mark.skipif(not DATA, reason="VOXCONE_TEST_DATA is not set")
+def test_tv_from_every_sixth_view_is_closer_than_fdk(voxcone: Program) -> None:
+    scan = Path(str(DATA)).resolve() / "cone-cylinder"
+    few = voxcone.folder / "few"
+    few.mkdir()
+    (few / "scan.ini").write_text((scan / "scan.ini").read_text())
+    for view in range(0, len(list(scan.glob("*.png"))), 6):
+        (few / f"Projection{view // 6}.png").symlink_to(scan / f"Projection{view}.png")
+    box = {"bin": 2, "size": (87, 87, 4)}
+    full = voxcone.volume(scan / "scan.ini", **box).data
+    fdk, tv = (voxcone.volume(few / "scan.ini", method=m, **box).data for m in ("fdk", "tv"))
+    assert np.linalg.norm(tv - full) < np.linalg.norm(fdk - full)

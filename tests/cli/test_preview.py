@@ -118,6 +118,7 @@ def test_slices_vary_with_one_measured_white_level(voxcone):
         ({"vary": "center=15,16,900"}, "900"),
         ({"vary": "filter=hann,sharp"}, "sharp"),
         ({"vary": "output-type=uint8,int16"}, "does not change"),
+        ({"vary": "tv-weight=1,2", "method": "tv"}, "does not change"),
         ({"vary": "center=10:20:1", "size": "4000,4000,1"}, "`roi`"),
         ({"output": "p.jpg"}, ".png"),
     ],

@@ -76,7 +76,7 @@ def test_mistakes_pickling_and_closing():
 
 @pytest.mark.parametrize("method", ["sirt", "cgls", "tv"])
 def test_iterative_methods(projector, views, volume, method):
-    found = voxcone.reconstruct(views, method=method, iterations=15, **GEOMETRY)
+    found = voxcone.reconstruct(views, method=method, iterations=15, start_from="fdk", **GEOMETRY)
     assert difference(found, ball(distances())) < 0.3
     if method == "tv":  # it gives up some of the fit for flatness
         costs = [np.abs(np.diff(v)).sum() for v in (found, volume)]
@@ -174,3 +174,8 @@ def test_astra_gives_the_same(kind, gpu):
     views = voxcone.Projector(backend="cuda", **options).forward(ball(AWAY, 0.25))
     _, projected = astra.create_sino3d_gpu(ball(AWAY, 0.25), geometry, box)
     assert difference(voxcone.astra.sinogram(views), projected) < 0.02
+
+
+def test_one_view_is_not_taken_for_radians():
+    projector = voxcone.Projector([0], columns=8, rows=8, sod=100, sdd=200, pixel_size=1)
+    assert projector.forward(np.ones((8, 8, 8)))[0, 4, 4] == pytest.approx(4, rel=1e-3)
