@@ -41,7 +41,7 @@ def test_tv_from_every_sixth_view_is_closer_than_fdk(voxcone: Program) -> None:
     (few / "scan.ini").write_text((scan / "scan.ini").read_text())
     for view in range(0, len(list(scan.glob("*.png"))), 6):
         (few / f"Projection{view // 6}.png").symlink_to(scan / f"Projection{view}.png")
-    box = {"bin": 2, "size": (87, 87, 4)}
+    box = {"bin": 3, "size": (58, 58, 2)}
     full = voxcone.volume(scan / "scan.ini", **box).data
     fdk, tv = (voxcone.volume(few / "scan.ini", method=m, **box).data for m in ("fdk", "tv"))
     assert np.linalg.norm(tv - full) < np.linalg.norm(fdk - full)

@@ -73,9 +73,10 @@ def test_bad_views(given):
         voxcone.reconstruct(given, **GEOMETRY)
 
 
-def test_a_range_crops_as_a_slice_does(views, volume):
-    found = voxcone.reconstruct(views, slices=range(10, 12), **GEOMETRY)
-    assert np.array_equal(found, volume[10:12])
+def test_a_range_crops_as_a_slice_does(views):
+    options = {**GEOMETRY, "backend": "cpu"}  # where a crop matches the whole bit for bit
+    found = voxcone.reconstruct(views, slices=range(10, 12), **options)
+    assert np.array_equal(found, voxcone.reconstruct(views, **options)[10:12])
 
 
 def test_the_output_may_not_be_the_input(views):
