@@ -13,7 +13,7 @@ enum {
 
     /* A thread of `gather` has this many voxels across the rays and along z, and a block has this
      * many threads along z and along the rays. */
-    VXC_GATHER_ACROSS = 6,
+    VXC_GATHER_ACROSS = 4,
     VXC_GATHER_LEVELS = 8,
     VXC_UPRIGHT_LANES = 32,
     VXC_GATHER_PLANES = 4,

@@ -155,7 +155,7 @@ DEVICE float column_at(const vxc_rays &rays, float across) {
 constexpr int ACROSS = VXC_GATHER_ACROSS, LEVELS = VXC_GATHER_LEVELS;
 
 /* Blocks at a time. Unless it is told, the compiler saves registers by waiting for each load. */
-constexpr int GATHER_BLOCKS = 4;
+constexpr int GATHER_BLOCKS = 6;
 
 /* Where a column's rays cross that plane. */
 constexpr float ELSEWHERE = -1e30F;

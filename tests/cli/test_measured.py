@@ -43,5 +43,6 @@ def test_tv_from_every_sixth_view_is_closer_than_fdk(voxcone: Program) -> None:
         (few / f"Projection{view // 6}.png").symlink_to(scan / f"Projection{view}.png")
     box = {"bin": 3, "size": (58, 58, 2)}
     full = voxcone.volume(scan / "scan.ini", **box).data
-    fdk, tv = (voxcone.volume(few / "scan.ini", method=m, **box).data for m in ("fdk", "tv"))
+    fdk = voxcone.volume(few / "scan.ini", **box).data
+    tv = voxcone.volume(few / "scan.ini", method="tv", iterations=30, **box).data
     assert np.linalg.norm(tv - full) < np.linalg.norm(fdk - full)
