@@ -39,12 +39,12 @@ vxc_ray_volume vxc_ray_volume_in(float *memory, const vxc_grid *grid) {
 
 /* Its tables, and a launch's views with the widest margins; see gpu/rays.c. */
 uint64_t vxc_tracer_scratch_bytes(const vxc_geometry *geometry, const vxc_grid *grid) {
-    enum { MARGINS = 258, TURNED_FLOATS = 64 << 20 };
+    enum { MARGINS = 2 * (2 * VXC_MOST_REACH + 1) };
     uint64_t views = (uint64_t)geometry->views;
     uint64_t view =
         (uint64_t)geometry->detector.columns * (uint64_t)(geometry->detector.rows + MARGINS);
-    return VXC_CLAMP(TURNED_FLOATS, view, views * view) * sizeof(float) + views * sizeof(vxc_rays) +
-           (uint64_t)grid->size[VXC_Y] * sizeof(vxc_range);
+    return VXC_CLAMP(VXC_TURNED_FLOATS, view, views * view) * sizeof(float) +
+           views * sizeof(vxc_rays) + (uint64_t)grid->size[VXC_Y] * sizeof(vxc_range);
 }
 
 vxc_rays vxc_rays_of(const vxc_tracing *job, int view) {

@@ -72,6 +72,10 @@ size_t vxc_ray_volume_floats(const vxc_grid *grid);
 vxc_status vxc_ray_volume_check(const vxc_grid *grid, vxc_report *report);
 vxc_ray_volume vxc_ray_volume_in(float *memory, const vxc_grid *grid);
 
+/* The adjoint of an upright detector transposes about this many floats of views at a time, and
+ * looks at most this many rows to either side. */
+enum { VXC_TURNED_FLOATS = 64 << 20, VXC_MOST_REACH = 64 };
+
 /* On a GPU, a tracer pins two banks of up to this many floats, and takes at most these bytes of the
  * device beside its own volume. */
 enum { VXC_TRACER_BANK_FLOATS = 8 << 20 };

@@ -1,6 +1,7 @@
 #include "base/array.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -147,14 +148,21 @@ vxc_status vxc_array_require(const vxc_array *array, const char *what, vxc_type 
     return vxc_array_require_anywhere(array, what, type, shape, report);
 }
 
+#define SHAPE "shape [%" PRId64 "][%" PRId64 "][%" PRId64 "]"
+
 vxc_status vxc_array_require_anywhere(const vxc_array *array, const char *what, vxc_type type,
                                       const int64_t shape[3], vxc_report *report) {
     VXC_TRY(vxc_array_check_anywhere(array, what, report));
-    if (array->type != type || array->rank != 3 || !vxc_is_contiguous(array) ||
-        memcmp(array->shape, shape, 3 * sizeof *shape) != 0)
-        return vxc_refuse(report,
-                          "%s: needs a contiguous %s array of shape [%" PRId64 "][%" PRId64
-                          "][%" PRId64 "]",
-                          what, vxc_type_name(type), shape[0], shape[1], shape[2]);
-    return VXC_OK;
+    bool contiguous = vxc_is_contiguous(array);
+    if (array->type == type && array->rank == 3 && contiguous &&
+        memcmp(array->shape, shape, 3 * sizeof *shape) == 0)
+        return VXC_OK;
+    char given[96];
+    if (array->rank == 3)
+        snprintf(given, sizeof given, SHAPE, array->shape[0], array->shape[1], array->shape[2]);
+    else
+        snprintf(given, sizeof given, "rank %d", array->rank);
+    return vxc_refuse(report, "%s: needs a contiguous %s array of " SHAPE ", not %s%s of %s", what,
+                      vxc_type_name(type), shape[0], shape[1], shape[2],
+                      contiguous ? "" : "strided ", vxc_type_name(array->type), given);
 }

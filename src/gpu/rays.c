@@ -6,10 +6,8 @@
 /* A launch takes a few hundredths of a second on a fast card, so no display's watchdog ends it. */
 #define LAUNCH_SAMPLES 5e10
 enum {
-    TURNED_FLOATS = 64 << 20,
     MOST_LAUNCH_VIEWS = 32768,
     LEAST_GATHER_SLICES = 48, /* in a thinner volume, most of its threads would be idle */
-    MOST_REACH = 64,
     BLOCK_VIEWS = 8
 };
 
@@ -37,14 +35,14 @@ void vxc_gpu_rays_prepare(vxc_gpu_tracing *self) {
     int views = job->geometry->views;
     *arguments = (vxc_project_arguments){.columns = detector->columns, .rows = detector->rows};
     double spacing = size[VXC_Z] >= LEAST_GATHER_SLICES ? vxc_least_row_spacing(job) : 0;
-    if (spacing > 1.0 / MOST_REACH) {
+    if (spacing > 1.0 / VXC_MOST_REACH) {
         arguments->reach = (int)fmax(ceil(1 / spacing - 0.499), 1);
         arguments->margin = 2 * arguments->reach + 1;
         arguments->per_row = 1.F / (float)(arguments->rows + arguments->margin);
     }
     double samples = (double)vxc_tracing_pixels(job) * VXC_MAX(size[VXC_X], size[VXC_Y]);
-    double most =
-        fmin(LAUNCH_SAMPLES / samples, (double)TURNED_FLOATS / (double)turned_floats(arguments, 1));
+    double most = fmin(LAUNCH_SAMPLES / samples,
+                       (double)VXC_TURNED_FLOATS / (double)turned_floats(arguments, 1));
     self->most_views = (int)VXC_CLAMP(most, 1, VXC_MIN(views, MOST_LAUNCH_VIEWS));
     self->most_views -= self->most_views > BLOCK_VIEWS && self->most_views < views
                             ? self->most_views % BLOCK_VIEWS

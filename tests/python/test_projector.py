@@ -179,3 +179,8 @@ def test_astra_gives_the_same(kind, gpu):
 def test_one_view_is_not_taken_for_radians():
     projector = voxcone.Projector([0], columns=8, rows=8, sod=100, sdd=200, pixel_size=1)
     assert projector.forward(np.ones((8, 8, 8)))[0, 4, 4] == pytest.approx(4, rel=1e-3)
+
+
+def test_a_wrong_shape_is_named(projector):
+    with pytest.raises(ValueError, match=r"not float32 of shape \[2\]\[3\]\[4\]"):
+        projector.forward(np.ones((2, 3, 4), np.float32))
