@@ -21,14 +21,19 @@ typedef cudaTextureObject_t texture_object;
 #define KERNEL(name, threads, arguments) \
     extern "C" __global__ void __launch_bounds__(threads) name(const arguments a)
 
-/* The same, with as many registers as let this many blocks share a multiprocessor. */
-#define KERNEL_OF_BLOCKS(name, threads, blocks, arguments) \
-    extern "C" __global__ void __launch_bounds__(threads, blocks) name(const arguments a)
-
 /* Declares `name` as a pointer to the shared memory that a launch asks for. */
 #define DYNAMIC_SHARED(type, name)                                      \
     extern __shared__ __attribute__((aligned(16))) char name##_bytes[]; \
     type *const name = (type *)name##_bytes
+#endif
+
+/* A kernel with as many registers as let this many blocks share an NVIDIA multiprocessor. HIP gives
+ * that number another meaning. */
+#ifdef __CUDACC__
+#define KERNEL_OF_BLOCKS(name, threads, blocks, arguments) \
+    extern "C" __global__ void __launch_bounds__(threads, blocks) name(const arguments a)
+#else
+#define KERNEL_OF_BLOCKS(name, threads, blocks, arguments) KERNEL(name, threads, arguments)
 #endif
 
 #define DEVICE static __device__ __forceinline__
