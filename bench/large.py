@@ -7,7 +7,6 @@ synced file. `memory` and `ranks` always use the CPU.
 """
 
 import argparse
-import ctypes
 import json
 import math
 import os
@@ -19,13 +18,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from disk import read_files, write_file
 from files import Bench, judge
+from machine import bus_rates
 
 # Voxels and pixels a side, and views, of the jobs that `voxcone bench` has under these names.
 JOBS = {"small": (128, 360), "A": (512, 720), "B": (1024, 1440), "C": (2048, 2880)}
@@ -143,46 +143,15 @@ class Rates:
 
 
 def read_rate(scan: Path) -> float:
-    """From the file cache, with a thread for each core."""
-    paths = sorted(scan.rglob("*.tif"))
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        start = time.perf_counter()
-        total = sum(pool.map(lambda path: len(path.read_bytes()), paths))
-        return total / (time.perf_counter() - start)
+    paths, start = sorted(scan.rglob("*.tif")), time.perf_counter()
+    return read_files(paths) / (time.perf_counter() - start)
 
 
 def write_rate(folder: Path, size: int) -> float:
-    block = os.urandom(8 * MIB)
-    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+    with tempfile.NamedTemporaryFile(dir=folder) as file:
         start = time.perf_counter()
-        total = sum(file.write(block) for _ in range(math.ceil(size / len(block))))
-        os.fsync(file.fileno())
-        return total / (time.perf_counter() - start)
-
-
-def upload_rate() -> float:
-    """From pinned memory to the first CUDA device."""
-    driver = ctypes.CDLL("libcuda.so.1")
-
-    def call(name: str, *arguments: object) -> None:
-        if code := getattr(driver, name)(*arguments):
-            sys.exit(f"{name} failed with {code}")
-
-    context, host, device = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_uint64()
-    size, times = ctypes.c_size_t(256 * MIB), []
-    call("cuInit", 0)
-    call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
-    call("cuCtxSetCurrent", context)
-    call("cuMemHostAlloc", ctypes.byref(host), size, 0)
-    call("cuMemAlloc_v2", ctypes.byref(device), size)
-    for _ in range(5):
-        start = time.perf_counter()
-        call("cuMemcpyHtoD_v2", device, host, size)
-        times.append(time.perf_counter() - start)
-    call("cuMemFree_v2", device)
-    call("cuMemFreeHost", host)
-    call("cuDevicePrimaryCtxRelease_v2", 0)
-    return size.value / statistics.median(times)
+        write_file(Path(file.name), size)
+        return size / (time.perf_counter() - start)
 
 
 def measure_rates(setup: Setup) -> Rates:
@@ -194,7 +163,7 @@ def measure_rates(setup: Setup) -> Rates:
     return Rates(
         median([tiny.once() for _ in range(setup.bench.repeat + 1)]),
         read_rate(setup.scan),
-        upload_rate() if setup.backend == "cuda" else math.inf,
+        bus_rates()[0] if setup.backend == "cuda" else math.inf,
         side**3 * views / timed["plan-reused"]["seconds"],
         write_rate(setup.bench.folder, min(4 * side**3, 4096 * MIB)),
     )

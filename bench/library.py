@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -27,12 +27,6 @@ class Array(ctypes.Structure):
     )
 
 
-class Timing(ctypes.Structure):
-    """vxc_timing."""
-
-    _fields_ = (("stage", ctypes.c_char_p), ("seconds", ctypes.c_double))
-
-
 def borrow(array: Floats) -> object:
     """A pointer to a vxc_array that shares the array's memory."""
     if array.dtype != np.float32 or not array.flags.c_contiguous:
@@ -50,7 +44,6 @@ class Library:
         self._c.vxc_report_create.restype = ctypes.c_void_p
         self._c.vxc_options_create.restype = ctypes.c_void_p
         self._c.vxc_report_error.restype = ctypes.c_char_p
-        self._c.vxc_report_timing.restype = ctypes.POINTER(Timing)
         self.version: str = self._c.vxc_version().decode()
 
     def project(self, options: Mapping[str, object], views: Floats) -> None:
@@ -60,24 +53,6 @@ class Library:
     def truth(self, options: Mapping[str, object], volume: Floats) -> None:
         """Fills `volume` with the phantom of a simulated scan."""
         self._simulate("vxc_simulation_truth", options, volume)
-
-    def reconstruct(
-        self, options: Mapping[str, object], views: Floats, volume: Floats
-    ) -> dict[str, float]:
-        """Plans, runs and frees a reconstruction. Returns the seconds of each of its stages."""
-        with self._job(options) as (settings, report), ExitStack() as handles:
-            scan, plan = ctypes.c_void_p(), ctypes.c_void_p()
-            handles.callback(self._c.vxc_scan_destroy, scan)
-            handles.callback(self._c.vxc_plan_destroy, plan)
-            self._call("vxc_scan_wrap", report, ctypes.byref(scan), borrow(views), settings)
-            self._call("vxc_plan_create", report, ctypes.byref(plan), scan, None)
-            self._call("vxc_plan_execute", report, plan, None, borrow(volume), None)
-            stages: dict[str, float] = {}
-            index = 0
-            while timing := self._c.vxc_report_timing(report, ctypes.c_size_t(index)):
-                stages[timing.contents.stage.decode()] = timing.contents.seconds
-                index += 1
-            return stages
 
     def _simulate(self, function: str, options: Mapping[str, object], result: Floats) -> None:
         with self._job(options) as (settings, report):

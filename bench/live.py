@@ -91,9 +91,7 @@ def main() -> None:
     volume = np.zeros((scan.voxels,) * 3, np.float32)
     options = {
         **scan.options(),
-        "views": scan.views,
-        "columns": scan.pixels,
-        "rows": scan.pixels,
+        **scan.detector(),
         "input-kind": "attenuation",
         "backend": arguments.backend,
         "threads": arguments.threads,

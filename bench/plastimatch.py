@@ -23,9 +23,8 @@ def write_scan(folder: Path, scan: Scan, views: Floats) -> None:
         image.with_suffix(".txt").write_text(text)
 
 
-def command(folder: Path, output: Path, scan: Scan, voxels: int) -> list[str]:
-    """Reconstructs the scan's box with that many voxels a side."""
-    box = ["--dim", f"{voxels} " * 3, "--volume-size", f"{scan.width} " * 3]
+def command(folder: Path, output: Path, scan: Scan) -> list[str]:
+    box = ["--dim", f"{scan.voxels} " * 3, "--volume-size", f"{scan.width} " * 3]
     return ["plastimatch", "fdk", "--input", str(folder), "--output", str(output), *box]
 
 

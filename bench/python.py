@@ -5,7 +5,6 @@ must be installed, or be on PYTHONPATH with VOXCONE_LIBRARY set.
 """
 
 import argparse
-import importlib
 import json
 import statistics
 import subprocess
@@ -22,6 +21,7 @@ import numpy as np
 
 import voxcone
 from library import Library
+from peers import run_astra
 from scans import JOBS, Floats, Scan
 from truth import Truth, simulate
 from voxcone._c import LIBRARY
@@ -52,26 +52,6 @@ def difference(found: Floats, wanted: Floats) -> float:
 def require(condition: bool, problem: str) -> None:
     if not condition:
         raise RuntimeError(problem)
-
-
-def run_astra(name: str, scan: Scan, data: Floats, volume: Floats, iterations: int = 1) -> Floats:
-    """Runs FP3D_CUDA into `data`, [row][view][column], or a reconstruction into `volume`."""
-    astra = importlib.import_module("astra")
-    count, half, forward = scan.voxels, scan.width / 2, name == "FP3D_CUDA"
-    box = astra.create_vol_geom(count, count, count, *(-half, half) * 3)
-    angles, behind = np.radians(scan.angles), scan.sdd - scan.sod
-    cone = astra.create_proj_geom(
-        "cone", 1.0, 1.0, scan.pixels, scan.pixels, angles, scan.sod, behind
-    )
-    linked = [astra.data3d.link("-sino", cone, data), astra.data3d.link("-vol", box, volume)]
-    config = astra.astra_dict(name)
-    config["ProjectionDataId"] = linked[0]
-    config["VolumeDataId" if forward else "ReconstructionDataId"] = linked[1]
-    algorithm = astra.algorithm.create(config)
-    astra.algorithm.run(algorithm, iterations)
-    astra.algorithm.delete(algorithm)
-    astra.data3d.delete(linked)
-    return data if forward else volume
 
 
 class Bench:
@@ -109,7 +89,7 @@ class Bench:
             phantom.write_text(scan.phantom())
             volume = voxcone.simulate(phantom=phantom, columns=scan.pixels, **self.options).truth
         out, some = np.empty_like(self.views), slice(1, None, max(scan.views // 7, 1))
-        detector = {"views": scan.views, "rows": scan.pixels, "columns": scan.pixels}
+        detector: dict[str, Any] = scan.detector()
 
         def project(precision: str) -> Floats:
             with voxcone.Projector(precision=precision, **detector, **self.options) as projector:

@@ -1,65 +1,41 @@
-"""Timed runs, and the Markdown table that reports them."""
+"""The file of results: for each row, its scan, its hardware and its trials."""
 
+import json
 import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
-from scans import Scan
+Results = dict[str, Any]
 
-
-@dataclass
-class Result:
-    """One engine on one scan. It has failed if it has no times, and the note then says why."""
-
-    scan: Scan
-    engine: str
-    setting: str
-    peer: bool
-    condition: str = ""  # results are compared only under the same one
-    times: list[float] = field(default_factory=list)
-    error: float = 0.0
-    note: str = ""
-
-    @property
-    def seconds(self) -> float:
-        return statistics.median(self.times)
-
-    @property
-    def settings(self) -> str:
-        return ", ".join(filter(None, (self.setting, self.condition)))
-
-    def __str__(self) -> str:
-        times = " ".join(f"{time:.3f}" for time in self.times)
-        outcome = f"{times} s, error {self.error:.2%}" if self.times else "FAILED"
-        return f"{self.engine}, {self.settings}: {outcome}" + (self.note and f" ({self.note})")
+PEER_NAMES = {"leap": "LEAP", "astra": "ASTRA", "plastimatch": "plastimatch"}
 
 
-def best_peer(results: Sequence[Result], ours: Result) -> Result | None:
-    """The fastest peer on the same scan or, if none ran it, on any other."""
-    peers = [r for r in results if r.peer and r.times and r.condition == ours.condition]
-    peers.sort(key=lambda peer: (peer.scan != ours.scan, peer.seconds))
-    return peers[0] if peers else None
+def load(path: Path) -> Results:
+    return dict(json.loads(path.read_text("utf-8"))) if path.exists() else {}
 
 
-def table(results: Sequence[Result]) -> str:
-    lines = [
-        "| Geometry | Engine | Setting | Median, s | Range, s | GUPS | Error | Speed-up |",
-        "|---|---|---|---|---|---|---|---|",
-    ]
-    for result in results:
-        cells = ["failed", "", "", "", ""]
-        if result.times:
-            peer = best_peer(results, result)
-            ratio = ""
-            if peer and not result.peer:
-                ratio = f"{peer.seconds / result.seconds:.1f} x {peer.engine}, {peer.scan.label}"
-            cells = [
-                f"{result.seconds:.3f}",
-                f"{min(result.times):.3f} to {max(result.times):.3f}",
-                f"{result.scan.gups(result.seconds):.2f}",
-                f"{result.error:.2%}",
-                ratio,
-            ]
-        row = (result.scan.label, result.engine, result.settings, *cells)
-        lines.append(f"| {' | '.join(row)} |")
-    return "\n".join(lines)
+def save(path: Path, results: Results) -> None:
+    """With five digits, and a line for each fact of a row. The file is never half written."""
+    rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
+
+    def layout(value: Any, depth: int) -> str:
+        if depth == 3 or not isinstance(value, dict) or (depth == 2 and "name" in value):
+            return json.dumps(value, ensure_ascii=False)
+        indent = "\n" + "  " * depth
+        items = (f"{indent}  {json.dumps(k)}: {layout(v, depth + 1)}" for k, v in value.items())
+        return "{" + ",".join(items) + indent + "}"
+
+    draft = path.with_name(path.name + ".partial")
+    draft.write_text(layout(rounded, 0) + "\n", "utf-8")
+    draft.replace(path)
+
+
+def median(row: Results, label: str) -> float | None:
+    """Seconds; None for a trial that failed or was left out."""
+    times = row["trials"].get(label, {}).get("seconds")
+    return float(statistics.median(times)) if times else None
+
+
+def figure(value: float) -> str:
+    """With three digits, and no exponent."""
+    return f"{value:#.3g}" if 1e-3 <= value < 99.95 else f"{value:.{0 if value > 1 else 5}f}"

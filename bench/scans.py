@@ -1,5 +1,6 @@
 """The scans that the benchmarks reconstruct, and the phantom in them."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,19 +9,20 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
-# Value in 1/mm; centre and radii in widths of the volume; degrees about z. No flip or
-# transposition maps this phantom onto itself, so a wrongly oriented volume fails its check.
+# Value, centre and radii, with the volume's width as the unit, so that counts get through at any
+# size; degrees about z. No flip or transposition maps this phantom onto itself, so a wrongly
+# oriented volume fails its check.
 PHANTOM = (
-    (0.020, 0.00, 0.00, 0.00, 0.42, 0.36, 0.40, 20.0),
-    (0.020, 0.17, 0.08, 0.06, 0.11, 0.15, 0.20, -30.0),
-    (-0.012, -0.16, -0.10, -0.07, 0.13, 0.08, 0.18, 50.0),
-    (0.010, -0.08, 0.18, 0.10, 0.06, 0.06, 0.12, 0.0),
+    (3.0, 0.00, 0.00, 0.00, 0.42, 0.36, 0.40, 20.0),
+    (3.0, 0.17, 0.08, 0.06, 0.11, 0.15, 0.20, -30.0),
+    (-1.8, -0.16, -0.10, -0.07, 0.13, 0.08, 0.18, 50.0),
+    (1.5, -0.08, 0.18, 0.10, 0.06, 0.06, 0.12, 0.0),
 )
 
 
 @dataclass(frozen=True)
 class Scan:
-    """A full turn at magnification 2 on a square detector of 1 mm pixels, and a cubic volume."""
+    """A scan at magnification 2 on a square detector of 1 mm pixels, and a cubic volume."""
 
     voxels: int
     pixels: int
@@ -28,6 +30,7 @@ class Scan:
     tilt: float = 0.0
     column_shift: float = 0.0
     row_shift: float = 0.0
+    arc: float = 360.0
 
     @property
     def width(self) -> float:
@@ -59,18 +62,14 @@ class Scan:
         return self.tilt == self.column_shift == self.row_shift == 0
 
     @property
-    def label(self) -> str:
-        return "upright" if self.upright else "tilted"
-
-    @property
     def angles(self) -> Doubles:
         """Of each view, in degrees."""
-        return np.linspace(0.0, 360.0, self.views, endpoint=False, dtype=np.float64)
+        return np.linspace(0.0, self.arc, self.views, endpoint=False, dtype=np.float64)
 
     def __str__(self) -> str:
         return (
-            f"{self.voxels}^3 from {self.views} views of {self.pixels}^2, tilt {self.tilt:g}, "
-            f"center {self.center:g}, center-row {self.center_row:g}"
+            f"{self.voxels}^3 from {self.views} views of {self.pixels}^2, arc {self.arc:g}, "
+            f"tilt {self.tilt:g}, center {self.center:g}, center-row {self.center_row:g}"
         )
 
     def tilted(self, column_shift: float, row_shift: float) -> "Scan":
@@ -79,8 +78,23 @@ class Scan:
             self, views=self.views + 1, tilt=0.7, column_shift=column_shift, row_shift=row_shift
         )
 
-    def gups(self, seconds: float) -> float:
-        return self.voxels**3 * self.views / seconds / 1e9
+    def short(self, degrees: float) -> "Scan":
+        """The first views of a full turn, which cover that arc."""
+        views = math.ceil(self.views * degrees / 360)
+        return replace(self, views=views, arc=360 * views / self.views)
+
+    def full_turn(self) -> "Scan":
+        return replace(self, views=round(self.views * 360 / self.arc), arc=360.0)
+
+    def shrunk(self, factor: int) -> "Scan":
+        """A full turn that many times smaller each way. An odd number of views stays odd."""
+        views = self.views // factor // 2 * 2 + self.views % 2
+        shifts = self.column_shift / factor, self.row_shift / factor
+        return Scan(self.voxels // factor, self.pixels // factor, views, self.tilt, *shifts)
+
+    def detector(self) -> dict[str, object]:
+        """The shape of the views, as Voxcone's options."""
+        return {"views": self.views, "columns": self.pixels, "rows": self.pixels}
 
     def options(self) -> dict[str, object]:
         """The geometry and the volume, as Voxcone's options."""
@@ -88,7 +102,7 @@ class Scan:
             "sod": self.sod,
             "sdd": self.sdd,
             "pixel-size": 1,
-            "arc": 360,
+            "arc": self.arc,
             "center": self.center,
             "center-row": self.center_row,
             "tilt": self.tilt,
@@ -98,7 +112,8 @@ class Scan:
 
     def phantom(self) -> str:
         """The text of a phantom file."""
-        rows = ((row[0], *(self.width * x for x in row[1:7]), row[7]) for row in PHANTOM)
+        width = self.width
+        rows = ((row[0] / width, *(width * x for x in row[1:7]), row[7]) for row in PHANTOM)
         return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
     def frames(self) -> tuple[Doubles, Doubles, Doubles]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,21 +72,35 @@ def orientations(slices: Floats) -> Iterator[tuple[str, Floats]]:
         yield " + ".join(steps) or "the given one", turned
 
 
-def simulate(library: Library, scan: Scan) -> tuple[Floats, Truth]:
-    """The scan's line integrals, [view][row][column], and the truth to check volumes against."""
-    count = scan.voxels
-    upper = [count // 2 + round(height * count) for height in HEIGHTS]
-    indices = sorted({*upper, *(count - 1 - index for index in upper)})
-    views = np.empty((scan.views, scan.pixels, scan.pixels), np.float32)
-    slices = np.empty((len(indices), count, count), np.float32)
+@contextmanager
+def simulation(scan: Scan) -> Iterator[dict[str, object]]:
+    """The options that simulate the scan, while its phantom's file lasts."""
     with TemporaryDirectory() as folder:
         phantom = Path(folder, "phantom.txt")
         phantom.write_text(scan.phantom())
-        shape = {"views": scan.views, "columns": scan.pixels, "rows": scan.pixels}
-        options = {**scan.options(), **shape, "phantom": phantom}
+        yield {**scan.options(), **scan.detector(), "phantom": phantom}
+
+
+def project(library: Library, scan: Scan) -> Floats:
+    """The scan's line integrals, [view][row][column]."""
+    views = np.empty((scan.views, scan.pixels, scan.pixels), np.float32)
+    with simulation(scan) as options:
         library.project(options, views)
+    return views
+
+
+def phantom_slices(library: Library, scan: Scan) -> Truth:
+    count = scan.voxels
+    upper = [count // 2 + round(height * count) for height in HEIGHTS]
+    indices = sorted({*upper, *(count - 1 - index for index in upper)})
+    slices = np.empty((len(indices), count, count), np.float32)
+    with simulation(scan) as options:
         for place, index in enumerate(indices):
             height = (index - (count - 1) / 2) * scan.voxel_size
             box = {"size": f"{count},{count},1", "offset": f"0,0,{height}"}
             library.truth({**options, **box}, slices[place : place + 1])
-    return views, Truth(indices, slices)
+    return Truth(indices, slices)
+
+
+def simulate(library: Library, scan: Scan) -> tuple[Floats, Truth]:
+    return project(library, scan), phantom_slices(library, scan)
