@@ -66,7 +66,7 @@ class Gpu:
 
     def limit(self, updates: int, precision: str, sent: int, fetched: int) -> float:
         """Seconds for the sampling or for the bus, whose two directions can work at once."""
-        sampled = updates * 4 * (2 if precision == "fast" else 4)
+        sampled = updates * 4 * {"exact": 4, "fast": 2, "draft": 0}[precision]
         sampling = sampled / (128 * self.multiprocessors * 1e6 * self.megahertz)
         return max(sampling, sent / self.upload, fetched / self.download)
 

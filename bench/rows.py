@@ -56,7 +56,7 @@ def from_files(scan: Scan) -> Row:
 
 
 def make_rows(shrink: int, cores: int) -> dict[str, Row]:
-    """Every row, by name. Job C is the last, since it takes as long as all other GPU rows."""
+    """Every row, by name. Job C comes last, since it takes as long as all other GPU rows."""
     a, b, c = (JOBS[name].shrunk(shrink) for name in "ABC")
     small, cpu = JOBS["A"].shrunk(2 * shrink), CPU_JOB.shrunk(shrink)
     real = JOBS["B"].tilted(13.3, 21.6).shrunk(shrink)
@@ -66,6 +66,7 @@ def make_rows(shrink: int, cores: int) -> dict[str, Row]:
         "real": beside_peers("Real B", Trial(real, "host", counts=True)),
         "short": beside_peers("Real B, 210°", Trial(real.short(210), "host", counts=True)),
         "exact": beside_peers("Job B, `exact`", Trial(b, "host", precision="exact")),
+        "draft": beside_peers("Job B, `draft`", Trial(b, "host", precision="draft")),
         "kernel": beside_peers("Job B, already on the GPU", Trial(b, "device"), peers=False),
         "files": from_files(b),
         "reused": beside_peers("Job A, a plan reused", Trial(a, "reused")),
@@ -79,4 +80,5 @@ def make_rows(shrink: int, cores: int) -> dict[str, Row]:
             {"one": Trial(a, "host", cores=1), "all": Trial(a, "host", cores=cores)},
         ),
         "C": beside_peers("Job C", Trial(c, "host")),
+        "draft-C": beside_peers("Job C, `draft`", Trial(c, "host", precision="draft")),
     }

@@ -13,9 +13,10 @@ static vxc_status draw(vxc_engine *engine, FILE *file, vxc_report *report) {
           file);
     vxc_fdk_record(engine, false);
     VXC_TRY(vxc_sketch_draw(engine, file, "round",
-                            "Each round: backproject the last one, and filter the next", report));
+                            "Each round: filter it, and backproject earlier views", report));
     vxc_fdk_record(engine, true);
-    VXC_TRY(vxc_sketch_draw(engine, file, "part", "Then each part of the volume", report));
+    VXC_TRY(vxc_sketch_draw(engine, file, "part",
+                            "Then each part of the volume, and the one before", report));
     fputs("}\n", file);
     return VXC_OK;
 }

@@ -10,7 +10,7 @@
 #include "io/ini_write.h"
 #include "survey/levels.h"
 
-enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1 }; /* indices of those choices */
+enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1, DRAFT = 2 }; /* indices of those choices */
 
 void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
@@ -222,6 +222,7 @@ vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report) {
     job->bin = vxc_integer(options, OPT_BIN);
     job->mask = vxc_integer(options, OPT_MASK) == MASK_FOV;
     job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
+    job->draft = vxc_integer(options, OPT_PRECISION) == DRAFT;
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
     VXC_TRY(vxc_scan_resolve_method(scan, report));

@@ -24,6 +24,7 @@ typedef struct vxc_tuning {
     int lanes, batch, slab;
     int device;
     uint64_t host_views, device_views; /* bytes to aim for, in all the buffers that hold views */
+    uint64_t device_spare;             /* bytes that it may take beyond its need, to go faster */
     bool live;                         /* views come in any order, and each is to be added soon */
 } vxc_tuning;
 
@@ -84,7 +85,8 @@ typedef struct vxc_engine_operations {
     void (*filter)(vxc_engine *engine, const vxc_batch *batch);
     void (*pack)(vxc_engine *engine, const vxc_batch *batch, vxc_range rows);
 
-    /* Adds a round to one part of the volume, or to all. Round -1 clears the volume. */
+    /* Adds a round to one part of the volume, or to all. Round -1 starts the volume. Unless the run
+     * is live, work on all the parts may be put off until the last round is added to each. */
     void (*backproject)(vxc_engine *engine, int round, int part);
 
     /* The pieces are there once this submission is over, and until two more have been made. */
@@ -112,6 +114,8 @@ struct vxc_engine {
 
     /* Round r is read into bank r % VXC_BANKS, one view's stored rows after another's. */
     char *banks[VXC_BANKS];
+    _Atomic int
+        rounds_taken; /* from their banks in this run, where that is known before `submit` */
     _Atomic int64_t bad_pixels;
     vxc_range seen_rows; /* measured rows whose bad pixels another slab counts */
 

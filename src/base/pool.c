@@ -3,7 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/system.h"
 
 struct vxc_pool {
     pthread_mutex_t lock;
@@ -120,8 +121,9 @@ typedef struct {
 
 static vxc_status copy_piece(void *context, int64_t index, int worker) {
     const transfer *job = context;
-    size_t start = (size_t)index * PIECE;
-    memcpy(job->to + start, job->from + start, VXC_MIN(PIECE, job->bytes - start));
+    size_t start = (size_t)index * VXC_LARGE_COPY;
+    vxc_copy_past_cache(job->to + start, job->from + start,
+                        VXC_MIN(VXC_LARGE_COPY, job->bytes - start));
     return VXC_OK;
 }
 
@@ -134,7 +136,7 @@ static vxc_status touch_piece(void *context, int64_t index, int worker) {
 }
 
 void vxc_pool_copy(vxc_pool *pool, void *to, const void *from, size_t bytes) {
-    vxc_pool_run(pool, (int64_t)VXC_DIVIDE_UP(bytes, PIECE), copy_piece,
+    vxc_pool_run(pool, (int64_t)VXC_DIVIDE_UP(bytes, VXC_LARGE_COPY), copy_piece,
                  &(transfer){to, from, bytes});
 }
 

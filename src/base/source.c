@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/system.h"
+
 void vxc_source_destroy(vxc_source *source) {
     if (source)
         source->destroy(source);
@@ -41,6 +43,11 @@ static void copy_mapped(const vxc_source *source, const char *image, vxc_type ty
                         vxc_pixel_map map, vxc_range rows, char *pixels) {
     int64_t size = (int64_t)vxc_type_size(type);
     size_t pixel_bytes = vxc_type_size(vxc_pixel_type(type));
+    if (type == vxc_pixel_type(type) && map.column_step == 1 && map.row_step == source->columns) {
+        vxc_copy_past_cache(pixels, image + (map.origin + rows.first * map.row_step) * size,
+                            (size_t)rows.count * vxc_source_row_bytes(source));
+        return;
+    }
     int block = llabs(map.column_step) == 1 ? source->columns : 64;
     for (int column = 0; column < source->columns; column += block)
         for (int row = 0; row < rows.count; row++) {

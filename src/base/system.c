@@ -8,6 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/cgroup.h"
 #include "base/text.h"
 
@@ -79,4 +83,25 @@ void vxc_pages_free(vxc_pages *pages) {
         munmap(pages->data, pages->bytes);
 #endif
     *pages = (vxc_pages){0};
+}
+
+/* Stores that bypass the cache need not read their lines first. memcpy uses them only for sizes far
+ * beyond one thread's share of a copy. */
+void vxc_copy_past_cache(void *to, const void *from, size_t bytes) {
+    size_t done = 0;
+#ifdef __SSE2__
+    enum { LINE = 64, AHEAD = 4096 };
+    if (bytes >= VXC_LARGE_COPY) {
+        done = -(uintptr_t)to % LINE;
+        memcpy(to, from, done);
+        for (; done + LINE <= bytes; done += LINE) {
+            _mm_prefetch((const char *)from + VXC_MIN(done + AHEAD, bytes), _MM_HINT_T1);
+            for (size_t at = done; at < done + LINE; at += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)((char *)to + at),
+                                 _mm_loadu_si128((const __m128i *)((const char *)from + at)));
+        }
+        _mm_sfence();
+    }
+#endif
+    memcpy((char *)to + done, (const char *)from + done, bytes - done);
 }

@@ -24,3 +24,7 @@ typedef struct vxc_pages {
 
 bool vxc_pages_take(vxc_pages *pages, size_t bytes);
 void vxc_pages_free(vxc_pages *pages);
+
+/* A memcpy that, from this size on, leaves the copy out of the cache. */
+enum { VXC_LARGE_COPY = 1 << 20 };
+void vxc_copy_past_cache(void *to, const void *from, size_t bytes);

@@ -282,7 +282,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     round = VXC_ROUND_UP(round, VXC_MIN(tuning->threads, 32));
     if (tuning->host_views)
         round = (int)VXC_CLAMP(tuning->host_views / each, 1, (size_t)round);
-    VXC_TRY(vxc_schedule_make(&engine->schedule, design, false, 1, round, 1, report));
+    VXC_TRY(vxc_schedule_make(&engine->schedule, design, VXC_UNPAIRED, 1, round, 1, report));
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
     self->bank_bytes = VXC_ROUND_UP(capacity * view_bytes, LINE * sizeof(float));
     engine->host_bytes = VXC_BANKS * self->bank_bytes + capacity * packed_bytes +

@@ -11,13 +11,15 @@ _Static_assert((int)VXC_KERNEL_TAPS == (int)VXC_TAPS &&
 
 static void find_kernels(vxc_gpu_engine *self) {
     const vxc_layers *layers = &self->sweep.layers;
-    char name[64];
-    vxc_format(name, sizeof name, "backproject_%s%s%s", layers->halves ? "texture" : "memory",
-               layers->mirror ? "_mirror" : "",
-               layers->paired       ? "_paired"
-               : self->any_geometry ? "_any"
-                                    : "");
-    self->backproject = vxc_gpu_kernel(&self->gpu, name);
+    char form[32], name[64];
+    vxc_format(form, sizeof form, "%s%s%s", layers->mirror ? "_mirror" : "",
+               layers->paired ? "_paired" : "", self->any_geometry ? "_any" : "");
+    const char *kind = self->pages ? "windows" : layers->halves ? "texture" : "memory";
+    self->backproject =
+        vxc_gpu_kernel(&self->gpu, vxc_format(name, sizeof name, "backproject_%s%s", kind, form));
+    if (self->pages)
+        self->merge =
+            vxc_gpu_kernel(&self->gpu, vxc_format(name, sizeof name, "merge_windows%s", form));
     self->gather = vxc_gpu_kernel(&self->gpu, "gather");
     self->deliver = vxc_gpu_kernel(&self->gpu, "deliver");
     self->prepare = vxc_gpu_kernel(&self->gpu, "prepare");
@@ -48,22 +50,27 @@ static void send(vxc_gpu_engine *self, const void *to, const void *from, size_t 
                      (void *)to, from, bytes);
 }
 
-static void make_layers(vxc_gpu_engine *self, vxc_gpu_round *round) {
+static void make_textures(vxc_gpu_engine *self, vxc_layer *layers, int count, vxc_texture image,
+                          size_t stride) {
+    image.channels = 1 << self->sweep.layers.mirror << self->sweep.layers.paired;
+    image.halves = image.linear = true;
+    image.address = VXC_CLAMP_TO_EDGE;
+    for (int i = 0; i < count; i++, image.data = (char *)image.data + stride)
+        (void)VXC_GPU(&self->gpu, texture_create, &layers[i].texture, &image);
+}
+
+static void make_layers(vxc_gpu_engine *self) {
     const vxc_layers *layers = &self->sweep.layers;
-    size_t count = (size_t)self->layer_count;
-    send(self, round->layers, NULL, count * layers->stride);
-    for (size_t i = 0; layers->halves && i < count; i++) {
-        const vxc_texture image = {round->layers + i * layers->stride,
-                                   layers->pitch,
-                                   layers->columns + 3,
-                                   layers->rows + 3,
-                                   1 << layers->mirror << layers->paired,
-                                   .halves = true,
-                                   .linear = true,
-                                   .address = VXC_CLAMP_TO_EDGE};
-        (void)VXC_GPU(&self->gpu, texture_create, &round->host_textures[i], &image);
-    }
-    send(self, round->textures, round->host_textures, count * sizeof(uint64_t));
+    const vxc_merge_arguments *merging = &self->merging;
+    send(self, layers->data, NULL, (size_t)layers->ring * layers->stride);
+    make_textures(self, self->host_layers, layers->halves ? layers->ring : 0,
+                  (vxc_texture){layers->data, layers->pitch, layers->columns + 3, layers->rows + 3},
+                  layers->stride);
+    make_textures(self, self->host_layers + layers->ring, self->pages,
+                  (vxc_texture){merging->pages, merging->pitch, merging->size[0], merging->size[1]},
+                  merging->stride);
+    send(self, layers->table, self->host_layers,
+         (size_t)(layers->ring + self->pages) * sizeof(vxc_layer));
 }
 
 static void send_tables(vxc_gpu_engine *self, const vxc_levels *levels) {
@@ -84,8 +91,7 @@ static void send_tables(vxc_gpu_engine *self, const vxc_levels *levels) {
     send(self, self->response, design->response, (size_t)rows->length * sizeof(float));
     send(self, self->sweep.spans, design->spans,
          (size_t)self->sweep.size[VXC_Y] * sizeof(vxc_range));
-    for (int bank = 0; bank < VXC_BANKS; bank++)
-        make_layers(self, &self->rounds[bank]);
+    make_layers(self);
 }
 
 vxc_status vxc_gpu_engine_allocate(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
@@ -126,10 +132,9 @@ static void release(vxc_gpu_engine *self) {
     for (int lane = 0; lane < VXC_MAX_LANES; lane++)
         if (self->lanes[lane].plan)
             driver->fft_destroy(self->lanes[lane].plan);
-    for (int bank = 0; self->host.data && bank < VXC_BANKS; bank++)
-        for (int i = 0; i < self->layer_count; i++)
-            if (self->rounds[bank].host_textures[i])
-                driver->texture_destroy(self->rounds[bank].host_textures[i]);
+    for (int i = 0; self->host.data && i < self->sweep.layers.ring + self->pages; i++)
+        if (self->host_layers[i].texture)
+            driver->texture_destroy(self->host_layers[i].texture);
     if (self->pinned)
         driver->unpin(self->host.data);
     if (self->work)

@@ -20,7 +20,7 @@ typedef struct vxc_extent {
     size_t bytes;
 } vxc_extent;
 
-enum { VXC_EXTENTS = 4, VXC_ARGUMENT_BYTES = 192, VXC_MAX_LANES = 16 };
+enum { VXC_EXTENTS = 4, VXC_ARGUMENT_BYTES = 256, VXC_MAX_LANES = 16 };
 
 typedef struct vxc_command {
     vxc_command_kind kind;

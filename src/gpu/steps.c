@@ -1,15 +1,13 @@
 /* The pipeline's steps, recorded as commands. Lane 0 backprojects; the others take the batches.
  *
- * Tables that never change are left out of what a command reads. A batch claims the memory of a
- * full one even if it is short, so that every round has the same edges. */
+ * Tables that never change are left out of what a command reads. So is the ring, since no list both
+ * packs a layer and reads it; most rounds then differ in one command. A batch claims the memory of
+ * a full one even if it is short, so that every round has the same edges. */
 #include "gpu/engine.h"
 #include "gpu/resident.h"
 
-#define LAUNCH(self, lane, label, function, threads, block, arguments)                      \
-    vxc_commands_launch(&(self)->list, lane, label, function, threads, block, &(arguments), \
-                        sizeof(arguments))
-
-_Static_assert(sizeof(vxc_backproject_arguments) <= VXC_ARGUMENT_BYTES &&
+_Static_assert(sizeof(vxc_merge_arguments) <= VXC_ARGUMENT_BYTES &&
+                   sizeof(vxc_pack_arguments) <= VXC_ARGUMENT_BYTES &&
                    sizeof(vxc_prepare_arguments) <= VXC_ARGUMENT_BYTES,
                "the largest arguments fit a command");
 
@@ -42,15 +40,18 @@ static void end(vxc_engine *engine) {
     vxc_gpu_leave(&self->gpu);
 }
 
-static vxc_slot slot_for(const vxc_gpu_engine *self, int view) {
+static vxc_slot slot_for(const vxc_gpu_engine *self, int index) {
     const vxc_design *design = self->engine.design;
+    int view = self->engine.schedule.views[index];
+    int layer = (index >> self->sweep.layers.paired) % self->sweep.layers.ring;
     if (view < 0)
-        return (vxc_slot){0};
+        return (vxc_slot){.layer = layer};
     vxc_projection projection = vxc_design_projection(design, view);
-    vxc_slot slot = {.weights = vxc_design_weights(design, view), .present = 1, .view = view};
+    vxc_slot slot = {
+        .weights = vxc_design_weights(design, view), .present = 1, .view = view, .layer = layer};
     for (int i = 0; i < 4; i++) {
         double scale = i < 3 ? design->job.grid.voxel[i] : 1;
-        slot.u[i] = (float)(projection.u[i] * scale * (1 + self->sweep.layers.refined));
+        slot.u[i] = (float)(projection.u[i] * scale * (1 + self->packing.refined));
         slot.v[i] = (float)(projection.v[i] * scale);
         slot.w[i] = (float)(projection.w[i] * scale);
     }
@@ -79,7 +80,7 @@ static void gather(vxc_gpu_engine *self, const vxc_batch *batch) {
         design->measured_gap.count * design->job.bin};
     const int64_t threads[] = {arguments.columns, arguments.rows, arguments.views};
     vxc_command *command =
-        LAUNCH(self, 1 + batch->lane, "gather", self->gather, threads, pixel_block, arguments);
+        VXC_LAUNCH(self, 1 + batch->lane, "gather", self->gather, threads, pixel_block, arguments);
     command->reads[0] = slots;
     command->writes[0] = pixels;
 }
@@ -92,7 +93,7 @@ static void upload(vxc_engine *engine, int index) {
     vxc_range slots = vxc_round_slots(&engine->schedule, index);
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
     for (int i = 0; self->pinned && i < slots.count; i++)
-        round->host_slots[i] = slot_for(self, engine->schedule.views[slots.first + i]);
+        round->host_slots[i] = slot_for(self, slots.first + i);
     self->tag = index % VXC_BANKS;
     vxc_commands_move(&self->list, VXC_UPLOAD, 1, "upload geometry", round->slots,
                       round->host_slots, capacity * sizeof(vxc_slot));
@@ -115,6 +116,7 @@ static void upload(vxc_engine *engine, int index) {
 static void tally(void *data) {
     const vxc_gpu_round *round = data;
     round->engine->bad_pixels += (int64_t)*round->host_bad;
+    round->engine->rounds_taken++;
 }
 
 static void each_batch(vxc_engine *engine, vxc_task task, void *context) {
@@ -153,8 +155,8 @@ static void prepare(vxc_engine *engine, const vxc_batch *batch) {
     const int64_t threads[] = {self->rows.columns,
                                VXC_DIVIDE_UP(engine->design->measured_rows.count, VXC_PREPARE_ROWS),
                                batch->slots.count};
-    vxc_command *command = LAUNCH(self, 1 + batch->lane, "normalise, log, weight", self->prepare,
-                                  threads, pixel_block, arguments);
+    vxc_command *command = VXC_LAUNCH(self, 1 + batch->lane, "normalise, log, weight",
+                                      self->prepare, threads, pixel_block, arguments);
     command->reads[0] = pixels;
     command->reads[1] = slots;
     command->writes[0] = (vxc_extent){arguments.images, self->image_bytes};
@@ -176,7 +178,7 @@ static void pad(vxc_engine *engine, const vxc_batch *batch, vxc_range band) {
                                          engine->design->measured_gap.count};
     const int64_t threads[] = {self->rows.length / 2, self->rows.pairs, batch->slots.count};
     vxc_command *command =
-        LAUNCH(self, 1 + batch->lane, "pad", self->pad, threads, pixel_block, arguments);
+        VXC_LAUNCH(self, 1 + batch->lane, "pad", self->pad, threads, pixel_block, arguments);
     command->reads[0] = (vxc_extent){arguments.images, self->image_bytes};
     command->writes[0] = (vxc_extent){arguments.rows.data, self->rows_bytes};
 }
@@ -195,108 +197,32 @@ static void transform(vxc_engine *engine, const vxc_batch *batch, bool inverse) 
 
 static void filter(vxc_engine *engine, const vxc_batch *batch) {
     vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
-    const vxc_filter_arguments arguments = {rows_of(self, batch), self->response};
+    double step = 2 * VXC_PI / self->rows.length, variance = self->pages ? VXC_MERGING_BLUR : 0;
+    const vxc_filter_arguments arguments = {rows_of(self, batch), self->response,
+                                            (float)(variance / 2 * step * step)};
     const int64_t threads[] = {self->rows.length / 2, self->rows.pairs, batch->slots.count};
-    LAUNCH(self, 1 + batch->lane, "ramp filter", self->filter, threads, pixel_block, arguments)
+    VXC_LAUNCH(self, 1 + batch->lane, "ramp filter", self->filter, threads, pixel_block, arguments)
         ->writes[0] = (vxc_extent){arguments.rows.data, self->rows_bytes};
 }
 
 static void pack(vxc_engine *engine, const vxc_batch *batch, vxc_range band) {
     vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
     const vxc_gpu_round *round = round_of(self, batch->round);
-    vxc_pack_arguments arguments = {rows_of(self, batch), self->sweep.layers, round->peaks,
-                                    batch->slots.first};
-    vxc_layers *layers = &arguments.layers;
-    layers->data = round->layers;
-    const int64_t threads[] = {layers->columns, layers->rows, batch->slots.count};
+    vxc_extent slots = share(engine, batch, round->slots, sizeof(vxc_slot));
+    vxc_extent peaks = share(engine, batch, round->peaks, sizeof(unsigned));
+    vxc_pack_arguments arguments = self->packing;
+    arguments.rows = rows_of(self, batch);
+    arguments.layers = self->sweep.layers;
+    arguments.slots = slots.start;
+    arguments.peaks = peaks.start;
+    arguments.first_side = batch->slots.first & 1;
+    const int64_t threads[] = {VXC_DIVIDE_UP(arguments.columns, VXC_PACK_COLUMNS),
+                               arguments.layers.rows, batch->slots.count};
     vxc_command *command =
-        LAUNCH(self, 1 + batch->lane, "pack", self->pack, threads, pixel_block, arguments);
+        VXC_LAUNCH(self, 1 + batch->lane, "pack", self->pack, threads, pixel_block, arguments);
     command->reads[0] = (vxc_extent){arguments.rows.data, self->rows_bytes};
-    command->reads[1] = share(engine, batch, round->peaks, sizeof(unsigned));
-    /* Partners share a layer but no bytes, so each claims half of it. */
-    command->writes[0] = share(engine, batch, round->layers, layers->stride >> layers->paired);
-}
-
-static vxc_range levels_of(const vxc_gpu_engine *self, int part) {
-    int all = self->sweep.end_level, first = part * self->part_levels;
-    if (part == VXC_ALL_PARTS)
-        return (vxc_range){0, all};
-    return (vxc_range){first, VXC_MIN(self->part_levels, all - first)};
-}
-
-static void backproject(vxc_engine *engine, int index, int part) {
-    vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
-    const vxc_gpu_round *round = round_of(self, index);
-    vxc_range levels = levels_of(self, part);
-    vxc_backproject_arguments arguments = self->sweep;
-    int paired = arguments.layers.paired, width = arguments.size[VXC_X];
-    int height = paired ? VXC_DIVIDE_UP(arguments.size[VXC_Y], 2) : arguments.size[VXC_Y];
-    arguments.layers.data = round->layers;
-    arguments.textures = round->textures;
-    arguments.slots = round->slots;
-    arguments.peaks = round->peaks;
-    arguments.first_level = levels.first;
-    arguments.end_level = levels.first + levels.count;
-    arguments.count = vxc_round_slots(&engine->schedule, index).count >> paired;
-    const int block[] = {VXC_COLUMNS * VXC_COLUMNS, 1, 1};
-    const int64_t threads[] = {(int64_t)VXC_DIVIDE_UP(width, VXC_COLUMNS) * block[0],
-                               VXC_DIVIDE_UP(height, VXC_COLUMNS),
-                               VXC_DIVIDE_UP(levels.count, VXC_LEVELS >> paired)};
-    vxc_command *command =
-        LAUNCH(self, 0, "backproject", self->backproject, threads, block, arguments);
-    size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
-    command->reads[0] =
-        (vxc_extent){round->layers, (size_t)self->layer_count * arguments.layers.stride};
-    command->reads[1] = (vxc_extent){round->slots, capacity * sizeof(vxc_slot)};
-    command->reads[2] = (vxc_extent){round->peaks, capacity * sizeof(unsigned)};
-    command->writes[0] =
-        (vxc_extent){arguments.volume, vxc_volume_bytes(&engine->design->job.grid)};
-}
-
-/* The slices are counted within the slab, and lie in one of its runs. */
-static void deliver(vxc_gpu_engine *self, vxc_range slices) {
-    const vxc_device_volume *volume = &self->engine.resident_volume;
-    const vxc_design *design = self->engine.design;
-    size_t voxels = vxc_slice_voxels(&design->job.grid), count = (size_t)slices.count * voxels;
-    const vxc_deliver_arguments arguments = {
-        self->sweep.volume + (size_t)slices.first * voxels,
-        volume->data + (size_t)vxc_slab_slice(&design->slab, slices.first) * voxels, (int64_t)count,
-        volume->slope, volume->intercept};
-    const int64_t threads[] = {arguments.count, 1, 1};
-    const int block[] = {VXC_BLOCK_X * VXC_BLOCK_Y, 1, 1};
-    vxc_command *command = LAUNCH(self, 0, "deliver", self->deliver, threads, block, arguments);
-    command->reads[0] = (vxc_extent){arguments.from, count * sizeof(float)};
-    command->writes[0] = (vxc_extent){arguments.to, count * sizeof(float)};
-}
-
-static void download(vxc_engine *engine, int part, vxc_piece pieces[2]) {
-    vxc_gpu_engine *self = (vxc_gpu_engine *)engine;
-    const vxc_backproject_arguments *sweep = &self->sweep;
-    size_t voxels = vxc_slice_voxels(&engine->design->job.grid);
-    vxc_range levels = levels_of(self, part);
-    int last = levels.first + levels.count - 1;
-    const int ends[2][2] = {
-        {sweep->up + levels.first, sweep->up + last},
-        {sweep->down - last, VXC_MIN(sweep->down - levels.first, sweep->up - 1)}};
-    /* Submissions run in order, so the last upload has left this bank before it is filled. */
-    self->tag = part % VXC_BANKS;
-    float *to = (float *)engine->banks[self->tag];
-    for (int half = 0; half < 2; half++) {
-        int first = VXC_MAX(ends[half][0], 0);
-        int count = VXC_MIN(ends[half][1] + 1, sweep->size[VXC_Z]) - first;
-        pieces[half] = (vxc_piece){0};
-        if (count < 1 || (half && !sweep->layers.mirror))
-            continue;
-        if (engine->resident_volume.data) {
-            deliver(self, (vxc_range){first, count});
-            continue;
-        }
-        pieces[half] = (vxc_piece){{first, count}, to};
-        vxc_commands_move(&self->list, VXC_DOWNLOAD, 0, "download", to,
-                          sweep->volume + (size_t)first * voxels,
-                          (size_t)count * voxels * sizeof(float));
-        to += (size_t)count * voxels;
-    }
+    command->reads[1] = peaks;
+    command->reads[2] = slots;
 }
 
 static vxc_status submit(vxc_engine *engine, int lag) {
@@ -319,6 +245,6 @@ const vxc_engine_operations vxc_gpu_operations = {vxc_gpu_engine_allocate,
                                                   transform,
                                                   filter,
                                                   pack,
-                                                  backproject,
-                                                  download,
+                                                  vxc_gpu_backproject,
+                                                  vxc_gpu_download,
                                                   submit};

@@ -4,13 +4,16 @@
 #include "backend/convert.h"
 #include "backend/spread.h"
 
-/* Blocks of the per-pixel kernels, and the rows that each thread of `prepare` takes. */
-enum { VXC_BLOCK_X = 64, VXC_BLOCK_Y = 4, VXC_PREPARE_ROWS = 8 };
+/* Blocks of the per-pixel kernels; the rows that a thread of `prepare` takes, and the columns of
+ * `pack`. */
+enum { VXC_BLOCK_X = 64, VXC_BLOCK_Y = 4, VXC_PREPARE_ROWS = 8, VXC_PACK_COLUMNS = 8 };
 
-/* A block of the backprojector has this many columns of voxels each way, and each thread this many
- * levels, or half as many on each side of the axis. A level is a slice, or with mirroring a slice
- * and its mirror image. */
-enum { VXC_COLUMNS = 16, VXC_LEVELS = 8 };
+/* A block of the backprojector has VXC_COLUMNS squared threads, each with a column of levels. A
+ * level is a slice, or with mirroring a slice and its mirror image. Where a texel is full, the
+ * threads lie in two tiers, on half as many columns, which keeps their fetches closer. */
+enum { VXC_COLUMNS = 16, VXC_MERGE_THREADS = 128, VXC_WINDOW_LEVELS = 16 };
+#define VXC_THREAD_LEVELS(texture, sides) ((texture) ? 8 : 8 / (sides))
+#define VXC_TIERS(texture, channels) ((texture) && (channels) == 4 ? 2 : 1)
 
 /* The shear tables of plan/rectify.h, whose other rows are the weights. */
 enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };
@@ -20,21 +23,38 @@ typedef struct __attribute__((aligned(16))) vxc_slot {
     float u[4], v[4], w[4];
     vxc_weights weights;
     int present, view;
+    int layer; /* its place in the ring */
 } vxc_slot;
 
+/* What the backprojector needs to know of one layer. */
+typedef struct __attribute__((aligned(16))) vxc_layer {
+    float u[4], v[4], w[4]; /* of its first view */
+    float scales[2];        /* that restore each view's half floats */
+    uint64_t texture;
+} vxc_layer;
+
 /* Filtered views as the backprojector reads them. A layer is an image whose texels hold one view,
- * or two opposite ones, from the bottom up. With `mirror`, it starts just below the source's plane,
+ * or two partners, from the bottom up. With `mirror`, it starts just below the source's plane,
  * and each value is followed by the one as far on the other side of it. One texel of zeros comes
  * before every row and column, and two after. */
 typedef struct vxc_layers {
     char *data;
+    vxc_layer *table;
     uint64_t pitch, stride; /* bytes in a row, and in a layer */
+    int ring;               /* their number */
     int columns, rows;
     int upper, lower; /* the detector rows in the layer's row 0 */
     int mirror, paired;
-    int halves;  /* half floats, scaled by the view's peak; else floats */
-    int refined; /* has a column half way between each two of the detector's, and beyond each end */
+    int halves; /* half floats, scaled by the view's peak; else floats */
 } vxc_layers;
+
+/* The windows of plan/merging.h. A page holds those of one group and one band of levels: for each
+ * row of tiles a row of windows, and with partners another for the tiles' images. */
+typedef struct vxc_windows {
+    vxc_layer *table; /* for each page, the view that stands for the group */
+    int tile, size[2];
+    int group;
+} vxc_windows;
 
 /* Brings the stored rows of a batch from the caller's array on the device. */
 typedef struct vxc_gather_arguments {
@@ -88,30 +108,47 @@ typedef struct vxc_pad_arguments {
 typedef struct vxc_filter_arguments {
     vxc_rows rows;
     const float *response;
+    float sharpening; /* the gain grows by this times the square of the frequency's index */
+    int unused;
 } vxc_filter_arguments;
 
 typedef struct vxc_pack_arguments {
     vxc_rows rows;
     vxc_layers layers;
+    const vxc_slot *slots;
     const unsigned *peaks;
-    int64_t first_slot;
+    int first_side;
+    int columns; /* of a view, in texels */
+    int refined; /* has a column half way between each two of the detector's, and beyond each end */
+    int start[2], step[2]; /* where each partner's columns lie in the layer */
+    int unused;
 } vxc_pack_arguments;
 
 typedef struct vxc_backproject_arguments {
     vxc_layers layers;
-    const uint64_t *textures; /* one for each layer */
-    const vxc_slot *slots;
-    const unsigned *peaks;
+    vxc_windows windows;
     const int *spans; /* first and count, for each y */
     float *volume;
     int size[3];
     float origin[3];    /* of voxel 0 along x and y, and of level 0, in voxels */
     float principal[2]; /* in a layer's columns and rows */
+    int flips[2];       /* whether a voxel's image has x negated, and y */
+    int reach[2];       /* the columns along x and y that, with their images, are all */
     int up, down;       /* the slices at level 0 */
     int first_level, end_level;
-    int count; /* of layers; 0 clears the volume instead */
+    int first, count; /* of layers. With `first` 0, the volume starts from zeros */
+    int turned;       /* the views look along x more than along y */
     int unused;
 } vxc_backproject_arguments;
+
+typedef struct vxc_merge_arguments {
+    vxc_backproject_arguments pass;
+    char *pages;
+    uint64_t pitch, stride;
+    int size[2];  /* of a page, in texels */
+    float aspect; /* the square of a voxel's width over its depth */
+    int unused;
+} vxc_merge_arguments;
 
 /* For both kernels of the transpose. */
 typedef struct vxc_spread_arguments {

@@ -1,16 +1,7 @@
-/* From stored pixels to layers. The grid's z is the view within the batch. */
+/* From stored pixels to filtered rows. The grid's z is the view within the batch. */
 #pragma once
 
 #include "kernels/compat.h"
-
-/* The power of two that brings a view's peak to 2^12, which leaves room for the filter's gain. */
-DEVICE float half_scale(unsigned peak) {
-    return __uint_as_float(((127U + 127U + 12U) << 23) - max(peak, 32U << 23));
-}
-
-DEVICE float half_unscale(unsigned peak) {
-    return __uint_as_float(max(peak, 32U << 23) - (12U << 23));
-}
 
 KERNEL(gather, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_gather_arguments) {
     int column = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
@@ -24,7 +15,25 @@ KERNEL(gather, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_gather_arguments) {
         a.from_type);
 }
 
-KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
+/* Loads a thread's readings all at once. Returns whether they need no binning and no mending. */
+DEVICE bool read_plain(const vxc_preparation *p, const char *pixels, int first, int column,
+                       float (&values)[VXC_PREPARE_ROWS]) {
+    if (p->bin != 1 || first + VXC_PREPARE_ROWS > p->rows)
+        return false;
+    size_t at = (size_t)first * p->stored_columns + column;
+#pragma unroll
+    for (int i = 0; i < VXC_PREPARE_ROWS; i++)
+        values[i] = vxc_stored(p, pixels, at + (size_t)i * p->stored_columns);
+    bool good = true;
+#pragma unroll
+    for (int i = 0; i < VXC_PREPARE_ROWS; i++, at += p->stored_columns) {
+        values[i] = p->gain ? (values[i] - p->dark[at]) * p->gain[at] : values[i] * p->uniform_gain;
+        good &= vxc_is_good(p->counts, values[i]);
+    }
+    return good;
+}
+
+KERNEL_OF_BLOCKS(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, 4, vxc_prepare_arguments) {
     const vxc_preparation *p = &a.preparation;
     int column = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
     int first = (blockIdx.y * VXC_BLOCK_Y + threadIdx.y) * VXC_PREPARE_ROWS;
@@ -32,25 +41,34 @@ KERNEL(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_prepare_arguments) {
         return;
     const vxc_slot *slot = a.slots + view;
     const vxc_weights weights = slot->weights;
-    const bool present = slot->present;
-    const char *__restrict__ pixels = a.pixels + view * a.view_bytes;
-    float *__restrict__ image = a.images + (size_t)view * p->rows * p->columns + column;
+    const char *pixels = a.pixels + view * a.view_bytes;
+    float *image = a.images + (size_t)view * p->rows * p->columns + column;
     unsigned peak = 0, bad = 0;
-    for (int row = first; row < min(first + VXC_PREPARE_ROWS, p->rows); row++) {
-        float value = 0;
-        if (present) {
-            int count, y = vxc_detector_row(p, row);
-            value = vxc_binned(p, pixels, row, column, &count);
-            bad += vxc_is_counted(p, y) ? count : 0;
-            value = p->counts ? -vxc_log(value) : value;
-            value *= vxc_cosine_weight(&weights, y, column);
-            if (p->short_scan)
-                value *= vxc_parker_weight(&weights, p->excess, y, column);
-            else if (p->offset) /* from the slot, to spare other scans the registers */
-                value *= vxc_offset_weight(&slot->weights, y, column);
-        }
+    auto put = [&](int row, float value) {
+        int y = vxc_detector_row(p, row);
+        value = p->counts ? -vxc_log(value) : value;
+        value *= vxc_cosine_weight(&weights, y, column);
+        if (p->short_scan)
+            value *= vxc_parker_weight(&weights, p->excess, y, column);
+        else if (p->offset) /* from the slot, to spare other scans the registers */
+            value *= vxc_offset_weight(&slot->weights, y, column);
         image[(size_t)row * p->columns] = value;
         peak = max(peak, __float_as_uint(value) & 0x7f800000U);
+    };
+    float values[VXC_PREPARE_ROWS];
+    int end = min(first + VXC_PREPARE_ROWS, p->rows);
+    if (!slot->present) {
+        for (int row = first; row < end; row++)
+            image[(size_t)row * p->columns] = 0;
+    } else if (read_plain(p, pixels, first, column, values)) {
+#pragma unroll
+        for (int i = 0; i < VXC_PREPARE_ROWS; i++)
+            put(first + i, values[i]);
+    } else {
+        for (int row = first, count; row < end; row++) {
+            put(row, vxc_binned(p, pixels, row, column, &count));
+            bad += vxc_is_counted(p, vxc_detector_row(p, row)) ? count : 0;
+        }
     }
     /* Looking first spares nearly all the atomics. Neither result depends on their order. */
     if (peak > *(volatile unsigned *)(a.peaks + view))
@@ -109,62 +127,10 @@ KERNEL(filter, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_filter_arguments) {
         return;
     float4 *at = (float4 *)complex_row(a.rows, view, pair) + index;
     float2 gain = ((const float2 *)a.response)[index];
+    float even = min(2 * index, a.rows.length - 2 * index);
+    float odd = min(2 * index + 1, a.rows.length - 2 * index - 1);
+    gain.x *= fmaf(a.sharpening * even, even, 1);
+    gain.y *= fmaf(a.sharpening * odd, odd, 1);
     float4 value = *at;
     *at = make_float4(value.x * gain.x, value.y * gain.x, value.z * gain.y, value.w * gain.y);
-}
-
-DEVICE float covered(const vxc_rows &rows, const float *line, int row, int x) {
-    if (x < 0 || x >= rows.width)
-        return 0;
-    x -= rows.before;
-    float value = line[2 * (x < 0 ? x + rows.length : x)];
-    if (!rows.level)
-        return value;
-    x = min(max(x, 0), rows.columns - 1);
-    float shift = rows.level[(size_t)VXC_KERNEL_SHIFT * rows.columns + x];
-    return value * vxc_coverage((float)row + shift, rows.measured);
-}
-
-DEVICE float plumbed(const vxc_rows &rows, int view, int row, int x, bool refined) {
-    int index = row - rows.first;
-    bool beyond = index >= rows.gap_at;
-    index -= beyond ? rows.gap : 0;
-    if (index < (beyond ? rows.gap_at : 0) || index >= rows.count)
-        return 0;
-    const float *line = complex_row(rows, view, index / 2) + index % 2;
-    if (!rows.plumb && !refined)
-        return covered(rows, line, row, x);
-    if (!rows.plumb) /* column x lies at (x - 1) / 2 */
-        return 0.5F * (covered(rows, line, row, (x - 1) >> 1) + covered(rows, line, row, x >> 1));
-    const float *table = rows.plumb + 2 * row + (x & 1);
-    size_t stride = 2 * (size_t)rows.rectified;
-    x = (x >> 1) + (int)table[VXC_KERNEL_WHOLE * stride] - 2;
-    float sum = 0;
-#pragma unroll
-    for (int tap = 1; tap < VXC_KERNEL_TAPS - 1; tap++) /* the outer two weights are 0 */
-        sum += table[tap * stride] * covered(rows, line, row, x + tap);
-    return sum;
-}
-
-KERNEL(pack, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_pack_arguments) {
-    const vxc_layers &layers = a.layers;
-    int x = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
-    int y = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
-    if (view >= a.rows.views || x >= layers.columns || y >= layers.rows)
-        return;
-    float upper = plumbed(a.rows, view, layers.upper - y, x, layers.refined);
-    float lower = layers.mirror ? plumbed(a.rows, view, layers.lower + y, x, layers.refined) : 0;
-
-    int slot = (int)a.first_slot + view;
-    char *row = layers.data + (slot >> layers.paired) * layers.stride + (y + 1) * layers.pitch;
-    int index = ((x + 1) << layers.paired) + (slot & layers.paired);
-    float scale = half_scale(a.peaks[slot]);
-    if (layers.halves && layers.mirror)
-        ((__half2 *)row)[index] = __floats2half2_rn(upper * scale, lower * scale);
-    else if (layers.halves)
-        ((__half *)row)[index] = __float2half_rn(upper * scale);
-    else if (layers.mirror)
-        ((float2 *)row)[index] = make_float2(upper, lower);
-    else
-        ((float *)row)[index] = upper;
 }

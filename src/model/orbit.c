@@ -10,8 +10,8 @@
 /* Closer angles are one position of the stage. This allows for angles stored as float32. */
 #define SAME 2e-6
 
-/* Views this close to half a turn apart are paired, for a design to look at more closely. */
-#define OPPOSITE 1e-5
+/* Views this close to being partners are paired, for a design to look at more closely. */
+#define PARTNERS 1e-5
 
 /* A narrower gap is bridged by its neighbours' weights, however fine the other steps are. */
 #define LEAST_GAP (5 * VXC_DEGREE)
@@ -75,25 +75,32 @@ static void share_out(vxc_orbit *orbit, const stop *stops, int count, int start)
         if (!orbit->full && last == count - 1)
             after = before;
         for (int i = first; i <= last; i++)
-            orbit->views[stops[(start + i) % count].view] = (vxc_orbit_view){
-                (before + after) / 2 / (last - first + 1), orbit->arc + before / 2, -1};
+            orbit->views[stops[(start + i) % count].view] =
+                (vxc_orbit_view){(before + after) / 2 / (last - first + 1),
+                                 orbit->arc + before / 2,
+                                 {-1, -1, -1, -1}};
         orbit->arc += (before + after) / 2;
         before = after;
     }
 }
 
-static void pair_up(vxc_orbit *orbit, const stop *stops, int count) {
-    for (int near = 0, far = 0; near < count && far < count;) {
-        double excess = stops[far].angle - stops[near].angle - VXC_PI;
-        vxc_orbit_view *a = &orbit->views[stops[near].view], *b = &orbit->views[stops[far].view];
-        if (excess < -OPPOSITE || b->opposite >= 0) {
-            far++;
-        } else if (excess > OPPOSITE || a->opposite >= 0) {
+/* Pairs the views whose angles differ by `target`, or for a flip add up to it. */
+static void pair_up(vxc_orbit *orbit, const stop *stops, int count, vxc_pairing pairing,
+                    double target) {
+    int step = pairing == VXC_HALF_TURN ? 1 : -1;
+    for (int near = 0, far = step > 0 ? 0 : count - 1;
+         step > 0 ? near < count && far < count : near < far;) {
+        double excess = step * (stops[far].angle - target) - stops[near].angle;
+        int *a = &orbit->views[stops[near].view].partners[pairing];
+        int *b = &orbit->views[stops[far].view].partners[pairing];
+        if (excess < -PARTNERS || *b >= 0) {
+            far += step;
+        } else if (excess > PARTNERS || *a >= 0) {
             near++;
         } else {
-            a->opposite = stops[far].view;
-            b->opposite = stops[near].view;
-            orbit->pairs++;
+            *a = stops[far].view;
+            *b = stops[near].view;
+            orbit->pairs[pairing]++;
         }
     }
 }
@@ -122,7 +129,10 @@ vxc_status vxc_orbit_measure(vxc_orbit *orbit, const double *angles, int views,
     orbit->full = !ends_at(stops, views, widest);
     share_out(orbit, stops, views, (widest + 1) % views);
     orbit->hole = find_hole(orbit, stops, views, widest);
-    pair_up(orbit, stops, views);
+    pair_up(orbit, stops, views, VXC_HALF_TURN, VXC_PI);
+    pair_up(orbit, stops, views, VXC_FLIP_X, TURN);
+    pair_up(orbit, stops, views, VXC_FLIP_Y, VXC_PI);
+    pair_up(orbit, stops, views, VXC_FLIP_Y, VXC_PI + TURN);
     free(stops);
     return VXC_OK;
 }

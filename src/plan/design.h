@@ -18,6 +18,7 @@ typedef struct vxc_job {
     bool mask, exact;
     vxc_window window;
     double cutoff;
+    bool draft; /* see plan/merging.h */
 } vxc_job;
 
 typedef struct vxc_design {
@@ -60,7 +61,7 @@ void vxc_design_narrow(vxc_design *part, const vxc_design *whole, const vxc_slab
 /* The stored rows before the gap, if any, and those after it. */
 void vxc_design_stored_runs(const vxc_design *design, vxc_range runs[2]);
 
-/* A step of vxc_design_make. It also parts the orbit's pairs that are not truly opposite. */
+/* A step of vxc_design_make. It also parts the orbit's pairs that are not true partners. */
 void vxc_design_find_symmetries(vxc_design *design);
 
 vxc_weights vxc_design_weights(const vxc_design *design, int view);

@@ -53,6 +53,7 @@ vxc_status vxc_rectifier_make(vxc_rectifier *rectifier, const vxc_detector *meas
     rectifier->level =
         shear_table(measured->columns, 1, row - middle - column * rise, rise, vxc_shift_weights);
     if (tilt != 0) {
+        upright->center[VXC_COLUMN] = margins[0] + round(4 * column) / 4;
         widen(&upright->columns, &upright->center[VXC_COLUMN], middle * drift,
               (middle - (upright->rows - 1)) * drift);
         rectifier->plumb = shear_table(

@@ -2,7 +2,8 @@
  *
  * A rotation is two shears. The first moves each column up or down, so that rows are level when
  * they are filtered; the second then moves each row sideways, so that columns are upright. It
- * doubles their number, which keeps the sharpness that the ramp has just brought out. */
+ * doubles their number, which keeps the sharpness that the ramp has just brought out, and
+ * lays them symmetrically about the axis. */
 #pragma once
 
 #include "base/report.h"

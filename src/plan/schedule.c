@@ -2,26 +2,25 @@
 
 #include <stdlib.h>
 
-vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, bool paired,
+vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, vxc_pairing pairing,
                              int batch, int round_slots, int lanes, vxc_report *report) {
     int views = design->measured.views, slots = 0;
     int *order = malloc(2 * (size_t)views * sizeof *order);
     if (!order)
         return vxc_no_memory(report);
     for (int view = 0; view < views; view++) {
-        int opposite = design->orbit.views[view].opposite;
-        if (paired && opposite >= 0 && opposite < view)
+        if (!vxc_leads(design, pairing, view))
             continue;
         order[slots++] = view;
-        if (paired)
-            order[slots++] = opposite;
+        if (pairing)
+            order[slots++] = design->orbit.views[view].partners[pairing];
     }
 
     batch = VXC_MAX(VXC_MIN(batch, slots), 1);
     int total = VXC_MAX(VXC_DIVIDE_UP(slots, batch), 1);
     int rounds = VXC_DIVIDE_UP(total, VXC_MAX(round_slots / batch, 1));
     int batches = VXC_MAX(VXC_DIVIDE_UP(total, rounds), VXC_MIN(lanes, total));
-    batches += paired && batch * batches % 2;
+    batches += pairing && batch * batches % 2;
     *schedule = (vxc_schedule){slots, order, batch, batches, VXC_DIVIDE_UP(total, batches)};
     return VXC_OK;
 }

@@ -16,9 +16,15 @@ typedef struct vxc_schedule {
     const vxc_range *arrived;
 } vxc_schedule;
 
-/* With `paired`, slots 2i and 2i + 1 hold opposite views. A round has about `round_slots`, and at
- * least a batch for each lane if there are that many. */
-vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, bool paired,
+/* Whether a view comes before its partner, or has none. */
+static inline bool vxc_leads(const vxc_design *design, vxc_pairing pairing, int view) {
+    int partner = design->orbit.views[view].partners[pairing];
+    return partner < 0 || partner > view;
+}
+
+/* With a pairing, slots 2i and 2i + 1 hold partners. A round has about `round_slots`, and at least
+ * a batch for each lane if there are that many. */
+vxc_status vxc_schedule_make(vxc_schedule *schedule, const vxc_design *design, vxc_pairing pairing,
                              int batch, int round_slots, int lanes, vxc_report *report);
 void vxc_schedule_free(vxc_schedule *schedule);
 

@@ -13,14 +13,13 @@ static double amount(const double row[4], double reach) {
     return (fabs(row[0]) + fabs(row[1]) + fabs(row[2])) * reach + fabs(row[3]);
 }
 
-/* Whether `b` sees (-x, -y, z) where `a` sees (x, y, z). */
-static bool are_opposite(const vxc_projection *a, vxc_projection b, double reach, double pixels,
-                         double slack) {
+static bool are_partners(const vxc_projection *a, vxc_projection b, vxc_pairing pairing,
+                         double reach, double pixels, double slack) {
     for (int i = 0; i < 4; i++) {
-        double sign = i < 2 ? 1 : -1;
-        b.u[i] += sign * a->u[i];
-        b.v[i] += sign * a->v[i];
-        b.w[i] += sign * a->w[i];
+        double sign = pairing >> i & 1 ? -1 : 1;
+        b.u[i] -= sign * a->u[i] * (pairing == VXC_HALF_TURN ? 1 : -1);
+        b.v[i] -= sign * a->v[i];
+        b.w[i] -= sign * a->w[i];
     }
     return fmax(amount(b.u, reach), amount(b.v, reach)) + pixels * amount(b.w, reach) < slack;
 }
@@ -40,11 +39,13 @@ void vxc_design_find_symmetries(vxc_design *design) {
         design->upright &= design->square && fabs(p.u[2]) * reach < slack;
         design->level &=
             design->upright && amount((double[]){p.v[0], p.v[1], 0, p.v[3]}, reach) < slack;
-        int other = orbit->views[view].opposite;
-        if (other > view &&
-            !are_opposite(&p, vxc_design_projection(design, other), reach, pixels, slack)) {
-            orbit->views[view].opposite = orbit->views[other].opposite = -1;
-            orbit->pairs--;
+        for (vxc_pairing pairing = VXC_FLIP_X; pairing < VXC_PAIRINGS; pairing++) {
+            int other = orbit->views[view].partners[pairing];
+            if (other > view && !are_partners(&p, vxc_design_projection(design, other), pairing,
+                                              reach, pixels, slack)) {
+                orbit->views[view].partners[pairing] = orbit->views[other].partners[pairing] = -1;
+                orbit->pairs[pairing]--;
+            }
         }
     }
 }

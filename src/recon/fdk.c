@@ -118,23 +118,23 @@ static vxc_status write_piece(pipeline *job, vxc_piece piece) {
     return VXC_OK;
 }
 
-/* The last round goes a part at a time, so that one part is written while the next is made. */
+/* The last round goes a part at a time. While one part is made, the one before is downloaded, and
+ * the one before that written. */
 static vxc_status give_volume(pipeline *job) {
     vxc_engine *engine = job->engine;
     const vxc_engine_operations *step = engine->operations;
     vxc_piece pieces[2][2] = {0};
-    for (int part = 0; part <= engine->parts; part++) {
-        bool more = part < engine->parts;
-        if (more) {
+    for (int part = 0; part < engine->parts + 2; part++) {
+        if (part < engine->parts)
             step->backproject(engine, engine->schedule.rounds - 1, part);
-            step->download(engine, part, pieces[part % 2]);
-        }
-        VXC_TRY(step->submit(engine, more ? engine->lag : 0));
+        if (part > 0 && part <= engine->parts)
+            step->download(engine, part - 1, pieces[(part - 1) % 2]);
+        VXC_TRY(step->submit(engine, part <= engine->parts ? engine->lag : 0));
         if (part == 0)
             VXC_TRY(vxc_tick(job->run, "reconstruct", engine->schedule.slots,
                              engine->schedule.slots, job->report));
-        for (int i = 0; part > 0 && i < 2; i++)
-            VXC_TRY(write_piece(job, pieces[(part - 1) % 2][i]));
+        for (int i = 0; part > 1 && i < 2; i++)
+            VXC_TRY(write_piece(job, pieces[part % 2][i]));
     }
     return VXC_OK;
 }
@@ -148,7 +148,7 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
                         VXC_BYTES(bytes));
     pipeline job = {engine, crew, sink, run, report};
     vxc_feeder feeder;
-    engine->bad_pixels = 0;
+    engine->bad_pixels = engine->rounds_taken = 0;
     engine->resident_views = source->resident;
     engine->resident_volume = sink->resident;
     bool feeds = engine->works_on_host || !source->resident.data;
@@ -184,7 +184,7 @@ void vxc_fdk_record(vxc_engine *engine, bool part) {
     const vxc_engine_operations *step = engine->operations;
     vxc_piece pieces[2];
     if (part) {
-        step->backproject(engine, 0, 0);
+        step->backproject(engine, 0, VXC_MIN(1, engine->parts - 1));
         step->download(engine, 0, pieces);
     } else {
         step->backproject(engine, -1, VXC_ALL_PARTS);

@@ -42,7 +42,8 @@ static void *feed(void *argument) {
     int each = (int)VXC_DIVIDE_UP((size_t)LEAST_BYTES, bytes);
     pthread_mutex_lock(&feeder->lock);
     for (int round = 0; round < engine->schedule.rounds && feeder->status == VXC_OK; round++) {
-        while (round >= feeder->released + VXC_BANKS && !feeder->stopping)
+        while (round >= VXC_MAX(feeder->released, engine->rounds_taken) + VXC_BANKS &&
+               !feeder->stopping)
             pthread_cond_wait(&feeder->changed, &feeder->lock);
         pthread_mutex_unlock(&feeder->lock);
         reading job = {feeder, vxc_round_slots(&engine->schedule, round),

@@ -20,6 +20,7 @@ static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickne
                           vxc_report *report) {
     self->count = vxc_cut_slabs(self->slabs, work->wanted, work->design->job.grid.size[VXC_Z],
                                 self->fold, thickness);
+    self->thickness = thickness;
     self->need = (vxc_need){0};
     self->rows = self->batches = self->thickest = 0;
     self->fits = true;
@@ -85,6 +86,17 @@ static vxc_status squeeze(vxc_partition *self, const vxc_work *work, int bad, in
     return VXC_OK;
 }
 
+/* Offers the engines what the slabs leave of the device's budget. Alignment and the host's tables
+ * can put them just past a budget, so the offer is halved until they fit. */
+static vxc_status use_spare(vxc_partition *self, const vxc_work *work, vxc_report *report) {
+    self->tuning.device_spare = work->device_budget - self->need.device;
+    for (int thickness = self->thickness;; self->tuning.device_spare /= 2) {
+        VXC_TRY(try_cut(self, work, thickness, false, report));
+        if (self->fits || !self->tuning.device_spare)
+            return VXC_OK;
+    }
+}
+
 vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_report *report) {
     int slices = work->design->job.grid.size[VXC_Z], wanted = 0;
     *self = (vxc_partition){.slabs = calloc((size_t)slices, sizeof *self->slabs), work->tuning};
@@ -110,7 +122,9 @@ vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_rep
     most = work->tuning.slab ? work->tuning.slab : most;
     VXC_TRY(work->tuning.slab ? try_cut(self, work, most, false, report)
                               : even_out(self, work, most, whole.grain, report));
-    return self->fits ? VXC_OK : squeeze(self, work, most, whole.grain, report);
+    if (!self->fits)
+        VXC_TRY(squeeze(self, work, most, whole.grain, report));
+    return self->count && whole.device_bytes ? use_spare(self, work, report) : VXC_OK;
 }
 
 void vxc_partition_free(vxc_partition *partition) {

@@ -24,10 +24,10 @@ typedef struct vxc_need {
 typedef struct vxc_partition {
     int count; /* 0 if nothing is wanted, or if no slab fits */
     vxc_slab *slabs;
-    vxc_tuning tuning; /* to open the slabs' engines with */
-    int fold;          /* as in plan/slabs.h, if the back end gains by it */
-    vxc_engine engine; /* the first slab's, as it was opened; only its choices may be read */
-    int thickest;
+    vxc_tuning tuning;       /* to open the slabs' engines with */
+    int fold;                /* as in plan/slabs.h, if the back end gains by it */
+    vxc_engine engine;       /* the first slab's, as it was opened; only its choices may be read */
+    int thickness, thickest; /* that was allowed, and that a slab has */
     int64_t batches;
     int64_t rows; /* that all the slabs read of each view */
     bool fits;

@@ -83,7 +83,8 @@ static vxc_status equip(worker *self, const vxc_partition *partition, int index,
     const vxc_slab *slab = &partition->slabs[index];
     if (self->engine && memcmp(&self->design.slab, slab, sizeof *slab) == 0 &&
         self->tuning.host_views == partition->tuning.host_views &&
-        self->tuning.device_views == partition->tuning.device_views) {
+        self->tuning.device_views == partition->tuning.device_views &&
+        self->tuning.device_spare == partition->tuning.device_spare) {
         self->engine->seen_rows = seen;
         return VXC_OK;
     }

@@ -2,26 +2,23 @@
 
 #include <stdlib.h>
 
-/* Writes the mean of the images to `mean`, which starts as zeros. */
 static vxc_status average(float *mean, const vxc_source *images, const char *stage,
                           const vxc_run *run, vxc_report *report) {
-    vxc_range rows = {0, images->rows};
-    size_t count = (size_t)rows.count * (size_t)images->columns;
-    void *pixels = malloc((size_t)rows.count * vxc_source_row_bytes(images));
+    if (images->views == 1)
+        return vxc_source_read_floats(images, 0, mean, report);
+    size_t count = (size_t)images->rows * (size_t)images->columns;
     double *sums = calloc(count, sizeof *sums);
-    vxc_status status = pixels && sums ? VXC_OK : vxc_no_memory(report);
-    vxc_type type = vxc_pixel_type(images->stored);
+    vxc_status status = sums ? VXC_OK : vxc_no_memory(report);
     for (int image = 0; status == VXC_OK && image < images->views; image++) {
-        status = images->read(images, image, rows, pixels, report);
+        status = vxc_source_read_floats(images, image, mean, report);
         for (size_t i = 0; status == VXC_OK && i < count; i++)
-            sums[i] += vxc_element(pixels, type, (int64_t)i);
+            sums[i] += mean[i];
         if (status == VXC_OK)
             status = vxc_tick(run, stage, image + 1, images->views, report);
     }
     for (size_t i = 0; status == VXC_OK && i < count; i++)
         mean[i] = (float)(sums[i] / images->views);
     free(sums);
-    free(pixels);
     return status;
 }
 
@@ -48,7 +45,7 @@ vxc_status vxc_levels_make(vxc_levels *levels, const vxc_source *views, const vx
         double span = (flats ? levels->gain[i] : white) - levels->dark[i];
         bool works = span > 1e-30 && span < 1e30;
         levels->gain[i] = works ? (float)(1 / span) : 0;
-        brightest = works ? fmax(brightest, span) : brightest;
+        brightest = works && span > brightest ? span : brightest;
         working += works;
     }
     if (levels->gain && !working)

@@ -66,7 +66,7 @@ def test_each_call_of_the_start_may_fail(
     voxcone: Program, scan: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     """These are made once in a process, up to the loading of the kernels."""
-    for call in range(1, 100):
+    for call in range(1, 200):
         monkeypatch.setenv("VOXCONE_SIM_FAIL_CALL", str(call))
         outcome = voxcone.refuses(scan, "uncorrectable ECC error", backend="cuda", codes=(1,))
         if "cannot load the kernels" in outcome.report["error"]:

@@ -84,13 +84,16 @@ static void a_refused_update_instantiates_again(void **state) {
 /* What a first run takes must not grow with the number of rounds, and later runs take nothing. */
 static void the_steady_state_takes_nothing(void **state) {
     sim_counts first[2];
+    int64_t taken[2];
     for (int longer = 0; longer < 2; longer++) {
         job work = job_create(longer ? 62 : VIEWS, *state, batches);
         vxc_plan *plan = NULL;
         configure((sim_settings){0});
         assert_done(vxc_plan_create(&plan, work.scan, NULL, work.report), work.report);
+        sim_counts planned = counted();
         assert_done(job_run(&work, plan, 0), work.report);
         first[longer] = counted();
+        taken[longer] = (int64_t)(first[longer].allocations - planned.allocations);
         for (int run = 1; run < 4; run++) {
             assert_done(job_run(&work, plan, run % 2), work.report);
             assert_true(job_is_right(&work, run % 2));
@@ -102,7 +105,7 @@ static void the_steady_state_takes_nothing(void **state) {
         job_destroy(&work);
     }
     assert_true(first[0].allocations > 0 && first[1].calls > first[0].calls);
-    assert_int_equal(first[1].allocations, first[0].allocations);
+    assert_int_equal(taken[1], taken[0]);
     assert_int_equal(first[1].instantiations, first[0].instantiations);
 }
 

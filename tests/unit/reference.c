@@ -220,7 +220,7 @@ static void filter_rectified(const reference_scan *scan, image *view, const doub
 
     image upright = level;
     upright.columns = 2 * (level.columns + 2 * margin);
-    upright.center = 2 * (level.center + margin);
+    upright.center = 2 * ((scan->tilt ? round(4 * level.center) / 4 : level.center) + margin);
     upright.pitch[0] /= 2;
     upright.pixels = zeros((size_t)upright.rows * upright.columns);
     for (int row = 0, i = 0; row < upright.rows; row++)

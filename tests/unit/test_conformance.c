@@ -54,7 +54,7 @@ static void resize(reference_scan *scan, int x, int y, int z) {
     memcpy(scan->size, (int[]){x, y, z}, sizeof scan->size);
 }
 
-/* A GPU has a kernel for each choice of mirrored slices and of opposite views. */
+/* A GPU has a kernel for each choice of mirrored slices and of partners. */
 static void symmetries(void **state) {
     const target *on = usable_target(state);
     for (int broken = 0; broken < 4; broken++)
@@ -68,6 +68,27 @@ static void symmetries(void **state) {
             scan.offset[2] = broken & 2 ? 0.37 : 0;
             conform(on, &scan, "");
         }
+}
+
+/* Views with no opposite may have a partner that is reflected in x, or in y. The box need only be
+ * centred along that axis. */
+static void reflections(void **state) {
+    const target *on = usable_target(state);
+    const double centers[] = {19.5, 17.25, 21, 20.3, 33.1, 18.6};
+    for (int i = 0; i < COUNT(centers); i++) {
+        reference_scan scan = base;
+        bool in_y = i % 2;
+        scan.views = i < 5 ? 11 : 21;
+        scan.arc = i < 5 ? 360 : 210;
+        scan.start = in_y && i < 5 ? 90 : 0;
+        scan.center = centers[i];
+        scan.tilt = i < 3 ? 0 : 1.5;
+        scan.offset[!in_y] = i % 3 ? 1.3 : 0;
+        scan.offset[2] = i == 2 ? 0.37 : 0;
+        scan.mask = i != 1;
+        resize(&scan, 36 + i / 2, 35 - i / 2, 9);
+        conform(on, &scan, "");
+    }
 }
 
 static void tilted_and_shifted(void **state) {
@@ -353,6 +374,7 @@ static void extreme_values(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(symmetries),
+                                       cmocka_unit_test(reflections),
                                        cmocka_unit_test(tilted_and_shifted),
                                        cmocka_unit_test(short_scans),
                                        cmocka_unit_test(parallel_beams),
