@@ -1,10 +1,15 @@
 /* The clock, large blocks of memory, and what the machine has. */
 #pragma once
 
+#include <time.h>
+
 #include "base/common.h"
 
 /* Seconds on a steady clock. */
 double vxc_now(void);
+
+/* For pthread_cond_timedwait, less than a second from now. */
+struct timespec vxc_deadline(long nanoseconds);
 
 /* The processors that this process may use. */
 int vxc_processor_count(void);

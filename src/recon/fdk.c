@@ -4,11 +4,11 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "recon/banks.h"
 #include "recon/feeder.h"
 
 enum {
-    WRITE_BYTES = 256 << 20, /* between two chances to cancel */
-    TOUCH_BYTES = 32 << 20,  /* at a time */
+    TOUCH_BYTES = 32 << 20, /* at a time */
     PAUSE_NANOSECONDS = 500000
 };
 
@@ -31,7 +31,6 @@ typedef struct {
     vxc_report *report;
     _Atomic int round;
     _Atomic bool taken; /* the views, or they never will be */
-    int written;        /* slices */
 } pipeline;
 
 static vxc_status filter_batch(void *context, int64_t index, int lane) {
@@ -100,30 +99,13 @@ static vxc_status take_views(pipeline *job, vxc_feeder *feeder) {
     return VXC_OK;
 }
 
-static vxc_status write_piece(pipeline *job, vxc_piece piece) {
-    size_t voxels = job->sink->slice_voxels;
-    int most = (int)VXC_DIVIDE_UP(WRITE_BYTES / sizeof(float), voxels);
-    /* A piece lies within one run of the slab. */
-    int first = vxc_slab_slice(&job->engine->design->slab, piece.slices.first);
-    double start = vxc_now();
-    for (int done = 0; done < piece.slices.count; done += most) {
-        vxc_range slices = {first + done, VXC_MIN(most, piece.slices.count - done)};
-        VXC_TRY(vxc_sink_write(job->sink, slices, piece.voxels + (size_t)done * voxels,
-                               job->crew->workers, job->report));
-        job->written += slices.count;
-        VXC_TRY(vxc_tick(job->run, "write", job->written, job->engine->design->job.grid.size[VXC_Z],
-                         job->report));
-    }
-    vxc_report_time(job->report, "write", vxc_now() - start);
-    return VXC_OK;
-}
-
 /* The last round goes a part at a time. While one part is made, the one before is downloaded, and
  * the one before that written. */
 static vxc_status give_volume(pipeline *job) {
     vxc_engine *engine = job->engine;
     const vxc_engine_operations *step = engine->operations;
     vxc_piece pieces[2][2] = {0};
+    vxc_delivery delivery = {engine->design, job->sink, job->crew->workers, "write", job->run};
     for (int part = 0; part < engine->parts + 2; part++) {
         if (part < engine->parts)
             step->backproject(engine, engine->schedule.rounds - 1, part);
@@ -133,8 +115,10 @@ static vxc_status give_volume(pipeline *job) {
         if (part == 0)
             VXC_TRY(vxc_tick(job->run, "reconstruct", engine->schedule.slots,
                              engine->schedule.slots, job->report));
-        for (int i = 0; part > 1 && i < 2; i++)
-            VXC_TRY(write_piece(job, pieces[part % 2][i]));
+        double start = vxc_now();
+        if (part > 1)
+            VXC_TRY(vxc_deliver(&delivery, pieces[part % 2], job->report));
+        vxc_report_time(job->report, "write", vxc_now() - start);
     }
     return VXC_OK;
 }

@@ -1,6 +1,7 @@
 #include "recon/feeder.h"
 
-#include <time.h>
+#include "base/system.h"
+#include "recon/banks.h"
 
 /* Threads pay for waking them only if each has about this much to read. */
 enum { LEAST_BYTES = 256 << 10, POLL_NANOSECONDS = 100000000 };
@@ -17,19 +18,13 @@ static vxc_status read_views(void *context, int64_t index, int worker) {
     const vxc_feeder *feeder = job->feeder;
     const vxc_design *design = feeder->engine->design;
     int first = (int)index * job->each;
-    vxc_range runs[2];
-    vxc_design_stored_runs(design, runs);
     for (int slot = first; slot < VXC_MIN(first + job->each, job->slots.count); slot++) {
         int view = feeder->engine->schedule.views[job->slots.first + slot];
         if (feeder->stopping)
             return VXC_CANCELLED;
         char *pixels = job->bank + (size_t)slot * vxc_design_view_bytes(design);
-        for (int i = 0; view >= 0 && i < 2; i++) {
-            if (runs[i].count)
-                VXC_TRY(
-                    feeder->source->read(feeder->source, view, runs[i], pixels, feeder->report));
-            pixels += (size_t)runs[i].count * vxc_source_row_bytes(feeder->source);
-        }
+        if (view >= 0)
+            VXC_TRY(vxc_read_view(pixels, design, feeder->source, view, feeder->report));
     }
     return VXC_OK;
 }
@@ -85,11 +80,7 @@ vxc_status vxc_feeder_wait(vxc_feeder *feeder, int round, const vxc_run *run) {
     for (;;) {
         VXC_TRY(vxc_tick(run, "reconstruct", vxc_round_slots(schedule, round).first,
                          schedule->slots, feeder->report));
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += POLL_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / 1000000000;
-        until.tv_nsec %= 1000000000;
+        const struct timespec until = vxc_deadline(POLL_NANOSECONDS);
         pthread_mutex_lock(&feeder->lock);
         if (feeder->filled <= round && feeder->status == VXC_OK)
             pthread_cond_timedwait(&feeder->changed, &feeder->lock, &until);

@@ -2,12 +2,12 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/system.h"
 #include "base/text.h"
+#include "recon/banks.h"
 
-enum { POLL_NANOSECONDS = 50000000, NONE = -2, CLEARING = -1, WRITE_BYTES = 256 << 20 };
+enum { POLL_NANOSECONDS = 50000000, NONE = -2, CLEARING = -1 };
 
 struct vxc_stream {
     vxc_engine *engine;
@@ -100,11 +100,7 @@ static bool is_idle(const vxc_stream *self) {
 static vxc_status await(vxc_stream *self, bool (*condition)(const vxc_stream *self),
                         const vxc_run *run, vxc_report *report) {
     for (;;) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += POLL_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / 1000000000;
-        until.tv_nsec %= 1000000000;
+        const struct timespec until = vxc_deadline(POLL_NANOSECONDS);
         pthread_mutex_lock(&self->lock);
         for (int late = 0; !late && self->status == VXC_OK && !condition(self);)
             late = pthread_cond_timedwait(&self->changed, &self->lock, &until);
@@ -176,15 +172,7 @@ typedef struct {
 static vxc_status read_view(void *context, int64_t index, int worker) {
     const reading *job = context;
     char *pixels = job->pixels + (size_t)index * vxc_design_view_bytes(job->design);
-    vxc_range runs[2];
-    vxc_design_stored_runs(job->design, runs);
-    for (int i = 0; i < 2; i++) {
-        if (runs[i].count)
-            VXC_TRY(
-                job->source->read(job->source, job->views[index], runs[i], pixels, job->report));
-        pixels += (size_t)runs[i].count * vxc_source_row_bytes(job->source);
-    }
-    return VXC_OK;
+    return vxc_read_view(pixels, job->design, job->source, job->views[index], job->report);
 }
 
 vxc_status vxc_stream_add(vxc_stream *self, const vxc_source *source, const int *views, int count,
@@ -235,23 +223,13 @@ static void ask_for(vxc_stream *self, int part) {
 /* One part is written while the next is downloaded. */
 static vxc_status give_parts(vxc_stream *self, vxc_sink *sink, const char *stage,
                              const vxc_run *run, vxc_report *report) {
-    int most = (int)VXC_DIVIDE_UP(WRITE_BYTES / sizeof(float), sink->slice_voxels), written = 0;
+    vxc_delivery delivery = {self->engine->design, sink, self->crew->readers, stage, run};
     ask_for(self, 0);
     for (int part = 0; part < self->engine->parts; part++) {
         VXC_TRY(await(self, is_idle, NULL, report));
         const vxc_piece pieces[] = {self->pieces[0], self->pieces[1]};
         ask_for(self, part + 1);
-        for (const vxc_piece *piece = pieces; piece < pieces + 2; piece++)
-            for (int done = 0; done < piece->slices.count; done += most) {
-                vxc_range slices = {piece->slices.first + done,
-                                    VXC_MIN(most, piece->slices.count - done)};
-                VXC_TRY(vxc_sink_write(sink, slices,
-                                       piece->voxels + (size_t)done * sink->slice_voxels,
-                                       self->crew->readers, report));
-                written += slices.count;
-                VXC_TRY(vxc_tick(run, stage, written, self->engine->design->job.grid.size[VXC_Z],
-                                 report));
-            }
+        VXC_TRY(vxc_deliver(&delivery, pieces, report));
     }
     return VXC_OK;
 }
