@@ -24,10 +24,11 @@ typedef struct {
 } trial_error;
 
 /* Options that would part the reconstruction from the simulation. */
-#define TRIAL_REFUSES                                                                             \
-    "projections", "flat", "dark", "white-level", "input-kind", "roi", "slices", "config", "dot", \
-        "volume", "value-map", "output-type", "output-range", "resume", "part", "watch",          \
-        "expect-views", "quiet-time", "watch-preview"
+#define TRIAL_REFUSES                                                                              \
+    "projections", "layout", "closing-frame", "raw-shape", "raw-type", "raw-order", "raw-header",  \
+        "metadata", "vectors", "flat", "flat-after", "dark", "white-level", "input-kind", "roi",   \
+        "slices", "config", "dot", "volume", "value-map", "output-type", "output-range", "resume", \
+        "part", "watch", "expect-views", "quiet-time", "watch-preview"
 
 /* Simulates views of that type, with the job's flags laid over `size`. The volume gets its shape
  * but no memory. Destroy the trial even if this fails. */

@@ -153,7 +153,7 @@ static vxc_status equip(vxc_live *self, const vxc_run *run, vxc_report *report) 
                           self->crew.readers, run, report));
     VXC_TRY(vxc_stream_create(&self->stream, self->engine, &self->crew, run, report));
     vxc_report_time(report, "plan", vxc_now() - start);
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    return vxc_check_strict(scan->options, report);
 }
 
 static vxc_status start(vxc_live *self, const vxc_run *run, vxc_report *report) {
@@ -239,7 +239,7 @@ static vxc_status meet(vxc_live *self, const vxc_source *image, const vxc_run *r
                             : VXC_OK;
     self->sample = NULL;
     VXC_TRY(status);
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    return vxc_check_strict(scan->options, report);
 }
 
 vxc_status vxc_live_add(vxc_live *self, const int *views, vxc_source *const *images, int count,

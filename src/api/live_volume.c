@@ -80,7 +80,7 @@ static vxc_status give_whole(vxc_live *self, vxc_sink *sink, const vxc_encoder *
     vxc_publish_bad_pixels(bad, report);
     vxc_values_clipped(&scan->values, encoder->clipped,
                        vxc_volume_bytes(&scan->job.grid) / sizeof(float), report);
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    return vxc_check_strict(scan->options, report);
 }
 
 vxc_status vxc_live_finish(vxc_live *self, const vxc_array *volume, const vxc_run *run,

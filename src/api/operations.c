@@ -94,7 +94,7 @@ static vxc_status make(request *asked, const vxc_options *given, vxc_report *rep
         vxc_report_text(report, "backend", vxc_backend_at(memory)->name, "derived");
     vxc_report_text(report, "device", self->on_gpu ? self->gpu.facts.name : processor, "derived");
     vxc_report_number(report, "workspace", (double)self->workspace_bytes, "derived");
-    return vxc_check_strict(vxc_integer(options, OPT_STRICT), report);
+    return vxc_check_strict(options, report);
 }
 
 static vxc_status create(vxc_operation **result, const vxc_operation_kind *kind,

@@ -19,10 +19,6 @@ void vxc_plan_destroy(vxc_plan *plan) {
     free(plan);
 }
 
-static vxc_status check_strict(const vxc_scan *scan, vxc_report *report) {
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
-}
-
 static vxc_destination array_destination(const vxc_scan *scan) {
     return vxc_values_are_plain(&scan->values) ? VXC_TO_FLOATS : VXC_TO_ARRAY;
 }
@@ -78,7 +74,7 @@ vxc_status vxc_scan_describe(const vxc_scan *scan, vxc_report *report) {
     } else if (status != VXC_OK) {
         return status;
     }
-    VXC_TRY(check_strict(scan, report));
+    VXC_TRY(vxc_check_strict(scan->options, report));
     return vxc_scan_draw(scan, &plan.engine, report);
 }
 
@@ -89,7 +85,7 @@ static vxc_status make(vxc_plan *plan, vxc_report *report) {
     VXC_TRY(vxc_record_make(&plan->record, scan, plan->budget.work.backend->name,
                             plan->engine.tuning.isa, report));
     vxc_report_time(report, "plan", vxc_now() - start);
-    VXC_TRY(check_strict(scan, report));
+    VXC_TRY(vxc_check_strict(scan->options, report));
     return vxc_scan_draw(scan, NULL, report);
 }
 
@@ -176,7 +172,7 @@ vxc_status vxc_plan_run(vxc_plan *plan, const vxc_pass *pass, const vxc_run *run
     vxc_publish_bad_pixels(bad, report);
     vxc_values_clipped(&scan->values, pass->encoder->clipped,
                        vxc_volume_bytes(&scan->job.grid) / sizeof(float), report);
-    VXC_TRY(check_strict(scan, report));
+    VXC_TRY(vxc_check_strict(scan->options, report));
     return status;
 }
 

@@ -51,7 +51,7 @@ static vxc_status make(vxc_projector *self, const vxc_options *options, vxc_repo
     size_t fit = CHUNK_FLOATS / vxc_tracing_pixels(&self->tracer->job);
     fit -= fit > CHUNK_GRAIN ? fit % CHUNK_GRAIN : 0;
     self->chunk = (int)VXC_CLAMP(fit, 1, (size_t)self->geometry.views);
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    return vxc_check_strict(scan->options, report);
 }
 
 vxc_status vxc_projector_create(vxc_projector **projector, const vxc_options *options,

@@ -170,7 +170,7 @@ static vxc_status conclude(vxc_scan **result, vxc_status status, vxc_report *rep
     if (status == VXC_OK)
         status = vxc_identity_begin(scan, report);
     if (status == VXC_OK)
-        status = vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+        status = vxc_check_strict(scan->options, report);
     if (status != VXC_OK) {
         vxc_scan_destroy(scan);
         *result = NULL;

@@ -234,7 +234,7 @@ static vxc_status make_views(making *job) {
         vxc_warn(job->report, "saturated",
                  "the sample has negative values, which take some rays past 4095 counts; they are "
                  "clipped");
-    VXC_TRY(vxc_check_strict(vxc_integer(self->options, OPT_STRICT), job->report));
+    VXC_TRY(vxc_check_strict(self->options, job->report));
     return vxc_tick(job->run, job->stage, job->count, job->count, job->report);
 }
 

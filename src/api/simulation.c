@@ -192,7 +192,7 @@ static vxc_status make(vxc_simulation *self, const vxc_options *given, vxc_repor
         const vxc_backend *backend = vxc_backend_at(self->backend - 1);
         VXC_TRY(backend->list(backend, &(vxc_device_entry){0}, 1, &(int){0}, report));
     }
-    return vxc_check_strict(vxc_integer(options, OPT_STRICT), report);
+    return vxc_check_strict(options, report);
 }
 
 vxc_status vxc_simulation_create(vxc_simulation **result, const vxc_options *options,

@@ -87,7 +87,7 @@ vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *repor
     vxc_options_publish(scan->options, VXC_FOR_RECONSTRUCT, report);
     vxc_scan_publish_axis(scan, report);
     vxc_values_publish(&scan->values, scan->options, report);
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    return vxc_check_strict(scan->options, report);
 }
 
 vxc_status vxc_scan_adopt(vxc_scan *scan, const vxc_report *record, vxc_report *report) {
@@ -146,5 +146,5 @@ vxc_status vxc_scan_calibrate(vxc_scan *scan, const vxc_run *run, vxc_report *re
     }
     vxc_report_number(report, "center", values[0], "measured");
     vxc_report_number(report, "tilt", values[1], scan->axis.tilt_found ? "measured" : "assumed");
-    return vxc_check_strict(vxc_integer(scan->options, OPT_STRICT), report);
+    return vxc_check_strict(scan->options, report);
 }

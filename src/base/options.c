@@ -260,3 +260,14 @@ void vxc_options_publish(const vxc_options *options, unsigned uses, vxc_report *
         vxc_report_put(report, value);
     }
 }
+
+vxc_status vxc_check_strict(const vxc_options *options, vxc_report *report) {
+    if (!vxc_integer(options, OPT_STRICT))
+        return VXC_OK;
+    if (!report)
+        return VXC_ERROR_INPUT; /* warnings are only known through a report */
+    const vxc_warning *first = vxc_report_warning(report, 0);
+    return first ? vxc_fail(report, VXC_ERROR_WARNING, "strict makes this warning a failure: %s",
+                            first->message)
+                 : VXC_OK;
+}

@@ -75,3 +75,6 @@ void vxc_options_derive(vxc_options *options, vxc_option_id id, const char *orig
 
 /* Puts every option that has a value and one of these uses into the report. */
 void vxc_options_publish(const vxc_options *options, unsigned uses, vxc_report *report);
+
+/* Fails if `strict` is set and there has been a warning. */
+vxc_status vxc_check_strict(const vxc_options *options, vxc_report *report);

@@ -164,15 +164,6 @@ void vxc_report_text(vxc_report *report, const char *name, const char *text, con
     vxc_report_put(report, (vxc_value){name, text, origin, VXC_VALUE_TEXT, 0, NULL});
 }
 
-vxc_status vxc_check_strict(bool strict, vxc_report *report) {
-    if (strict && !report)
-        return VXC_ERROR_INPUT; /* warnings are only known through a report */
-    if (strict && report->warning_count)
-        return vxc_fail(report, VXC_ERROR_WARNING, "strict makes this warning a failure: %s",
-                        report->warnings[0].message);
-    return VXC_OK;
-}
-
 vxc_status vxc_tick(const vxc_run *run, const char *stage, int64_t done, int64_t total,
                     vxc_report *report) {
     if (run && run->progress && run->progress(run->user, stage, done, total))

@@ -34,9 +34,6 @@ void vxc_report_put(vxc_report *report, vxc_value value);
 void vxc_report_number(vxc_report *report, const char *name, double number, const char *origin);
 void vxc_report_text(vxc_report *report, const char *name, const char *text, const char *origin);
 
-/* Fails if `strict` is set and there has been a warning. */
-vxc_status vxc_check_strict(bool strict, vxc_report *report);
-
 /* A member of a vxc_run, or 0 if there is no run or its caller's version lacks the member. */
 #define VXC_RUN_MEMBER(run, member) \
     ((run) && (run)->size > offsetof(vxc_run, member) ? (run)->member : 0)
