@@ -8,7 +8,12 @@
 #include "base/system.h"
 #include "survey/tables.h"
 
-enum { DRIFT_AIR = 1, DRIFT_FLATS = 2, RINGS_MEAN = 1, RINGS_SORT = 2 }; /* those choices */
+#define SWITCH(id, stage, option, choice) [id] = {option, choice},
+static const struct {
+    vxc_option_id option;
+    int choice;
+} switches[] = {VXC_CORRECTIONS(SWITCH)};
+
 #define KEV_MM 1.239841984e-6 /* a photon's energy times its wavelength */
 
 /* A cone beam acts as a parallel one whose distance and pixels are less by the magnification. */
@@ -43,8 +48,9 @@ static vxc_status resolve_flats(vxc_scan *scan, vxc_report *report) {
                           VXC_WHERE(options, OPT_FLAT_AFTER));
     bool split =
         scan->flats && scan->flats->late.count && scan->flats->late.count < scan->flats->views;
+    bool asked = scan->corrections.on[VXC_FLATS];
     scan->corrections.on[VXC_FLATS] = scan->late_flats || (drift && split);
-    if (drift == DRIFT_FLATS && !scan->corrections.on[VXC_FLATS])
+    if (asked && !scan->corrections.on[VXC_FLATS])
         return vxc_refuse(report,
                           "`drift flats`%s needs flats from before and after the views; give them "
                           "as `flat` and `flat-after`, or use `drift air`",
@@ -57,22 +63,22 @@ vxc_status vxc_scan_resolve_corrections(vxc_scan *scan, vxc_report *report) {
     const vxc_detector *detector = &scan->design.measured.detector;
     const vxc_setting *hardening = &options->at[OPT_BEAM_HARDENING];
     vxc_corrections *corrections = &scan->corrections;
-    *corrections =
-        (vxc_corrections){.on = {[VXC_OUTLIERS] = vxc_integer(options, OPT_OUTLIERS),
-                                 [VXC_DRIFT] = vxc_integer(options, OPT_DRIFT) == DRIFT_AIR,
-                                 [VXC_PAGANIN] = vxc_number(options, OPT_PAGANIN) > 0,
-                                 [VXC_RINGS_MEAN] = vxc_integer(options, OPT_RINGS) == RINGS_MEAN,
-                                 [VXC_RINGS_SORT] = vxc_integer(options, OPT_RINGS) == RINGS_SORT,
-                                 [VXC_HARDENING] = vxc_stated(options, OPT_BEAM_HARDENING),
-                                 [VXC_SMOOTH] = vxc_number(options, OPT_SMOOTH) > 0},
-                          .views = scan->views->views,
-                          .rows = detector->rows,
-                          .columns = detector->columns,
-                          .bin = scan->job.bin,
-                          .smooth = vxc_number(options, OPT_SMOOTH) / scan->job.bin,
-                          .scratch = options->at[OPT_SCRATCH].path};
+    *corrections = (vxc_corrections){.views = scan->views->views,
+                                     .rows = detector->rows,
+                                     .columns = detector->columns,
+                                     .bin = scan->job.bin,
+                                     .scratch = options->at[OPT_SCRATCH].path};
+    for (vxc_stage_id stage = 0; stage < VXC_STAGES; stage++) {
+        vxc_option_id id = switches[stage].option;
+        double amount = corrections->amounts[stage] = vxc_number(options, id);
+        corrections->on[stage] =
+            switches[stage].choice ? amount == switches[stage].choice
+                                   : vxc_stated(options, id) && (amount || options->at[id].is_auto);
+    }
+    corrections->amounts[VXC_SMOOTH] /= scan->job.bin;
     memcpy(corrections->found.hardening, hardening->numbers, sizeof hardening->numbers);
-    if (corrections->on[VXC_HARDENING] && !hardening->is_auto && hardening->numbers[0] <= 0)
+    if (vxc_stated(options, OPT_BEAM_HARDENING) && !hardening->is_auto &&
+        hardening->numbers[0] <= 0)
         return vxc_refuse(report,
                           "beam-hardening%s starts with %g; give C1,C2,... of C1 p + C2 p^2 + ..., "
                           "with C1 above 0 and decimal points, such as 1,0.05",

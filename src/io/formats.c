@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-static const vxc_file_format formats[] = {
-    {".tif", vxc_tiff_open}, {".tiff", vxc_tiff_open},     {".png", vxc_png_open},
-    {".npy", vxc_npy_open},  {".mha", vxc_metaimage_open}, {".mhd", vxc_metaimage_open},
-};
+#define ROW(ending, name) {ending, vxc_##name##_open},
+static const vxc_file_format formats[] = {VXC_FILE_FORMATS(ROW)};
 
 const vxc_file_format *vxc_format_of(const char *path) {
     for (int i = 0; i < VXC_COUNT(formats); i++)

@@ -25,22 +25,28 @@ const vxc_file_format *vxc_format_of(const char *path);
 /* Lists the endings that can be read. */
 char *vxc_format_endings(char *text, size_t size);
 
-vxc_status vxc_tiff_open(vxc_source **source, const vxc_file *file, vxc_report *report);
-vxc_status vxc_metaimage_open(vxc_source **source, const vxc_file *file, vxc_report *report);
-vxc_status vxc_png_open(vxc_source **source, const vxc_file *file, vxc_report *report);
-vxc_status vxc_npy_open(vxc_source **source, const vxc_file *file, vxc_report *report);
+/* Each line names the function vxc_NAME_open. */
+#define VXC_FILE_FORMATS(FORMAT) \
+    FORMAT(".tif", tiff)         \
+    FORMAT(".tiff", tiff)        \
+    FORMAT(".png", png)          \
+    FORMAT(".npy", npy)          \
+    FORMAT(".mha", metaimage)    \
+    FORMAT(".mhd", metaimage)
+
+#define VXC_DECLARE_OPEN(ending, name) \
+    vxc_status vxc_##name##_open(vxc_source **source, const vxc_file *file, vxc_report *report);
+VXC_FILE_FORMATS(VXC_DECLARE_OPEN)
 
 /* A voxel size of 0 leaves the scale unstated. */
 vxc_status vxc_tiff_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
                              vxc_report *report);
-vxc_status vxc_npy_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                            vxc_report *report);
 
 /* The same for pixels of 1 to 4 samples: grey or RGB, perhaps with alpha. */
 vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_header *header,
                                      vxc_type type, int samples, vxc_report *report);
 
-/* The same for any array in C order. */
+/* An NPY file's, for any array in C order. */
 vxc_status vxc_npy_describe_array(vxc_preamble *preamble, const vxc_array *array,
                                   vxc_report *report);
 

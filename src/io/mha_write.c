@@ -18,8 +18,8 @@ static const char *element_type(vxc_type type) {
 }
 
 /* MetaIO names the sides that the axes come from, so its RAI is NRRD's left-posterior-superior. */
-vxc_status vxc_mha_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                            vxc_report *report) {
+static vxc_status describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                           vxc_report *report) {
     const int *size = header->size;
     const double *voxel = header->voxel, *origin = header->origin;
     vxc_header_text text;
@@ -41,4 +41,8 @@ vxc_status vxc_mha_describe(vxc_preamble *preamble, const vxc_volume_header *hea
     vxc_header_record(&text, header, (vxc_record_style){" = ", .longest = LONGEST_VALUE});
     vxc_header_print(&text, "ElementDataFile = LOCAL\n"); /* which ends the header */
     return vxc_header_close(&text, preamble, report);
+}
+
+vxc_status vxc_mha_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    return vxc_packed_begin(self, output, describe, report);
 }

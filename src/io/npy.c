@@ -6,6 +6,7 @@
 
 #include "io/array_formats.h"
 #include "io/pixels.h"
+#include "io/writers.h"
 
 #define MAGIC "\x93NUMPY"
 
@@ -235,8 +236,12 @@ vxc_status vxc_npy_describe_array(vxc_preamble *preamble, const vxc_array *array
     return VXC_OK;
 }
 
-vxc_status vxc_npy_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                            vxc_report *report) {
+static vxc_status describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                           vxc_report *report) {
     vxc_array array = vxc_array_3d(NULL, type, header->size[2], header->size[1], header->size[0]);
     return vxc_npy_describe_array(preamble, &array, report);
+}
+
+vxc_status vxc_npy_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    return vxc_packed_begin(self, output, describe, report);
 }

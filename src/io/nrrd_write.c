@@ -5,8 +5,8 @@
 
 /* The space is ITK's own, so that 3D Slicer and ITK-SNAP keep our coordinates. Like ours it is
  * right-handed. */
-vxc_status vxc_nrrd_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                             vxc_report *report) {
+static vxc_status describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+                           vxc_report *report) {
     const int *size = header->size;
     const double *voxel = header->voxel, *origin = header->origin;
     const char *unit = vxc_header_unit(header);
@@ -30,4 +30,8 @@ vxc_status vxc_nrrd_describe(vxc_preamble *preamble, const vxc_volume_header *he
     vxc_header_record(&text, header, (vxc_record_style){":=", .doubles_backslashes = true});
     vxc_header_print(&text, "\n");
     return vxc_header_close(&text, preamble, report);
+}
+
+vxc_status vxc_nrrd_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    return vxc_packed_begin(self, output, describe, report);
 }

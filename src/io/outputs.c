@@ -1,4 +1,4 @@
-/* The registry of formats for volumes, and what their sinks share. */
+/* What the sinks for files share. */
 #include "io/outputs.h"
 
 #include <stdlib.h>
@@ -7,27 +7,14 @@
 
 #include "io/writers.h"
 
-/* A format is a preamble before packed voxels, or else begins in its own way. */
 typedef struct {
     const char *ending;
-    vxc_describer describe;
     vxc_status (*begin)(vxc_file_sink *self, const vxc_output *output, vxc_report *report);
-    bool unlisted; /* messages leave it out */
+    bool listed;
 } volume_format;
 
-static const volume_format formats[] = {
-    {".tif", vxc_tiff_describe},
-    {".tiff", vxc_tiff_describe, .unlisted = true},
-    {".nrrd", vxc_nrrd_describe},
-    {".mha", vxc_mha_describe},
-    {".npy", vxc_npy_describe},
-    {".h5", .begin = vxc_hdf5_begin},
-    {".hdf5", .begin = vxc_hdf5_begin, .unlisted = true},
-    {".zarr", .begin = vxc_zarr_begin},
-    {".zarr/", .begin = vxc_zarr_begin, .unlisted = true}, /* as a shell completes it */
-    {".vgi", .begin = vxc_vgi_begin},
-    {"/", .begin = vxc_slices_begin, .unlisted = true},
-};
+#define ROW(ending, name, listed) {ending, vxc_##name##_begin, listed},
+static const volume_format formats[] = {VXC_VOLUME_FORMATS(ROW)};
 
 vxc_status vxc_write_packed(vxc_sink *sink, int slice, const void *voxels, vxc_report *report) {
     const vxc_file_sink *self = (const vxc_file_sink *)sink;
@@ -69,7 +56,7 @@ static void destroy_sink(vxc_sink *sink) {
 static vxc_status refuse_ending(const char *path, vxc_report *report) {
     char endings[128] = "";
     for (int i = 0; i < VXC_COUNT(formats); i++)
-        if (!formats[i].unlisted)
+        if (formats[i].listed)
             vxc_format(endings + strlen(endings), sizeof endings - strlen(endings), "%s, ",
                        formats[i].ending);
     return vxc_refuse(report,
@@ -83,9 +70,12 @@ static vxc_status begin(vxc_file_sink *self, const vxc_output *output, vxc_repor
     while (!vxc_ends_with(output->path, format->ending))
         if (++format == formats + VXC_COUNT(formats))
             return refuse_ending(output->path, report);
-    if (format->begin)
-        return format->begin(self, output, report);
-    VXC_TRY(format->describe(&self->preamble, &self->header, self->header.type, report));
+    return format->begin(self, output, report);
+}
+
+vxc_status vxc_packed_begin(vxc_file_sink *self, const vxc_output *output, vxc_describer describe,
+                            vxc_report *report) {
+    VXC_TRY(describe(&self->preamble, &self->header, self->header.type, report));
     self->start = self->preamble.bytes;
     return vxc_draft_file(&self->draft, output, self->start + vxc_file_sink_bytes(self), report);
 }

@@ -1,4 +1,4 @@
-/* The registry of scanner files: finding one, and laying it under the other options. */
+/* Finding a scanner's file, and laying it under the other options. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include "io/listing.h"
 #include "io/scanner_format.h"
 
-static const vxc_scanner_format *const formats[] = {&vxc_nikon, &vxc_skyscan, &vxc_waygate,
-                                                    &vxc_rx_solutions, &vxc_rtk};
+#define ROW(name) &(name),
+static const vxc_scanner_format *const formats[] = {VXC_SCANNER_FORMATS(ROW)};
 
 static const vxc_option_id from_metadata[] = {OPT_CENTER, OPT_CENTER_ROW, OPT_TILT};
 

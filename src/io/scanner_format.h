@@ -32,7 +32,15 @@ typedef struct vxc_scanner_format {
     int first_number;
 } vxc_scanner_format;
 
-extern const vxc_scanner_format vxc_nikon, vxc_skyscan, vxc_waygate, vxc_rx_solutions, vxc_rtk;
+#define VXC_SCANNER_FORMATS(FORMAT) \
+    FORMAT(vxc_nikon)               \
+    FORMAT(vxc_skyscan)             \
+    FORMAT(vxc_waygate)             \
+    FORMAT(vxc_rx_solutions)        \
+    FORMAT(vxc_rtk)
+
+#define VXC_DECLARE_SCANNER(name) extern const vxc_scanner_format name;
+VXC_SCANNER_FORMATS(VXC_DECLARE_SCANNER)
 
 /* A value of a file. `text` is NULL, and `number` 0, if the file lacks it. */
 typedef struct vxc_field {

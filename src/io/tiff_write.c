@@ -6,6 +6,7 @@
 #include <tiff.h>
 
 #include "io/record.h"
+#include "io/writers.h"
 
 enum { MOST_TAGS = 16, PIXEL_ALIGNMENT = 64 };
 
@@ -206,4 +207,8 @@ vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_he
         put_directory(&out, header, type, page);
     *preamble = (vxc_preamble){out.data, bytes};
     return VXC_OK;
+}
+
+vxc_status vxc_tiff_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    return vxc_packed_begin(self, output, vxc_tiff_describe, report);
 }

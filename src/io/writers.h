@@ -1,4 +1,4 @@
-/* The formats that hold a volume. outputs.c has their registry. */
+/* The registry of formats for volumes, and what each has to work with. */
 #pragma once
 
 #include "io/draft.h"
@@ -34,13 +34,27 @@ vxc_status vxc_write_packed(vxc_sink *sink, int slice, const void *voxels, vxc_r
 /* Waits until all that has been written is on the disk. */
 vxc_status vxc_file_sink_sync(vxc_sink *sink, vxc_report *report);
 
-vxc_status vxc_nrrd_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
-                             vxc_report *report);
-vxc_status vxc_mha_describe(vxc_preamble *preamble, const vxc_volume_header *header, vxc_type type,
+/* Begins a format that is a preamble before packed voxels. */
+vxc_status vxc_packed_begin(vxc_file_sink *self, const vxc_output *output, vxc_describer describe,
                             vxc_report *report);
 
-/* These start the drafts, and replace `write` and `complete` where they must. */
-vxc_status vxc_slices_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report);
-vxc_status vxc_hdf5_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report);
-vxc_status vxc_vgi_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report);
-vxc_status vxc_zarr_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report);
+/* Each line names the function vxc_NAME_begin, which starts the drafts, and replaces `write` and
+ * `complete` where it must. Messages list the endings that are marked true. A shell completes a
+ * store's name with a slash. */
+#define VXC_VOLUME_FORMATS(FORMAT) \
+    FORMAT(".tif", tiff, true)     \
+    FORMAT(".tiff", tiff, false)   \
+    FORMAT(".nrrd", nrrd, true)    \
+    FORMAT(".mha", mha, true)      \
+    FORMAT(".npy", npy, true)      \
+    FORMAT(".h5", hdf5, true)      \
+    FORMAT(".hdf5", hdf5, false)   \
+    FORMAT(".zarr", zarr, true)    \
+    FORMAT(".zarr/", zarr, false)  \
+    FORMAT(".vgi", vgi, true)      \
+    FORMAT("/", slices, false)
+
+#define VXC_DECLARE_BEGIN(ending, name, listed)                                  \
+    vxc_status vxc_##name##_begin(vxc_file_sink *self, const vxc_output *output, \
+                                  vxc_report *report);
+VXC_VOLUME_FORMATS(VXC_DECLARE_BEGIN)

@@ -6,12 +6,8 @@
 #include "prepare/first_pass.h"
 #include "prepare/stage.h"
 
-const vxc_stage *const vxc_stages[VXC_STAGES] = {
-    [VXC_OUTLIERS] = &vxc_outliers_stage,     [VXC_FLATS] = &vxc_flats_stage,
-    [VXC_DRIFT] = &vxc_drift_stage,           [VXC_PAGANIN] = &vxc_paganin_stage,
-    [VXC_RINGS_MEAN] = &vxc_rings_mean_stage, [VXC_RINGS_SORT] = &vxc_rings_sort_stage,
-    [VXC_HARDENING] = &vxc_hardening_stage,   [VXC_SMOOTH] = &vxc_smooth_stage,
-};
+#define ROW(id, stage, option, choice) [id] = &(stage),
+const vxc_stage *const vxc_stages[VXC_STAGES] = {VXC_CORRECTIONS(ROW)};
 
 const vxc_levels vxc_corrected_levels = {.uniform_gain = 1};
 

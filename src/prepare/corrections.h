@@ -5,18 +5,21 @@
 #include "backend/backend.h"
 #include "base/source.h"
 
-/* In the order in which they are applied. */
-typedef enum {
-    VXC_OUTLIERS,
-    VXC_FLATS,
-    VXC_DRIFT,
-    VXC_PAGANIN,
-    VXC_RINGS_MEAN,
-    VXC_RINGS_SORT,
-    VXC_HARDENING,
-    VXC_SMOOTH,
-    VXC_STAGES
-} vxc_stage_id;
+/* In the order in which they are applied. Each line names a vxc_stage, and the option that turns it
+ * on: with that choice, counted from 0, or else with any value but 0. Flats are turned on by what
+ * the scan holds too. */
+#define VXC_CORRECTIONS(STAGE)                                       \
+    STAGE(VXC_OUTLIERS, vxc_outliers_stage, OPT_OUTLIERS, 0)         \
+    STAGE(VXC_FLATS, vxc_flats_stage, OPT_DRIFT, 2)                  \
+    STAGE(VXC_DRIFT, vxc_drift_stage, OPT_DRIFT, 1)                  \
+    STAGE(VXC_PAGANIN, vxc_paganin_stage, OPT_PAGANIN, 0)            \
+    STAGE(VXC_RINGS_MEAN, vxc_rings_mean_stage, OPT_RINGS, 1)        \
+    STAGE(VXC_RINGS_SORT, vxc_rings_sort_stage, OPT_RINGS, 2)        \
+    STAGE(VXC_HARDENING, vxc_hardening_stage, OPT_BEAM_HARDENING, 0) \
+    STAGE(VXC_SMOOTH, vxc_smooth_stage, OPT_SMOOTH, 0)
+
+#define VXC_STAGE_ID(id, stage, option, choice) id,
+typedef enum { VXC_CORRECTIONS(VXC_STAGE_ID) VXC_STAGES } vxc_stage_id;
 
 enum { VXC_MOST_TERMS = 6, VXC_DRIFT_BANDS = 8 };
 
@@ -30,9 +33,9 @@ typedef struct vxc_findings {
 /* Columns, rows and pixels are those after binning. */
 typedef struct vxc_corrections {
     bool on[VXC_STAGES];
+    double amounts[VXC_STAGES]; /* each option's first number; lengths are after binning */
     int views, rows, columns, bin;
     double paganin[2];   /* the filter is 1 / (1 + sum of paganin[axis] * (cycles a pixel)^2) */
-    double smooth;       /* sigma */
     const char *scratch; /* a folder, borrowed; NULL for the system's */
     vxc_findings found;
 } vxc_corrections;

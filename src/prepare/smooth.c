@@ -5,7 +5,7 @@
 #include "prepare/stage.h"
 
 static int radius_of(const vxc_corrections *corrections) {
-    return (int)ceil(4 * corrections->smooth);
+    return (int)ceil(4 * corrections->amounts[VXC_SMOOTH]);
 }
 
 static size_t spare_floats(const vxc_corrections *corrections) {
@@ -20,9 +20,9 @@ static vxc_status make_taps(void **state, const vxc_corrections *corrections, vx
         return vxc_no_memory(report);
     double sum = 0;
     for (int k = -radius; k <= radius; k++)
-        sum += exp(-0.5 * pow(k / corrections->smooth, 2));
+        sum += exp(-0.5 * pow(k / corrections->amounts[VXC_SMOOTH], 2));
     for (int k = 0; k <= radius; k++)
-        taps[k] = (float)(exp(-0.5 * pow(k / corrections->smooth, 2)) / sum);
+        taps[k] = (float)(exp(-0.5 * pow(k / corrections->amounts[VXC_SMOOTH], 2)) / sum);
     return VXC_OK;
 }
 

@@ -1,4 +1,4 @@
-/* What a correction provides. To add one, write its file and list it in corrections.c. */
+/* What a correction provides. To add one, write its file and list it in corrections.h. */
 #pragma once
 
 #include "base/vectorised.h"
@@ -32,8 +32,9 @@ typedef struct vxc_stage {
 } vxc_stage;
 
 extern const vxc_stage *const vxc_stages[VXC_STAGES];
-extern const vxc_stage vxc_outliers_stage, vxc_flats_stage, vxc_drift_stage, vxc_paganin_stage,
-    vxc_rings_mean_stage, vxc_rings_sort_stage, vxc_hardening_stage, vxc_smooth_stage;
+
+#define VXC_DECLARE_STAGE(id, stage, option, choice) extern const vxc_stage stage;
+VXC_CORRECTIONS(VXC_DECLARE_STAGE)
 
 /* `rows` and `halo` more on each side, within a detector of `all` rows. */
 static inline vxc_range vxc_widen(vxc_range rows, int halo, int all) {
