@@ -98,7 +98,8 @@ static void correct_band(const chain *self, const vxc_preparation *p, const void
             continue;
         halo -= halo_of(corrections, stage);
         vxc_range want = vxc_widen(rows, halo, corrections->rows);
-        const vxc_band band = {corrections, self->states[stage], view, have, want, buffers[2]};
+        const vxc_stage_rows band = {corrections, self->states[stage], view, have,
+                                     want,        buffers[2]};
         float *to = stage == last ? result : buffers[from == buffers[0]];
         vxc_stages[stage]->apply(&band, from, to);
         from = to;

@@ -2,7 +2,7 @@
  * The table holds the line integral in the air, [view][band], for even bands of rows. */
 #include "prepare/stage.h"
 
-VXC_VECTORISED static void apply(const vxc_band *band, const float *restrict from,
+VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
     int rows = band->corrections->rows, columns = band->corrections->columns;
     int bands = VXC_MIN(rows, VXC_DRIFT_BANDS);

@@ -2,14 +2,14 @@
  * images, as transmissions under the scan's levels. */
 #include "prepare/stage.h"
 
-VXC_VECTORISED static void apply(const vxc_band *band, const float *restrict from,
+VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
     const vxc_corrections *corrections = band->corrections;
     const float *before = corrections->found.tables[VXC_FLATS] +
                           (size_t)band->want.first * (size_t)corrections->columns;
     const float *after = before + vxc_view_pixels(corrections);
     float late = (float)band->view / (float)VXC_MAX(corrections->views - 1, 1);
-    for (size_t i = 0, count = vxc_band_pixels(band); i < count; i++)
+    for (size_t i = 0, count = vxc_wanted_pixels(band); i < count; i++)
         to[i] = from[i] + vxc_log((1 - late) * before[i] + late * after[i]);
 }
 

@@ -1,12 +1,12 @@
 /* A polynomial of the line integral, with no constant term. */
 #include "prepare/stage.h"
 
-VXC_VECTORISED static void apply(const vxc_band *band, const float *restrict from,
+VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
     float terms[VXC_MOST_TERMS];
     for (int k = 0; k < VXC_MOST_TERMS; k++)
         terms[k] = (float)band->corrections->found.hardening[k];
-    for (size_t i = 0, count = vxc_band_pixels(band); i < count; i++) {
+    for (size_t i = 0, count = vxc_wanted_pixels(band); i < count; i++) {
         float sum = 0;
         for (int k = VXC_MOST_TERMS - 1; k >= 0; k--)
             sum = (sum + terms[k]) * from[i];

@@ -64,7 +64,7 @@ static void mend_lone_row(float *to, const float *line, int count) {
     }
 }
 
-static void apply(const vxc_band *band, const float *restrict from, float *restrict to) {
+static void apply(const vxc_stage_rows *band, const float *restrict from, float *restrict to) {
     int rows = band->corrections->rows, columns = band->corrections->columns;
     for (int i = 0; i < band->want.count; i++, to += columns) {
         const float *lines[3];

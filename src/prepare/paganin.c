@@ -76,7 +76,7 @@ static void pad(float *image, int height, int width, const float *view, int rows
     }
 }
 
-VXC_VECTORISED static void apply(const vxc_band *band, const float *restrict from,
+VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
     const vxc_corrections *corrections = band->corrections;
     const transforms *both = band->state;

@@ -2,7 +2,7 @@
  * pixel. That is never at the end of a row, nor beside another. */
 #include "prepare/stage.h"
 
-VXC_VECTORISED static void apply(const vxc_band *band, const float *restrict from,
+VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
     int columns = band->corrections->columns;
     const float *stripes = band->corrections->found.tables[VXC_RINGS_MEAN] +

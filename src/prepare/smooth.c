@@ -26,7 +26,7 @@ static vxc_status make_taps(void **state, const vxc_corrections *corrections, vx
     return VXC_OK;
 }
 
-VXC_VECTORISED static void apply(const vxc_band *band, const float *restrict from,
+VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
     const float *taps = band->state;
     int radius = radius_of(band->corrections), last = band->have.count - 1;

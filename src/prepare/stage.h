@@ -5,18 +5,18 @@
 #include "prepare/corrections.h"
 
 /* Some rows of one view. `have` is `want` and the stage's halo, as far as the detector goes. */
-typedef struct vxc_band {
+typedef struct vxc_stage_rows {
     const vxc_corrections *corrections;
     const void *state;
     int view;
     vxc_range have, want;
     float *spare; /* aligned to 64 bytes */
-} vxc_band;
+} vxc_stage_rows;
 
 /* Any member may be NULL, but for one of `apply` and `first_pass`. */
 typedef struct vxc_stage {
     /* Makes rows `want` from rows `have`. Both are packed, and do not overlap. */
-    void (*apply)(const vxc_band *band, const float *restrict from, float *restrict to);
+    void (*apply)(const vxc_stage_rows *band, const float *restrict from, float *restrict to);
     int (*halo)(const vxc_corrections *corrections); /* rows on each side */
     size_t (*spare_floats)(const vxc_corrections *corrections);
     size_t (*table_floats)(const vxc_corrections *corrections);
@@ -42,7 +42,7 @@ static inline vxc_range vxc_widen(vxc_range rows, int halo, int all) {
     return (vxc_range){first, VXC_MIN(rows.first + rows.count + halo, all) - first};
 }
 
-static inline size_t vxc_band_pixels(const vxc_band *band) {
+static inline size_t vxc_wanted_pixels(const vxc_stage_rows *band) {
     return (size_t)band->want.count * (size_t)band->corrections->columns;
 }
 

@@ -2,27 +2,14 @@
 
 #include <stdlib.h>
 
-enum { MOST_TAPS = 8, RADIUS = 3, SECTORS = 4, CHUNKS = 8 };
+#include "survey/probe.h"
 
-enum { VALUE, TWIST, WEIGHTS };
-
-/* One strip's part in a sample: its running sum at the right edge, less that at the left. The sums
- * are read through a quadratic B-spline, whose blur is the same wherever an edge falls. */
-typedef struct {
-    int at[2];
-    float before[2], after[2], weight[WEIGHTS];
-} tap;
-
-typedef struct {
-    double fan;
-    int taps; /* 0 if the sample is off the detector */
-    tap tap[MOST_TAPS];
-} place;
+enum { RADIUS = 3, SECTORS = 4, CHUNKS = 8 };
 
 typedef struct {
     const vxc_strips *strips;
     int width, directions;
-    place *places;
+    vxc_probe *places;
     float *raw;  /* one line */
     bool twists; /* the cone's slant is made up for */
 
@@ -30,167 +17,6 @@ typedef struct {
      * views. NaN stands for no sample. */
     float *slopes[2];
 } comparison;
-
-/* Where a ray meets the detector: mm across the axis and along it. `side` is mm from the axis, or
- * the fan angle times sdd. Returns the mm across for each mm of `side`. */
-static double meet(double at[2], const vxc_geometry *geometry, double side, double height) {
-    if (geometry->parallel) {
-        at[0] = side + geometry->shift;
-        at[1] = height;
-        return 1;
-    }
-    double rise = sin(geometry->lean), run = cos(geometry->lean), sdd = geometry->sdd;
-    double axis = atan(geometry->shift / (geometry->sod * run)), angle = axis + side / sdd;
-    double slope = cos(axis) * (height * run - sdd * rise) / (sdd * run + height * rise);
-    double depth = fmax(cos(angle) * run - slope * rise, 1e-3);
-    at[0] = sdd * sin(angle) / depth;
-    at[1] = sdd * (cos(angle) * rise + slope * run) / depth;
-    return 1 / (depth * depth);
-}
-
-/* A band is tilted by shifting its strips, which leaves each strip's own height upright and a
- * sample's width level. Shifting them further by this share makes up for that: it is the difference
- * of those two variances, over the band's. */
-static double extra_shear(const vxc_strips *strips, const double pitch[2], const vxc_band *band) {
-    double width = band->spacing * pitch[VXC_COLUMN] / (strips->height * pitch[VXC_ROW]);
-    double excess = VXC_STRIP_SIGMA * VXC_STRIP_SIGMA - width * width / 3;
-    return band->spread < VXC_STRIP_SIGMA ? 0 : fmax(excess / pow(band->spread, 2), -1);
-}
-
-/* Gives the strips around `strip` weights that sum to 1. */
-static vxc_range weigh(double weights[MOST_TAPS], const vxc_strips *strips, double strip,
-                       double spread) {
-    int first = VXC_MAX((int)floor(strip - 4 * spread + 1e-3) + 1, 0);
-    int last = VXC_MIN((int)ceil(strip + 4 * spread - 1e-3) - 1, strips->count - 1);
-    vxc_range range = {first, VXC_MIN(last - first + 1, MOST_TAPS)};
-    double total = 0;
-    for (int i = 0; i < range.count; i++)
-        total += weights[i] = exp(-pow((first + i - strip) / spread, 2) / 2) - exp(-8);
-    for (int i = 0; i < range.count; i++)
-        weights[i] /= total;
-    return range;
-}
-
-/* Over a full turn they cancel. The search's bands are too thin to show a change with height. */
-static bool twists_matter(const vxc_strips *strips, const vxc_geometry *geometry,
-                          const vxc_band *band) {
-    return !strips->full && !geometry->parallel && band->spread > VXC_STRIP_SIGMA;
-}
-
-/* A ray that climbs at a slope k sees more than a level one, by k times the change with height of
- * the sample's moment in depth. That moment's slope across the axis is the change from view to view
- * (John's equation). These weights give k times the change with height, over the band. */
-static void weigh_twist(double twists[MOST_TAPS], const double *weights, const double *ups,
-                        int count, double climb, double sdd, double strip_variance) {
-    double variance = 0;
-    for (int i = 0; i < count; i++)
-        variance += weights[i] * ups[i] * ups[i];
-    for (int i = 0; variance > 0 && i < count; i++)
-        twists[i] =
-            weights[i] / variance *
-            (climb * ups[i] + (variance + strip_variance) / sdd * (ups[i] * ups[i] / variance - 1));
-}
-
-/* Of the next node, for a point that is this far toward it. It is straight at a line's ends. */
-static float spline_weight(double toward) {
-    return (float)(toward > 0.5 ? toward : toward > -0.5 ? pow(toward + 0.5, 2) / 2 : 0);
-}
-
-static void locate(place *to, const vxc_strips *strips, const vxc_geometry *geometry,
-                   vxc_guess guess, const vxc_band *band, double columns) {
-    const double *pitch = geometry->detector.pitch, middle = geometry->detector.center[VXC_ROW];
-    double at[2], lean = sin(guess.tilt), level = cos(guess.tilt);
-    double side = columns * pitch[VXC_COLUMN];
-    double height = (middle - band->row) * pitch[VXC_ROW] / level;
-    double half = meet(at, geometry, side,
-                       height + geometry->shift * geometry->sdd / geometry->sod * lean / level) *
-                  band->spacing / strips->bin;
-    double row = middle - (at[1] * level - at[0] * lean) / pitch[VXC_ROW];
-    double strip = VXC_CLAMP((row - strips->first_row) / strips->height, 0, strips->count - 1);
-    double weights[MOST_TAPS], shear = extra_shear(strips, pitch, band), centroid = 0;
-    vxc_range used = weigh(weights, strips, strip, band->spread);
-    const double *rows = strips->rows + used.first;
-    for (int i = 0; i < used.count; i++)
-        centroid += weights[i] * rows[i];
-    double ups[MOST_TAPS], twists[MOST_TAPS] = {0};
-    for (int i = 0; i < used.count; i++)
-        ups[i] = (centroid - rows[i]) * pitch[VXC_ROW];
-    if (twists_matter(strips, geometry, band))
-        weigh_twist(twists, weights, ups, used.count, vxc_climb(geometry, band->row), geometry->sdd,
-                    pow(VXC_STRIP_SIGMA * strips->height * pitch[VXC_ROW], 2));
-    *to = (place){geometry->parallel ? 0 : guess.sense * side / geometry->sdd};
-    for (int i = 0; i < used.count; i++) {
-        double up = (middle - rows[i] - (rows[i] - centroid) * shear) * pitch[VXC_ROW];
-        double column = guess.center + (at[0] + up * lean) / level / pitch[VXC_COLUMN];
-        double x = (column + 0.5) / strips->bin;
-        if (!(x - half >= 0 && x + half < strips->columns && strips->columns > 1))
-            return;
-        for (int edge = 0; edge < 2; edge++) {
-            double where = edge ? x + half : x - half;
-            int node = VXC_CLAMP((int)(where + 0.5), 1, strips->columns - 1);
-            to->tap[i].at[edge] = (used.first + i) * (strips->columns + 1) + node;
-            to->tap[i].before[edge] = spline_weight(node - where);
-            to->tap[i].after[edge] = spline_weight(where - node);
-        }
-        to->tap[i].weight[VALUE] = (float)(weights[i] / (2 * half));
-        to->tap[i].weight[TWIST] =
-            (float)(guess.sense * twists[i] * band->spacing * pitch[VXC_COLUMN] / (2 * half));
-    }
-    to->taps = used.count;
-}
-
-static inline float beside(const float *sum, const tap *t, int edge) {
-    return t->before[edge] * (sum[-1] - sum[0]) + t->after[edge] * (sum[1] - sum[0]);
-}
-
-static inline float sample(const float *sums, const place *where, int kind) {
-    float value = 0;
-    for (const tap *t = where->tap; t < where->tap + where->taps; t++) {
-        const float *left = sums + t->at[0], *right = sums + t->at[1];
-        value += t->weight[kind] * (right[0] - left[0] + beside(right, t, 1) - beside(left, t, 0));
-    }
-    return value;
-}
-
-/* The change per radian across the gap after `view`. Views that are close would give mostly noise.
- */
-static float twist_at(const vxc_strips *strips, const place *where, int view) {
-    const double *angles = strips->angles;
-    int from = view, to = view + 1;
-    while (angles[to] - angles[from] < 2 * VXC_DEGREE && to - from < strips->views - 1) {
-        from -= from > 0;
-        to += to < strips->views - 1;
-    }
-    return (sample(vxc_strip(strips, to, 0), where, TWIST) -
-            sample(vxc_strip(strips, from, 0), where, TWIST)) /
-           (float)(angles[to] - angles[from]);
-}
-
-/* Interpolates between views. `angle` is within a turn of the first. `twist` may be null. */
-static float sample_at(const vxc_strips *strips, const place *where, double angle, float *twist) {
-    const double *angles = strips->angles;
-    int last = strips->views - 1;
-    angle += angle < 0 ? 2 * VXC_PI : angle >= 2 * VXC_PI ? -2 * VXC_PI : 0;
-    int view = strips->before[VXC_CLAMP((int)(angle * (VXC_ANGLE_BUCKETS / (2 * VXC_PI))), 0,
-                                        VXC_ANGLE_BUCKETS - 1)];
-    while (view < last && angles[view + 1] <= angle)
-        view++;
-    if (view == last && !strips->full) {
-        bool early = angle > 2 * VXC_PI - strips->beyond;
-        if (!last || (!early && angle > angles[last] + strips->beyond))
-            return NAN;
-        view = early ? 0 : last - 1;
-        angle -= early ? 2 * VXC_PI : 0;
-    }
-    double gap = angles[view + 1] - angles[view];
-    if (!where->taps || gap > strips->widest)
-        return NAN;
-    if (twist)
-        *twist = twist_at(strips, where, view);
-    float from = sample(vxc_strip(strips, view, 0), where, VALUE);
-    float to = sample(vxc_strip(strips, view < last ? view + 1 : 0, 0), where, VALUE);
-    return from + (float)((angle - angles[view]) / gap) * (to - from);
-}
 
 /* Slopes are blind to the beam's brightness, and nearly so to its shading. */
 static void differentiate(float *slopes, const float *raw, int width) {
@@ -202,7 +28,7 @@ static void differentiate(float *slopes, const float *raw, int width) {
                     32;
 }
 
-static const place *place_from(const comparison *job, int end, int index) {
+static const vxc_probe *place_from(const comparison *job, int end, int index) {
     return &job->places[end ? job->width - 1 - index : index];
 }
 
@@ -219,10 +45,10 @@ static void gather(comparison *job, int most) {
         for (int end = 0; end < 2; end++) {
             float excess = 0; /* over a level ray, but for a constant */
             for (int i = 0; i < job->width; i++) {
-                const place *where = place_from(job, end, i);
+                const vxc_probe *where = place_from(job, end, i);
                 double angle = first + line * step + end * VXC_PI + where->fan;
                 float twist = 0;
-                job->raw[i] = sample_at(strips, where, angle, job->twists ? &twist : NULL);
+                job->raw[i] = vxc_probe_at(strips, where, angle, job->twists ? &twist : NULL);
                 twist = end ? twist : -twist;
                 job->raw[i] -= excess + twist / 2;
                 excess += twist;
@@ -252,8 +78,8 @@ static void split(const comparison *job, bool all_views) {
     for (int end = 0; end < 2; end++) {
         float *still = job->slopes[end] + size + (few ? width : 0);
         for (int i = 0; (few || all_views) && i < width; i++) {
-            const place *where = place_from(job, end, i);
-            job->raw[i] = where->taps ? sample(mean, where, VALUE) : NAN;
+            const vxc_probe *where = place_from(job, end, i);
+            job->raw[i] = where->taps ? vxc_probe_read(mean, where, VXC_PROBE_VALUE) : NAN;
         }
         if (few || all_views)
             differentiate(still, job->raw, job->width);
@@ -361,7 +187,8 @@ static double roughness(const comparison *job) {
         for (int i = 0; i < job->width; i++) {
             float near[3];
             for (int k = 0; k < 3; k++)
-                near[k] = sample(vxc_strip(strips, view + k - 1, 0), &job->places[i], VALUE);
+                near[k] = vxc_probe_read(vxc_strip(strips, view + k - 1, 0), &job->places[i],
+                                         VXC_PROBE_VALUE);
             job->raw[i] =
                 job->places[i].taps ? near[1] - near[0] - along * (near[2] - near[0]) : NAN;
         }
@@ -380,15 +207,15 @@ static vxc_status compare(comparison *job, const vxc_strips *strips, const vxc_g
                           vxc_guess guess, const vxc_band *band, vxc_report *report) {
     int half = (int)(band->reach / band->spacing), width = 2 * half + 1;
     ptrdiff_t floats = (ptrdiff_t)(band->directions + 2) * width;
-    *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(place)),
+    *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(vxc_probe)),
                         .raw = calloc((size_t)(width + 2 * floats), sizeof(float)),
-                        .twists = twists_matter(strips, geometry, band)};
+                        .twists = vxc_twists_matter(strips, geometry, band)};
     if (!job->places || !job->raw)
         return vxc_no_memory(report);
     job->slopes[0] = job->raw + width;
     job->slopes[1] = job->slopes[0] + floats;
     for (int i = 0; i < width; i++)
-        locate(&job->places[i], strips, geometry, guess, band, (i - half) * band->spacing);
+        vxc_probe_aim(&job->places[i], strips, geometry, guess, band, (i - half) * band->spacing);
     gather(job, band->directions);
     split(job, band->all_views);
     return VXC_OK;
