@@ -19,7 +19,7 @@ typedef enum vxc_value_kind { VXC_VALUE_TEXT, VXC_VALUE_NUMBERS, VXC_VALUE_BOOLE
 typedef struct vxc_value {
     const char *name;
     const char *text;   /* always set: the value as one would type it */
-    const char *origin; /* "default", "derived", "measured", "given", or a file and line */
+    const char *origin; /* for people: a file and line, or a word such as "given" or "measured" */
     vxc_value_kind kind;
     int32_t count;
     const double *numbers; /* `count` numbers; one, 0 or 1, for a boolean */

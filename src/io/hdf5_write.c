@@ -112,7 +112,7 @@ static vxc_status lay_out(vxc_file_sink *self, const char *record, vxc_report *r
                            self->draft.path, cause);
 }
 
-vxc_status vxc_hdf5_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+vxc_status vxc_begin_hdf5(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     json_t *json = vxc_record_json(&self->header);
     char *record = self->state = json_dumps(json, VXC_JSON_FLAGS);
     json_decref(json);
@@ -129,7 +129,7 @@ vxc_status vxc_hdf5_begin(vxc_file_sink *self, const vxc_output *output, vxc_rep
     return status;
 }
 #else
-vxc_status vxc_hdf5_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+vxc_status vxc_begin_hdf5(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     return vxc_hdf5_missing(output->path, report);
 }
 #endif

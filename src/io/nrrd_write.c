@@ -32,6 +32,6 @@ static vxc_status describe(vxc_preamble *preamble, const vxc_volume_header *head
     return vxc_header_close(&text, preamble, report);
 }
 
-vxc_status vxc_nrrd_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
-    return vxc_packed_begin(self, output, describe, report);
+vxc_status vxc_begin_nrrd(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    return vxc_begin_packed(self, output, describe, report);
 }

@@ -13,7 +13,7 @@ typedef struct {
     bool listed;
 } volume_format;
 
-#define ROW(ending, name, listed) {ending, vxc_##name##_begin, listed},
+#define ROW(ending, name, listed) {ending, vxc_begin_##name, listed},
 static const volume_format formats[] = {VXC_VOLUME_FORMATS(ROW)};
 
 vxc_status vxc_write_packed(vxc_sink *sink, int slice, const void *voxels, vxc_report *report) {
@@ -73,7 +73,7 @@ static vxc_status begin(vxc_file_sink *self, const vxc_output *output, vxc_repor
     return format->begin(self, output, report);
 }
 
-vxc_status vxc_packed_begin(vxc_file_sink *self, const vxc_output *output, vxc_describer describe,
+vxc_status vxc_begin_packed(vxc_file_sink *self, const vxc_output *output, vxc_describer describe,
                             vxc_report *report) {
     VXC_TRY(describe(&self->preamble, &self->header, self->header.type, report));
     self->start = self->preamble.bytes;

@@ -33,7 +33,7 @@ static vxc_status complete(vxc_file_sink *self, vxc_report *report) {
     return VXC_OK; /* each file has its own header */
 }
 
-vxc_status vxc_slices_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+vxc_status vxc_begin_slices(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     self->sink.write = write_slice;
     self->complete = complete;
     VXC_TRY(describe(&self->preamble, self, 0, report));

@@ -209,6 +209,6 @@ vxc_status vxc_tiff_describe_samples(vxc_preamble *preamble, const vxc_volume_he
     return VXC_OK;
 }
 
-vxc_status vxc_tiff_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
-    return vxc_packed_begin(self, output, vxc_tiff_describe, report);
+vxc_status vxc_begin_tiff(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+    return vxc_begin_packed(self, output, vxc_tiff_describe, report);
 }

@@ -119,7 +119,7 @@ static vxc_status complete(vxc_file_sink *self, vxc_report *report) {
     return VXC_OK;
 }
 
-vxc_status vxc_vgi_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+vxc_status vxc_begin_vgi(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     const char *name = vxc_base_name(output->path);
     for (const char *c = name; *c; c++)
         if (iscntrl((unsigned char)*c) || *name == ' ')

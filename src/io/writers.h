@@ -35,10 +35,10 @@ vxc_status vxc_write_packed(vxc_sink *sink, int slice, const void *voxels, vxc_r
 vxc_status vxc_file_sink_sync(vxc_sink *sink, vxc_report *report);
 
 /* Begins a format that is a preamble before packed voxels. */
-vxc_status vxc_packed_begin(vxc_file_sink *self, const vxc_output *output, vxc_describer describe,
+vxc_status vxc_begin_packed(vxc_file_sink *self, const vxc_output *output, vxc_describer describe,
                             vxc_report *report);
 
-/* Each line names the function vxc_NAME_begin, which starts the drafts, and replaces `write` and
+/* Each line names the function vxc_begin_NAME, which starts the drafts, and replaces `write` and
  * `complete` where it must. Messages list the endings that are marked true. A shell completes a
  * store's name with a slash. */
 #define VXC_VOLUME_FORMATS(FORMAT) \
@@ -54,7 +54,6 @@ vxc_status vxc_packed_begin(vxc_file_sink *self, const vxc_output *output, vxc_d
     FORMAT(".vgi", vgi, true)      \
     FORMAT("/", slices, false)
 
-#define VXC_DECLARE_BEGIN(ending, name, listed)                                  \
-    vxc_status vxc_##name##_begin(vxc_file_sink *self, const vxc_output *output, \
-                                  vxc_report *report);
+#define VXC_DECLARE_BEGIN(ending, name, listed) \
+    vxc_status vxc_begin_##name(vxc_file_sink *self, const vxc_output *output, vxc_report *report);
 VXC_VOLUME_FORMATS(VXC_DECLARE_BEGIN)

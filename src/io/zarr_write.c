@@ -302,7 +302,7 @@ static vxc_status refuse_foreign_store(const char *store, vxc_report *report) {
     return VXC_OK;
 }
 
-vxc_status vxc_zarr_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
+vxc_status vxc_begin_zarr(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     if (output->state != VXC_OUTPUT_WHOLE)
         VXC_TRY(refuse_foreign_store(output->path, report));
     pyramid *plan = self->state = malloc(sizeof *plan);

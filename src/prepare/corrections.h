@@ -33,10 +33,10 @@ typedef struct vxc_findings {
 /* Columns, rows and pixels are those after binning. */
 typedef struct vxc_corrections {
     bool on[VXC_STAGES];
-    double amounts[VXC_STAGES]; /* each option's first number; lengths are after binning */
     int views, rows, columns, bin;
-    double paganin[2];   /* the filter is 1 / (1 + sum of paganin[axis] * (cycles a pixel)^2) */
-    const char *scratch; /* a folder, borrowed; NULL for the system's */
+    double paganin[2]; /* the filter is 1 / (1 + sum of paganin[axis] * (cycles a pixel)^2) */
+    double amounts[VXC_STAGES]; /* each option's first number; lengths are after binning */
+    const char *scratch;        /* a folder, borrowed; NULL for the system's */
     vxc_findings found;
 } vxc_corrections;
 

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-#include "survey/probe.h"
+#include "survey/sightline.h"
 
 enum { RADIUS = 3, SECTORS = 4, CHUNKS = 8 };
 
 typedef struct {
     const vxc_strips *strips;
     int width, directions;
-    vxc_probe *places;
+    vxc_sightline *places;
     float *raw;  /* one line */
     bool twists; /* the cone's slant is made up for */
 
@@ -28,7 +28,7 @@ static void differentiate(float *slopes, const float *raw, int width) {
                     32;
 }
 
-static const vxc_probe *place_from(const comparison *job, int end, int index) {
+static const vxc_sightline *place_from(const comparison *job, int end, int index) {
     return &job->places[end ? job->width - 1 - index : index];
 }
 
@@ -45,10 +45,10 @@ static void gather(comparison *job, int most) {
         for (int end = 0; end < 2; end++) {
             float excess = 0; /* over a level ray, but for a constant */
             for (int i = 0; i < job->width; i++) {
-                const vxc_probe *where = place_from(job, end, i);
+                const vxc_sightline *where = place_from(job, end, i);
                 double angle = first + line * step + end * VXC_PI + where->fan;
                 float twist = 0;
-                job->raw[i] = vxc_probe_at(strips, where, angle, job->twists ? &twist : NULL);
+                job->raw[i] = vxc_sightline_at(strips, where, angle, job->twists ? &twist : NULL);
                 twist = end ? twist : -twist;
                 job->raw[i] -= excess + twist / 2;
                 excess += twist;
@@ -78,8 +78,8 @@ static void split(const comparison *job, bool all_views) {
     for (int end = 0; end < 2; end++) {
         float *still = job->slopes[end] + size + (few ? width : 0);
         for (int i = 0; (few || all_views) && i < width; i++) {
-            const vxc_probe *where = place_from(job, end, i);
-            job->raw[i] = where->taps ? vxc_probe_read(mean, where, VXC_PROBE_VALUE) : NAN;
+            const vxc_sightline *where = place_from(job, end, i);
+            job->raw[i] = where->taps ? vxc_sightline_read(mean, where, VXC_SIGHTLINE_VALUE) : NAN;
         }
         if (few || all_views)
             differentiate(still, job->raw, job->width);
@@ -187,8 +187,8 @@ static double roughness(const comparison *job) {
         for (int i = 0; i < job->width; i++) {
             float near[3];
             for (int k = 0; k < 3; k++)
-                near[k] = vxc_probe_read(vxc_strip(strips, view + k - 1, 0), &job->places[i],
-                                         VXC_PROBE_VALUE);
+                near[k] = vxc_sightline_read(vxc_strip(strips, view + k - 1, 0), &job->places[i],
+                                             VXC_SIGHTLINE_VALUE);
             job->raw[i] =
                 job->places[i].taps ? near[1] - near[0] - along * (near[2] - near[0]) : NAN;
         }
@@ -207,7 +207,7 @@ static vxc_status compare(comparison *job, const vxc_strips *strips, const vxc_g
                           vxc_guess guess, const vxc_band *band, vxc_report *report) {
     int half = (int)(band->reach / band->spacing), width = 2 * half + 1;
     ptrdiff_t floats = (ptrdiff_t)(band->directions + 2) * width;
-    *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(vxc_probe)),
+    *job = (comparison){strips, width, .places = calloc((size_t)width, sizeof(vxc_sightline)),
                         .raw = calloc((size_t)(width + 2 * floats), sizeof(float)),
                         .twists = vxc_twists_matter(strips, geometry, band)};
     if (!job->places || !job->raw)
@@ -215,7 +215,8 @@ static vxc_status compare(comparison *job, const vxc_strips *strips, const vxc_g
     job->slopes[0] = job->raw + width;
     job->slopes[1] = job->slopes[0] + floats;
     for (int i = 0; i < width; i++)
-        vxc_probe_aim(&job->places[i], strips, geometry, guess, band, (i - half) * band->spacing);
+        vxc_sightline_aim(&job->places[i], strips, geometry, guess, band,
+                          (i - half) * band->spacing);
     gather(job, band->directions);
     split(job, band->all_views);
     return VXC_OK;

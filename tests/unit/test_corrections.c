@@ -34,7 +34,7 @@ static int set_up(void **state) {
                                        COLUMNS / BIN,
                                        BIN,
                                        .paganin = {30, 40},
-                                       .smooth = 0.8};
+                                       .amounts = {[VXC_SMOOTH] = 0.8}};
     f->from = (vxc_correcting){f->views, &f->levels, &f->corrections, .budget = UINT64_MAX};
     assert_done(vxc_pool_create(&f->from.pool, 3, f->report), f->report);
     return 0;

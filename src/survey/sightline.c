@@ -1,4 +1,4 @@
-#include "survey/probe.h"
+#include "survey/sightline.h"
 
 /* Where a ray meets the detector: mm across the axis and along it. `side` is mm from the axis, or
  * the fan angle times sdd. Returns the mm across for each mm of `side`. */
@@ -27,11 +27,11 @@ static double extra_shear(const vxc_strips *strips, const double pitch[2], const
 }
 
 /* Gives the strips around `strip` weights that sum to 1. */
-static vxc_range weigh(double weights[VXC_PROBE_TAPS], const vxc_strips *strips, double strip,
+static vxc_range weigh(double weights[VXC_SIGHTLINE_TAPS], const vxc_strips *strips, double strip,
                        double spread) {
     int first = VXC_MAX((int)floor(strip - 4 * spread + 1e-3) + 1, 0);
     int last = VXC_MIN((int)ceil(strip + 4 * spread - 1e-3) - 1, strips->count - 1);
-    vxc_range range = {first, VXC_MIN(last - first + 1, VXC_PROBE_TAPS)};
+    vxc_range range = {first, VXC_MIN(last - first + 1, VXC_SIGHTLINE_TAPS)};
     double total = 0;
     for (int i = 0; i < range.count; i++)
         total += weights[i] = exp(-pow((first + i - strip) / spread, 2) / 2) - exp(-8);
@@ -48,7 +48,7 @@ bool vxc_twists_matter(const vxc_strips *strips, const vxc_geometry *geometry,
 /* A ray that climbs at a slope k sees more than a level one, by k times the change with height of
  * the sample's moment in depth. That moment's slope across the axis is the change from view to view
  * (John's equation). These weights give k times the change with height, over the band. */
-static void weigh_twist(double twists[VXC_PROBE_TAPS], const double *weights, const double *ups,
+static void weigh_twist(double twists[VXC_SIGHTLINE_TAPS], const double *weights, const double *ups,
                         int count, double climb, double sdd, double strip_variance) {
     double variance = 0;
     for (int i = 0; i < count; i++)
@@ -64,8 +64,8 @@ static float spline_weight(double toward) {
     return (float)(toward > 0.5 ? toward : toward > -0.5 ? pow(toward + 0.5, 2) / 2 : 0);
 }
 
-void vxc_probe_aim(vxc_probe *to, const vxc_strips *strips, const vxc_geometry *geometry,
-                   vxc_guess guess, const vxc_band *band, double columns) {
+void vxc_sightline_aim(vxc_sightline *to, const vxc_strips *strips, const vxc_geometry *geometry,
+                       vxc_guess guess, const vxc_band *band, double columns) {
     const double *pitch = geometry->detector.pitch, middle = geometry->detector.center[VXC_ROW];
     double at[2], lean = sin(guess.tilt), level = cos(guess.tilt);
     double side = columns * pitch[VXC_COLUMN];
@@ -75,18 +75,18 @@ void vxc_probe_aim(vxc_probe *to, const vxc_strips *strips, const vxc_geometry *
                   band->spacing / strips->bin;
     double row = middle - (at[1] * level - at[0] * lean) / pitch[VXC_ROW];
     double strip = VXC_CLAMP((row - strips->first_row) / strips->height, 0, strips->count - 1);
-    double weights[VXC_PROBE_TAPS], shear = extra_shear(strips, pitch, band), centroid = 0;
+    double weights[VXC_SIGHTLINE_TAPS], shear = extra_shear(strips, pitch, band), centroid = 0;
     vxc_range used = weigh(weights, strips, strip, band->spread);
     const double *rows = strips->rows + used.first;
     for (int i = 0; i < used.count; i++)
         centroid += weights[i] * rows[i];
-    double ups[VXC_PROBE_TAPS], twists[VXC_PROBE_TAPS] = {0};
+    double ups[VXC_SIGHTLINE_TAPS], twists[VXC_SIGHTLINE_TAPS] = {0};
     for (int i = 0; i < used.count; i++)
         ups[i] = (centroid - rows[i]) * pitch[VXC_ROW];
     if (vxc_twists_matter(strips, geometry, band))
         weigh_twist(twists, weights, ups, used.count, vxc_climb(geometry, band->row), geometry->sdd,
                     pow(VXC_STRIP_SIGMA * strips->height * pitch[VXC_ROW], 2));
-    *to = (vxc_probe){geometry->parallel ? 0 : guess.sense * side / geometry->sdd};
+    *to = (vxc_sightline){geometry->parallel ? 0 : guess.sense * side / geometry->sdd};
     for (int i = 0; i < used.count; i++) {
         double up = (middle - rows[i] - (rows[i] - centroid) * shear) * pitch[VXC_ROW];
         double column = guess.center + (at[0] + up * lean) / level / pitch[VXC_COLUMN];
@@ -100,20 +100,20 @@ void vxc_probe_aim(vxc_probe *to, const vxc_strips *strips, const vxc_geometry *
             to->tap[i].before[edge] = spline_weight(node - where);
             to->tap[i].after[edge] = spline_weight(where - node);
         }
-        to->tap[i].weight[VXC_PROBE_VALUE] = (float)(weights[i] / (2 * half));
-        to->tap[i].weight[VXC_PROBE_TWIST] =
+        to->tap[i].weight[VXC_SIGHTLINE_VALUE] = (float)(weights[i] / (2 * half));
+        to->tap[i].weight[VXC_SIGHTLINE_TWIST] =
             (float)(guess.sense * twists[i] * band->spacing * pitch[VXC_COLUMN] / (2 * half));
     }
     to->taps = used.count;
 }
 
-static inline float beside(const float *sum, const vxc_probe_tap *t, int edge) {
+static inline float beside(const float *sum, const vxc_sightline_tap *t, int edge) {
     return t->before[edge] * (sum[-1] - sum[0]) + t->after[edge] * (sum[1] - sum[0]);
 }
 
-float vxc_probe_read(const float *sums, const vxc_probe *where, int kind) {
+float vxc_sightline_read(const float *sums, const vxc_sightline *where, int kind) {
     float value = 0;
-    for (const vxc_probe_tap *t = where->tap; t < where->tap + where->taps; t++) {
+    for (const vxc_sightline_tap *t = where->tap; t < where->tap + where->taps; t++) {
         const float *left = sums + t->at[0], *right = sums + t->at[1];
         value += t->weight[kind] * (right[0] - left[0] + beside(right, t, 1) - beside(left, t, 0));
     }
@@ -122,19 +122,20 @@ float vxc_probe_read(const float *sums, const vxc_probe *where, int kind) {
 
 /* The change per radian across the gap after `view`. Views that are close would give mostly noise.
  */
-static float twist_at(const vxc_strips *strips, const vxc_probe *where, int view) {
+static float twist_at(const vxc_strips *strips, const vxc_sightline *where, int view) {
     const double *angles = strips->angles;
     int from = view, to = view + 1;
     while (angles[to] - angles[from] < 2 * VXC_DEGREE && to - from < strips->views - 1) {
         from -= from > 0;
         to += to < strips->views - 1;
     }
-    return (vxc_probe_read(vxc_strip(strips, to, 0), where, VXC_PROBE_TWIST) -
-            vxc_probe_read(vxc_strip(strips, from, 0), where, VXC_PROBE_TWIST)) /
+    return (vxc_sightline_read(vxc_strip(strips, to, 0), where, VXC_SIGHTLINE_TWIST) -
+            vxc_sightline_read(vxc_strip(strips, from, 0), where, VXC_SIGHTLINE_TWIST)) /
            (float)(angles[to] - angles[from]);
 }
 
-float vxc_probe_at(const vxc_strips *strips, const vxc_probe *where, double angle, float *twist) {
+float vxc_sightline_at(const vxc_strips *strips, const vxc_sightline *where, double angle,
+                       float *twist) {
     const double *angles = strips->angles;
     int last = strips->views - 1;
     angle += angle < 0 ? 2 * VXC_PI : angle >= 2 * VXC_PI ? -2 * VXC_PI : 0;
@@ -154,8 +155,8 @@ float vxc_probe_at(const vxc_strips *strips, const vxc_probe *where, double angl
         return NAN;
     if (twist)
         *twist = twist_at(strips, where, view);
-    float from = vxc_probe_read(vxc_strip(strips, view, 0), where, VXC_PROBE_VALUE);
-    float to =
-        vxc_probe_read(vxc_strip(strips, view < last ? view + 1 : 0, 0), where, VXC_PROBE_VALUE);
+    float from = vxc_sightline_read(vxc_strip(strips, view, 0), where, VXC_SIGHTLINE_VALUE);
+    float to = vxc_sightline_read(vxc_strip(strips, view < last ? view + 1 : 0, 0), where,
+                                  VXC_SIGHTLINE_VALUE);
     return from + (float)((angle - angles[view]) / gap) * (to - from);
 }
