@@ -14,6 +14,7 @@ from program import Program
 from volume_readers import READERS
 
 SLABS = {"slab_slices": 4, "force": True}  # the scan has 20 slices
+EXACT = {"precision": "exact"}  # whose bits do not depend on the slabs
 
 
 def outputs(voxcone: Program) -> dict[Path, bytes | None]:
@@ -90,26 +91,26 @@ def interrupt(voxcone: Program, scan: Path, output: str = "out.npy", **options: 
 
 @pytest.mark.parametrize("output", ["out.tif", "out.h5", "out/", "out.zarr", "out.vgi"])
 def test_a_failed_read_costs_one_slab(voxcone: Program, scan: Path, output: str) -> None:
-    voxcone.reconstruct(scan, output).succeeded()
+    voxcone.reconstruct(scan, output, **EXACT).succeeded()
     whole = outputs(voxcone)
     restore(voxcone, {})
-    kept = interrupt(voxcone, scan, output)
-    report = voxcone.reconstruct(scan, output, resume=True, threads=1).succeeded().report
+    kept = interrupt(voxcone, scan, output, **EXACT)
+    report = voxcone.reconstruct(scan, output, resume=True, threads=1, **EXACT).succeeded().report
     assert (report["resumed-slices"], report["slab-slices"]) == (kept, 20 - kept)
     assert outputs(voxcone) == whole
 
 
 @pytest.mark.parametrize("output", ["out.nrrd", "out/"])
 def test_a_disk_that_fills(voxcone: Program, scan: Path, output: str) -> None:
-    _, _, calls = faults.run(voxcone, scan, output, "fail", **SLABS)
+    _, _, calls = faults.run(voxcone, scan, output, "fail", **SLABS, **EXACT)
     whole = outputs(voxcone)
     last = max(i for i, call in enumerate(calls) if call.startswith("rename")) + 1
     for at in [1, *random.Random(1).sample(range(2, last), 5), last - 1, last]:
         restore(voxcone, {})
-        code, messages, _ = faults.run(voxcone, scan, output, "fail", at, **SLABS)
+        code, messages, _ = faults.run(voxcone, scan, output, "fail", at, **SLABS, **EXACT)
         assert code == 1 and "No space" in messages, messages
         assert not visible(outputs(voxcone), voxcone)
-        voxcone.reconstruct(scan, output, resume=True).succeeded()
+        voxcone.reconstruct(scan, output, resume=True, **EXACT).succeeded()
         assert outputs(voxcone) == whole
 
 
@@ -167,7 +168,7 @@ def test_damage_is_refused(voxcone: Program, scan: Path) -> None:
 
 
 def test_measured_values_are_taken_from_the_record(voxcone: Program, scan: Path) -> None:
-    options = {"center": "auto", "white_level": "auto", "output_type": "uint16"}
+    options = {"center": "auto", "white_level": "auto", "output_type": "uint16", **EXACT}
     expected = voxcone.reconstruct(scan, "whole.npy", **options).succeeded().report
     voxcone.reconstruct(scan, part="1/2", **options).succeeded()
     header = json.loads((voxcone.folder / ".out.npy.resume").read_text().splitlines()[0])
@@ -179,7 +180,7 @@ def test_measured_values_are_taken_from_the_record(voxcone: Program, scan: Path)
 
 
 def test_a_second_run_is_turned_away(voxcone: Program, scan: Path) -> None:
-    expected = voxcone.volume(scan).data
+    expected = voxcone.volume(scan, **SLABS).data
     _, _, calls = faults.run(voxcone, scan, "out.npy", "stop", **SLABS)
     (voxcone.folder / "out.npy").unlink()
     at = next(i for i, call in enumerate(calls) if call.startswith("write") and "partial" in call)

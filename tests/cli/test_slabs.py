@@ -24,10 +24,15 @@ CORRECTIONS = {
     "smooth": 1.5,
 }
 
+# On the CPU, `exact` has the same bits however it is cut.
+PRECISION = "exact" if BACKEND == "cpu" else "fast"
 
-def same(found: np.ndarray, expected: np.ndarray, precision: str = "fast") -> bool:
-    if BACKEND == "cpu":
+
+def same(found: np.ndarray, expected: np.ndarray, precision: str = PRECISION) -> bool:
+    if BACKEND == "cpu" and precision == "exact":
         return np.array_equal(found, expected)
+    if BACKEND == "cpu":
+        return difference(found, expected) < 1e-3
     return difference(found, expected) < min(
         ARITHMETIC[precision], 1e-4 if precision == "exact" else 1
     )
@@ -51,20 +56,22 @@ def test_slabs_with_every_correction(voxcone: Program, precision: str, rings: st
 
 @pytest.mark.parametrize("output", READERS)
 def test_parts_in_any_order(voxcone: Program, scan: Path, output: str) -> None:
-    expected = voxcone.volume(scan).data
+    expected = voxcone.volume(scan, precision=PRECISION).data
     for part, missing in (("3/3", 13), ("1/3", 7), ("3/3", 7), ("2/3", 0)):
         assert not (voxcone.folder / output).exists()
-        report = voxcone.reconstruct(scan, output, part=part).succeeded().report
+        outcome = voxcone.reconstruct(scan, output, part=part, precision=PRECISION)
+        report = outcome.succeeded().report
         assert report["missing-slices"] == missing or (BACKEND != "cpu" and missing)
     assert same(READERS[output](voxcone.folder / output).data, expected)
     assert not list(voxcone.folder.glob(".*"))
 
 
 def test_parts_at_once_and_more_of_them_than_slices(voxcone: Program, scan: Path) -> None:
-    expected = voxcone.volume(scan, slices="8:13").data
+    options = {"slices": "8:13", "precision": PRECISION}
+    expected = voxcone.volume(scan, **options).data
     with ThreadPoolExecutor(7) as pool:
         parts = [f"{k}/7" for k in range(1, 8)]
-        for outcome in pool.map(lambda k: voxcone.reconstruct(scan, part=k, slices="8:13"), parts):
+        for outcome in pool.map(lambda k: voxcone.reconstruct(scan, part=k, **options), parts):
             outcome.succeeded()
     assert same(np.load(voxcone.folder / "out.npy"), expected)
     assert not list(voxcone.folder.glob(".*"))

@@ -74,7 +74,7 @@ def test_bad_views(given):
 
 
 def test_a_range_crops_as_a_slice_does(views):
-    options = {**GEOMETRY, "backend": "cpu"}  # where a crop matches the whole bit for bit
+    options = {**GEOMETRY, "backend": "cpu", "precision": "exact"}  # then a crop has the same bits
     found = voxcone.reconstruct(views, slices=range(10, 12), **options)
     assert np.array_equal(found, voxcone.reconstruct(views, **options)[10:12])
 

@@ -133,7 +133,8 @@ static void hints_change_no_bit(void **state) {
     free(views.data);
 }
 
-/* A GPU may take another kernel for a crop, so there only the rounding may differ. */
+/* A GPU may take another kernel for a crop, and `fast` another unit for its cells, so there only
+ * the rounding may differ. */
 static void crops_match_the_whole(void **state) {
     const target *on = usable_target(state);
     vxc_array views = noise_views(&base, 1);
@@ -148,7 +149,7 @@ static void crops_match_the_whole(void **state) {
                 memcpy((float *)cut.data + (z * 21 + y) * 19,
                        (float *)whole.data + ((z + 19) * 30 + y + 9) * 30 + 3, 19 * sizeof(float));
         double *expected = widened(&cut);
-        if (strstr(on->settings, "cpu"))
+        if (exact && strstr(on->settings, "cpu"))
             assert_same_bits(&crop, &cut);
         assert_true(relative_error(crop.data, expected, elements(&crop)) < (exact ? 1e-5 : 1e-3));
         free(expected);
