@@ -1,4 +1,4 @@
-/* Backprojection of views into a tile, for each instruction set's file to include after
+/* Backprojection of floats into a tile, for each instruction set's file to include after
  * filtering.inc.
  *
  * On an upright detector, a column of voxels sees one blend of two detector columns, at evenly
@@ -9,31 +9,6 @@
  * The including file defines add_vectors(), which does that for LANES voxels at a time and a
  * step of at most 2 rows. It may read VXC_MARGIN floats past the data. It also defines add_cells(),
  * for everything else. */
-
-/* A square of a tile's columns, whose sums stay in the first-level cache. */
-enum { SIDE = 4, BUNDLE = SIDE * SIDE };
-
-typedef struct {
-    double x[BUNDLE], y[BUNDLE];
-    float *sums[BUNDLE];
-    int count; /* of the columns that are in the volume and not masked */
-} bundle;
-
-static inline void gather_bundle(bundle *columns, const vxc_tile *tile, int left, int front) {
-    *columns = (bundle){0};
-    for (int row = front; row < VXC_MIN(front + SIDE, tile->size[VXC_Y]); row++) {
-        int y = tile->first[VXC_Y] + row;
-        for (int i = left; i < VXC_MIN(left + SIDE, tile->size[VXC_X]); i++) {
-            int x = tile->first[VXC_X] + i;
-            if (x < tile->spans[y].first || x >= tile->spans[y].first + tile->spans[y].count)
-                continue;
-            columns->x[columns->count] = vxc_grid_position(tile->grid, VXC_X, x);
-            columns->y[columns->count] = vxc_grid_position(tile->grid, VXC_Y, y);
-            columns->sums[columns->count++] =
-                tile->sums + (ptrdiff_t)(row * tile->side + i) * tile->depth;
-        }
-    }
-}
 
 /* A voxel column's image, for k voxels above the slice where it starts: `at` + k `step`, over
  * 1 + k `nearing`. */
@@ -74,8 +49,8 @@ static inline double clamp(double x, double low, double high) {
     return x < high ? x : high;
 }
 
-static inline void add_view(const bundle *columns, const vxc_tile *tile, const vxc_packed *layout,
-                            const float *view, const vxc_projection *p) {
+static inline void add_view(const vxc_bundle *columns, const vxc_tile *tile,
+                            const vxc_packed *layout, const float *view, const vxc_projection *p) {
     /* Heights are counted from the slice nearest the middle of the uncropped volume. */
     const vxc_grid *grid = tile->grid;
     double anchor = floor(grid->first[VXC_Z]), voxel = grid->voxel[VXC_Z];
@@ -86,14 +61,14 @@ static inline void add_view(const bundle *columns, const vxc_tile *tile, const v
 
     /* All that can be is worked out for the whole bundle at once, in vectors. Voxels from `start`
      * to `end` may see the detector; the others would only add zeros. */
-    double column[BUNDLE], up[BUNDLE], scale[BUNDLE];
-    float left_weight[BUNDLE], right_weight[BUNDLE];
-    int whole[BUNDLE], step[BUNDLE], start[BUNDLE], end[BUNDLE];
+    double column[VXC_BUNDLE], up[VXC_BUNDLE], scale[VXC_BUNDLE];
+    float left_weight[VXC_BUNDLE], right_weight[VXC_BUNDLE];
+    int whole[VXC_BUNDLE], step[VXC_BUNDLE], start[VXC_BUNDLE], end[VXC_BUNDLE];
     double u = p->u[2] * z + p->u[3], v = p->v[2] * z + p->v[3], rise = p->v[2] * voxel;
     double w = p->w[2] * z + p->w[3];
     double count = tile->size[VXC_Z], right = layout->columns, per_rise = 1 / rise;
     double lowest = -1.01 - row_offset, highest = layout->rows + 0.01 - row_offset;
-    for (int i = 0; i < BUNDLE; i++) {
+    for (int i = 0; i < VXC_BUNDLE; i++) {
         double x = columns->x[i], y = columns->y[i],
                depth = clamp(p->w[0] * x + p->w[1] * y + w, 0.01, INFINITY);
         scale[i] = 1 / depth;
@@ -129,42 +104,54 @@ static inline void add_view(const bundle *columns, const vxc_tile *tile, const v
         }
 }
 
-/* Views are taken a few at a time, so that the tile's shadows in them stay in the second-level
- * cache while its bundles take turns. */
-static void backproject(const vxc_tile *tile, const vxc_packed *layout, const float *views,
-                        const vxc_projection *projections, int count) {
-    enum { GROUP = 8 };
-    for (int group = 0; group < count; group += GROUP)
-        for (int front = 0; front < tile->size[VXC_Y]; front += SIDE)
-            for (int left = 0; left < tile->size[VXC_X]; left += SIDE) {
-                bundle columns;
-                gather_bundle(&columns, tile, left, front);
-                for (int i = group; columns.count && i < VXC_MIN(group + GROUP, count); i++)
-                    add_view(&columns, tile, layout, views + i * layout->size, &projections[i]);
-            }
+static void add_floats(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                       int count) {
+    for (int i = 0; i < tile->count; i++)
+        for (const vxc_view *view = views; view < views + count; view++)
+            if (!view->unit)
+                add_view(&tile->bundles[i], tile, layout, view->cells, &view->projection);
 }
 
-static ptrdiff_t tile_row_start(const vxc_tile *tile, int row) {
-    const int *size = tile->grid->size, *first = tile->first;
-    return ((ptrdiff_t)first[VXC_Z] * size[VXC_Y] + first[VXC_Y] + row) * size[VXC_X] +
-           first[VXC_X];
+/* A tile passes to and from the volume in blocks of a few rows of a few slices, which touch few
+ * pages of the one and few cache lines of the other. */
+enum { BLOCK_ROWS = 4, BLOCK_SLICES = 8 };
+
+typedef enum { LOAD, STORE, ADD } passage;
+
+static inline void move_row(float *sums, float *voxels, const vxc_tile *tile, int slices,
+                            passage way) {
+    ptrdiff_t slice = (ptrdiff_t)vxc_slice_voxels(tile->grid);
+    int width = tile->size[VXC_X];
+    if (way == LOAD) {
+        transpose(sums, tile->depth, voxels, slice, slices, width);
+        return;
+    }
+    _Alignas(64) float block[BLOCK_SLICES][VXC_TILE];
+    transpose(block[0], VXC_TILE, sums, tile->depth, width, BLOCK_SLICES);
+    for (int z = 0; z < slices; z++, voxels += slice)
+        for (int x = 0; x < width; x++)
+            voxels[x] = way == ADD ? voxels[x] + block[z][x] : block[z][x];
 }
 
-/* Both go eight slices at a time, so that a slice's pages are visited together. */
+static inline void move_tile(const vxc_tile *tile, float *volume, passage way) {
+    const int *size = tile->size, *first = tile->first;
+    ptrdiff_t width = tile->grid->size[VXC_X], slice = (ptrdiff_t)vxc_slice_voxels(tile->grid);
+    volume += first[VXC_Z] * slice + first[VXC_Y] * width + first[VXC_X];
+    for (int front = 0; front < size[VXC_Y]; front += BLOCK_ROWS)
+        for (int z = 0; z < size[VXC_Z]; z += BLOCK_SLICES)
+            for (ptrdiff_t y = front; y < VXC_MIN(front + BLOCK_ROWS, size[VXC_Y]); y++)
+                move_row(tile->sums + y * tile->side * tile->depth + z,
+                         volume + z * slice + y * width, tile,
+                         VXC_MIN(BLOCK_SLICES, size[VXC_Z] - z), way);
+}
+
 static void load(const vxc_tile *tile, const float *volume) {
-    ptrdiff_t slice = (ptrdiff_t)vxc_slice_voxels(tile->grid);
-    for (int z = 0; z < tile->size[VXC_Z]; z += 8)
-        for (int row = 0; row < tile->size[VXC_Y]; row++)
-            transpose(tile->sums + (ptrdiff_t)row * tile->side * tile->depth + z, tile->depth,
-                      volume + tile_row_start(tile, row) + z * slice, slice,
-                      VXC_MIN(8, tile->size[VXC_Z] - z), tile->size[VXC_X]);
+    move_tile(tile, (float *)volume, LOAD);
 }
 
-static void store(const vxc_tile *tile, float *volume) {
-    ptrdiff_t slice = (ptrdiff_t)vxc_slice_voxels(tile->grid);
-    for (int z = 0; z < tile->size[VXC_Z]; z += 8)
-        for (int row = 0; row < tile->size[VXC_Y]; row++)
-            transpose(volume + tile_row_start(tile, row) + z * slice, slice,
-                      tile->sums + (ptrdiff_t)row * tile->side * tile->depth + z, tile->depth,
-                      tile->size[VXC_X], VXC_MIN(8, tile->size[VXC_Z] - z));
+static void store(const vxc_tile *tile, float *volume, bool adding) {
+    if (adding)
+        move_tile(tile, volume, ADD);
+    else
+        move_tile(tile, volume, STORE);
 }

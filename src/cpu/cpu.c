@@ -1,18 +1,17 @@
 /* Each thread filters one view at a time, and then backprojects a round into one tile at a time. */
 #include "cpu/cpu.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/system.h"
 #include "base/text.h"
-#include "cpu/fft.h"
-#include "cpu/routines.h"
+#include "cpu/sweep.h"
 
-enum { LINE = 16 }; /* floats in a cache line */
-
-/* A thread's scratch memory, as offsets in floats. The tile shares it with the rest. */
+/* A thread's scratch memory, as offsets in floats. A tile overlays all that comes before the view,
+ * whose margins must stay zeros. */
 typedef struct {
-    size_t image, padded, spectra, rows, total;
+    size_t band, image, rows, view, total;
 } lane_layout;
 
 typedef struct {
@@ -22,15 +21,19 @@ typedef struct {
     vxc_packed layout;
     lane_layout lane;
     size_t bank_bytes;
+    bool words; /* views are stored in 16 bits, where that is fine enough */
 
     vxc_pool *pool;
     vxc_pages memory;
-    float *packed, *lanes;
-    vxc_projection *projections;
-    vxc_cpu_fft *forward, *inverse;
+    char *packed;
+    _Atomic size_t packed_bytes; /* that the round in hand has taken */
+    float *lanes;
+    vxc_view *views; /* of the round in hand */
+    vxc_ramp ramp;
 
     /* The run in progress. */
     float *volume;
+    bool blank; /* it holds only zeros */
     const vxc_run *run;
     vxc_report *report;
     vxc_status status;
@@ -40,10 +43,8 @@ static float *scratch(const cpu_engine *self, int lane, size_t offset) {
     return self->lanes + (size_t)lane * self->lane.total + offset;
 }
 
-/* Row 0 of column 0 of the view in a slot. */
-static float *packed_view(const cpu_engine *self, int slot) {
-    return self->packed + (size_t)slot * (size_t)self->layout.size + VXC_MARGIN +
-           self->layout.stride;
+static vxc_column *band_of(const cpu_engine *self, const vxc_batch *batch) {
+    return (vxc_column *)scratch(self, batch->lane, self->lane.band);
 }
 
 static vxc_status allocate(vxc_engine *engine, const vxc_levels *levels, vxc_pool *pool,
@@ -52,27 +53,22 @@ static vxc_status allocate(vxc_engine *engine, const vxc_levels *levels, vxc_poo
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
     self->pool = pool;
     self->preparation = vxc_preparation_of(engine->design, levels);
-    self->projections = calloc(capacity, sizeof *self->projections);
-    if (!self->projections || !vxc_pages_take(&self->memory, engine->host_bytes))
+    self->views = calloc(capacity, sizeof *self->views);
+    if (!self->views || !vxc_pages_take(&self->memory, engine->host_bytes))
         return vxc_no_memory(report);
     char *memory = self->memory.data;
     for (int bank = 0; bank < VXC_BANKS; bank++, memory += self->bank_bytes)
         engine->banks[bank] = memory;
-    self->packed = (float *)memory;
-    self->lanes = self->packed + capacity * (size_t)self->layout.size;
-
-    vxc_fft_shape shape = {1, {engine->design->length}, VXC_BAND / 2};
-    VXC_TRY(vxc_cpu_fft_create(&self->forward, &shape, false, true, report));
-    shape.inverse = true;
-    return vxc_cpu_fft_create(&self->inverse, &shape, false, true, report);
+    self->packed = memory;
+    self->lanes = (float *)memory + capacity * (size_t)self->layout.size;
+    return vxc_ramp_make(&self->ramp, engine->design, report);
 }
 
 static void destroy(vxc_engine *engine) {
     cpu_engine *self = (cpu_engine *)engine;
-    vxc_cpu_fft_destroy(self->forward);
-    vxc_cpu_fft_destroy(self->inverse);
+    vxc_ramp_free(&self->ramp);
     vxc_pages_free(&self->memory);
-    free(self->projections);
+    free(self->views);
     free(self);
 }
 
@@ -98,6 +94,7 @@ static void run_tasks(cpu_engine *self, const char *stage, int64_t count, vxc_ta
 }
 
 static void each_batch(vxc_engine *engine, vxc_task task, void *context) {
+    ((cpu_engine *)engine)->packed_bytes = 0;
     run_tasks((cpu_engine *)engine, "filter", engine->schedule.batches, task, context);
 }
 
@@ -110,7 +107,7 @@ static void prepare(vxc_engine *engine, const vxc_batch *batch) {
         engine->schedule.views[vxc_round_slots(&engine->schedule, batch->round).first + slot];
     const char *pixels = engine->banks[batch->round % VXC_BANKS] +
                          (size_t)slot * vxc_design_view_bytes(engine->design);
-    self->projections[slot] = vxc_design_projection(engine->design, view);
+    self->views[slot].projection = vxc_design_projection(engine->design, view);
     engine->bad_pixels += self->routines->prepare(
         &self->preparation, pixels, vxc_design_weights(engine->design, view),
         scratch(self, batch->lane, self->lane.rows), scratch(self, batch->lane, self->lane.image));
@@ -119,40 +116,60 @@ static void prepare(vxc_engine *engine, const vxc_batch *batch) {
 static void pad(vxc_engine *engine, const vxc_batch *batch, vxc_range rows) {
     const cpu_engine *self = (const cpu_engine *)engine;
     self->routines->pad(engine->design, scratch(self, batch->lane, self->lane.image), rows,
-                        scratch(self, batch->lane, self->lane.rows),
-                        scratch(self, batch->lane, self->lane.padded));
+                        scratch(self, batch->lane, self->lane.rows), band_of(self, batch));
 }
 
 static void transform(vxc_engine *engine, const vxc_batch *batch, bool inverse) {
     const cpu_engine *self = (const cpu_engine *)engine;
-    float *padded = scratch(self, batch->lane, self->lane.padded);
-    float *spectra = scratch(self, batch->lane, self->lane.spectra);
-    if (inverse)
-        vxc_cpu_fft_execute(self->inverse, spectra, padded);
-    else
-        vxc_cpu_fft_execute(self->forward, padded, spectra);
+    self->routines->transform(&self->ramp, band_of(self, batch), inverse);
 }
 
 static void filter(vxc_engine *engine, const vxc_batch *batch) {
     const cpu_engine *self = (const cpu_engine *)engine;
-    self->routines->filter(engine->design, scratch(self, batch->lane, self->lane.spectra));
+    self->routines->filter(&self->ramp, band_of(self, batch));
+}
+
+/* Whether no voxel spans more rows of this view than words allow. */
+static bool has_short_steps(const vxc_design *design, const vxc_projection *p) {
+    double nearest = p->w[3] - hypot(p->w[0], p->w[1]) * design->radius;
+    double rise = p->v[2] * design->job.grid.voxel[VXC_Z];
+    return rise > 0 && rise <= VXC_WORD_STEP * nearest;
+}
+
+/* Moves a finished view from a lane to the round. */
+static void keep_view(cpu_engine *self, vxc_view *view, const float *cells) {
+    ptrdiff_t count = self->layout.size;
+    view->unit = self->words && has_short_steps(self->engine.design, &view->projection)
+                     ? self->routines->find_unit(&self->layout, cells)
+                     : 0;
+    size_t each = view->unit ? sizeof(int16_t) : sizeof(float);
+    char *place = self->packed + atomic_fetch_add(&self->packed_bytes, (size_t)count * each);
+    if (view->unit)
+        self->routines->narrow((int16_t *)place, cells, count, view->unit);
+    else
+        memcpy(place, cells, (size_t)count * each);
+    view->cells = place + (size_t)(VXC_MARGIN + self->layout.stride) * each;
 }
 
 static void pack(vxc_engine *engine, const vxc_batch *batch, vxc_range rows) {
-    const cpu_engine *self = (const cpu_engine *)engine;
-    self->routines->pack(
-        engine->design, &self->layout, scratch(self, batch->lane, self->lane.padded), rows,
-        scratch(self, batch->lane, self->lane.rows), packed_view(self, batch->slots.first));
+    cpu_engine *self = (cpu_engine *)engine;
+    float *cells = scratch(self, batch->lane, self->lane.view);
+    const vxc_range all = engine->design->filtered_rows;
+    self->routines->pack(engine->design, &self->layout, band_of(self, batch), rows,
+                         cells + VXC_MARGIN + self->layout.stride);
+    if (rows.first + rows.count == all.first + all.count)
+        keep_view(self, &self->views[batch->slots.first], cells);
 }
 
 typedef struct {
     cpu_engine *self;
     vxc_range slots;
-    int side, tiles[3];
-} sweep;
+    vxc_sweep sweep;
+    int64_t tiles;
+} sweeping;
 
 /* A sweep can take minutes, so the calling thread reports on it between tasks. */
-static vxc_status tick(const sweep *job, double fraction, int worker) {
+static vxc_status tick(const sweeping *job, double fraction, int worker) {
     const cpu_engine *self = job->self;
     if (worker != 0)
         return VXC_OK;
@@ -161,57 +178,31 @@ static vxc_status tick(const sweep *job, double fraction, int worker) {
 }
 
 static vxc_status clear_slice(void *context, int64_t index, int worker) {
-    const sweep *job = context;
+    const sweeping *job = context;
     size_t voxels = vxc_slice_voxels(&job->self->engine.design->job.grid);
     memset(job->self->volume + (size_t)index * voxels, 0, voxels * sizeof(float));
     return tick(job, 0, worker);
 }
 
 static vxc_status backproject_tile(void *context, int64_t index, int worker) {
-    const sweep *job = context;
-    const cpu_engine *self = job->self;
-    const vxc_design *design = self->engine.design;
-    vxc_tile tile = {.grid = &design->job.grid,
-                     .spans = design->spans,
-                     .side = job->side,
-                     .sums = scratch(self, worker, 0)};
-    int64_t rest = index, total = 1;
-    for (int axis = 0; axis < 3; rest /= job->tiles[axis++]) {
-        int side = axis == VXC_Z ? VXC_TILE_Z : job->side;
-        tile.first[axis] = (int)(rest % job->tiles[axis]) * side;
-        tile.size[axis] = VXC_MIN(side, tile.grid->size[axis] - tile.first[axis]);
-        total *= job->tiles[axis];
-    }
-    tile.depth = (VXC_DIVIDE_UP(tile.size[VXC_Z], LINE) | 1) * LINE;
-    bool masked = true;
-    for (int y = tile.first[VXC_Y]; y < tile.first[VXC_Y] + tile.size[VXC_Y]; y++)
-        masked &= design->spans[y].first >= tile.first[VXC_X] + job->side ||
-                  design->spans[y].first + design->spans[y].count <= tile.first[VXC_X];
-    if (masked)
-        return VXC_OK;
-
-    self->routines->load(&tile, self->volume);
-    self->routines->backproject(&tile, &self->layout, packed_view(self, 0), self->projections,
-                                job->slots.count);
-    self->routines->store(&tile, self->volume);
-    return tick(job, (double)index / (double)total, worker);
+    const sweeping *job = context;
+    vxc_sweep_tile(&job->sweep, index, scratch(job->self, worker, 0));
+    return tick(job, (double)index / (double)job->tiles, worker);
 }
 
 static void backproject(vxc_engine *engine, int round, int part) {
     cpu_engine *self = (cpu_engine *)engine;
-    const int *size = engine->design->job.grid.size;
-    sweep job = {self, vxc_round_slots(&engine->schedule, round)};
-    /* Wide tiles read less of each view for a voxel, if there are enough of them to go round. */
-    int layers = job.tiles[2] = VXC_DIVIDE_UP(size[VXC_Z], VXC_TILE_Z);
-    double wide = (double)size[VXC_X] * size[VXC_Y] * layers / (VXC_TILE * VXC_TILE);
-    job.side = wide >= 16 * engine->tuning.threads ? VXC_TILE : VXC_TILE / 2;
-    for (int axis = VXC_X; axis <= VXC_Y; axis++)
-        job.tiles[axis] = VXC_DIVIDE_UP(size[axis], job.side);
+    sweeping job = {self, vxc_round_slots(&engine->schedule, round)};
+    job.sweep = (vxc_sweep){self->routines,  engine->design, &self->layout, self->views,
+                            job.slots.count, self->volume,   self->blank,   self->words};
+    job.tiles = vxc_sweep_cut(&job.sweep, engine->tuning.threads);
     if (round < 0)
-        run_tasks(self, "backproject", size[VXC_Z], clear_slice, &job);
+        run_tasks(self, "backproject", engine->design->job.grid.size[VXC_Z], clear_slice, &job);
     else
-        run_tasks(self, "backproject", (int64_t)job.tiles[0] * job.tiles[1] * job.tiles[2],
-                  backproject_tile, &job);
+        run_tasks(self, "backproject", job.tiles, backproject_tile, &job);
+    self->blank = round < 0;
+    if (self->status == VXC_OK) /* the other threads may have taken every task */
+        self->status = tick(&job, 1, 0);
 }
 
 static void download(vxc_engine *engine, int part, vxc_piece pieces[2]) {
@@ -232,8 +223,10 @@ static void lay_out(cpu_engine *self) {
     const vxc_design *design = self->engine.design;
     const vxc_detector *detector = &design->filtered.detector;
     vxc_range rows = design->filtered_rows;
-    /* An odd number of lines keeps neighbouring columns out of each other's cache sets. */
-    ptrdiff_t stride = (ptrdiff_t)(VXC_DIVIDE_UP(rows.count + VXC_MARGIN, LINE) | 1) * LINE;
+    rows.count = VXC_ROUND_UP(rows.count, VXC_BAND);
+    /* An odd number of lines of words keeps neighbouring columns out of each other's cache sets. */
+    ptrdiff_t stride =
+        (ptrdiff_t)(VXC_DIVIDE_UP(rows.count + VXC_MARGIN, 2 * VXC_LINE) | 1) * 2 * VXC_LINE;
     self->layout = (vxc_packed){detector->columns,
                                 rows.count,
                                 stride,
@@ -243,13 +236,15 @@ static void lay_out(cpu_engine *self) {
                                 design->upright};
 
     size_t image = (size_t)design->measured_rows.count * (size_t)design->measured.detector.columns;
-    size_t band = (size_t)VXC_BAND * (size_t)design->length;
     size_t lines = VXC_MAX(2 * (size_t)design->job.geometry.detector.columns,
-                           (VXC_BAND + 1) * (size_t)(detector->columns + 2 * VXC_TAPS));
+                           VXC_BAND * (size_t)(design->measured.detector.columns + VXC_BAND));
     lane_layout *lane = &self->lane;
-    *lane = (lane_layout){.spectra = band, .image = 2 * band, .rows = 2 * band + image};
-    lane->total = VXC_MAX(lane->rows + lines, (size_t)VXC_TILE * VXC_TILE * (VXC_TILE_Z + LINE));
-    lane->total = VXC_ROUND_UP(lane->total, LINE);
+    lane->band = (size_t)VXC_TAPS * VXC_BAND;
+    lane->image = lane->band + (size_t)design->length * VXC_BAND;
+    lane->rows = lane->image + VXC_ROUND_UP(image, VXC_LINE) + VXC_BAND; /* loads run past it */
+    lane->view = VXC_MAX(lane->rows + lines, (size_t)VXC_TILE_FLOATS);
+    lane->view = VXC_ROUND_UP(lane->view, VXC_LINE);
+    lane->total = lane->view + (size_t)self->layout.size;
 }
 
 static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
@@ -262,7 +257,7 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
     *engine = (vxc_engine){
         &operations,           design,           .tuning = {tuning->threads, tuning->isa},
         .works_on_host = true, .band = VXC_BAND, .parts = 1,
-        .fold = VXC_NO_FOLD,   .grain = LINE};
+        .fold = VXC_NO_FOLD,   .grain = VXC_LINE};
     engine->ample = VXC_ROUND_UP(VXC_DIVIDE_UP(design->job.grid.size[VXC_Z], 8), VXC_TILE_Z);
     self->routines = vxc_routines_for(&engine->tuning.isa);
     if (!self->routines)
@@ -271,20 +266,23 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
                         tuning->isa == VXC_ISA_AVX2 ? "AVX2" : "AVX-512");
     vxc_processor_name(engine->device, sizeof engine->device);
     lay_out(self);
+    self->words = self->routines->narrow && !design->job.exact && design->upright &&
+                  self->layout.rows <= VXC_WORD_SIDE && self->layout.columns <= 2 * VXC_WORD_SIDE;
     if (self->layout.size > INT32_MAX)
         return vxc_refuse(report, "the views have over 2^31 pixels; use `bin`, or fewer `slices`");
 
-    /* Long rounds spare trips through the volume, but their buffers should not outweigh it. */
+    /* Long rounds spare trips through the volume, but their buffers should not dwarf it, and the
+     * first is not read behind any work. They set the order of sums, so threads have no say. */
     size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->layout.size * 4;
     size_t each = VXC_BANKS * view_bytes + packed_bytes;
-    int round = (int)VXC_CLAMP(vxc_volume_bytes(&design->job.grid) / each, 8, 64);
-    round = VXC_MIN(round, VXC_MAX(design->measured.views / 8, 8));
-    round = VXC_ROUND_UP(round, VXC_MIN(tuning->threads, 32));
+    int round = (int)VXC_CLAMP(4 * vxc_volume_bytes(&design->job.grid) / each, 32, 128);
+    round = VXC_MIN(round, VXC_DIVIDE_UP(design->measured.views, 3));
+    round = VXC_ROUND_UP(round, VXC_GROUP);
     if (tuning->host_views)
         round = (int)VXC_CLAMP(tuning->host_views / each, 1, (size_t)round);
     VXC_TRY(vxc_schedule_make(&engine->schedule, design, false, 1, round, 1, report));
     size_t capacity = (size_t)vxc_round_capacity(&engine->schedule);
-    self->bank_bytes = VXC_ROUND_UP(capacity * view_bytes, LINE * sizeof(float));
+    self->bank_bytes = VXC_ROUND_UP(capacity * view_bytes, VXC_LINE * sizeof(float));
     engine->host_bytes = VXC_BANKS * self->bank_bytes + capacity * packed_bytes +
                          (size_t)tuning->threads * self->lane.total * sizeof(float);
     return VXC_OK;

@@ -2,6 +2,7 @@
  * includes this, so that the compiler vectorises them for it. It first defines transpose_block().
  */
 #include "backend/row.h"
+#include "cpu/ramp.inc"
 
 /* Copies from[i * from_step + j] to to[j * to_step + i], for i below `rows` and j below `columns`.
  */
@@ -37,128 +38,120 @@ static int64_t prepare(const vxc_preparation *preparation, const void *pixels, v
     return bad;
 }
 
-/* Returns a filtered row's measured values, which it puts in `line` if they must be resampled. */
-static const float *level_row(const vxc_design *design, const float *image, int row,
-                              float *restrict line) {
+/* Moves each column up or down, so that the rows are level. */
+static void level_rows(const vxc_design *design, const float *image, vxc_range rows, float *lines) {
     int columns = design->measured.detector.columns, last = design->measured_rows.count - 1;
     const float *table = design->rectifier.level;
-    row -= design->measured_rows.first;
-    if (!table)
-        return image + (size_t)row * columns;
-
     const float *whole = table + (size_t)VXC_SHEAR_WHOLE * columns;
     for (int start = 0, end = 0; start < columns; start = end) {
         /* The shift is monotonic, so a run with one whole part can be found in strides. */
         for (int stride = 64; stride; stride /= 8)
             while (end + stride <= columns && whole[end + stride - 1] == whole[start])
                 end += stride;
-        const float *taps[VXC_TAPS];
-        for (int tap = 0; tap < VXC_TAPS; tap++)
-            taps[tap] =
-                image + (size_t)VXC_CLAMP(row + (int)whole[start] + tap - 2, 0, last) * columns;
-        for (int x = start; x < end; x++) {
-            float sum = 0;
-            for (size_t tap = 0; tap < VXC_TAPS; tap++)
-                sum += taps[tap][x] * table[tap * columns + x];
-            line[x] = sum;
-        }
-    }
-    return line;
-}
-
-static void pad(const vxc_design *design, const float *image, vxc_range rows, float *scratch,
-                float *padded) {
-    ptrdiff_t columns = design->measured.detector.columns, length = design->length;
-    for (int row = 0; row < rows.count; row += 2) {
-        const float *real = level_row(design, image, rows.first + row, scratch);
-        const float *imaginary = level_row(
-            design, image, rows.first + VXC_MIN(row + 1, rows.count - 1), scratch + columns);
-        float *restrict line = padded + row * length;
-        for (ptrdiff_t x = 0; x < columns; x++) {
-            line[2 * x] = real[x];
-            line[2 * x + 1] = imaginary[x];
-        }
-        const ptrdiff_t ends[] = {columns, (columns + length) / 2, length};
-        for (int side = 0; side < 2; side++) {
-            int edge = vxc_padded_column((int)ends[side], (int)columns, (int)length);
-            float a = real[edge], b = imaginary[edge];
-            for (ptrdiff_t x = ends[side]; x < ends[side + 1]; x++) {
-                line[2 * x] = a;
-                line[2 * x + 1] = b;
+        const float *taps[VXC_BAND + VXC_TAPS];
+        int top = rows.first - design->measured_rows.first + (int)whole[start] - 2;
+        for (int i = 0; i < rows.count + VXC_TAPS; i++)
+            taps[i] = image + (size_t)VXC_CLAMP(top + i, 0, last) * columns;
+        /* The last vector reaches into the next run, which then takes its place. */
+        for (ptrdiff_t x = start; x < end; x += WIDTH) {
+            vector weights[VXC_TAPS] = {0};
+            for (ptrdiff_t tap = 0; tap < VXC_TAPS; tap++)
+                if (columns >= WIDTH) /* then the table's later rows have room for it */
+                    weights[tap] = VECTOR(table[tap * columns + x]);
+                else
+                    memcpy(&weights[tap], table + tap * columns + x,
+                           (size_t)VXC_MIN(end - x, WIDTH) * sizeof *table);
+            for (ptrdiff_t row = 0; row < rows.count; row++) {
+                vector sum = {0};
+                for (ptrdiff_t tap = 0; tap < VXC_TAPS; tap++)
+                    sum += VECTOR(taps[row + tap][x]) * weights[tap];
+                VECTOR(lines[row * (columns + VXC_BAND) + x]) = sum;
             }
         }
     }
-    /* Stale rows would be filtered again and again, down to slow subnormal numbers. */
-    ptrdiff_t used = VXC_ROUND_UP(rows.count, 2);
-    memset(padded + used * length, 0, (size_t)((VXC_BAND - used) * length) * sizeof *padded);
 }
 
-static void filter(const vxc_design *design, float *spectra) {
-    const float *restrict response = design->response;
-    ptrdiff_t length = design->length;
-    for (int row = 0; row < VXC_BAND; row += 2)
-        for (ptrdiff_t k = 0; k < length; k++) {
-            spectra[row * length + 2 * k] *= response[k];
-            spectra[row * length + 2 * k + 1] *= response[k];
-        }
+static inline void repeat(vxc_column *to, const vxc_column *end, const vxc_column column) {
+    vxc_column copy;
+    memcpy(copy, column, sizeof copy);
+    for (; to < end; to++)
+        memcpy(to, copy, sizeof copy);
 }
 
-/* Moves one row sideways, onto twice as many columns. `from` has VXC_TAPS zeros at each end. */
-static void plumb_row(const vxc_design *design, int row, const float *from, float *restrict to) {
+/* Column 0 goes `before` into the band, so that all that is kept comes first. Rows past the last
+ * are zeros. */
+static void pad(const vxc_design *design, const float *image, vxc_range rows, float *scratch,
+                vxc_column *band) {
+    ptrdiff_t columns = design->measured.detector.columns, length = design->length, pitch = columns;
+    const float *lines = image + (rows.first - design->measured_rows.first) * columns;
+    if (design->rectifier.level) {
+        level_rows(design, image, rows, scratch);
+        lines = scratch;
+        pitch += VXC_BAND;
+    }
+    vxc_column *first = band + design->rectifier.before, *end = first + columns;
+    vxc_column *turn = first + (columns + length) / 2;
+    if (rows.count < VXC_BAND)
+        memset(first, 0, (size_t)columns * sizeof *first);
+    transpose(*first + VXC_BAND - rows.count, VXC_BAND, lines + (rows.count - 1) * pitch, -pitch,
+              rows.count, (int)columns);
+    repeat(band, first, *first);
+    repeat(end, turn, end[-1]);
+    repeat(turn, band + length, *first);
+}
+
+/* Moves the rows sideways, onto the even or the odd ones of twice as many columns. `band` has
+ * VXC_TAPS columns of zeros at each end. */
+static void plumb_rows(const vxc_design *design, const vxc_column *band, vxc_range rows, int phase,
+                       float *to, ptrdiff_t stride) {
     const vxc_detector *upright = &design->filtered.detector;
-    size_t entries = 2 * (size_t)upright->rows;
-    const float *table = design->rectifier.plumb + 2 * (size_t)row;
-    int whole[2], pairs = upright->columns / 2;
-    float weights[2][VXC_TAPS];
-    for (int phase = 0; phase < 2; phase++) {
-        whole[phase] = (int)table[VXC_SHEAR_WHOLE * entries + phase];
-        for (size_t tap = 0; tap < VXC_TAPS; tap++)
-            weights[phase][tap] = table[tap * entries + phase];
-    }
-    int start = VXC_CLAMP(-3 - whole[0], 0, pairs);
-    int end = VXC_CLAMP(design->rectifier.width + 2 - whole[0], start, pairs);
-    memset(to, 0, (size_t)upright->columns * sizeof *to);
-    for (ptrdiff_t x = start; x < end; x++) {
-        float even = 0, odd = 0;
-        for (int tap = 1; tap < VXC_TAPS - 1; tap++) { /* the outer two weights are 0 */
-            even += weights[0][tap] * from[x + whole[0] + tap - 2];
-            odd += weights[1][tap] * from[x + whole[1] + tap - 2];
-        }
-        to[2 * x] = even;
-        to[2 * x + 1] = odd;
+    ptrdiff_t entries = 2 * (ptrdiff_t)upright->rows, pairs = upright->columns / 2;
+    const float *table = design->rectifier.plumb + 2 * (ptrdiff_t)rows.first + phase;
+    const float *wholes = table + VXC_SHEAR_WHOLE * entries;
+    to += phase * stride;
+    for (ptrdiff_t x = 0; x < pairs; x++)
+        memset(to + 2 * x * stride, 0, sizeof *band);
+    /* Rows that move by the same whole number of columns go together. */
+    for (ptrdiff_t row = 0; row < rows.count;) {
+        vxc_column weights[VXC_TAPS] = {0};
+        int whole = (int)wholes[2 * row];
+        for (; row < rows.count && (int)wholes[2 * row] == whole; row++)
+            for (ptrdiff_t tap = 0; tap < VXC_TAPS; tap++)
+                weights[tap][VXC_BAND - 1 - row] = table[tap * entries + 2 * row];
+        ptrdiff_t end = VXC_MIN(design->rectifier.width + 1 - whole, pairs);
+        for (ptrdiff_t x = VXC_MAX(-2 - whole, 0); x < end; x++)
+            for (int i = 0; i < VXC_BAND; i += WIDTH) {
+                vector sum = VECTOR(to[2 * x * stride + i]);
+                for (int tap = 1; tap < VXC_TAPS - 1; tap++) /* the outer two weights are 0 */
+                    sum += VECTOR(weights[tap][i]) * VECTOR(band[x + whole + tap - 2][i]);
+                VECTOR(to[2 * x * stride + i]) = sum;
+            }
     }
 }
 
-static void pack(const vxc_design *design, const vxc_packed *layout, const float *padded,
-                 vxc_range rows, float *scratch, float *view) {
+static void pack(const vxc_design *design, const vxc_packed *layout, vxc_column *band,
+                 vxc_range rows, float *view) {
     const vxc_rectifier *rectifier = &design->rectifier;
-    ptrdiff_t columns = design->measured.detector.columns, width = layout->columns;
-    ptrdiff_t before = rectifier->before, end = rectifier->width - before;
-    int measured_rows = design->measured.detector.rows;
-    float *margined = scratch + VXC_BAND * width + VXC_TAPS;
-    memset(margined - VXC_TAPS, 0, VXC_TAPS * sizeof *margined);
-    memset(margined + rectifier->width, 0, VXC_TAPS * sizeof *margined);
-    for (int i = 0; i < rows.count; i++) {
-        const float *from = padded + (ptrdiff_t)(i & ~1) * design->length + i % 2;
-        float *to = scratch + (rows.count - 1 - i) * width;
-        float *restrict line = (rectifier->plumb ? margined : to) + before;
-        for (ptrdiff_t x = -before; x < 0; x++)
-            line[x] = from[2 * (x + design->length)];
-        for (ptrdiff_t x = 0; x < end; x++)
-            line[x] = from[2 * x];
-        if (rectifier->level) {
-            const float *shift = rectifier->level + VXC_SHEAR_SHIFT * columns;
-            float row = (float)(rows.first + i);
-            for (ptrdiff_t x = -before; x < 0; x++)
-                line[x] *= vxc_coverage(row + shift[0], measured_rows);
-            for (ptrdiff_t x = 0; x < columns; x++)
-                line[x] *= vxc_coverage(row + shift[x], measured_rows);
-            for (ptrdiff_t x = columns; x < end; x++)
-                line[x] *= vxc_coverage(row + shift[columns - 1], measured_rows);
+    const vxc_detector *measured = &design->measured.detector;
+    int lowest = rows.first + VXC_BAND - 1;
+    if (rectifier->level) {
+        const float *shifts = rectifier->level + (ptrdiff_t)VXC_SHEAR_SHIFT * measured->columns;
+        for (int x = 0; x < rectifier->width; x++) {
+            float shift = shifts[VXC_CLAMP(x - rectifier->before, 0, measured->columns - 1)];
+            if ((float)rows.first + shift < 1 ||
+                (float)lowest + shift > (float)(measured->rows - 2))
+                for (int i = 0; i < VXC_BAND; i++)
+                    band[x][i] *= vxc_coverage((float)(lowest - i) + shift, measured->rows);
         }
-        if (rectifier->plumb)
-            plumb_row(design, rows.first + i, line - before, to);
     }
-    transpose(view + (layout->bottom - (rows.first + rows.count - 1)), layout->stride, scratch,
-              width, rows.count, layout->columns);
+    view += layout->bottom - lowest;
+    if (!rectifier->plumb) {
+        for (ptrdiff_t x = 0; x < layout->columns; x++)
+            memcpy(view + x * layout->stride, band[x], sizeof *band);
+        return;
+    }
+    memset(band - VXC_TAPS, 0, VXC_TAPS * sizeof *band);
+    memset(band + rectifier->width, 0, VXC_TAPS * sizeof *band);
+    for (int phase = 0; phase < 2; phase++)
+        plumb_rows(design, band, rows, phase, view, layout->stride);
 }

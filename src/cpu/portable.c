@@ -3,6 +3,8 @@
 
 #define LANES 1
 
+#include "cpu/vector.h"
+
 static inline void transpose_block(float *to, ptrdiff_t to_step, const float *from,
                                    ptrdiff_t from_step) {
     for (int i = 0; i < 8; i++)
@@ -41,8 +43,8 @@ static inline void add_cells(float *restrict sums, int count, const float *view,
 
 #include "cpu/operations.inc"
 
-const vxc_routines vxc_routines_portable = {"portable",  prepare, pad,   filter,         pack,
-                                            backproject, load,    store, &array_routines};
+const vxc_routines vxc_routines_portable = {
+    "portable", prepare, pad, transform, filter, pack, add_floats, load, store, &array_routines};
 
 const vxc_routines *vxc_routines_for(vxc_isa *isa) {
     const vxc_routines *usable[] = {[VXC_ISA_PORTABLE] = &vxc_routines_portable};

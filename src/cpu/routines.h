@@ -4,35 +4,60 @@
 
 #include "backend/backend.h"
 #include "cpu/array_routines.h"
+#include "cpu/ramp.h"
 
 enum {
-    VXC_BAND = 16,      /* rows filtered at a time: one cache line of each packed column */
-    VXC_TILE = 32,      /* the most voxels along x and y that are backprojected together */
-    VXC_TILE_Z = 256,   /* and along z */
-    VXC_MARGIN = 48,    /* zeros between packed columns, which vector loads run into */
-    VXC_FIXED_BITS = 23 /* of fraction, in a position along a packed column */
+    VXC_LINE = 16,        /* floats in a cache line */
+    VXC_BAND = 16,        /* rows filtered at a time: one cache line of each packed column */
+    VXC_TILE = 32,        /* the most voxels along x and y that are backprojected together */
+    VXC_TILE_Z = 256,     /* and along z */
+    VXC_BUNDLE = 16,      /* columns of voxels whose images are worked out together */
+    VXC_GROUP = 8,        /* views that a tile takes at a time */
+    VXC_WORD_STEP = 4,    /* the most rows that a voxel may span in a view of words */
+    VXC_WORD_SIDE = 8192, /* the most rows in one, for floats to place a voxel finely enough */
+    VXC_MARGIN = 64,      /* zeros between packed columns, which vector loads run into */
+    VXC_FIXED_BITS = 23   /* of fraction, in a position along a packed column */
 };
 
 #define VXC_FIXED_ONE (1 << VXC_FIXED_BITS)
 
+/* A band's rows in one column, from the bottom up. */
+typedef float vxc_column[VXC_BAND];
+
 /* A filtered view, stored as the backprojector reads it: a column at a time, from the bottom up.
  * Columns -1, `columns` and `columns` + 1 are there too, and hold zeros. */
 typedef struct vxc_packed {
-    int columns, rows;
-    ptrdiff_t stride, size; /* floats from column to column, and from view to view */
+    int columns, rows;      /* the latter filled up with zeros to whole bands */
+    ptrdiff_t stride, size; /* cells from column to column, and from view to view */
     double center[2];       /* of the whole detector */
     int bottom;             /* the row of the whole detector that is stored first */
     bool upright;           /* a line along z stays in one column */
 } vxc_packed;
 
+/* A packed view, whose cells are floats or 16-bit words. */
+typedef struct vxc_view {
+    const void *cells; /* row 0 of column 0 */
+    float unit;        /* what a word's 1 stands for; 0 for floats */
+    vxc_projection projection;
+} vxc_view;
+
+/* Neighbouring columns of voxels that are not masked. Places past `count` repeat the first. */
+typedef struct vxc_bundle {
+    double x[VXC_BUNDLE], y[VXC_BUNDLE];
+    float rough[2][VXC_BUNDLE]; /* the same places */
+    float *sums[VXC_BUNDLE];
+    int count;
+} vxc_bundle;
+
 /* Columns of voxels along z, each `depth` floats from the next, with x faster than y. */
 typedef struct vxc_tile {
     const vxc_grid *grid;
     int first[3], size[3];
-    int side;               /* columns from one y to the next */
-    int depth;              /* a multiple of 16 */
-    const vxc_range *spans; /* of the whole grid */
+    int side;  /* columns from one y to the next */
+    int depth; /* a multiple of 16 */
     float *sums;
+    const vxc_bundle *bundles;
+    int count; /* of those */
 } vxc_tile;
 
 typedef struct vxc_routines {
@@ -43,24 +68,33 @@ typedef struct vxc_routines {
     int64_t (*prepare)(const vxc_preparation *preparation, const void *pixels, vxc_weights weights,
                        float *scratch, float *image);
 
-    /* Fills VXC_BAND / 2 complex rows. `scratch` holds two measured rows. */
+    /* These work in place on a padded band, which has VXC_TAPS spare columns before it. `scratch`
+     * holds VXC_BAND measured rows, each VXC_BAND longer. */
     void (*pad)(const vxc_design *design, const float *image, vxc_range rows, float *scratch,
-                float *padded);
-    void (*filter)(const vxc_design *design, float *spectra);
+                vxc_column *band);
+    void (*transform)(const vxc_ramp *ramp, vxc_column *band, bool inverse);
+    void (*filter)(const vxc_ramp *ramp, vxc_column *band);
+    void (*pack)(const vxc_design *design, const vxc_packed *layout, vxc_column *band,
+                 vxc_range rows, float *view);
 
-    /* `scratch` holds VXC_BAND filtered rows and one more, each 2 * VXC_TAPS longer. */
-    void (*pack)(const vxc_design *design, const vxc_packed *layout, const float *padded,
-                 vxc_range rows, float *scratch, float *view);
+    /* Of VXC_GROUP views at most, adds those that are floats. */
+    void (*add_floats)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                       int count);
 
-    /* Adds `count` views, which lie one after another. */
-    void (*backproject)(const vxc_tile *tile, const vxc_packed *layout, const float *views,
-                        const vxc_projection *projections, int count);
-
-    /* Moves a tile from the volume, [z][y][x], or back to it. */
+    /* Moves a tile from the volume, [z][y][x], or back to it; with `adding`, on top of it. */
     void (*load)(const vxc_tile *tile, const float *volume);
-    void (*store)(const vxc_tile *tile, float *volume);
+    void (*store)(const vxc_tile *tile, float *volume, bool adding);
 
     const vxc_array_routines *arrays;
+
+    /* The rest are NULL where words gain nothing. The first returns the unit for a view, or 0 if
+     * words would be too coarse for it. These two take its margins too. */
+    float (*find_unit)(const vxc_packed *layout, const float *cells);
+    void (*narrow)(int16_t *words, const float *cells, ptrdiff_t count, float unit);
+
+    /* As `add_floats`. Meanwhile it fetches what it will need of the `next` views after these. */
+    void (*add_words)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                      int count, int next);
 } vxc_routines;
 
 extern const vxc_routines vxc_routines_portable, vxc_routines_avx2, vxc_routines_avx512;

@@ -148,7 +148,7 @@ static void windows(void **state) {
 /* Vector code changes course with the rows that a voxel spans, and at the ends of a tile. */
 static void tall_volumes(void **state) {
     const target *on = usable_target(state);
-    const double heights[] = {0.11, 0.46, 0.8, 0.99, 1.6};
+    const double heights[] = {0.11, 0.46, 0.8, 0.99, 1.5, 1.6, 2.4};
     for (int i = 0; i < COUNT(heights); i++) {
         reference_scan scan = base;
         scan.views = 6;
@@ -158,6 +158,84 @@ static void tall_volumes(void **state) {
         scan.voxel[2] = heights[i];
         resize(&scan, 7, 5, 275);
         conform(on, &scan, "");
+    }
+}
+
+/* The CPU's transforms split by 2, 3, 4 and 5, and take long parts one at a time. */
+static void row_lengths(void **state) {
+    const target *on = usable_target(state);
+    const int widths[] = {8, 9, 11, 15, 61, 120, 150, 190, 250, 701};
+    for (int i = 0; i < COUNT(widths); i++) {
+        reference_scan scan = base;
+        scan.views = 4;
+        scan.start = 20;
+        scan.rows = 3;
+        scan.center_row = 1;
+        scan.columns = widths[i];
+        scan.center = (scan.columns - 1) / 2.0;
+        scan.sod = scan.columns;
+        scan.sdd = 2 * scan.sod;
+        resize(&scan, scan.columns, 3, 2);
+        conform(on, &scan, "");
+    }
+}
+
+/* Boxes far from the middle of a tall detector, and across its end, of any number of vectors. */
+static void boxes_off_centre(void **state) {
+    const target *on = usable_target(state);
+    const int slices[] = {15, 33, 113, 130, 257};
+    for (int i = 0; i < COUNT(slices); i++) {
+        reference_scan scan = base;
+        scan.views = 9;
+        scan.rows = 700;
+        scan.columns = 24;
+        scan.center = 11.2;
+        scan.center_row = 349.5;
+        scan.sod = 400;
+        scan.sdd = 800;
+        scan.mask = i % 2;
+        scan.voxel[2] = 0.4 + 0.15 * i;
+        memcpy(scan.offset, (double[]){2.3, -3.1, i % 2 ? 171 : -160}, sizeof scan.offset);
+        resize(&scan, 17, 3, slices[i]);
+        conform(on, &scan, "");
+    }
+}
+
+/* Words on the CPU take their unit from the brightest cell. A bead at the top must not spoil the
+ * slices below it, whether words can hold it or not; nor must a view of zeros, or a faint one. */
+static void bright_bead(void **state) {
+    const target *on = usable_target(state);
+    if (!strstr(on->settings, "cpu"))
+        skip();
+    const float beads[] = {30, 85, 150, 3e3F, 1e8F};
+    for (int i = 0; i < 2 * COUNT(beads); i++) {
+        reference_scan scan = base;
+        scan.views = 12;
+        scan.rows = 96;
+        scan.center_row = 47.5;
+        scan.voxel[0] = scan.voxel[1] = 1;
+        resize(&scan, 16, 16, 96);
+        vxc_array views = noise_views(&scan, 6);
+        float(*pixels)[96][40] = views.data;
+        for (int view = 0; view < scan.views; view++) {
+            float gain = view == 3 ? 0 : view == 4 ? 1e-6F : 1;
+            for (int at = 0; at < 96 * 40; at++) {
+                float *pixel = &pixels[view][at / 40][at % 40], x = (float)(at % 40) - 19.5F;
+                *pixel = gain * (i % 2 ? *pixel : sqrtf(fmaxf(324 - x * x, 0)));
+            }
+            pixels[view][1][12 + view] += view % 3 ? gain * beads[i / 2] : 0;
+        }
+        double *integrals = widened(&views), *expected = reference_fdk(&scan, integrals, true);
+        vxc_options *options = options_for(&scan, on->settings);
+        vxc_array volume = reconstruct(&views, options, NULL);
+        double error = relative_error(volume.data, expected, elements(&volume) / 2);
+        if (!(error < FAST_ERROR))
+            fail_msg("the lower half is off by %g beside a bead of %g", error, beads[i / 2]);
+        vxc_options_destroy(options);
+        free(volume.data);
+        free(expected);
+        free(integrals);
+        free(views.data);
     }
 }
 
@@ -352,19 +430,15 @@ static void extreme_values(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(symmetries),
-                                       cmocka_unit_test(tilted_and_shifted),
-                                       cmocka_unit_test(short_scans),
-                                       cmocka_unit_test(parallel_beams),
-                                       cmocka_unit_test(offset_detectors),
-                                       cmocka_unit_test(windows),
-                                       cmocka_unit_test(tall_volumes),
-                                       cmocka_unit_test(tiny_and_odd_sizes),
-                                       cmocka_unit_test(batches_and_lanes),
-                                       cmocka_unit_test(random_geometries),
-                                       cmocka_unit_test(counts),
-                                       cmocka_unit_test(extreme_values),
-                                       cmocka_unit_test(moving_detector),
-                                       cmocka_unit_test(leaning_axis)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(symmetries),         cmocka_unit_test(tilted_and_shifted),
+        cmocka_unit_test(short_scans),        cmocka_unit_test(parallel_beams),
+        cmocka_unit_test(offset_detectors),   cmocka_unit_test(windows),
+        cmocka_unit_test(tall_volumes),       cmocka_unit_test(row_lengths),
+        cmocka_unit_test(boxes_off_centre),   cmocka_unit_test(bright_bead),
+        cmocka_unit_test(tiny_and_odd_sizes), cmocka_unit_test(batches_and_lanes),
+        cmocka_unit_test(random_geometries),  cmocka_unit_test(counts),
+        cmocka_unit_test(extreme_values),     cmocka_unit_test(moving_detector),
+        cmocka_unit_test(leaning_axis)};
     return run_on_targets(tests, COUNT(tests));
 }

@@ -5,6 +5,16 @@
 
 #include "cpu/routines.h"
 
+/* In a view of words, a voxel's place in its window is a pair of words: its height, and that plus a
+ * row. Their high bits pick two cells, and their low bits weigh them. */
+enum { ROW_BITS = 11, ROW = 1 << ROW_BITS, BOTH_WORDS = 0x10001 };
+
+/* Two neighbouring columns of words. */
+typedef struct {
+    const int16_t *left; /* row 0 */
+    int32_t weights[2];  /* each in both words; they sum to INT16_MAX at most */
+} column_pair;
+
 static inline void transpose_block(float *to, ptrdiff_t to_step, const float *from,
                                    ptrdiff_t from_step) {
     for (int column = 0; column < 8; column += 4) {

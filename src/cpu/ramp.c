@@ -1,0 +1,37 @@
+#include "cpu/ramp.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int place_of(int frequency, int points) {
+    int place = 0;
+    for (int radix; points > 1; frequency /= radix) {
+        radix = vxc_radix(points);
+        points /= radix;
+        place += frequency % radix * points;
+    }
+    return place;
+}
+
+vxc_status vxc_ramp_make(vxc_ramp *ramp, const vxc_design *design, vxc_report *report) {
+    int points = design->length / 2;
+    *ramp = (vxc_ramp){points, malloc((size_t)points * sizeof *ramp->turns),
+                       malloc((size_t)points * sizeof *ramp->gains)};
+    if (!ramp->turns || !ramp->gains)
+        return vxc_no_memory(report);
+    for (int k = 0; k < points; k++) {
+        double angle = VXC_PI * k / points;
+        double low = design->response[k], high = design->response[k + points];
+        ramp->turns[k][0] = (float)cos(2 * angle);
+        ramp->turns[k][1] = (float)-sin(2 * angle);
+        ramp->gains[place_of(k, points)] =
+            (vxc_gain){(float)(low + high - (low - high) * sin(angle)),
+                       (float)((low - high) * cos(angle)), place_of((points - k) % points, points)};
+    }
+    return VXC_OK;
+}
+
+void vxc_ramp_free(vxc_ramp *ramp) {
+    free(ramp->turns);
+    free(ramp->gains);
+}

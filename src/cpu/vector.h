@@ -1,0 +1,15 @@
+/* Vectors of the including file's LANES, where a compiler cannot be trusted to find them. */
+#pragma once
+
+#include <stdint.h>
+
+enum { WIDTH = LANES < 4 ? 4 : LANES };
+
+typedef float vector __attribute__((vector_size(4 * WIDTH)));
+typedef int32_t integers __attribute__((vector_size(4 * WIDTH)));
+typedef float loose_vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+typedef int32_t loose_integers __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+
+/* The vector that starts at this element of an array. */
+#define VECTOR(element) (*(loose_vector *)&(element))
+#define INTEGERS(element) (*(loose_integers *)&(element))
