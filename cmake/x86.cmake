@@ -1,8 +1,10 @@
-# Each instruction set is one file, compiled with its own flags and chosen at run time.
+# Each instruction set is one file, chosen at run time. Its first line gives the compiler's flags.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(voxcone_objects PRIVATE src/cpu/x86/avx2.c src/cpu/x86/avx512.c)
-  set_source_files_properties(src/cpu/x86/avx2.c PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
-  set_source_files_properties(src/cpu/x86/avx512.c PROPERTIES
-    COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512vl;-mavx512bw;-mfma;-ffp-contract=fast;-mprefer-vector-width=512")
+  file(GLOB instruction_sets CONFIGURE_DEPENDS src/cpu/x86/*.c)
+  foreach(source ${instruction_sets})
+    file(STRINGS ${source} first_line LIMIT_COUNT 1)
+    string(REGEX MATCHALL "-m[a-z0-9=-]+" flags "${first_line}")
+    target_sources(voxcone_objects PRIVATE ${source})
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags};-ffp-contract=fast")
+  endforeach()
 endif()

@@ -55,7 +55,7 @@ static vxc_status reconstruct(const checkup *self, float *voxels, size_t backend
 static vxc_status check_precision(const checkup *self, const char *precision, double limit) {
     VXC_TRY(vxc_options_set(self->options, "precision", precision, self->report));
     VXC_TRY(
-        reconstruct(self, self->expected, VXC_BACKEND_CPU, (vxc_tuning){.isa = VXC_ISA_PORTABLE}));
+        reconstruct(self, self->expected, VXC_BACKEND_CPU, (vxc_tuning){.isa = VXC_ISA_portable}));
     bool on_cpu = self->backend == VXC_BACKEND_CPU;
     for (vxc_executor_kind kind = VXC_STREAMS; kind <= (on_cpu ? VXC_STREAMS : VXC_GRAPH); kind++) {
         char what[96], word[32];

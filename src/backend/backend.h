@@ -6,14 +6,14 @@
 #include "backend/pixel.h"
 #include "backend/spread.h"
 #include "backend/tracer.h"
+#include "base/instruction_sets.h"
 #include "base/pool.h"
 #include "base/sink.h"
 #include "base/source.h"
 #include "plan/schedule.h"
 #include "plan/slabs.h"
 
-/* In the order of their options. */
-typedef enum { VXC_ISA_AUTO, VXC_ISA_AVX512, VXC_ISA_AVX2, VXC_ISA_PORTABLE } vxc_isa;
+/* In the order of its option. */
 typedef enum { VXC_EXECUTOR_AUTO, VXC_STREAMS, VXC_CAPTURE, VXC_GRAPH } vxc_executor_kind;
 
 /* Hints, of which each back end takes its own. 0 leaves the choice to it. */

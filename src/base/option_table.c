@@ -1,5 +1,7 @@
 #include "base/option_table.h"
 
+#include "base/instruction_sets.h"
+
 #define READ VXC_FOR_RECONSTRUCT
 #define MAKE VXC_FOR_SIMULATE
 #define BOTH (VXC_FOR_RECONSTRUCT | VXC_FOR_SIMULATE)
@@ -241,7 +243,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     CHOICE, 0, "fast"},
 [OPT_THREADS] = {{"threads", "N|auto", "auto", "CPU threads; auto uses every core", "Computing", BOTH | ARRAYS},
     INTEGERS(1, 1, 1024), VXC_TAKES_AUTO | VXC_CHANGES_NO_VOXEL, "auto"},
-[OPT_INSTRUCTION_SET] = {{"instruction-set", "auto|avx512|avx2|portable", "auto",
+[OPT_INSTRUCTION_SET] = {{"instruction-set", VXC_ISA_CHOICES, "auto",
     "The CPU code to use; auto takes the best that the processor has", "Computing", READ | (ARRAYS & ~VXC_FOR_FFT)},
     CHOICE, VXC_CHANGES_ROUNDING, "auto"},
 [OPT_EXECUTOR] = {{"executor", "auto|streams|capture|graph", "graph on CUDA, streams on HIP",

@@ -259,11 +259,8 @@ static vxc_status open_engine(const vxc_backend *backend, vxc_engine **result,
         .works_on_host = true, .band = VXC_BAND, .parts = 1,
         .fold = VXC_NO_FOLD,   .grain = VXC_LINE};
     engine->ample = VXC_ROUND_UP(VXC_DIVIDE_UP(design->job.grid.size[VXC_Z], 8), VXC_TILE_Z);
+    VXC_TRY(vxc_isa_settle(&engine->tuning.isa, report));
     self->routines = vxc_routines_for(&engine->tuning.isa);
-    if (!self->routines)
-        return vxc_fail(report, VXC_ERROR_DEVICE,
-                        "this processor lacks %s; leave instruction-set at auto",
-                        tuning->isa == VXC_ISA_AVX2 ? "AVX2" : "AVX-512");
     vxc_processor_name(engine->device, sizeof engine->device);
     lay_out(self);
     self->words = self->routines->narrow && !design->job.exact && design->upright &&
@@ -300,11 +297,9 @@ static vxc_status list(const vxc_backend *backend, vxc_device_entry *entries, in
     return VXC_OK;
 }
 
-#ifdef __x86_64__
-#define BUILT "avx512 avx2 portable"
-#else
-#define BUILT "portable"
-#endif
+/* Their names, each after a space. */
+#define BUILT(name, where, usable) where(" " #name)
 
 const vxc_backend vxc_cpu_backend = {
-    "cpu", BUILT, NULL, list, open_engine, vxc_cpu_tracer, .transpose = vxc_cpu_transpose};
+    "cpu",          &VXC_INSTRUCTION_SETS(BUILT)[1], NULL, list, open_engine,
+    vxc_cpu_tracer, .transpose = vxc_cpu_transpose};

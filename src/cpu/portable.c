@@ -1,4 +1,4 @@
-/* The routines for any processor, and the choice among instruction sets. */
+/* The routines for any processor. */
 #include "cpu/routines.h"
 
 #define LANES 1
@@ -45,18 +45,3 @@ static inline void add_cells(float *restrict sums, int count, const float *view,
 
 const vxc_routines vxc_routines_portable = {
     "portable", prepare, pad, transform, filter, pack, add_floats, load, store, &array_routines};
-
-const vxc_routines *vxc_routines_for(vxc_isa *isa) {
-    const vxc_routines *usable[] = {[VXC_ISA_PORTABLE] = &vxc_routines_portable};
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        usable[VXC_ISA_AVX2] = &vxc_routines_avx2;
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
-        usable[VXC_ISA_AVX512] = &vxc_routines_avx512;
-#endif
-    if (*isa == VXC_ISA_AUTO)
-        while (!usable[*isa])
-            ++*isa;
-    return usable[*isa];
-}

@@ -97,7 +97,11 @@ typedef struct vxc_routines {
                       int count, int next);
 } vxc_routines;
 
-extern const vxc_routines vxc_routines_portable, vxc_routines_avx2, vxc_routines_avx512;
+#define VXC_DECLARE_ROUTINES(name, where, usable) extern const vxc_routines vxc_routines_##name;
+VXC_INSTRUCTION_SETS(VXC_DECLARE_ROUTINES)
 
 /* Settles `auto`. Returns NULL if the processor lacks the instruction set. */
 const vxc_routines *vxc_routines_for(vxc_isa *isa);
+
+/* The same, with a message in place of NULL. */
+vxc_status vxc_isa_settle(vxc_isa *isa, vxc_report *report);

@@ -22,9 +22,7 @@ vxc_status vxc_operation_colours(int64_t *colours, const vxc_operation *operatio
 vxc_status vxc_operation_plan(vxc_operation *self, const vxc_backend *backend, int device,
                               vxc_report *report) {
     if (backend == &vxc_cpu_backend) {
-        if (!vxc_routines_for(&self->cpu.isa))
-            return vxc_fail(report, VXC_ERROR_DEVICE,
-                            "this processor lacks that instruction-set; leave it at auto");
+        VXC_TRY(vxc_isa_settle(&self->cpu.isa, report));
         return self->kind->plan_cpu ? self->kind->plan_cpu(self, report) : VXC_OK;
     }
     vxc_gpu *gpu = &self->gpu;

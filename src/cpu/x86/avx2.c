@@ -1,3 +1,4 @@
+/* Built with -mavx2 -mfma */
 #include "cpu/x86/shared.h"
 
 #define LANES 8

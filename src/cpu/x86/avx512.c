@@ -1,3 +1,4 @@
+/* Built with -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512 */
 #include "cpu/x86/shared.h"
 
 #define LANES 16
