@@ -76,7 +76,8 @@ static vxc_status run(cli_job *job) {
 
 static const vxc_option flags[] = {
     {"check", NULL, NULL,
-     "Test each device on a small phantom, with every precision and executor; exit 1 if one fails"},
+     "Test each device on a small phantom, with fast and exact and every executor; exit 1 if one "
+     "fails"},
     {NULL},
 };
 

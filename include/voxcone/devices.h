@@ -32,8 +32,8 @@ VXC_API const vxc_backend_info *vxc_devices_backend(const vxc_devices *devices, 
 VXC_API const vxc_device_info *vxc_devices_device(const vxc_devices *devices, size_t backend,
                                                   size_t device);
 
-/* Reconstructs a small phantom on that device with each precision and executor, and projects it.
- * Fails with VXC_ERROR_DEVICE, and says what was wrong, unless every result is right. */
+/* Reconstructs a small phantom on that device with `fast`, `exact` and each executor, and projects
+ * it. Fails with VXC_ERROR_DEVICE, and says what was wrong, unless every result is right. */
 VXC_API vxc_status vxc_devices_check(const vxc_devices *devices, size_t backend, size_t device,
                                      vxc_report *report);
 

@@ -222,7 +222,7 @@ vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report) {
     job->bin = vxc_integer(options, OPT_BIN);
     job->mask = vxc_integer(options, OPT_MASK) == MASK_FOV;
     job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
-    job->draft = vxc_integer(options, OPT_PRECISION) == DRAFT;
+    job->may_merge = vxc_integer(options, OPT_PRECISION) == DRAFT;
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
     VXC_TRY(vxc_scan_resolve_method(scan, report));

@@ -237,7 +237,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
     "The back end's devices, which take slabs as they come free", "Computing", READ},
     VXC_KIND_INDICES, VXC_MAX_DEVICES, 0, VXC_MAX_DEVICES - 1, VXC_CHANGES_NO_VOXEL},
 [OPT_PRECISION] = {{"precision", "fast|exact|draft", "fast",
-    "exact computes in float32 throughout, with no textures, and never resamples a scan. draft lets FDK on a GPU merge neighbouring views, which softens edges a little; elsewhere it is fast", "Computing", READ | VXC_FOR_RESAMPLE},
+    "exact computes in float32 throughout, with no textures, and never resamples a scan. draft lets FDK on a GPU merge neighbouring views, which changes the noise; elsewhere it is fast", "Computing", READ | VXC_FOR_RESAMPLE},
     CHOICE, 0, "fast"},
 [OPT_THREADS] = {{"threads", "N|auto", "auto", "CPU threads; auto uses every core", "Computing", BOTH | ARRAYS},
     INTEGERS(1, 1, 1024), VXC_TAKES_AUTO | VXC_CHANGES_NO_VOXEL, "auto"},

@@ -9,6 +9,9 @@
 
 #define VXC_GPU_REMEDY "stop other programs that use it, or set a lower `gpu-memory`"
 
+/* With fewer pages of windows, trips through the volume would cost what merging gains. */
+enum { VXC_LEAST_PAGES = 8 };
+
 /* What belongs to a round from its upload until it has been packed. */
 typedef struct vxc_gpu_round {
     vxc_engine *engine;

@@ -128,11 +128,15 @@ static void choose_windows(vxc_gpu_engine *self, size_t texel) {
     if (!fits_texture(self, width, height))
         return;
     double aspect = design->job.grid.voxel[VXC_X] / design->job.grid.voxel[VXC_Y];
+    vxc_merge_arguments merging = {.size = {(int)width, (int)height},
+                                   .aspect = (float)(aspect * aspect)};
+    size_image(&merging.pitch, &merging.stride, texel, (int)width, (int)height);
+    uint64_t budget = self->engine.tuning.device_views;
+    if (budget && VXC_LEAST_PAGES * merging.stride > budget / 2)
+        return;
+    self->merging = merging;
     self->sweep.windows =
         (vxc_windows){NULL, plan.tile, {plan.window[VXC_COLUMN], plan.window[VXC_ROW]}, plan.group};
-    self->merging = (vxc_merge_arguments){.size = {(int)width, (int)height},
-                                          .aspect = (float)(aspect * aspect)};
-    size_image(&self->merging.pitch, &self->merging.stride, texel, (int)width, (int)height);
 }
 
 void vxc_gpu_choose_layers(vxc_gpu_engine *self) {

@@ -61,16 +61,19 @@ static void choose_sweeps(vxc_gpu_engine *self) {
                            .grain = group > 1 ? VXC_BAND_LEVELS : vxc_gpu_block_levels(self)};
     int least = vxc_least_ring(sweeps->round, group);
     uint64_t taken =
-        (uint64_t)least * layers->stride + self->merging.stride +
+        (uint64_t)least * layers->stride + VXC_LEAST_PAGES * self->merging.stride +
         (uint64_t)vxc_round_capacity(&engine->schedule) * vxc_design_view_bytes(engine->design);
     uint64_t spare = VXC_MAX(engine->tuning.device_views / 3 * 2, taken) - taken;
     spare = engine->tuning.live ? 0 : spare + engine->tuning.device_spare;
     int held = VXC_MIN(speed * HELD_VIEWS >> layers->paired, sweeps->layers / 2);
     if (group > 1) { /* enough for one pass or one part, if they are to be had */
         int wanted = VXC_MAX(VXC_DIVIDE_UP(sweeps->round * sweeps->levels, sweeps->grain), held);
-        wanted = VXC_MIN(VXC_DIVIDE_UP(wanted + sweeps->ample, group), MOST_PAGES);
-        self->pages = 1 + (int)VXC_MIN(spare / 2 / self->merging.stride, (uint64_t)wanted - 1);
-        spare -= (uint64_t)(self->pages - 1) * self->merging.stride;
+        wanted =
+            VXC_CLAMP(VXC_DIVIDE_UP(wanted + sweeps->ample, group), VXC_LEAST_PAGES, MOST_PAGES);
+        uint64_t extra =
+            VXC_MIN(spare / 2 / self->merging.stride, (uint64_t)wanted - VXC_LEAST_PAGES);
+        self->pages = VXC_LEAST_PAGES + (int)extra;
+        spare -= extra * self->merging.stride;
     }
     int more = VXC_MAX(held + sweeps->ample + sweeps->round - least, 0);
     sweeps->ring =

@@ -6,6 +6,15 @@ static vxc_range levels_of(const vxc_gpu_engine *self, int part) {
     return (vxc_range){first, VXC_MIN(self->part_levels, self->sweep.end_level - first)};
 }
 
+/* Those that start in a part. Fewer levels than a grain would take as long as a whole one. */
+static vxc_range whole_grains(const vxc_gpu_engine *self, int part) {
+    vxc_range levels = levels_of(self, part);
+    int grain = self->sweeps.grain, all = self->sweep.end_level;
+    int first = VXC_MIN(VXC_ROUND_UP(levels.first, grain), all);
+    return (vxc_range){first,
+                       VXC_MIN(VXC_ROUND_UP(levels.first + levels.count, grain), all) - first};
+}
+
 /* The slices above the source's plane, or below it, counted within the slab. There may be none. */
 static vxc_range slices_of(const vxc_gpu_engine *self, vxc_range levels, bool below) {
     const vxc_backproject_arguments *sweep = &self->sweep;
@@ -92,7 +101,7 @@ void vxc_gpu_backproject(vxc_engine *engine, int round, int part) {
     else if (part == VXC_ALL_PARTS)
         pass = vxc_next_pass(sweeps, filtered, engine->schedule.rounds - 1 - round);
     else
-        pass = (vxc_sweep_pass){{added, filtered - added}, levels_of(self, part)};
+        pass = (vxc_sweep_pass){{added, filtered - added}, whole_grains(self, part)};
     if (part != VXC_ALL_PARTS)
         self->tag = part % VXC_BANKS;
     (self->pages ? launch_merged : launch)(self, pass);

@@ -117,17 +117,17 @@ DEVICE void add_windows(voxels<IN_WINDOWS, HALVES, SIDES> &mine, const vxc_backp
     int groups = (a.count + windows.group - 1) / windows.group;
     int band = blockIdx.z * (mine.LEVELS * mine.TIERS) / VXC_WINDOW_LEVELS;
     float middle_column = (x / windows.tile + 0.5F) * windows.size[0];
-    float middle_row = (y / windows.tile * SIDES + 0.5F) * windows.size[1];
+    float first_row = y / windows.tile * SIDES * windows.size[1] + 0.5F;
     for (int page = band * groups; page < (band + 1) * groups; page++) {
         const vxc_layer view = windows.table[page];
 #pragma unroll
         for (int side = 0; side < SIDES; side++) {
             float tile_x = tile_middle(a, 0, x, side), tile_y = tile_middle(a, 1, y, side);
             float near = reciprocal(applied(view.w, mine.x[side], mine.y[side]));
-            float zoom = applied(view.w, tile_x, tile_y) * near, rise = 2 * view.v[2];
+            float zoom = applied(view.w, tile_x, tile_y) * near, rise = window_rows(view);
             float column = fmaf(applied(view.u, mine.x[side], mine.y[side]), zoom,
                                 middle_column - applied(view.u, tile_x, tile_y));
-            float row = middle_row + side * windows.size[1] - rise * band_middle(a, band);
+            float row = first_row + side * windows.size[1] - window_start(a, view, band);
 #pragma unroll
             for (int k = 0; k < mine.LEVELS; k++)
                 mine.add(side, k,

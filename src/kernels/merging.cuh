@@ -86,9 +86,10 @@ template <int HALVES, int SIDES> DEVICE void merge(const vxc_merge_arguments &a)
     const shadow cast = shadow_of(view, x, y, z, windows.tile);
     if (column < cast.columns[0] - MERGE_MARGIN || column > cast.columns[1] + MERGE_MARGIN)
         return;
-    float rows = 2 * view.v[2], middle = 0.5F * windows.size[1] - 0.5F, step = reciprocal(rows);
-    int bottom = max((int)floorf(fmaf(cast.heights[0] - z, rows, middle - 0.01F)), 0);
-    int top = min((int)ceilf(fmaf(cast.heights[1] - z, rows, middle + 0.01F)), windows.size[1] - 1);
+    float rows = window_rows(view), step = reciprocal(rows);
+    float lowest = window_start(pass, view, page / groups);
+    int bottom = max((int)floorf(fmaf(cast.heights[0], rows, -lowest) - 0.01F), 0);
+    int top = min((int)ceilf(fmaf(cast.heights[1], rows, -lowest) + 0.01F), windows.size[1] - 1);
     float along = column / fmaf(view.u[0], view.u[0], view.u[1] * view.u[1] * a.aspect);
     x = fmaf(along, view.u[0], x);
     y = fmaf(along, view.u[1] * a.aspect, y);
@@ -97,11 +98,12 @@ template <int HALVES, int SIDES> DEVICE void merge(const vxc_merge_arguments &a)
     float shares[SIDES];
     for (int i = 0; i < SIDES; i++)
         shares[i] = depth * depth / view.scales[i];
-    /* Each row is sharpened with its two neighbours, which takes back the blur of interpolating
-     * between them. So the sums start with the last two of the rows before. */
+    /* Interpolating between rows that lie a fraction f off the detector's adds a variance of
+     * f (1 - f) rows squared. Each row takes that back with its two neighbours, so the sums start
+     * with the last two of the rows before. */
     float sums[2 + MERGE_ROWS][CHANNELS] = {};
     for (int row = bottom - 1; row <= top + 1; row += MERGE_ROWS) {
-        float height = fmaf(row - middle, step, z);
+        float height = (lowest + row) * step;
 #pragma unroll
         for (int k = 0; k < 2 + MERGE_ROWS; k++)
 #pragma unroll
@@ -126,12 +128,14 @@ template <int HALVES, int SIDES> DEVICE void merge(const vxc_merge_arguments &a)
         }
 #pragma unroll
         for (int k = 0; k < MERGE_ROWS; k++) {
+            int done = row + k - 1;
+            float place = (lowest + done) * reciprocal(depth), f = place - floorf(place);
             half_texel<CHANNELS> value;
 #pragma unroll
-            for (int c = 0; c < CHANNELS; c++)
-                value.at[c] = __float2half_rn(sums[k + 1][c] * (14.F / 12) -
-                                              (sums[k][c] + sums[k + 2][c]) * (1.F / 12));
-            int done = row + k - 1;
+            for (int c = 0; c < CHANNELS; c++) {
+                float bend = sums[k][c] - 2 * sums[k + 1][c] + sums[k + 2][c];
+                value.at[c] = __float2half_rn(fmaf(0.5F * f * (f - 1), bend, sums[k + 1][c]));
+            }
             if (done >= bottom && done <= top)
                 ((half_texel<CHANNELS> *)(start + done * a.pitch))[texel_x] = value;
         }

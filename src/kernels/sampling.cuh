@@ -79,3 +79,13 @@ DEVICE float band_middle(const vxc_backproject_arguments &a, int band) {
     return a.origin[2] + (a.first_level + band * VXC_WINDOW_LEVELS) +
            0.5F * (VXC_WINDOW_LEVELS - 1);
 }
+
+/* A window has this many rows to a level, and row 0 is so many rows above the source's plane. That
+ * is a whole number, so that its rows fall on the detector's wherever there is no magnification. */
+DEVICE float window_rows(const vxc_layer &view) {
+    return 2 * view.v[2];
+}
+
+DEVICE float window_start(const vxc_backproject_arguments &a, const vxc_layer &view, int band) {
+    return floorf(fmaf(band_middle(a, band), window_rows(view), 1 - 0.5F * a.windows.size[1]));
+}

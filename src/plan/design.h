@@ -18,7 +18,7 @@ typedef struct vxc_job {
     bool mask, exact;
     vxc_window window;
     double cutoff;
-    bool draft; /* see plan/merging.h */
+    bool may_merge; /* see plan/merging.h */
 } vxc_job;
 
 typedef struct vxc_design {

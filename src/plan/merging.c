@@ -63,7 +63,7 @@ static double fit_window(vxc_merging *self, const vxc_design *design) {
 vxc_merging vxc_merging_of(const vxc_design *design, vxc_pairing pairing) {
     vxc_merging best = {1, .cost = MOST_COST};
     const vxc_geometry *geometry = &design->measured;
-    if (!design->job.draft || !design->level || geometry->frames)
+    if (!design->job.may_merge || !design->level || geometry->frames)
         return best;
     const double *voxel = design->job.grid.voxel;
     double pixel = geometry->detector.pitch[VXC_COLUMN] * geometry->sod / geometry->sdd;

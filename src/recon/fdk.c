@@ -78,8 +78,8 @@ static void *touch_output(void *argument) {
     return NULL;
 }
 
-/* Each submission backprojects one round while it uploads and filters the next. Views that are on
- * the device have no feeder. */
+/* Each submission backprojects earlier views while it uploads and filters a round. Views that are
+ * on the device have no feeder. */
 static vxc_status take_views(pipeline *job, vxc_feeder *feeder) {
     vxc_engine *engine = job->engine;
     const vxc_engine_operations *step = engine->operations;

@@ -32,7 +32,7 @@ static vxc_job slice_job(const vxc_job *asked) {
     double first = -(side - 1) / 2.0;
     job.grid = (vxc_grid){{side, side, 1}, {voxel, voxel, voxel}, {0, 0, z}, {first, first, 0}};
     job.mask = true;
-    job.exact = job.draft = false;
+    job.exact = job.may_merge = false;
     job.window = VXC_HANN;
     job.cutoff = 1;
     return job;

@@ -44,10 +44,9 @@ static vxc_array waves(const reference_scan *scan, bool alike) {
     return views;
 }
 
-/* Returns whether views were merged. */
-static bool conform(const target *on, const reference_scan *scan, bool alike,
+/* Frees the views, and returns whether they were merged. */
+static bool compare(const target *on, const reference_scan *scan, vxc_array views, double limit,
                     const char *settings) {
-    vxc_array views = waves(scan, alike);
     vxc_options *options = options_for(scan, on->settings);
     apply(options, settings);
     vxc_array fast = reconstruct(&views, options, NULL);
@@ -55,7 +54,7 @@ static bool conform(const target *on, const reference_scan *scan, bool alike,
     vxc_array draft = reconstruct(&views, options, NULL);
     double *integrals = widened(&views), *expected = reference_fdk(scan, integrals, true);
     double error = relative_error(draft.data, expected, elements(&draft));
-    if (!(error < (alike ? ERROR_FOR_LIKE_VIEWS : ERROR_FOR_UNLIKE_VIEWS)))
+    if (!(error < limit))
         fail_msg("draft is off by %g for %d views with %s", error, scan->views, settings);
     bool merged = memcmp(fast.data, draft.data, elements(&fast) * sizeof(float)) != 0;
     vxc_options_destroy(options);
@@ -65,6 +64,12 @@ static bool conform(const target *on, const reference_scan *scan, bool alike,
     free(fast.data);
     free(views.data);
     return merged;
+}
+
+static bool conform(const target *on, const reference_scan *scan, bool alike,
+                    const char *settings) {
+    return compare(on, scan, waves(scan, alike),
+                   alike ? ERROR_FOR_LIKE_VIEWS : ERROR_FOR_UNLIKE_VIEWS, settings);
 }
 
 static bool is_gpu(const target *on) {
@@ -93,7 +98,26 @@ static void symmetries(void **state) {
 static void caps_and_slabs(void **state) {
     const target *on = usable_target(state);
     assert_true(conform(on, &base, false, "slab-slices=12 batch=3") == is_gpu(on));
-    assert_true(conform(on, &base, true, "gpu-memory=700K") == is_gpu(on));
+    assert_true(conform(on, &base, true, "gpu-memory=2M") == is_gpu(on));
+    assert_false(conform(on, &base, true, "gpu-memory=400K"));
+}
+
+/* A row of the detector that is level with a slice stays in it, whatever the windows' height. */
+static void a_thin_plate_stays_sharp(void **state) {
+    const target *on = usable_target(state);
+    for (int slices = 12; slices < 16; slices++) {
+        reference_scan scan = base;
+        scan.parallel = slices % 2;
+        scan.voxel[2] = scan.parallel ? 1 : 0.5;
+        scan.size[2] = slices & ~1;
+        scan.sod = 30 * slices;
+        scan.sdd = 2 * scan.sod;
+        vxc_array views = noise_views(&scan, 1);
+        for (size_t i = 0; i < elements(&views); i++)
+            ((float *)views.data)[i] =
+                i / 24 % 24 == 11 ? sqrtf(fmaxf(100 - powf((float)(i % 24) - 11.5F, 2), 0)) : 0;
+        assert_true(compare(on, &scan, views, ERROR_FOR_LIKE_VIEWS, "") == is_gpu(on));
+    }
 }
 
 static void sparse_views_are_not_merged(void **state) {
@@ -103,8 +127,8 @@ static void sparse_views_are_not_merged(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(symmetries),
-                                       cmocka_unit_test(caps_and_slabs),
-                                       cmocka_unit_test(sparse_views_are_not_merged)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(symmetries), cmocka_unit_test(caps_and_slabs),
+        cmocka_unit_test(a_thin_plate_stays_sharp), cmocka_unit_test(sparse_views_are_not_merged)};
     return run_on_devices(tests, COUNT(tests));
 }
