@@ -100,11 +100,14 @@ static void each_batch(vxc_engine *engine, vxc_task task, void *context) {
 
 static void upload(vxc_engine *engine, int round) {}
 
+static int view_of(const vxc_engine *engine, const vxc_batch *batch) {
+    int first = vxc_round_slots(&engine->schedule, batch->round).first;
+    return engine->schedule.views[first + batch->slots.first];
+}
+
 static void prepare(vxc_engine *engine, const vxc_batch *batch) {
     cpu_engine *self = (cpu_engine *)engine;
-    int slot = batch->slots.first;
-    int view =
-        engine->schedule.views[vxc_round_slots(&engine->schedule, batch->round).first + slot];
+    int slot = batch->slots.first, view = view_of(engine, batch);
     const char *pixels = engine->banks[batch->round % VXC_BANKS] +
                          (size_t)slot * vxc_design_view_bytes(engine->design);
     self->views[slot].projection = vxc_design_projection(engine->design, view);
@@ -136,8 +139,15 @@ static bool has_short_steps(const vxc_design *design, const vxc_projection *p) {
     return rise > 0 && rise <= VXC_WORD_STEP * nearest;
 }
 
+/* A round sample gives the same view again and again, and its rounding errors would add up. Steps
+ * of the golden ratio spread any run of views evenly over a unit. */
+static float dither_of(int view) {
+    return (float)remainder(view * 0.6180339887498949, 1);
+}
+
 /* Moves a finished view from a lane to the round. */
-static void keep_view(cpu_engine *self, vxc_view *view, const float *cells) {
+static void keep_view(cpu_engine *self, const vxc_batch *batch, const float *cells) {
+    vxc_view *view = &self->views[batch->slots.first];
     ptrdiff_t count = self->layout.size;
     view->unit = self->words && has_short_steps(self->engine.design, &view->projection)
                      ? self->routines->find_unit(&self->layout, cells)
@@ -145,7 +155,8 @@ static void keep_view(cpu_engine *self, vxc_view *view, const float *cells) {
     size_t each = view->unit ? sizeof(int16_t) : sizeof(float);
     char *place = self->packed + atomic_fetch_add(&self->packed_bytes, (size_t)count * each);
     if (view->unit)
-        self->routines->narrow((int16_t *)place, cells, count, view->unit);
+        self->routines->narrow((int16_t *)place, cells, count, view->unit,
+                               dither_of(view_of(&self->engine, batch)));
     else
         memcpy(place, cells, (size_t)count * each);
     view->cells = place + (size_t)(VXC_MARGIN + self->layout.stride) * each;
@@ -158,7 +169,7 @@ static void pack(vxc_engine *engine, const vxc_batch *batch, vxc_range rows) {
     self->routines->pack(engine->design, &self->layout, band_of(self, batch), rows,
                          cells + VXC_MARGIN + self->layout.stride);
     if (rows.first + rows.count == all.first + all.count)
-        keep_view(self, &self->views[batch->slots.first], cells);
+        keep_view(self, batch, cells);
 }
 
 typedef struct {

@@ -88,9 +88,10 @@ typedef struct vxc_routines {
     const vxc_array_routines *arrays;
 
     /* The rest are NULL where words gain nothing. The first returns the unit for a view, or 0 if
-     * words would be too coarse for it. These two take its margins too. */
+     * words would be too coarse for it. These two take its margins too. `dither` is added before
+     * rounding, and is half a unit at most, so zeros stay zeros. */
     float (*find_unit)(const vxc_packed *layout, const float *cells);
-    void (*narrow)(int16_t *words, const float *cells, ptrdiff_t count, float unit);
+    void (*narrow)(int16_t *words, const float *cells, ptrdiff_t count, float unit, float dither);
 
     /* As `add_floats`. Meanwhile it fetches what it will need of the `next` views after these. */
     void (*add_words)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,

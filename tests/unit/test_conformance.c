@@ -260,6 +260,42 @@ static void bright_bead(void **state) {
     }
 }
 
+/* Every view of a pipe on the axis is the same, so words must not all be rounded the same way. */
+static void faint_filling(void **state) {
+    const target *on = usable_target(state);
+    if (!strstr(on->settings, "cpu"))
+        skip();
+    const double fillings[] = {0.003, 0.004, 0.005}; /* of the wall's density */
+    for (int i = 0; i < COUNT(fillings); i++) {
+        reference_scan scan = base;
+        scan.views = 120;
+        scan.rows = 16;
+        scan.center_row = 7.5;
+        scan.columns = 128;
+        scan.center = 63.5;
+        scan.sod = 1000;
+        scan.sdd = 2000;
+        resize(&scan, 12, 12, 14);
+        vxc_array views = noise_views(&scan, 7);
+        for (size_t at = 0; at < elements(&views); at++) {
+            double x = (double)(at % 128) - scan.center;
+            ((float *)views.data)[at] = (float)(sqrt(fmax(3600 - x * x, 0)) -
+                                                (1 - fillings[i]) * sqrt(fmax(2500 - x * x, 0)));
+        }
+        double *integrals = widened(&views), *expected = reference_fdk(&scan, integrals, true);
+        vxc_options *options = options_for(&scan, on->settings);
+        vxc_array volume = reconstruct(&views, options, NULL);
+        double error = relative_error(volume.data, expected, elements(&volume));
+        if (!(error < FAST_ERROR))
+            fail_msg("a filling of %g is off by %g", fillings[i], error);
+        vxc_options_destroy(options);
+        free(volume.data);
+        free(expected);
+        free(integrals);
+        free(views.data);
+    }
+}
+
 static void tiny_and_odd_sizes(void **state) {
     const target *on = usable_target(state);
     const int shapes[][3] = {{1, 3, 8}, {2, 1, 8}, {31, 1, 7}, {545, 2, 4}, {8, 3, 2049}};
@@ -468,6 +504,7 @@ int main(void) {
                                        cmocka_unit_test(counts),
                                        cmocka_unit_test(extreme_values),
                                        cmocka_unit_test(moving_detector),
-                                       cmocka_unit_test(leaning_axis)};
+                                       cmocka_unit_test(leaning_axis),
+                                       cmocka_unit_test(faint_filling)};
     return run_on_targets(tests, COUNT(tests));
 }

@@ -30,11 +30,12 @@ static float find_unit(const vxc_packed *layout, const float *cells) {
     return unit > 1e-28F && peak <= MOST_CREST * mean ? unit : 0;
 }
 
-static void narrow(int16_t *words, const float *cells, ptrdiff_t count, float unit) {
-    const __m256 gain = _mm256_set1_ps(1 / unit);
+static void narrow(int16_t *words, const float *cells, ptrdiff_t count, float unit, float dither) {
+    const __m256 gain = _mm256_set1_ps(1 / unit), lift = _mm256_set1_ps(dither);
     for (ptrdiff_t i = 0; i < count; i += 16) {
-        __m256i low = _mm256_cvtps_epi32(_mm256_mul_ps(_mm256_load_ps(cells + i), gain));
-        __m256i high = _mm256_cvtps_epi32(_mm256_mul_ps(_mm256_load_ps(cells + i + 8), gain));
+        __m256i low = _mm256_cvtps_epi32(_mm256_fmadd_ps(_mm256_load_ps(cells + i), gain, lift));
+        __m256i high =
+            _mm256_cvtps_epi32(_mm256_fmadd_ps(_mm256_load_ps(cells + i + 8), gain, lift));
         _mm256_store_si256((__m256i *)(words + i),
                            _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high), 0xD8));
     }
