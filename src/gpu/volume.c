@@ -1,6 +1,9 @@
 /* The pipeline's steps on the volume, recorded as commands: adding layers, and giving it back. */
 #include "gpu/engine.h"
 
+/* The blocks that run at once then make a square, whose shadows stay in the second-level cache. */
+enum { STRIP = 16 };
+
 static vxc_range levels_of(const vxc_gpu_engine *self, int part) {
     int first = part * self->part_levels;
     return (vxc_range){first, VXC_MIN(self->part_levels, self->sweep.end_level - first)};
@@ -63,10 +66,12 @@ static void launch(vxc_gpu_engine *self, vxc_sweep_pass pass) {
     const vxc_layers *layers = &arguments.layers;
     int depth = VXC_COLUMNS / VXC_TIERS(layers->halves, 1 << layers->mirror << layers->paired);
     const int block[] = {VXC_COLUMNS * VXC_COLUMNS, 1, 1};
-    const int64_t threads[] = {(int64_t)VXC_DIVIDE_UP(arguments.reach[VXC_X], VXC_COLUMNS) *
-                                   block[0],
-                               VXC_DIVIDE_UP(arguments.reach[VXC_Y], depth),
-                               VXC_DIVIDE_UP(pass.levels.count, vxc_gpu_block_levels(self))};
+    int across = VXC_DIVIDE_UP(arguments.reach[VXC_X], VXC_COLUMNS);
+    int strips = VXC_DIVIDE_UP(across, STRIP);
+    arguments.strip = VXC_DIVIDE_UP(across, strips);
+    const int64_t threads[] = {
+        (int64_t)arguments.strip * VXC_DIVIDE_UP(arguments.reach[VXC_Y], depth) * block[0], strips,
+        VXC_DIVIDE_UP(pass.levels.count, vxc_gpu_block_levels(self))};
     vxc_command *command =
         VXC_LAUNCH(self, 0, "backproject", self->backproject, threads, block, arguments);
     command->reads[0] = pages;

@@ -138,7 +138,7 @@ typedef struct vxc_backproject_arguments {
     int first_level, end_level;
     int first, count; /* of layers. With `first` 0, the volume starts from zeros */
     int turned;       /* the views look along x more than along y */
-    int unused;
+    int strip;        /* blocks along x that are launched together, row after row */
 } vxc_backproject_arguments;
 
 typedef struct vxc_merge_arguments {

@@ -170,7 +170,8 @@ DEVICE void backproject(const vxc_backproject_arguments &a) {
     /* Four threads fetch together. They take a square of columns, or two tiers of two columns that
      * stand across the rays. 32 threads make a block that is nearly a square too. */
     int t = threadIdx.x, level = a.first_level + blockIdx.z * (LEVELS * TIERS);
-    int x = blockIdx.x * VXC_COLUMNS, y = blockIdx.y * (VXC_COLUMNS / TIERS);
+    int x = (blockIdx.y * a.strip + blockIdx.x % a.strip) * VXC_COLUMNS;
+    int y = blockIdx.x / a.strip * (VXC_COLUMNS / TIERS);
     if constexpr (TIERS == 2) {
         int pair = t & 1, other = t >> 3 & 1;
         x += (a.turned ? other : pair) + (t >> 1 & 2) + (t >> 2 & 4) + (t >> 4 & 8);
@@ -180,7 +181,7 @@ DEVICE void backproject(const vxc_backproject_arguments &a) {
         x += (t & 1) + (t >> 1 & 6) + (t >> 2 & 8);
         y += (t >> 1 & 1) + (t >> 3 & 2) + (t >> 4 & 12);
     }
-    if (x >= a.size[0] || y >= a.size[1] || level >= a.end_level)
+    if (x >= a.reach[0] || y >= a.reach[1] || level >= a.end_level)
         return;
     const size_t columns[] = {(size_t)y * a.size[0] + x,
                               (size_t)(a.flips[1] ? a.size[1] - 1 - y : y) * a.size[0] +
