@@ -107,14 +107,17 @@ void sim::sample(uint64_t handle, float x, float y, float *values, int channels)
         complain("a kernel fetches other channels than its texture has");
         abort();
     }
+    /* The product of the two weights keeps only eight bits too. */
+    float both = std::floor(256 * across.weight * down.weight + 0.5F) / 256;
+    const float weights[2][2] = {{1 - across.weight - down.weight + both, across.weight - both},
+                                 {down.weight - both, both}};
     std::fill_n(values, channels, 0.F);
     for (int j = 0; j < 2; j++)
         for (int i = 0; i < 2; i++) {
             if (across.at[i] < 0 || down.at[j] < 0)
                 continue;
             const char *row = texture.data + down.at[j] * texture.pitch;
-            float weight =
-                (i ? across.weight : 1 - across.weight) * (j ? down.weight : 1 - down.weight);
+            float weight = weights[j][i];
             for (int c = 0, at = across.at[i] * channels; c < channels; c++, at++) {
                 float texel = texture.halves ? from_half(((const uint16_t *)row)[at])
                                              : ((const float *)row)[at];

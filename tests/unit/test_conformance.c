@@ -196,7 +196,7 @@ static void row_lengths(void **state) {
         scan.center = (scan.columns - 1) / 2.0;
         scan.sod = scan.columns;
         scan.sdd = 2 * scan.sod;
-        resize(&scan, scan.columns, 3, 2);
+        resize(&scan, scan.columns, 9, 3); /* the norm of fewer voxels is a matter of chance */
         conform(on, &scan, "");
     }
 }
