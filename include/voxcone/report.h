@@ -2,7 +2,7 @@
  *
  * Pass one report to every call of a job. It gathers warnings, values and times until it is
  * destroyed; the error is that of the latest call. Its strings live until the next call that is
- * given the report. */
+ * given the report. A value for which there was no memory is left out. */
 #ifndef VOXCONE_REPORT_H
 #define VOXCONE_REPORT_H
 

@@ -144,7 +144,9 @@ static vxc_status adopt_options(vxc_scan *scan, const head *self, vxc_report *re
         if (self->counts[id])
             vxc_report_put(record, (vxc_value){vxc_name(id), "", "", VXC_VALUE_NUMBERS,
                                                self->counts[id], self->numbers[id]});
-    vxc_status status = vxc_scan_adopt(scan, record, report);
+    vxc_status status = vxc_check_whole(record, report);
+    if (status == VXC_OK)
+        status = vxc_scan_adopt(scan, record, report);
     vxc_report_destroy(record);
     return status;
 }

@@ -23,7 +23,7 @@ vxc_status vxc_identity_begin(vxc_scan *scan, vxc_report *report) {
         if (tells_volumes_apart(scan->options, id, text))
             vxc_report_text(scan->asked, vxc_name(id), text, "");
     }
-    return scan->asked ? VXC_OK : vxc_no_memory(report);
+    return vxc_check_whole(scan->asked, report);
 }
 
 /* An INI file counts by its options alone, so that `memory` can be changed in it. */
@@ -82,5 +82,6 @@ vxc_status vxc_identity_make(vxc_report **result, const vxc_scan *scan, vxc_repo
         vxc_report_put(identity, *value);
     digest_list(identity, options, OPT_ANGLES);
     digest_list(identity, options, OPT_VECTORS);
-    return digest_files(identity, scan, report);
+    VXC_TRY(digest_files(identity, scan, report));
+    return vxc_check_whole(identity, report);
 }

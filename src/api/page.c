@@ -134,7 +134,7 @@ static json_t *from_resolved(const vxc_page *page, const vxc_report *report) {
         vxc_report_put(all, *value);
     for (size_t i = 0; (value = vxc_report_value(report, i)); i++)
         vxc_report_put(all, *value);
-    json_t *array = json_array();
+    json_t *array = vxc_check_whole(all, NULL) == VXC_OK ? json_array() : NULL;
     for (size_t i = 0; (value = vxc_report_value(all, i)); i++) {
         vxc_option_id id;
         bool is_option = vxc_option_lookup(&id, value->name, "", NULL) == VXC_OK;

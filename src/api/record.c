@@ -43,5 +43,5 @@ vxc_status vxc_record_make(vxc_report **result, const vxc_scan *scan, const char
     const vxc_value origin = {"origin", NULL, "derived", VXC_VALUE_NUMBERS, 3, header.origin};
     vxc_report_put(record, origin);
     vxc_report_put(report, origin);
-    return VXC_OK;
+    return vxc_check_whole(record, report);
 }

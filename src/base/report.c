@@ -17,6 +17,7 @@ typedef struct {
 struct vxc_report {
     pthread_mutex_t lock;
     char error[VXC_MESSAGE_SIZE];
+    _Atomic bool lacks; /* a value for which there was no memory */
     size_t warning_count, value_count, timing_count;
     vxc_warning warnings[MAX_WARNINGS];
     char messages[MAX_WARNINGS][VXC_MESSAGE_SIZE];
@@ -133,8 +134,10 @@ void vxc_report_put(vxc_report *report, vxc_value value) {
         value.text = vxc_format_numbers(numbers, sizeof numbers, value.numbers, value.count);
     size_t bytes = strlen(value.name) + strlen(value.text) + strlen(value.origin) + 3;
     stored_value *stored = malloc(sizeof *stored + bytes);
-    if (!stored)
+    if (!stored) {
+        report->lacks = true;
         return;
+    }
     for (int i = 0; i < value.count; i++)
         stored->numbers[i] = value.numbers[i];
     char *cursor = stored->strings;
@@ -162,6 +165,10 @@ void vxc_report_number(vxc_report *report, const char *name, double number, cons
 
 void vxc_report_text(vxc_report *report, const char *name, const char *text, const char *origin) {
     vxc_report_put(report, (vxc_value){name, text, origin, VXC_VALUE_TEXT, 0, NULL});
+}
+
+vxc_status vxc_check_whole(const vxc_report *values, vxc_report *report) {
+    return values && !values->lacks ? VXC_OK : vxc_no_memory(report);
 }
 
 vxc_status vxc_check_strict(bool strict, vxc_report *report) {

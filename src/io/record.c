@@ -78,7 +78,7 @@ vxc_status vxc_values_from_json(vxc_report **values, json_t *object, vxc_report 
             value = (vxc_value){name, value.text, value.origin, VXC_VALUE_TEXT};
         vxc_report_put(*values, value);
     }
-    return VXC_OK;
+    return vxc_check_whole(*values, report);
 }
 
 void vxc_header_open(vxc_header_text *text) {
