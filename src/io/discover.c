@@ -128,11 +128,13 @@ static vxc_status put_files(vxc_options *options, vxc_option_id id, const vxc_in
 
     vxc_raw_layout raw = vxc_raw_layout_of(options);
     vxc_inputs matched = {0};
-    bool exact =
-        vxc_images_list(&matched, pattern, &raw, NULL) == VXC_OK && matched.count == files->count;
+    vxc_status listed = vxc_images_list(&matched, pattern, &raw, NULL);
+    bool exact = listed == VXC_OK && matched.count == files->count;
     for (size_t i = 0; exact && i < files->count; i++)
         exact = strcmp(matched.paths[i], files->paths[i]) == 0;
     vxc_inputs_free(&matched);
+    if (listed == VXC_ERROR_MEMORY)
+        return vxc_no_memory(report);
     if (!exact)
         return vxc_refuse(report,
                           "%s and %s both look like %ss, but are not named alike; set `%s` to the "
