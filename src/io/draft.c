@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +21,10 @@ static bool is_same(const char *path, const struct stat *other) {
 
 /* Whether the path, with its links followed, is the target or lies at any depth in it. */
 static bool lies_in(const char *path, const struct stat *target) {
-    char *real = realpath(path, NULL);
+    char room[PATH_MAX], *real = realpath(path, room); /* an allocation might fail, and say no */
     bool found = false;
     for (char *slash; real && !found && (slash = strrchr(real, '/')); *slash = '\0')
         found = is_same(real, target);
-    free(real);
     return found;
 }
 
