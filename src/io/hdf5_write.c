@@ -114,7 +114,7 @@ static vxc_status lay_out(vxc_file_sink *self, const char *record, vxc_report *r
 
 vxc_status vxc_hdf5_begin(vxc_file_sink *self, const vxc_output *output, vxc_report *report) {
     json_t *json = vxc_record_json(&self->header);
-    char *record = self->state = json_dumps(json, VXC_JSON_FLAGS);
+    char *record = self->state = vxc_json_dump(json, VXC_JSON_FLAGS);
     json_decref(json);
     if (!record)
         return vxc_no_memory(report);

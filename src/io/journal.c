@@ -9,6 +9,7 @@
 
 #include "io/draft.h"
 #include "io/folders.h"
+#include "io/record.h"
 
 #define FORMAT "voxcone-resume"
 enum { VERSION = 1, LARGEST = 4 << 20 };
@@ -109,20 +110,29 @@ vxc_status vxc_journal_refresh(vxc_journal *self, vxc_report *report) {
     return VXC_OK;
 }
 
+/* 0 if there is none. Unlike json_unpack, this needs no memory. */
+static int whole_number(const json_t *object, const char *key) {
+    json_int_t number = json_integer_value(json_object_get(object, key));
+    return (int)VXC_CLAMP(number, 0, INT32_MAX);
+}
+
 static vxc_status parse(vxc_journal *self, const char *text, size_t bytes, vxc_report *report) {
-    const char *end = memchr(text, '\n', bytes), *format = "";
-    int version = 0;
-    self->header = end ? json_loadb(text, (size_t)(end - text), 0, NULL) : NULL;
-    if (json_unpack(self->header, "{s:s, s:i}", "format", &format, "version", &version) != 0 ||
-        strcmp(format, FORMAT) != 0)
+    const char *end = memchr(text, '\n', bytes);
+    json_error_t error = {0};
+    self->header = end ? json_loadb(text, (size_t)(end - text), 0, &error) : NULL;
+    if (end && !self->header && !*error.text) /* Jansson has words only for bad text */
+        return vxc_no_memory(report);
+    const char *format = json_string_value(json_object_get(self->header, "format"));
+    int version = whole_number(self->header, "version");
+    if (!format || strcmp(format, FORMAT) != 0 || version < 1)
         return refuse_damaged(self, report);
     if (version > VERSION)
         return vxc_refuse(report,
                           "the record %s has version %d, from a later Voxcone; use that, or remove "
                           "the record to start afresh",
                           self->path, version);
-    if (json_unpack(self->header, "{s:i}", "slices", &self->slices) != 0 || self->slices < 1 ||
-        self->slices > VXC_MAX_SIDE)
+    self->slices = whole_number(self->header, "slices");
+    if (self->slices < 1 || self->slices > VXC_MAX_SIDE)
         return refuse_damaged(self, report);
     self->state_offset = (uint64_t)(end + 1 - text);
     self->state = calloc((size_t)self->slices + 2, 1);
@@ -172,7 +182,7 @@ vxc_status vxc_journal_start(vxc_journal *self, json_t *header, int slices, vxc_
     self->slices = slices;
     self->state = calloc((size_t)slices + 2, 1);
     char *line = json_object_update_new(self->header, header) == 0
-                     ? json_dumps(self->header, JSON_ENSURE_ASCII | JSON_COMPACT)
+                     ? vxc_json_dump(self->header, JSON_ENSURE_ASCII | JSON_COMPACT)
                      : NULL;
     char *text = NULL;
     int bytes = -1;

@@ -35,7 +35,10 @@ static json_t *from_value(const vxc_value *value) {
         return from_number(value->numbers[0]);
     json_t *array = json_array();
     for (int i = 0; i < value->count; i++)
-        json_array_append_new(array, from_number(value->numbers[i]));
+        if (json_array_append_new(array, from_number(value->numbers[i])) != 0) {
+            json_decref(array);
+            return NULL;
+        }
     return array;
 }
 
@@ -55,6 +58,15 @@ json_t *vxc_record_json(const vxc_volume_header *header) {
     if (json_object_update_new(record, vxc_values_json(header->record)) == 0)
         return record;
     json_decref(record);
+    return NULL;
+}
+
+char *vxc_json_dump(const json_t *json, size_t flags) {
+    size_t bytes = json_dumpb(json, NULL, 0, flags);
+    char *text = bytes ? calloc(bytes + 1, 1) : NULL;
+    if (text && json_dumpb(json, text, bytes, flags) == bytes)
+        return text;
+    free(text);
     return NULL;
 }
 

@@ -15,6 +15,9 @@ json_t *vxc_values_json(const vxc_report *values);
 /* The same for the header's values, after the version. */
 json_t *vxc_record_json(const vxc_volume_header *header);
 
+/* For json_dumps, which may succeed without an object's key if an allocation fails. */
+char *vxc_json_dump(const json_t *json, size_t flags);
+
 /* Makes values that give this object again. */
 vxc_status vxc_values_from_json(vxc_report **values, json_t *object, vxc_report *report);
 

@@ -215,7 +215,7 @@ static vxc_status make_levels(const vxc_file_sink *self, vxc_report *report) {
 /* Takes over `json`. */
 static vxc_status add_json(const vxc_file_sink *self, const char *name, json_t *json,
                            vxc_report *report) {
-    char *text = json_dumps(json, VXC_JSON_FLAGS | JSON_INDENT(2));
+    char *text = vxc_json_dump(json, VXC_JSON_FLAGS | JSON_INDENT(2));
     vxc_status status = text
                             ? vxc_draft_add(&self->draft, name, text, strlen(text), "\n", 1, report)
                             : vxc_no_memory(report);
