@@ -7,6 +7,7 @@
 #define LAUNCH_SAMPLES 5e10
 enum {
     MOST_LAUNCH_VIEWS = 32768,
+    MOST_Y = 65535 - 2 * VXC_RAY_MARGIN, /* which is a grid's z */
     LEAST_GATHER_SLICES = 48, /* in a thinner volume, most of its threads would be idle */
     BLOCK_VIEWS = 8
 };
@@ -33,6 +34,11 @@ void vxc_gpu_rays_prepare(vxc_gpu_tracing *self) {
     vxc_gpu *gpu = &self->gpu;
     vxc_project_arguments *arguments = &self->arguments;
     int views = job->geometry->views;
+    if (size[VXC_Y] > MOST_Y && gpu->status == VXC_OK)
+        gpu->status = vxc_fail(gpu->report, VXC_ERROR_DEVICE,
+                               "%s: a GPU projects at most %d voxels along y, not %d; use "
+                               "`backend cpu`",
+                               gpu->vendor->backend.name, MOST_Y, size[VXC_Y]);
     *arguments = (vxc_project_arguments){.columns = detector->columns, .rows = detector->rows};
     double spacing = size[VXC_Z] >= LEAST_GATHER_SLICES ? vxc_least_row_spacing(job) : 0;
     if (spacing > 1.0 / VXC_MOST_REACH) {
