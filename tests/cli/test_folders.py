@@ -39,6 +39,16 @@ def test_usual_names(voxcone: Program, names: tuple[str, str, str]) -> None:
     assert np.array_equal(volume.data, corrected(voxcone))
 
 
+def test_a_lone_flat_and_dark(voxcone: Program) -> None:
+    folder = voxcone.folder / "scan"
+    write_series(folder, VIEWS, "{}.TIF")
+    for name, image in (("flat", FLATS[0]), ("dark", DARKS[0]), ("preview", VIEWS[0])):
+        tifffile.imwrite(folder / f"{name}.tif", image)
+    (folder / "Thumbs.db").write_bytes(bytes(100))
+    stated = voxcone.volume_of(VIEWS, SMALL, arc=360, flat="scan/flat.tif", dark="scan/dark.tif")
+    assert np.array_equal(voxcone.volume("scan", **OPTIONS).data, stated.data)
+
+
 def test_info_shows_what_was_found_even_without_geometry(voxcone: Program) -> None:
     write(voxcone, "p{}.tif", "flats/f{}.tif", "dark_{}.tif")
     shown = voxcone.plain("info", "scan [1]")

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import tifffile
 
 from measure import Volume
 from program import Program
+from projector import turn
 from samples import BASE, WHITE, counts, views_of
 from volume_readers import READERS, read_pyramid
 
@@ -22,9 +24,11 @@ def read(voxcone: Program, output: str):
     return READERS[output](voxcone.folder / output)
 
 
-def test_values_and_places(voxcone: Program) -> None:
-    options = {"arc": 360, "white_level": WHITE, "roi": "3:90,0:75,7:58", **BOX}
-    expected = voxcone.volume_of(counts(views_of(BASE)), BASE, **options)
+@pytest.mark.parametrize("arc", [360, -360])
+def test_values_and_places(voxcone: Program, arc: int) -> None:
+    views = counts(views_of(replace(BASE, angles=turn(180, arc))))
+    options = {"arc": arc, "white_level": WHITE, "roi": "3:90,0:75,7:58", **BOX}
+    expected = voxcone.volume_of(views, BASE, **options)
     voxel = np.array(BOX["voxel_size"])
     origin = ((3, 0, 7) - (np.array(BOX["size"]) - 1) / 2) * voxel + BOX["offset"]
     for output in READERS:

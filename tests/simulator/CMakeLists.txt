@@ -68,6 +68,7 @@ add_simulated_test(simulated_adjoint test_adjoint VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_tracer test_tracer VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_transpose test_transpose VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_slabs test_slabs VOXCONE_TARGETS=cuda-graph)
+add_simulated_test(simulated_extents test_extents VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_draft test_draft VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_conformance_no_textures test_conformance
   VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)

@@ -92,6 +92,10 @@ static void one_device_may_be_named_often(void **state) {
     const target *on = usable_target(state);
     const char *splits[] = {"devices=0,0", "devices=0,0,0,0,0,0,0,0,0,0", NULL};
     check_splits(on, &base, "precision=exact", splits, 1e-4);
+    reference_scan thin = base; /* with more devices than slices */
+    thin.size[2] = 5;
+    splits[1] = "devices=0,0,0,0,0,0,0,0,0,0 slab-slices=1";
+    check_splits(on, &thin, "precision=exact", splits + 1, 1e-4);
 }
 
 /* The cap is swept down until it is refused, with the least that does. */
