@@ -27,3 +27,4 @@ if(VOXCONE_HAS_CUDA)
   add_subdirectory(simulator)
   add_subdirectory(hip_on_cuda) # after the simulator, on which its tests run
 endif()
+add_subdirectory(steady) # which uses the simulator, if there is one

@@ -19,6 +19,11 @@ target_compile_options(simulated_cuda PUBLIC -O1)
 set_source_files_properties(kernels.cpp textures.cpp threads.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-math-errno;-fno-strict-aliasing;-Wno-unknown-pragmas")
 
+# ThreadSanitizer cannot follow the fibers that kernels run on. It still sees the lock and the copies.
+if(VOXCONE_SANITIZE MATCHES thread)
+  target_compile_options(simulated_cuda PUBLIC -fno-sanitize=thread)
+endif()
+
 add_library(simulated_cufft SHARED EXCLUDE_FROM_ALL fft.cpp)
 target_link_libraries(simulated_cufft PRIVATE simulated_cuda PkgConfig::FFTW)
 set_target_properties(simulated_cufft PROPERTIES OUTPUT_NAME cufft SOVERSION ${fft_version})
