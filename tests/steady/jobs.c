@@ -156,13 +156,13 @@ const job good_jobs[] = {
 };
 
 static const job failing_jobs[] = {
-    {"bad options", from_scan, PLAIN " sdd=30", "tiff", NULL, VXC_ERROR_INPUT, "sdd"},
-    {"cancel", from_scan, PLAIN, NULL, NULL, VXC_CANCELLED, "cancelled"},
-    {"cancel to a file", from_scan, PLAIN " slab-slices=1", NULL, "out.nrrd", VXC_CANCELLED,
-     "cancelled"},
-    {"bad read", from_scan, KNOWN, "damaged", "out.npy", VXC_ERROR_INPUT, "p11.png"},
-    {"small cap", from_scan, PLAIN " memory=16K", NULL, NULL, VXC_ERROR_INPUT, "the least"},
-    {"strict", from_scan, PLAIN " arc=90 strict=yes", NULL, NULL, VXC_ERROR_WARNING, "strict"},
+    {"bad options", from_scan, PLAIN " sdd=30", "tiff", NULL, "sdd", VXC_ERROR_INPUT},
+    {"cancel", from_scan, PLAIN, NULL, NULL, "cancelled", VXC_CANCELLED},
+    {"cancel to a file", from_scan, PLAIN " slab-slices=1", NULL, "out.nrrd", "cancelled",
+     VXC_CANCELLED},
+    {"bad read", from_scan, KNOWN, "damaged", "out.npy", "p11.png", VXC_ERROR_INPUT},
+    {"small cap", from_scan, PLAIN " memory=16K", NULL, NULL, "the least", VXC_ERROR_INPUT},
+    {"strict", from_scan, PLAIN " arc=90 strict=yes", NULL, NULL, "strict", VXC_ERROR_WARNING},
     {NULL},
 };
 

@@ -15,9 +15,9 @@ typedef struct job {
     vxc_status (*work)(trial *self);
     const char *settings;
     const char *input, *output; /* NULL for arrays in memory */
-    vxc_status status;          /* how it ends if it is left alone */
-    const char *cause;          /* and words of its error */
-    bool scatters;              /* so that on a GPU its last bits vary */
+    const char *cause;          /* words of its error, if it fails when it is left alone */
+    vxc_status status;
+    bool scatters; /* so that on a GPU its last bits vary */
 } job;
 
 /* One run of a job. */
@@ -31,10 +31,10 @@ struct trial {
     vxc_report *report;
     char output[128];
 
+    uint64_t files; /* a hash of those that a user would take for results; 0 if there are none */
+    float values[MOST_VALUES]; /* its results in memory, aligned for complex numbers too */
     vxc_status status;
     char error[512];
-    _Alignas(16) float values[MOST_VALUES]; /* its results in memory */
-    uint64_t files; /* a hash of those that a user would take for results; 0 if there are none */
 };
 
 /* The jobs that succeed, up to a NULL name. */

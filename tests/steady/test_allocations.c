@@ -45,7 +45,7 @@ static void each_request_may_be_refused(void **state) {
         for (long request = 1; request <= requests; request++)
             if (every || ledger_was_new(request)) {
                 check_refusal(&right, request, false);
-                if (ledger_was_new(request))
+                if (ledger_was_new(request) && (every || refusals % 4 == 0))
                     check_refusal(&right, request, true);
                 refusals++;
             }

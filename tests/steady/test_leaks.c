@@ -54,8 +54,8 @@ static usage measure(const target *on) {
     return now;
 }
 
-static void run_rounds(const trial *expected, int count, int rounds) {
-    for (int i = 0; i < count * rounds; i++) {
+static void run_jobs(const trial *expected, int count, int total) {
+    for (int i = 0; count && i < total; i++) {
         const trial *first = &expected[i % count];
         trial run = {first->job, first->on, "trial"};
         run_trial(&run);
@@ -73,13 +73,13 @@ static void a_thousand_plans_leave_nothing(void **state) {
     for (int i = 0, listed = list_jobs(jobs); i < listed; i++)
         if (strcmp(jobs[i]->name, "preview") != 0) /* whose time goes to drawing */
             run_alone(&expected[count++], jobs[i], on);
-    run_rounds(expected, count, 4); /* libraries and drivers fill their caches */
+    run_jobs(expected, count, 4 * count); /* libraries and drivers fill their caches */
 
     usage before = measure(on);
     ledger held = ledger_read();
     const char *every = getenv("VOXCONE_TEST_EVERY");
     int plans = PLANS / (every ? (int)strtol(every, NULL, 10) : 1);
-    run_rounds(expected, count, VXC_DIVIDE_UP(plans, count));
+    run_jobs(expected, count, plans);
     assert_balanced(held, "the series");
     usage after = measure(on);
     print_message("KiB gained in %d jobs: %ld resident, %ld of the heap, %ld on the device\n",
