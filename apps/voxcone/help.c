@@ -110,9 +110,10 @@ static json_t *describe_commands(const cli_command *only) {
         json_t *flags = json_array();
         for (const vxc_option *flag = (*command)->flags; flag && flag->name; flag++)
             json_array_append_new(flags, describe_option(flag, NULL));
-        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:o}", "name", (*command)->name,
-                                              "operands", (*command)->operands, "summary",
-                                              (*command)->summary, "flags", flags));
+        json_array_append_new(
+            list, json_pack("{s:s, s:s, s:s, s:s, s:s, s:o}", "name", (*command)->name, "operands",
+                            (*command)->operands, "summary", (*command)->summary, "details",
+                            (*command)->details, "examples", (*command)->examples, "flags", flags));
     }
     return list;
 }
