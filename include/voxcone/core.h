@@ -51,7 +51,7 @@ typedef struct vxc_run {
 } vxc_run;
 
 #define VXC_RUN_INIT \
-    { .size = sizeof(vxc_run) }
+    { sizeof(vxc_run), NULL, NULL, NULL, NULL, 0 }
 
 /* The version of the library in use, which may be later than VXC_VERSION. */
 VXC_API const char *vxc_version(void);
