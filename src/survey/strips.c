@@ -265,8 +265,10 @@ vxc_status vxc_strips_read(vxc_strips *strips, const vxc_design *design, const v
     for (const float *value = strips->sums; value < vxc_strip(strips, 1, 0); value++)
         strips->level += (double)*value / (strips->count * strips->columns);
     VXC_TRY(vxc_pool_run(pool, strips->count, finish_strip, strips));
+    float largest = 0; /* GCC 12 for Arm crashes on a loop that takes fmax of widened floats */
     for (const float *sum = strips->sums; sum < vxc_strip(strips, 1, 0); sum++)
-        strips->least = fmax(strips->least, 1e-6 * fabsf(*sum));
+        largest = fmaxf(largest, fabsf(*sum));
+    strips->least = 1e-6 * largest;
     return VXC_OK;
 }
 
