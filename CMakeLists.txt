@@ -58,10 +58,10 @@ foreach(kind SHARED STATIC)
   string(TOLOWER voxcone_${kind} target)
   add_library(${target} ${kind})
   target_link_libraries(${target} PRIVATE voxcone_objects)
-  target_include_directories(${target} PUBLIC include)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME voxcone)
 endforeach()
-set_target_properties(voxcone_shared PROPERTIES VERSION ${version} SOVERSION 0)
+set_target_properties(voxcone_shared PROPERTIES VERSION ${version} SOVERSION 0 EXPORT_NAME voxcone)
 
 # The program sees only the public headers.
 file(GLOB program_sources CONFIGURE_DEPENDS apps/voxcone/*.c)
@@ -81,6 +81,7 @@ endforeach()
 
 include(cmake/install.cmake)
 include(cmake/python.cmake)
+include(cmake/package.cmake)
 
 enable_testing()
 add_subdirectory(tests)

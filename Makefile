@@ -2,14 +2,16 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
+DIST ?= dist
 JOBS ?= $(shell nproc)
 # Debian's Python packages serve this interpreter, which may not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 configure = cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX="$(PREFIX)" $(CMAKE_FLAGS)
 compile = MAKEFLAGS=--no-print-directory cmake --build $(BUILD) -j $(JOBS)
+built = VOXCONE="$(abspath $(BUILD))/voxcone" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so"
 
-.PHONY: all demo test lint docs install clean
+.PHONY: all demo test lint docs baselines install package clean
 .NOTPARALLEL:
 
 all:
@@ -28,12 +30,12 @@ test:
 	$(compile) --target all tests
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	PYTHON=$(PYTHON) scripts/install-readers $(BUILD)/venv
-	VOXCONE="$(abspath $(BUILD))/voxcone" $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli
+	$(built) $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli
 ifeq ($(findstring VOXCONE_SANITIZE,$(CMAKE_FLAGS)),)
-	PYTHONPATH="$(abspath python)" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so" \
-	    $(BUILD)/venv/bin/python -m pytest tests/python
+	$(built) PYTHONPATH="$(abspath python)" $(BUILD)/venv/bin/python -m pytest tests/python
+	$(built) PYTHONPATH=tests/cli $(BUILD)/venv/bin/python -m pytest tests/kept
 else
-	@echo "SKIPPED tests/python: Python cannot load a library that is built with sanitizers"
+	@echo "SKIPPED tests/python and tests/kept: Python cannot load a library that is built with sanitizers"
 endif
 
 lint:
@@ -44,9 +46,24 @@ lint:
 
 docs: all
 	$(PYTHON) scripts/options-page $(BUILD)/voxcone docs/options.md
+	$(PYTHON) scripts/manual-page $(BUILD)/voxcone >packaging/voxcone.1
+	$(PYTHON) scripts/completion $(BUILD)/voxcone >packaging/completion.bash
+
+# For a release: records the interface that tests/kept holds later versions to.
+baselines: all
+	scripts/install-packages test
+	$(built) PYTHONPATH=tests/cli $(PYTHON) tests/kept/record.py
 
 install: all
-	cmake --install $(BUILD)
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD)
+
+package:
+	scripts/install-packages build package
+	$(configure)
+	$(compile)
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/package
+	mkdir -p "$(DIST)" && mv $(BUILD)/package/*.deb "$(DIST)"
+	PYTHON=$(PYTHON) scripts/build-wheel "$(DIST)" $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -10,4 +10,3 @@ endif()
 
 target_link_libraries(voxcone_objects PUBLIC PkgConfig::HDF5)
 target_compile_definitions(voxcone_objects PUBLIC VXC_HAS_HDF5)
-set(pc_hdf5 " hdf5")

@@ -1,0 +1,104 @@
+# Written by `make docs` from src/base/option_table.c and apps/voxcone. Edit those.
+
+_voxcone() {
+    local word=$2 flag=$3 command= words= typed
+    for typed in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+        [[ $command || $typed == -* || $typed == help ]] || command=$typed
+    done
+    # Bash makes three words of --flag=value.
+    [[ $flag != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}
+
+    if [[ $word == -* ]]; then
+        words="--help --json --version"
+        case $command in
+        reconstruct|info|calibrate|preview) words+=" --projections --flat --dark --white-level
+            --input-kind --roi --slices --value-map" ;;&
+        demo|reconstruct|info|calibrate|preview|bench) words+=" --layout --closing-frame
+            --flat-after --raw-shape --raw-type --raw-order --raw-header --metadata --vectors --mask
+            --outliers --drift --paganin --energy --propagation-distance --rings --beam-hardening
+            --smooth --filter --cutoff --method --iterations --tv-weight --start-from --devices
+            --executor --lanes --batch --memory --gpu-memory --slab-slices --scratch" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|bench) words+=" --views --columns --rows
+            --rotate --flip --bin --beam --sod --sdd --pixel-size --center --center-row --tilt
+            --axis-shift --axis-lean --arc --angle-step --start-angle --endpoint --angles
+            --angle-unit --direction --voxel-size --offset" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|bench|resample) words+=" --size" ;;&
+        reconstruct|info|calibrate) words+=" --output-type --output-range --dot --resume --part
+            --watch --expect-views --quiet-time --watch-preview" ;;&
+        demo|reconstruct|info|calibrate) words+=" --report" ;;&
+        demo|simulate|bench) words+=" --phantom --projector --noise --seed" ;;&
+        simulate) words+=" --volume --output" ;;&
+        fft) words+=" --rank --inverse --real --verify --timing --repeat" ;;&
+        blur) words+=" --sigma --order --axis --edge --verify --timing --repeat" ;;&
+        resample) words+=" --matrix --interpolation --address --verify --timing --repeat" ;;&
+        blur|resample) words+=" --colour" ;;&
+        batchnorm) words+=" --gamma --beta --epsilon --mean --variance --verify --timing --repeat"
+            ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|bench|fft|blur|resample|batchnorm) words+="
+            --backend --threads --strict" ;;&
+        demo|reconstruct|info|calibrate|preview|bench|resample) words+=" --precision" ;;&
+        demo|reconstruct|info|calibrate|preview|bench|blur|resample|batchnorm) words+="
+            --instruction-set" ;;&
+        simulate|reconstruct|info|calibrate|preview) words+=" --config" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|fft|blur|resample|batchnorm) words+="
+            --force" ;;&
+        demo) words+=" --output" ;;&
+        reconstruct) words+=" --output" ;;&
+        info) words+=" --write-ini" ;;&
+        preview) words+=" --output --vary" ;;&
+        devices) words+=" --check" ;;&
+        bench) words+=" --job --repeat --counts" ;;&
+        esac
+    elif [[ ! $command ]]; then
+        words="demo simulate reconstruct info calibrate preview devices bench fft blur resample batchnorm"
+    else
+        case $flag in
+        --layout) words+=" views sinograms" ;;
+        --closing-frame) words+=" keep drop" ;;
+        --rotate) words+=" 0 90 180 270" ;;
+        --flip) words+=" none columns rows" ;;
+        --white-level) words+=" auto" ;;
+        --input-kind) words+=" counts attenuation" ;;
+        --raw-type) words+=" uint8 uint16 uint32 int8 int16 int32 float32 float64" ;;
+        --raw-order) words+=" little big" ;;
+        --beam) words+=" cone parallel" ;;
+        --center) words+=" auto metadata" ;;
+        --center-row) words+=" metadata" ;;
+        --tilt) words+=" auto metadata" ;;
+        --endpoint) words+=" yes no" ;;
+        --angle-unit) words+=" deg rad" ;;
+        --direction) words+=" normal reversed" ;;
+        --mask) words+=" fov none" ;;
+        --outliers) words+=" yes no" ;;
+        --drift) words+=" none air flats" ;;
+        --rings) words+=" none mean sort" ;;
+        --beam-hardening) words+=" auto" ;;
+        --filter) words+=" ram-lak shepp-logan cosine hamming hann" ;;
+        --method) words+=" fdk sirt cgls tv" ;;
+        --start-from) words+=" fdk zero" ;;
+        --output-type) words+=" float32 uint16 int16 uint8" ;;
+        --output-range) words+=" auto" ;;
+        --projector) words+=" exact voxels" ;;
+        --rank) words+=" 1 2 3" ;;
+        --order) words+=" 0 1 2" ;;
+        --edge) words+=" clamp zero" ;;
+        --interpolation) words+=" point linear" ;;
+        --address) words+=" wrap clamp mirror border" ;;
+        --colour) words+=" yes no" ;;
+        --backend) words+=" auto cpu cuda hip" ;;
+        --devices) words+=" all" ;;
+        --precision) words+=" fast exact draft" ;;
+        --threads) words+=" auto" ;;
+        --instruction-set) words+=" auto avx512 avx2 portable" ;;
+        --executor) words+=" auto streams capture graph" ;;
+        --lanes) words+=" auto" ;;
+        --batch) words+=" auto" ;;
+        --slab-slices) words+=" auto" ;;
+        --job) words+=" small launches cpu A B C" ;;
+        esac
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+# Where nothing is offered, bash completes the names of files.
+complete -o default -F _voxcone voxcone
