@@ -107,6 +107,11 @@ static vxc_status resolve_extents(vxc_scan *scan, vxc_report *report) {
     for (int i = 0; i < 3; i++) {
         vxc_option_id id = OPT_VIEWS + i;
         vxc_options_derive(scan->options, id, "measured", &(double){found[i]});
+        if (id == OPT_VIEWS && vxc_integer(scan->options, id) != found[i] &&
+            vxc_integer(scan->options, OPT_WATCH))
+            return vxc_refuse(report, "views is %d%s, but expect-views makes it %d; correct one",
+                              vxc_integer(scan->options, id), VXC_WHERE(scan->options, id),
+                              found[i]);
         if (vxc_integer(scan->options, id) != found[i])
             return vxc_refuse(report, "%s is %d%s, but %s has %d; %s", vxc_name(id),
                               vxc_integer(scan->options, id), VXC_WHERE(scan->options, id),

@@ -224,6 +224,7 @@ def test_the_centre_must_be_stated(voxcone):
 def test_a_series_that_cannot_be_the_scan_is_refused(voxcone, empty):
     put(empty, range(COUNT))
     voxcone.refuses(empty, "expect-views is 23", **{**WATCH, "expect_views": COUNT - 1})
+    voxcone.refuses(empty, "views is 30, but expect-views makes it 24", views=30, **WATCH)
     put(empty, [5], views=VIEWS[:, :-1])
     voxcone.reconstruct(empty, **WATCH).failed("run7_0005.tif has 32 x 19")
     assert not (voxcone.folder / "out.npy").exists()
