@@ -123,10 +123,11 @@ const cli_command reconstruct_command = {
     .name = "reconstruct",
     .operands = "INPUT -o OUTPUT",
     .summary = "Turn a scan into a volume",
-    .details = "INPUT is a scan.ini, a folder of images or with a scan.ini, a quoted pattern, or a "
-               "stack in one TIFF, NPY, HDF5 or raw file. Every option below but config and force "
-               "is also a "
-               "key in the [scan] section of scan.ini; flags beat --config, which beats scan.ini. "
+    .details = "INPUT is a scan.ini, a scanner's file, a folder of images or with such a file, a "
+               "quoted pattern, or a stack in one TIFF, NPY, MetaImage, HDF5 or raw file. The "
+               "options below are also keys in the [scan] section of scan.ini, except config, "
+               "force, resume, part and those that name an output; flags beat --config, which "
+               "beats scan.ini. "
                "The volume is the array [z][y][x], in 1/mm, and appears only when it is whole.",
     .examples = "  voxcone reconstruct scan.ini -o volume.tif\n"
                 "  voxcone reconstruct scan.ini -o trial.tif --slices 200:201 --center 511.3\n"
