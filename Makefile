@@ -32,8 +32,10 @@ test:
 ifeq ($(findstring VOXCONE_SANITIZE,$(CMAKE_FLAGS)),)
 	PYTHONPATH="$(abspath python)" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so" \
 	    $(BUILD)/venv/bin/python -m pytest tests/python
+	PYTHONPATH="$(abspath python)" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so" \
+	    $(BUILD)/venv/bin/python -m pytest tests/docs
 else
-	@echo "SKIPPED tests/python: Python cannot load a library that is built with sanitizers"
+	@echo "SKIPPED tests/python and tests/docs: Python cannot load a library that is built with sanitizers"
 endif
 
 lint:
