@@ -34,8 +34,9 @@ test:
 ifeq ($(findstring VOXCONE_SANITIZE,$(CMAKE_FLAGS)),)
 	$(built) PYTHONPATH="$(abspath python)" $(BUILD)/venv/bin/python -m pytest tests/python
 	$(built) PYTHONPATH=tests/cli $(BUILD)/venv/bin/python -m pytest tests/kept
+	$(built) PYTHONPATH="$(abspath python)" $(BUILD)/venv/bin/python -m pytest tests/docs
 else
-	@echo "SKIPPED tests/python and tests/kept: Python cannot load a library that is built with sanitizers"
+	@echo "SKIPPED tests/python, tests/kept and tests/docs: Python cannot load a library that is built with sanitizers"
 endif
 
 lint:
