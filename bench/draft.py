@@ -57,7 +57,8 @@ def edge(radius: Doubles, sigma: float, place: float, height: float) -> Doubles:
 
 def shapes(volume: Floats, spiral: Doubles) -> Iterator[tuple[float, ...]]:
     """For each ball its value and its edge's sigma, and for each bead its peak and its centre."""
-    for ball, bead in zip(spiral[::2], spiral[1::2], strict=True):
+    for index in range(0, len(spiral), 2):
+        ball, bead = spiral[index], spiral[index + 1]
         offsets, values = around(volume, ball, BALL + MARGIN)
         fit, _ = curve_fit(edge, np.linalg.norm(offsets, axis=1), values, (0.5, BALL, 1))
         offsets, values = around(volume, bead, BEAD + MARGIN)
@@ -67,10 +68,11 @@ def shapes(volume: Floats, spiral: Doubles) -> Iterator[tuple[float, ...]]:
 def on_shapes(scan: Scan, options: dict[str, Any]) -> Iterator[Figures]:
     spiral = places(scan)
     with TemporaryDirectory() as folder:
-        rows = [[*place, *[BEAD if i % 2 else BALL] * 3] for i, place in enumerate(spiral)]
+        rows = [[*spiral[i], *[BEAD if i % 2 else BALL] * 3] for i in range(len(spiral))]
         phantom = Path(folder, "phantom.txt")
         np.savetxt(phantom, [[1, *np.multiply(row, scan.voxel_size), 0] for row in rows])
-        views = voxcone.simulate(phantom=phantom, **scan.options(), **scan.detector()).views
+        scanner: dict[str, Any] = {**scan.options(), **scan.detector(), "phantom": phantom}
+        views = voxcone.simulate(**scanner).views
     exact, *others = (
         np.array(list(shapes(voxcone.reconstruct(views, precision=name, **options), spiral)))
         for name in PRECISIONS

@@ -11,27 +11,27 @@ _voxcone() {
     if [[ $word == -* ]]; then
         words="--help --json --version"
         case $command in
-        reconstruct|info|calibrate|preview) words+=" --projections --flat --dark --white-level
-            --input-kind --roi --slices --value-map" ;;&
-        demo|reconstruct|info|calibrate|preview|bench) words+=" --layout --closing-frame
-            --flat-after --raw-shape --raw-type --raw-order --raw-header --metadata --vectors --mask
-            --outliers --drift --paganin --energy --propagation-distance --rings --beam-hardening
-            --smooth --filter --cutoff --method --iterations --tv-weight --start-from --devices
-            --executor --lanes --batch --memory --gpu-memory --slab-slices --scratch" ;;&
+        reconstruct|info|calibrate|preview) words+=" --projections --layout --closing-frame --flat
+            --flat-after --dark --white-level --input-kind --raw-shape --raw-type --raw-order
+            --raw-header --metadata --vectors --roi --slices --value-map" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench) words+=" --views --columns --rows
             --rotate --flip --bin --beam --sod --sdd --pixel-size --center --center-row --tilt
             --axis-shift --axis-lean --arc --angle-step --start-angle --endpoint --angles
             --angle-unit --direction --voxel-size --offset" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|resample) words+=" --size" ;;&
-        reconstruct|info|calibrate) words+=" --output-type --output-range --dot --resume --part
-            --watch --expect-views --quiet-time --watch-preview" ;;&
-        demo|reconstruct|info|calibrate) words+=" --report" ;;&
+        demo|reconstruct|info|calibrate|preview|bench) words+=" --mask --outliers --drift --paganin
+            --energy --propagation-distance --rings --beam-hardening --smooth --filter --cutoff
+            --method --iterations --tv-weight --start-from --devices --executor --lanes --batch
+            --memory --gpu-memory --slab-slices --scratch" ;;&
+        reconstruct|info|calibrate) words+=" --output-type --output-range --resume --part --watch
+            --expect-views --quiet-time --watch-preview" ;;&
+        demo|reconstruct|info) words+=" --report" ;;&
         demo|simulate|bench) words+=" --phantom --projector --noise --seed" ;;&
         simulate) words+=" --volume --output" ;;&
         fft) words+=" --rank --inverse --real --verify --timing --repeat" ;;&
         blur) words+=" --sigma --order --axis --edge --verify --timing --repeat" ;;&
         resample) words+=" --matrix --interpolation --address --verify --timing --repeat" ;;&
-        blur|resample) words+=" --colour" ;;&
+        blur|resample) words+=" --color" ;;&
         batchnorm) words+=" --gamma --beta --epsilon --mean --variance --verify --timing --repeat"
             ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|fft|blur|resample|batchnorm) words+="
@@ -39,6 +39,7 @@ _voxcone() {
         demo|reconstruct|info|calibrate|preview|bench|resample) words+=" --precision" ;;&
         demo|reconstruct|info|calibrate|preview|bench|blur|resample|batchnorm) words+="
             --instruction-set" ;;&
+        reconstruct|info) words+=" --dot" ;;&
         simulate|reconstruct|info|calibrate|preview) words+=" --config" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|fft|blur|resample|batchnorm) words+="
             --force" ;;&
@@ -84,7 +85,7 @@ _voxcone() {
         --edge) words+=" clamp zero" ;;
         --interpolation) words+=" point linear" ;;
         --address) words+=" wrap clamp mirror border" ;;
-        --colour) words+=" yes no" ;;
+        --color) words+=" yes no" ;;
         --backend) words+=" auto cpu cuda hip" ;;
         --devices) words+=" all" ;;
         --precision) words+=" fast exact draft" ;;

@@ -105,7 +105,7 @@ static double pixel_count(const array_job *self, const cli_job *job) {
     const vxc_array *output = &self->outputs[OUTPUT];
     if (job->command->uses == VXC_FOR_FFT && element_count(&self->input) > element_count(output))
         return (double)element_count(&self->input);
-    int64_t colours = job_number(job, "colour") != 0 ? output->shape[output->rank - 1] : 1;
+    int64_t colours = job_number(job, "color") != 0 ? output->shape[output->rank - 1] : 1;
     return (double)element_count(output) / (double)colours;
 }
 
@@ -154,8 +154,8 @@ static vxc_status carry_out(array_job *self, cli_job *job, operation_maker creat
     TRY(create(&self->operation, &self->input, job->options, job->report));
     job_show_warnings(job);
     /* The writer must take the last axis for what the operation took it for. */
-    if (job_text(job, "colour")[0])
-        TRY(vxc_options_set(job->options, "colour", job_number(job, "colour") ? "yes" : "no",
+    if (job_text(job, "color")[0])
+        TRY(vxc_options_set(job->options, "color", job_number(job, "color") ? "yes" : "no",
                             job->report));
     TRY(prepare_outputs(self, job));
     TRY(execute(self, job));

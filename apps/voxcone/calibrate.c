@@ -30,5 +30,6 @@ const cli_command calibrate_command = {
                 "--json\n",
     .takes_input = true,
     .uses = VXC_FOR_RECONSTRUCT,
+    .refuses = (const char *const[]){"report", "dot", NULL},
     .run = run,
 };

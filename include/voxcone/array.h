@@ -41,7 +41,7 @@ VXC_API size_t vxc_type_size(vxc_type type);
 
 /* Reads an NPY, TIFF, PNG or BMP file into a contiguous host array of the stored type and shape. An
  * image is [row][column], with [page] before that if there are several, and [colour] after it
- * unless it is grey. Reading an image sets `colour` in `options`, which may be NULL, to say which;
+ * unless it is grey. Reading an image sets `color` in `options`, which may be NULL, to say which;
  * a value that the caller has set is kept. Free the result with vxc_array_free. */
 VXC_API vxc_status vxc_array_load(vxc_array *array, const char *path, vxc_options *options,
                                   vxc_report *report);
@@ -49,7 +49,7 @@ VXC_API void vxc_array_free(vxc_array *array);
 
 /* Writes a host array in the format that the path's ending names. Values are never converted: an
  * array that the format cannot hold is refused. The file appears only when it is whole. Of
- * `options`, which may be NULL, this uses `colour`, `voxel-size` and `force`. */
+ * `options`, which may be NULL, this uses `color`, `voxel-size` and `force`. */
 VXC_API vxc_status vxc_array_save(const vxc_array *array, const char *path,
                                   const vxc_options *options, vxc_report *report);
 

@@ -17,7 +17,7 @@ VXC_API void vxc_projector_destroy(vxc_projector *projector);
 VXC_API void vxc_projector_shapes(const vxc_projector *projector, int64_t views[3],
                                   int64_t volume[3]);
 
-/* The first gives a volume's line integrals, and the second applies its transpose. Arrays are
+/* The first gives a volume's line integrals, and the second applies its adjoint. Arrays are
  * contiguous float32, on the host or on the projector's device. If both are on the device and `run`
  * has a stream, the work is only queued, in that stream's order. */
 VXC_API vxc_status vxc_projector_forward(vxc_projector *projector, const vxc_array *volume,

@@ -48,27 +48,6 @@ VXC_API vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc
  * volume, so take the volume's shape after this. */
 VXC_API vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report);
 
-/* Turns all that the survey found into bytes, so that other processes need not survey. `size`
- * gives the room at `bytes`, and receives their number; with `bytes` NULL, only that is done. */
-VXC_API vxc_status vxc_scan_export_survey(const vxc_scan *scan, void *bytes, size_t *size,
-                                          vxc_report *report);
-
-/* Makes those the survey of a scan with the same input and options, which has none yet. They are
- * not a file format: only the same version on the same kind of processor takes them. */
-VXC_API vxc_status vxc_scan_import_survey(vxc_scan *scan, const void *bytes, size_t size,
-                                          vxc_report *report);
-
-/* One of the processes that make a volume together. Indices count from 0. */
-typedef struct vxc_part {
-    int32_t index, count;
-    int32_t local_index, local_count; /* among those on this machine */
-    int32_t threads;                  /* the most that `threads auto` takes; 0 for every core */
-} vxc_part;
-
-/* Sets `part`, and gives the scan's later plans their share of this machine: of the GPUs, within
- * `devices` if that is stated, and of the memory for which no cap is stated. */
-VXC_API vxc_status vxc_scan_take_part(vxc_scan *scan, const vxc_part *part, vxc_report *report);
-
 /* Measures the centre and the tilt, also where they are stated, and checks the angles. The report
  * receives `center`, `tilt`, `center-confidence`, `tilt-confidence` (0 to 1) and `direction-check`,
  * and a warning for whatever the projections contradict. The scan's geometry is not changed, and
@@ -89,25 +68,17 @@ VXC_API void vxc_plan_destroy(vxc_plan *plan);
 VXC_API vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, const vxc_array *volume,
                                     const vxc_run *run, vxc_report *report);
 
-/* Fills `views` with the transpose of the plan's linear map, applied to `volume`: the gradient of
+/* Fills `views` with the adjoint of the plan's linear map, applied to `volume`: the gradient of
  * a reconstruction. Both are contiguous float32, shaped as for vxc_plan_execute, and must not
  * overlap. The plan must be of FDK with `input-kind attenuation` and `precision exact`, and without
  * corrections, `value-map` or `output-type`. On a GPU the last bits vary from call to call. */
-VXC_API vxc_status vxc_plan_transpose(vxc_plan *plan, const vxc_array *volume,
-                                      const vxc_array *views, const vxc_run *run,
-                                      vxc_report *report);
+VXC_API vxc_status vxc_plan_adjoint(vxc_plan *plan, const vxc_array *volume, const vxc_array *views,
+                                    const vxc_run *run, vxc_report *report);
 
 /* Reconstructs the scan into a file or folder, which appears only when it is whole. Finished slabs
  * outlast a failure, for `resume`. With `part`, the report's `missing-slices` is 0 once the output
  * has appeared. */
 VXC_API vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
                                   vxc_report *report);
-
-/* Takes the output, as vxc_plan_write does at its start, and holds it until that ends. Parts that
- * all do this before any of them writes cannot come too late for their output. */
-VXC_API vxc_status vxc_plan_claim(vxc_plan *plan, const char *output, vxc_report *report);
-
-/* Removes the slabs that earlier runs have left toward an output, but never the output. */
-VXC_API vxc_status vxc_output_discard(const char *output, vxc_report *report);
 
 #endif

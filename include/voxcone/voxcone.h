@@ -8,6 +8,7 @@
 #include <voxcone/live.h>
 #include <voxcone/operations.h>
 #include <voxcone/options.h>
+#include <voxcone/parts.h>
 #include <voxcone/preview.h>
 #include <voxcone/projector.h>
 #include <voxcone/reconstruct.h>

@@ -23,7 +23,7 @@ class Live(Resource):
     The options state `views` or `angles`, `columns`, `rows` and the geometry, with `center`.
     """
 
-    shape: tuple[int, ...]
+    volume_shape: tuple[int, ...]
     """Of the volume, [z, y, x]."""
     values: dict[str, Any]
     """The resolved options."""
@@ -39,7 +39,7 @@ class Live(Resource):
         self._handle = Handle("live", given)
         job.run("live_create", byref(self._handle.pointer), pixels, given.pointer)
         lib.vxc_live_volume_shape(self._handle.pointer, shape := _c.Shape())
-        self.shape, self.values = tuple(shape), job.summary()
+        self.volume_shape, self.values = tuple(shape), job.summary()
 
     def push(self, index: int, view: object) -> None:
         """Copies a view [row, column]. They count from 0, and may come in any order."""
@@ -71,7 +71,7 @@ class Live(Resource):
         return out
 
     def _fill(self, job: Job, function: str, out: object, dtype: str) -> Any:
-        volume, out = result(out, NumPy(), self.shape, dtype)
+        volume, out = result(out, NumPy(), self.volume_shape, dtype)
         with self._handle.use() as live:
             job.run(function, live, volume.pointer)
         return out

@@ -18,7 +18,7 @@ from ._progress import Progress
 
 
 class Projector(Resource):
-    """The line integrals of a volume, and the transpose of that map.
+    """The line integrals of a volume, and the adjoint of that map.
 
     It takes the options that place the views and the volume, with `columns`, `rows`, and `angles`,
     `vectors` or `views`. `precision` is `exact` and `mask` is `none` unless they are stated. Arrays
@@ -90,7 +90,7 @@ class Projector(Resource):
         return self._apply("projector_forward", source, self.views_shape, out, Job(progress))
 
     def adjoint(self, views: object, out: object = None, *, progress: Progress = None) -> Any:
-        """The transpose of `forward`: backprojection with no filter."""
+        """The adjoint of `forward`: backprojection with no filter."""
         source = borrow(views, "views", floats=True)
         return self._apply("projector_adjoint", source, self.volume_shape, out, Job(progress))
 

@@ -36,7 +36,7 @@ class Plan(Resource):
     What is measured, such as `center="auto"`, is measured once, in the scan given here.
     """
 
-    shape: tuple[int, ...]
+    volume_shape: tuple[int, ...]
     """Of the volume, [z, y, x]."""
     values: dict[str, Any]
     """The resolved options, as from `info`, with the facts and `timings` of the latest run."""
@@ -60,7 +60,7 @@ class Plan(Resource):
             self._handle.close()
             raise
         lib.vxc_scan_volume_shape(scan.pointer, shape := _c.Shape())
-        self.shape, self.values = tuple(shape), job.summary()
+        self.volume_shape, self.values = tuple(shape), job.summary()
 
     def close(self) -> None:
         super().close()
@@ -84,7 +84,7 @@ class Plan(Resource):
                 job.run("plan_write", plan, c_string(out))
         else:
             kind = source.kind if source else NumPy()
-            volume, out = result(out, kind, self.shape, self.values["output_type"])
+            volume, out = result(out, kind, self.volume_shape, self.values["output_type"])
             if source:
                 volume.refuse_overlap(source)
             stream = common_stream(volume, *inputs)
@@ -97,8 +97,8 @@ class Plan(Resource):
         self.values = {**self.values, **latest, "origins": origins}
         return out
 
-    def transpose(self, volume: object, out: object = None, *, progress: Progress = None) -> Any:
-        """The transpose of FDK, from a volume to views: for `exact` plans of line integrals."""
+    def adjoint(self, volume: object, out: object = None, *, progress: Progress = None) -> Any:
+        """The adjoint of FDK, from a volume to views: for `exact` plans of line integrals."""
         source = borrow(volume, "volume", floats=True)
         sides = ("columns", "rows") if int(self.values["rotate"]) % 180 else ("rows", "columns")
         own = self._views
@@ -107,7 +107,7 @@ class Plan(Resource):
         views.refuse_overlap(source)
         stream = common_stream(source, views)
         with self._handle.use(stream) as plan:
-            Job(progress).run("plan_transpose", plan, source.pointer, views.pointer, stream=stream)
+            Job(progress).run("plan_adjoint", plan, source.pointer, views.pointer, stream=stream)
         return out
 
 

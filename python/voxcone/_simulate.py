@@ -20,7 +20,9 @@ from ._progress import Progress
 class Simulation(Resource):
     """What `simulate` returns. Each array is computed when it is first asked for."""
 
-    def __init__(self, counts: bool, progress: Progress, options: dict[str, object]) -> None:
+    def __init__(
+        self, *, counts: bool = False, progress: Progress = None, **options: object
+    ) -> None:
         self._type = "uint16" if counts else "float32"
         self._progress, self._angles = progress, options.get("angles")
         job = Job()
@@ -75,7 +77,7 @@ def simulate(
     Every option has a default. `counts` gives 12-bit counts in place of line integrals. `out` is a
     folder in which to write what `voxcone simulate` does.
     """
-    simulation = Simulation(counts, progress, options)
+    simulation = Simulation(counts=counts, progress=progress, **options)
     if out is not None:
         simulation._run("simulation_write", c_string(out))
     return simulation

@@ -16,7 +16,7 @@ from ._arrays import borrow
 from ._projector import Projector
 from ._reconstruct import Plan
 
-__all__ = ["backproject", "fdk", "project"]
+__all__ = ["adjoint", "fdk", "forward"]
 
 # A function of an array and `out`, and the shape of what it gives.
 _Map = tuple[Callable[[Any, Any], Any], tuple[int, ...]]
@@ -25,7 +25,7 @@ _plans: WeakKeyDictionary[Projector, dict[object, Plan]] = WeakKeyDictionary()
 
 
 class _Linear(torch.autograd.Function):
-    """A linear map, whose gradient is its transpose, and so on to any order."""
+    """A linear map, whose gradient is its adjoint, and so on to any order."""
 
     @staticmethod
     def forward(context: Any, tensor: Any, there: _Map, back: _Map) -> Any:
@@ -53,14 +53,14 @@ def _maps(projector: Projector) -> tuple[_Map, _Map]:
     return (projector.forward, projector.views_shape), (projector.adjoint, projector.volume_shape)
 
 
-def project(volume: torch.Tensor, projector: Projector) -> torch.Tensor:
+def forward(volume: torch.Tensor, projector: Projector) -> torch.Tensor:
     """Line integrals [..., view, row, column] of volumes [..., z, y, x]."""
     _check(volume, "volume", projector.volume_shape)
     return _Linear.apply(volume, *_maps(projector))
 
 
-def backproject(views: torch.Tensor, projector: Projector) -> torch.Tensor:
-    """The transpose of `project`."""
+def adjoint(views: torch.Tensor, projector: Projector) -> torch.Tensor:
+    """The adjoint of `forward`."""
     _check(views, "views", projector.views_shape)
     return _Linear.apply(views, *reversed(_maps(projector)))
 
@@ -87,5 +87,5 @@ def fdk(
         plans[key] = Plan(np.zeros(projector.views_shape, np.float32), **options)
     plan = plans[key]
     return _Linear.apply(
-        views, (plan.reconstruct, plan.shape), (plan.transpose, projector.views_shape)
+        views, (plan.reconstruct, plan.volume_shape), (plan.adjoint, projector.views_shape)
     )

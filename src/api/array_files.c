@@ -10,14 +10,14 @@ vxc_status vxc_array_load(vxc_array *array, const char *path, vxc_options *optio
     vxc_report_begin(report);
     vxc_colour colour;
     VXC_TRY(vxc_whole_read(array, &colour, path, report));
-    if (!options || options->at[OPT_COLOUR].level > VXC_LEVEL_SCAN)
+    if (!options || options->at[OPT_COLOR].level > VXC_LEVEL_SCAN)
         return VXC_OK;
     vxc_setting setting = {0};
     if (colour != VXC_COLOUR_UNSTATED) {
         setting = (vxc_setting){VXC_LEVEL_SCAN, .numbers = {colour == VXC_COLOUR_YES}};
         vxc_format(setting.origin, sizeof setting.origin, "%s", path);
     }
-    vxc_options_put(options, OPT_COLOUR, &setting);
+    vxc_options_put(options, OPT_COLOR, &setting);
     return VXC_OK;
 }
 
@@ -32,8 +32,8 @@ static vxc_status write_array(const vxc_array *array, const char *path, const vx
                               const vxc_options *options, vxc_report *report) {
     const vxc_output output = {path, options && vxc_integer(options, OPT_FORCE), inputs};
     vxc_colour colour = VXC_COLOUR_UNSTATED;
-    if (options && vxc_stated(options, OPT_COLOUR))
-        colour = vxc_integer(options, OPT_COLOUR) ? VXC_COLOUR_YES : VXC_COLOUR_NO;
+    if (options && vxc_stated(options, OPT_COLOR))
+        colour = vxc_integer(options, OPT_COLOR) ? VXC_COLOUR_YES : VXC_COLOUR_NO;
     double voxel[3] = {0};
     for (int axis = 0; options && vxc_stated(options, OPT_VOXEL_SIZE) && axis < 3; axis++)
         voxel[axis] = options->at[OPT_VOXEL_SIZE].numbers[axis];

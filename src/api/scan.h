@@ -1,7 +1,7 @@
 /* What lies behind a vxc_scan. */
 #pragma once
 
-#include <voxcone/reconstruct.h>
+#include <voxcone/parts.h>
 
 #include "api/resolve.h"
 #include "api/values.h"

@@ -17,7 +17,7 @@ static vxc_status check_linear(const vxc_scan *scan, vxc_report *report) {
                  {!vxc_corrections_any(&scan->corrections), "no corrections"}};
     for (int i = 0; i < VXC_COUNT(needs); i++)
         if (!needs[i].met)
-            return vxc_refuse(report, "the transpose needs a plan with %s; make one",
+            return vxc_refuse(report, "the adjoint needs a plan with %s; make one",
                               needs[i].need);
     return VXC_OK;
 }
@@ -51,8 +51,8 @@ static vxc_status find_room(uint64_t *bytes, vxc_plan *plan, vxc_report *report)
     return VXC_OK;
 }
 
-vxc_status vxc_plan_transpose(vxc_plan *plan, const vxc_array *volume, const vxc_array *views,
-                              const vxc_run *run, vxc_report *report) {
+vxc_status vxc_plan_adjoint(vxc_plan *plan, const vxc_array *volume, const vxc_array *views,
+                            const vxc_run *run, vxc_report *report) {
     vxc_report_begin(report);
     const vxc_scan *scan = plan->scan;
     VXC_TRY(check_linear(scan, report));

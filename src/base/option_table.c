@@ -220,7 +220,7 @@ const vxc_option_row vxc_option_table[OPT_COUNT] = {
 [OPT_ADDRESS] = {{"address", "wrap|clamp|mirror|border", "clamp",
     "What lies beyond the image; the border is 0", "Resampling", VXC_FOR_RESAMPLE},
     CHOICE, VXC_NOT_IN_FILES, "clamp"},
-[OPT_COLOUR] = {{"colour", "yes|no", "yes for a colour image, and for uint8 [rows][columns][3 or 4]",
+[OPT_COLOR] = {{"color", "yes|no", "yes for a colour image, and for uint8 [rows][columns][3 or 4]",
     "The last axis holds colours, which are kept apart", "Colour", VXC_FOR_BLUR | VXC_FOR_RESAMPLE},
     BOOLEAN, VXC_NOT_IN_FILES},
 

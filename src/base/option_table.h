@@ -81,7 +81,7 @@ typedef enum {
     OPT_MATRIX,
     OPT_INTERPOLATION,
     OPT_ADDRESS,
-    OPT_COLOUR,
+    OPT_COLOR,
     OPT_GAMMA,
     OPT_BETA,
     OPT_EPSILON,

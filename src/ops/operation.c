@@ -14,8 +14,8 @@ vxc_status vxc_operation_colours(int64_t *colours, const vxc_operation *operatio
                           operation->kind->name, vxc_type_name(input->type));
     int64_t last = input->shape[input->rank - 1];
     bool likely = input->type == VXC_UINT8 && input->rank == 3 && (last == 3 || last == 4);
-    vxc_options_derive(options, OPT_COLOUR, "derived", &(double){likely});
-    *colours = vxc_integer(options, OPT_COLOUR) ? last : 0;
+    vxc_options_derive(options, OPT_COLOR, "derived", &(double){likely});
+    *colours = vxc_integer(options, OPT_COLOR) ? last : 0;
     return VXC_OK;
 }
 

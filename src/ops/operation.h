@@ -77,7 +77,7 @@ struct vxc_operation {
 
 int64_t vxc_elements(const vxc_array *array);
 
-/* Shared by blur and resample: refuses complex input, settles `colour`, and returns the number of
+/* Shared by blur and resample: refuses complex input, settles `color`, and returns the number of
  * colours or 0 without that axis. */
 vxc_status vxc_operation_colours(int64_t *colours, const vxc_operation *operation,
                                  vxc_options *options, vxc_report *report);

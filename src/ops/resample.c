@@ -57,7 +57,7 @@ static vxc_status shape_resample(vxc_operation *operation, vxc_options *options,
     VXC_TRY(vxc_operation_colours(&colours, operation, options, report));
     if (input->rank != 2 + (colours > 0))
         return vxc_refuse(report,
-                          "resample takes an image, [row][column], or with `colour yes` "
+                          "resample takes an image, [row][column], or with `color yes` "
                           "[row][column][colour], but the array has %d axes",
                           input->rank);
     if (VXC_MAX(VXC_MAX(input->shape[0], input->shape[1]), colours) > VXC_MAX_SIDE)

@@ -76,5 +76,5 @@ def test_views_named_by_decimal_angles(voxcone: Program) -> None:
 def test_mixed_channels_are_not_saved_as_colours(voxcone: Program) -> None:
     np.save(voxcone.folder / "red.npy", np.full((6, 7, 3), (60000, 0, 0), np.uint16))
     voxcone.run("blur", "red.npy", "red.png", sigma=2).failed("red.png")
-    voxcone.run("blur", "red.npy", "red.png", sigma=2, colour="yes").succeeded()
+    voxcone.run("blur", "red.npy", "red.png", sigma=2, color="yes").succeeded()
     assert "axis-unused" in voxcone.run("blur", "red.npy", "o.npy", axis=1).succeeded().warnings

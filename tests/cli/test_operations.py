@@ -92,7 +92,7 @@ def test_blur_of_images(voxcone: Program, shape: tuple[int, ...], dtype: str) ->
     assert result.dtype == dtype
     assert error(result, ndimage.gaussian_filter(x.astype(float), sigmas, mode="nearest")) < 0.005
     floats = apply(
-        voxcone, "blur", x.astype(np.float32), sigma=2, colour="yes" if x.ndim == 3 else "no"
+        voxcone, "blur", x.astype(np.float32), sigma=2, color="yes" if x.ndim == 3 else "no"
     )
     assert np.abs(result - floats).max() <= 0.5
     assert apply(voxcone, "blur", x, order=1, axis=0).dtype == np.float32

@@ -66,7 +66,7 @@ def test_images_as_pil_sees_them(
     voxcone: Program, ending: str, dtype: str, colours: tuple[int, ...]
 ) -> None:
     x = noise(13, 11, *colours, dtype=dtype)
-    ours = write(voxcone, x, f"ours.{ending}", colour="yes" if colours else None)
+    ours = write(voxcone, x, f"ours.{ending}", color="yes" if colours else None)
     assert np.array_equal(np.asarray(Image.open(ours)), x)
     assert_same(read(voxcone, ours), x)
     Image.fromarray(x).save(voxcone.folder / f"theirs.{ending}")
@@ -80,7 +80,7 @@ def test_grey_bmp_and_deep_colour_png(voxcone: Program) -> None:
     Image.fromarray(x).save(voxcone.folder / "b.bmp")
     assert_same(read(voxcone, "b.bmp"), x)
     x = noise(5, 7, 3, dtype="u2")
-    assert np.array_equal(Image.open(write(voxcone, x, "a.png", colour="yes")), x >> 8)
+    assert np.array_equal(Image.open(write(voxcone, x, "a.png", color="yes")), x >> 8)
     assert_same(read(voxcone, "a.png"), x)
 
 
@@ -109,10 +109,10 @@ def test_tiff_layouts(
     stored = np.moveaxis(x, -1, 0) if "planarconfig" in settings else x
     tifffile.imwrite(voxcone.folder / "a.tif", stored, **settings)
     report = operate(voxcone, "blur", "a.tif", "b.tif", sigma=0).succeeded().report
-    assert report["colour"] == (settings["photometric"] == "rgb")
+    assert report["color"] == (settings["photometric"] == "rgb")
     with tifffile.TiffFile(voxcone.folder / "b.tif") as result:
         assert_same(result.asarray(), x)
-        assert result.pages[0].samplesperpixel == (shape[-1] if report["colour"] else 1)
+        assert result.pages[0].samplesperpixel == (shape[-1] if report["color"] else 1)
 
 
 def test_tiff_of_doubles_keeps_its_precision(voxcone: Program) -> None:

@@ -149,7 +149,7 @@ def test_the_shape_is_that_after_the_survey():
 
 def test_a_plan_serves_other_scans(views, volume):
     with voxcone.Plan(views, **GEOMETRY) as plan:
-        assert plan.shape == SHAPE
+        assert plan.volume_shape == SHAPE
         assert difference(plan.reconstruct(2 * views), 2 * volume) < 1e-3
         assert np.array_equal(plan.reconstruct(), volume)
         assert plan.values["sod"] == GEOMETRY["sod"]
@@ -187,5 +187,5 @@ def test_the_transpose_of_a_file_on_its_side(views, tmp_path):
     with voxcone.Plan(tmp_path / "views.npy", **options) as plan:
         volume = plan.reconstruct()
         there = np.sum(volume * volume, dtype=np.float64)
-        back = np.sum(plan.transpose(volume) * turned, dtype=np.float64)
+        back = np.sum(plan.adjoint(volume) * turned, dtype=np.float64)
     assert there == pytest.approx(back, rel=1e-4)

@@ -10,7 +10,7 @@ torch = pytest.importorskip("torch")
 
 import voxcone.torch  # noqa: E402
 
-FUNCTIONS = [voxcone.torch.project, voxcone.torch.backproject, voxcone.torch.fdk]
+FUNCTIONS = [voxcone.torch.forward, voxcone.torch.adjoint, voxcone.torch.fdk]
 
 
 @pytest.fixture(params=["cpu", "cuda"])
@@ -36,7 +36,7 @@ def tiny(device):
 
 
 def argument(function, projector, device, *batch):
-    shape = projector.volume_shape if function is voxcone.torch.project else projector.views_shape
+    shape = projector.volume_shape if function is voxcone.torch.forward else projector.views_shape
     return torch.from_numpy(noise((*batch, *shape))).to(device)
 
 
@@ -93,5 +93,5 @@ def test_the_functions_are_the_library_s(views, device):
     wanted = voxcone.reconstruct(views, precision="exact", mask="none", filter="hann", **GEOMETRY)
     found = voxcone.torch.fdk(torch.tensor(views).to(device), projector, filter="hann")
     assert difference(found.cpu().numpy(), wanted) < 1e-4
-    projected = voxcone.torch.project(found, projector)
+    projected = voxcone.torch.forward(found, projector)
     assert difference(projected.cpu().numpy(), projector.forward(wanted)) < 1e-4

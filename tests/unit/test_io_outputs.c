@@ -193,7 +193,7 @@ static void picture(void **state) {
     uint8_t pixels[6] = {0, 1, 2, 100, 200, 255}, back[6];
     const vxc_array array = vxc_array_3d(pixels, VXC_UINT8, 1, 2, 3);
     vxc_options *grey = vxc_options_create();
-    OK(vxc_options_set(grey, "colour", "no", report));
+    OK(vxc_options_set(grey, "color", "no", report));
     OK(vxc_array_save(&array, "p.png", grey, report));
     png_image image = {.version = PNG_IMAGE_VERSION};
     assert_true(png_image_begin_read_from_file(&image, "p.png"));

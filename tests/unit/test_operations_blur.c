@@ -34,7 +34,7 @@ static void check_blur(const target *on, const vxc_array *x, bool colour, double
     vxc_array expected = converted(x, VXC_FLOAT64);
     for (int a = 0; a < x->rank - colour; a++)
         convolve(&expected, a, sigma, a == axis ? order : 0, clamp);
-    const char *settings = TEXT("sigma=%g order=%d axis=%d edge=%s colour=%s", sigma, order, axis,
+    const char *settings = TEXT("sigma=%g order=%d axis=%d edge=%s color=%s", sigma, order, axis,
                                 clamp ? "clamp" : "zero", colour ? "yes" : "no");
     vxc_array actual = result_of(on, vxc_blur_create, x, settings);
     double peak = 0, limit = sigma < 1 && !order ? 1e-4 : limits[order];

@@ -51,8 +51,8 @@ static vxc_array mapped(const vxc_array *image, const double m[6], int width, in
 static void check_map(const target *on, const vxc_array *image, const double m[6], int width,
                       int height, int address, const char *precision, double limit) {
     const char *settings =
-        TEXT("matrix=%.17g,%.17g,%.17g,%.17g,%.17g,%.17g size=%d,%d address=%s colour=%s %s%s",
-             m[0], m[1], m[2], m[3], m[4], m[5], width, height, addresses[address],
+        TEXT("matrix=%.17g,%.17g,%.17g,%.17g,%.17g,%.17g size=%d,%d address=%s color=%s %s%s", m[0],
+             m[1], m[2], m[3], m[4], m[5], width, height, addresses[address],
              image->rank == 3 ? "yes" : "no", precision ? "precision=" : "interpolation=point",
              precision ? precision : "");
     vxc_array actual = result_of(on, vxc_resample_create, image, settings);

@@ -35,7 +35,7 @@ static void check_with(const target *on, const vxc_options *options, const refer
     assert_done(vxc_plan_create(&plan, wrapped, NULL, report), report);
     mirror from = mirrored ? mirror_open(on, &volume) : (mirror){volume, volume};
     mirror to = mirrored ? mirror_open(on, &back) : (mirror){back, back};
-    assert_done(vxc_plan_transpose(plan, &from.view, &to.view, NULL, report), report);
+    assert_done(vxc_plan_adjoint(plan, &from.view, &to.view, NULL, report), report);
     mirror_close(&from);
     mirror_close(&to);
     double ratio = dot(&views, &back) / dot(&made, &volume);
@@ -131,7 +131,7 @@ static void refuses_other_plans(void **state) {
         vxc_plan *plan = NULL;
         assert_done(vxc_scan_wrap(&scan, &views, options, report), report);
         assert_done(vxc_plan_create(&plan, scan, NULL, report), report);
-        assert_int_equal(vxc_plan_transpose(plan, &views, &views, NULL, report), VXC_ERROR_INPUT);
+        assert_int_equal(vxc_plan_adjoint(plan, &views, &views, NULL, report), VXC_ERROR_INPUT);
         assert_non_null(strstr(vxc_report_error(report), cases[i][1]));
         vxc_plan_destroy(plan);
         vxc_scan_destroy(scan);

@@ -35,11 +35,11 @@
     <elf-symbol name="vxc_options_set_array" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_options_set_numbers" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_output_discard" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_plan_adjoint" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_claim" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_execute" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-    <elf-symbol name="vxc_plan_transpose" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_write" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_preview_sections" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_preview_sheet" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -617,6 +617,37 @@
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
+    <function-decl name="vxc_scan_export_survey" mangled-name="vxc_scan_export_survey" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_export_survey">
+      <parameter type-id="10c13d5d" name="scan" />
+      <parameter type-id="eaa32e2f" name="bytes" />
+      <parameter type-id="78c01427" name="size" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_scan_import_survey" mangled-name="vxc_scan_import_survey" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_import_survey">
+      <parameter type-id="b361839e" name="scan" />
+      <parameter type-id="eaa32e2f" name="bytes" />
+      <parameter type-id="b59d7dce" name="size" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_scan_take_part" mangled-name="vxc_scan_take_part" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_take_part">
+      <parameter type-id="b361839e" name="scan" />
+      <parameter type-id="2e5a74a1" name="part" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_plan_claim" mangled-name="vxc_plan_claim" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_plan_claim">
+      <parameter type-id="d3198af0" name="plan" />
+      <parameter type-id="80f4b756" name="output" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_output_discard" mangled-name="vxc_output_discard" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_output_discard">
+      <parameter type-id="80f4b756" name="output" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
     <function-decl name="vxc_preview_sections" mangled-name="vxc_preview_sections" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_preview_sections">
       <parameter type-id="80f4b756" name="input" />
       <parameter type-id="fb3824c0" name="options" />
@@ -720,26 +751,6 @@
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
-    <function-decl name="vxc_scan_export_survey" mangled-name="vxc_scan_export_survey" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_export_survey">
-      <parameter type-id="10c13d5d" name="scan" />
-      <parameter type-id="eaa32e2f" name="bytes" />
-      <parameter type-id="78c01427" name="size" />
-      <parameter type-id="54e52eab" name="report" />
-      <return type-id="8338e68e" />
-    </function-decl>
-    <function-decl name="vxc_scan_import_survey" mangled-name="vxc_scan_import_survey" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_import_survey">
-      <parameter type-id="b361839e" name="scan" />
-      <parameter type-id="eaa32e2f" name="bytes" />
-      <parameter type-id="b59d7dce" name="size" />
-      <parameter type-id="54e52eab" name="report" />
-      <return type-id="8338e68e" />
-    </function-decl>
-    <function-decl name="vxc_scan_take_part" mangled-name="vxc_scan_take_part" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_take_part">
-      <parameter type-id="b361839e" name="scan" />
-      <parameter type-id="2e5a74a1" name="part" />
-      <parameter type-id="54e52eab" name="report" />
-      <return type-id="8338e68e" />
-    </function-decl>
     <function-decl name="vxc_scan_calibrate" mangled-name="vxc_scan_calibrate" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_calibrate">
       <parameter type-id="b361839e" name="scan" />
       <parameter type-id="5fb57e81" name="run" />
@@ -765,7 +776,7 @@
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
-    <function-decl name="vxc_plan_transpose" mangled-name="vxc_plan_transpose" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_plan_transpose">
+    <function-decl name="vxc_plan_adjoint" mangled-name="vxc_plan_adjoint" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_plan_adjoint">
       <parameter type-id="d3198af0" name="plan" />
       <parameter type-id="3555bed9" name="volume" />
       <parameter type-id="3555bed9" name="views" />
@@ -777,17 +788,6 @@
       <parameter type-id="d3198af0" name="plan" />
       <parameter type-id="80f4b756" name="output" />
       <parameter type-id="5fb57e81" name="run" />
-      <parameter type-id="54e52eab" name="report" />
-      <return type-id="8338e68e" />
-    </function-decl>
-    <function-decl name="vxc_plan_claim" mangled-name="vxc_plan_claim" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_plan_claim">
-      <parameter type-id="d3198af0" name="plan" />
-      <parameter type-id="80f4b756" name="output" />
-      <parameter type-id="54e52eab" name="report" />
-      <return type-id="8338e68e" />
-    </function-decl>
-    <function-decl name="vxc_output_discard" mangled-name="vxc_output_discard" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_output_discard">
-      <parameter type-id="80f4b756" name="output" />
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
