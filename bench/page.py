@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("rows", nargs="*", metavar="ROW", help=", ".join(names))
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="all by default")
     add("--repeat", type=int, default=3, help="the most timed runs of a trial (3)")
-    add("--patience", type=float, default=6, help="seconds of runs after which none starts (6)")
+    add("--patience", type=float, default=4, help="seconds of runs after which none starts (4)")
     add("--timeout", type=float, default=180, help="seconds for a trial and its set-up (180)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="an option for Voxcone")
     add("--shrink", type=int, choices=(1, 2, 4, 8), default=1, help="divides every job's sides")

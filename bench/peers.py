@@ -50,6 +50,8 @@ class Astra(InMemory):
         self.astra = importlib.import_module("astra")
         if not self.astra.use_cuda():
             raise RuntimeError("ASTRA finds no GPU")
+        if self.scan.voxels**3 > 2**31:  # left to itself, it then gives wrong values
+            self.astra.set_gpu_index([0], memory=12 << 30)
         self.data = self.work.sinograms(self.scan.views)
 
     def run(self) -> None:

@@ -35,10 +35,11 @@ foreach(major ${VOXCONE_HIP_VERSIONS})
   if(TARGET simulated_cuda)
     set(environment VOXCONE_HIP_VERSION=${major}
       LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/${major}:${CMAKE_BINARY_DIR}/simulator)
-    foreach(suite conformance plans)
-      add_simulated_test(hip${major}_${suite} test_${suite} ${environment}
-        VOXCONE_TARGETS=hip-streams,hip-capture,hip-graph)
-    endforeach()
+    # The second holds every executor to the bits of the first.
+    add_simulated_test(hip${major}_conformance test_conformance ${environment}
+      VOXCONE_TARGETS=hip-streams)
+    add_simulated_test(hip${major}_plans test_plans ${environment}
+      VOXCONE_TARGETS=hip-streams,hip-capture,hip-graph)
     add_simulated_test(hip${major}_conformance_no_textures test_conformance ${environment}
       VOXCONE_TARGETS=hip-streams HIP_ON_CUDA_TEXTURES=none)
     add_simulated_test(hip${major}_projector test_projector ${environment} VOXCONE_TARGETS=hip-streams)

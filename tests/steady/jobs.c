@@ -147,7 +147,8 @@ const job good_jobs[] = {
 #ifdef VXC_HAS_HDF5
     {"hdf5", from_scan, PLAIN, "scan.h5", "out.h5"},
 #endif
-    {"live", push_views, PLAIN DETECTOR},
+    /* With `fast`, the last bits depend on when the views came. */
+    {"live", push_views, PLAIN DETECTOR " precision=exact"},
     {"projector", project, KNOWN DETECTOR, .scatters = true},
     {"operations", operate, "sigma=2", "tiff/view_0003.tif", "out.png"},
     {"preview", preview, PLAIN, "views.npy", "out.png"},

@@ -9,7 +9,8 @@
  *   moves windows that are off the detector onto the zeros around it.
  * - add_tracks(), for up to RUN vectors of voxels, from the `first` window on. */
 
-/* The most that a view's peak may be of its mean magnitude. Words then hold noise to 3e-3. */
+/* The most that a view's peak may be of its mean magnitude. Words then hold noise to 3e-3,
+ * or about twice that in a very wide cone. */
 #define MOST_CREST 160
 
 static float find_unit(const vxc_packed *layout, const float *cells) {
