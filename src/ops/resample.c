@@ -75,12 +75,14 @@ static vxc_status shape_resample(vxc_operation *operation, vxc_options *options,
                                    .colours = (int)VXC_MAX(colours, 1),
                                    .linear = vxc_integer(options, OPT_INTERPOLATION),
                                    .address = vxc_integer(options, OPT_ADDRESS)};
-    bool whole =
-        true; /* then a blend is one pixel, which a texture would mix with a NaN beside it */
-    for (int i = 0; i < 6; i++)
-        whole &= options->at[OPT_MATRIX].numbers[i] == floor(options->at[OPT_MATRIX].numbers[i]);
-    self->job.linear &= !whole;
-    self->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
+    const double *m = options->at[OPT_MATRIX].numbers;
+    bool whole_steps = !fmod(m[0], 1) && !fmod(m[1], 1) && !fmod(m[3], 1) && !fmod(m[4], 1);
+    /* Such a blend is one pixel, which a texture would mix with a NaN beside it. */
+    self->job.linear &= !whole_steps || fmod(m[2], 1) || fmod(m[5], 1);
+    /* With whole steps a texture's weights are off by the same amount in every pixel, which can
+     * put a fine pattern 8e-3 off. Products of sixteenths fit its eight bits. */
+    self->exact = vxc_integer(options, OPT_PRECISION) == EXACT ||
+                  (whole_steps && (fmod(16 * m[2], 1) || fmod(16 * m[5], 1)));
     output->shape[0] = self->job.to[1];
     output->shape[1] = self->job.to[0];
     output->type = vxc_pixel_type(input->type);

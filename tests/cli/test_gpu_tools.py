@@ -100,8 +100,9 @@ def test_an_operation_that_does_not_fit_takes_the_cpu(
 def test_textures_on_hard_images(voxcone: Program) -> None:
     board = np.indices((16, 16)).sum(axis=0) % 2 * np.float32(2) - 1
     np.save(voxcone.folder / "board.npy", board.astype(np.float32))
-    shift = {"matrix": "1,0,0.4,0,1,0.4", "backend": "cuda", "verify": True}
-    voxcone.run("resample", "board.npy", "a.npy", **shift).succeeded()
+    options = {"backend": "cuda", "verify": True, "force": True}
+    for matrix in ("1,0,0.4,0,1,0.4", "1,0,0.3125,0,1,0.4375", "0.99,0.13,0.4,-0.13,0.99,0.4"):
+        voxcone.run("resample", "board.npy", "a.npy", matrix=matrix, **options).succeeded()
     board[5, 7] = np.nan
     np.save(voxcone.folder / "board.npy", board.astype(np.float32))
     voxcone.run("resample", "board.npy", "b.npy", backend="cuda").succeeded()
