@@ -110,7 +110,7 @@ static vxc_status check_scan(checkup *self, const char *const settings[][2], int
 static vxc_status check_all(checkup *self) {
     static const char *const even[][2] = {{"columns", "64"}, {"size", "64"}, {"views", "90"}};
     static const char *const odd[][2] = {
-        {"views", "91"}, {"tilt", "1.5"}, {"center", "31.2"}, {"offset", "0,0,0.1"}};
+        {"views", "91"}, {"tilt", "1.5"}, {"center", "31.2"}, {"offset", "0.1,0.1,0.1"}};
     VXC_TRY(check_scan(self, even, VXC_COUNT(even)));
     return check_scan(self, odd, VXC_COUNT(odd));
 }

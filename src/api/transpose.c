@@ -17,8 +17,7 @@ static vxc_status check_linear(const vxc_scan *scan, vxc_report *report) {
                  {!vxc_corrections_any(&scan->corrections), "no corrections"}};
     for (int i = 0; i < VXC_COUNT(needs); i++)
         if (!needs[i].met)
-            return vxc_refuse(report, "the adjoint needs a plan with %s; make one",
-                              needs[i].need);
+            return vxc_refuse(report, "the adjoint needs a plan with %s; make one", needs[i].need);
     return VXC_OK;
 }
 

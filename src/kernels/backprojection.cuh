@@ -116,8 +116,9 @@ DEVICE void add_windows(voxels<IN_WINDOWS, HALVES, SIDES> &mine, const vxc_backp
     const vxc_windows &windows = a.windows;
     int groups = (a.count + windows.group - 1) / windows.group;
     int band = blockIdx.z * (mine.LEVELS * mine.TIERS) / VXC_WINDOW_LEVELS;
-    float middle_column = (x / windows.tile + 0.5F) * windows.size[0];
-    float first_row = y / windows.tile * SIDES * windows.size[1] + 0.5F;
+    int across = x / windows.tile, along = y / windows.tile;
+    float middle_column = (across + 0.5F) * windows.size[0];
+    float first_row = along * SIDES * windows.size[1] + 0.5F;
     for (int page = band * groups; page < (band + 1) * groups; page++) {
         const vxc_layer view = windows.table[page];
 #pragma unroll

@@ -132,7 +132,8 @@ vxc_status vxc_fdk_run(vxc_engine *engine, const vxc_crew *crew, const vxc_sourc
                         VXC_BYTES(bytes));
     pipeline job = {engine, crew, sink, run, report};
     vxc_feeder feeder;
-    engine->bad_pixels = engine->rounds_taken = 0;
+    engine->bad_pixels = 0;
+    engine->rounds_taken = 0;
     engine->resident_views = source->resident;
     engine->resident_volume = sink->resident;
     bool feeds = engine->works_on_host || !source->resident.data;
