@@ -21,7 +21,7 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
   $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes> $<$<BOOL:${VOXCONE_WERROR}>:-Werror>)
 if(VOXCONE_SANITIZE)
-  add_compile_options(-g -fsanitize=${VOXCONE_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-g1 -fsanitize=${VOXCONE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${VOXCONE_SANITIZE})
 endif()
 

@@ -1,6 +1,7 @@
 # A short front for CMake. For example: make CMAKE_FLAGS=-DVOXCONE_CUDA=OFF
 BUILD ?= build
 CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
 PREFIX ?= /usr/local
 DIST ?= dist
 JOBS ?= $(shell nproc)
@@ -28,7 +29,7 @@ test:
 	scripts/install-packages build test
 	$(configure)
 	$(compile) --target all tests
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 	PYTHON=$(PYTHON) scripts/install-readers $(BUILD)/venv
 	$(built) $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli
 ifeq ($(findstring VOXCONE_SANITIZE,$(CMAKE_FLAGS)),)

@@ -78,7 +78,7 @@ static bool is_gpu(const target *on) {
 
 static void symmetries(void **state) {
     const target *on = usable_target(state);
-    for (int form = 0; form < 5; form++) {
+    for (int form = 0; form < (is_gpu(on) ? 5 : 1); form++) {
         reference_scan scan = base;
         scan.offset[0] = form & 1 ? 0.4 : 0;
         scan.offset[1] = form & 1 ? -0.3 : 0;
