@@ -7,13 +7,14 @@ _voxcone() {
     done
     # Bash makes three words of --flag=value.
     [[ $flag != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}
+    [[ $word != = ]] || word=
 
     if [[ $word == -* ]]; then
         words="--help --json --version"
         case $command in
         reconstruct|info|calibrate|preview) words+=" --projections --layout --closing-frame --flat
             --flat-after --dark --white-level --input-kind --raw-shape --raw-type --raw-order
-            --raw-header --metadata --vectors --roi --slices --value-map" ;;&
+            --raw-header --metadata --vectors --roi --slices" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench) words+=" --views --columns --rows
             --rotate --flip --bin --beam --sod --sdd --pixel-size --center --center-row --tilt
             --axis-shift --axis-lean --arc --angle-step --start-angle --endpoint --angles
@@ -23,7 +24,8 @@ _voxcone() {
             --energy --propagation-distance --rings --beam-hardening --smooth --filter --cutoff
             --method --iterations --tv-weight --start-from --devices --executor --lanes --batch
             --memory --gpu-memory --slab-slices --scratch" ;;&
-        reconstruct|info|calibrate) words+=" --output-type --output-range --resume --part --watch
+        reconstruct|info|preview) words+=" --value-map" ;;&
+        reconstruct|info) words+=" --output-type --output-range --dot --resume --part --watch
             --expect-views --quiet-time --watch-preview" ;;&
         demo|reconstruct|info) words+=" --report" ;;&
         demo|simulate|bench) words+=" --phantom --projector --noise --seed" ;;&
@@ -39,7 +41,6 @@ _voxcone() {
         demo|reconstruct|info|calibrate|preview|bench|resample) words+=" --precision" ;;&
         demo|reconstruct|info|calibrate|preview|bench|blur|resample|batchnorm) words+="
             --instruction-set" ;;&
-        reconstruct|info) words+=" --dot" ;;&
         simulate|reconstruct|info|calibrate|preview) words+=" --config" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|fft|blur|resample|batchnorm) words+="
             --force" ;;&

@@ -21,7 +21,8 @@ const cli_command calibrate_command = {
     .name = "calibrate",
     .operands = "INPUT",
     .summary = "Find the center and the tilt from the projections, and check the angles",
-    .details = "Takes the same INPUT and options as reconstruct, and prints lines for scan.ini. It "
+    .details = "Takes the same INPUT and options as reconstruct, but for those of its output, and "
+               "prints lines for scan.ini. It "
                "measures even what is stated, and warns if the projections contradict that, the "
                "sense of rotation or the angle of the last view. It exits with 1 if it cannot "
                "find the center.",
@@ -30,6 +31,8 @@ const cli_command calibrate_command = {
                 "--json\n",
     .takes_input = true,
     .uses = VXC_FOR_RECONSTRUCT,
-    .refuses = (const char *const[]){"report", "dot", NULL},
+    .refuses =
+        (const char *const[]){"value-map", "output-type", "output-range", "report", "dot", "resume",
+                              "part", "watch", "expect-views", "quiet-time", "watch-preview", NULL},
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* Types that every part of the interface uses.
  *
- * The library never prints, exits or aborts. A call that can fail returns a vxc_status and takes a
+ * The library never prints, exits or aborts, though those that it calls may abort or crash when
+ * memory is exhausted. A call that can fail returns a vxc_status and takes a
  * vxc_report last, which receives the message and may be NULL. Destroy functions accept NULL.
  * A handle serves one thread at a time; different handles are independent. */
 #ifndef VOXCONE_CORE_H

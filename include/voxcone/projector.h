@@ -7,8 +7,8 @@
 typedef struct vxc_projector vxc_projector;
 
 /* Takes the options of a reconstruction from memory that place the views and the volume, with
- * `columns`, `rows`, and `views` or `angles`. `mask` is `none` unless it is stated. The options are
- * copied, and the report receives them resolved. */
+ * `columns`, `rows`, and `views` or `angles`. Unless they are stated, `mask` is `none` and
+ * `precision` is `exact`. The options are copied, and the report receives them resolved. */
 VXC_API vxc_status vxc_projector_create(vxc_projector **projector, const vxc_options *options,
                                         vxc_report *report);
 VXC_API void vxc_projector_destroy(vxc_projector *projector);

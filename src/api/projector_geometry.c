@@ -3,7 +3,7 @@
 
 #include "api/projector.h"
 
-enum { VECTOR_NUMBERS = 12, ATTENUATION = 1, MASK_NONE = 1 };
+enum { VECTOR_NUMBERS = 12, ATTENUATION = 1, MASK_NONE = 1, EXACT = 1 };
 
 static bool is_honoured(const vxc_options *options, vxc_option_id id) {
     static const char *const groups[] = {"Geometry", "Angles", "Volume", "Computing", "General"};
@@ -53,6 +53,9 @@ static vxc_status open_scan(vxc_scan **scan, vxc_options *options, vxc_report *r
     if (!vxc_stated(options, OPT_MASK))
         vxc_options_put(options, OPT_MASK,
                         &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {MASK_NONE}});
+    if (!vxc_stated(options, OPT_PRECISION))
+        vxc_options_put(options, OPT_PRECISION,
+                        &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {EXACT}});
     static float unread;
     bool sideways = vxc_resolve_orientation(options).turns % 2;
     const vxc_array shape = vxc_array_3d(&unread, VXC_FLOAT32, (int64_t)views,

@@ -31,6 +31,7 @@ import voxcone
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VOXCONE_LIBRARY", ROOT / "build/libvoxcone.so")).resolve().parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SOURCES = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
 HEADERS = "".join(path.read_text() for path in ROOT.glob("include/voxcone/*.h"))
 HANG = 120  # seconds; this only ends a run that is stuck
 
@@ -159,7 +160,9 @@ def keyword_faults(code):
 def faults(snippet):
     kind, text = snippet.kind, snippet.text
     for name in re.findall(r"\bvxc_\w+", text):
-        if not re.search(rf"\b{name}\b", HEADERS):
+        # Only the architecture page speaks of the library's insides, where NAME is any name.
+        known = SOURCES if snippet.place.startswith("architecture.md") else HEADERS
+        if not re.search(rf"\b{name.replace('NAME', '[a-z]+')}\b", known):
             yield f"no public name {name}"
     if kind == "python":
         yield from keyword_faults(text)

@@ -85,3 +85,5 @@ def name_facts(source: str) -> Iterator[Fact]:
     for subject, call in calls.items():
         for argument in re.findall(rf"\b(?:{call})\([^,;]*,([^,;]*),", source):
             yield from ((subject, name) for name in re.findall(r'"([a-z0-9-]+)"', argument))
+    direct = r'(?:\(vxc_value\)\{|json_object_set(?:_new)?\(\s*job->results,)\s*"([a-z0-9-]+)"'
+    yield from (("key", name) for name in re.findall(direct, source))
