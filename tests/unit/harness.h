@@ -13,6 +13,8 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+#define FAST_ERROR 5e-3 /* allowed against the reference, with `precision fast` */
+
 /* Fails the test with the report's message, unless the call succeeds. */
 #define assert_done(call, report)                     \
     do {                                              \

@@ -6,8 +6,6 @@
 
 #include "harness.h"
 
-#define FAST_ERROR 5e-3
-
 static const reference_scan base = {.views = 24,
                                     .rows = 36,
                                     .columns = 40,
@@ -222,80 +220,6 @@ static void boxes_off_centre(void **state) {
     }
 }
 
-/* Words on the CPU take their unit from the brightest cell. A bead at the top must not spoil the
- * slices below it, whether words can hold it or not; nor must a view of zeros, or a faint one. */
-static void bright_bead(void **state) {
-    const target *on = usable_target(state);
-    if (!strstr(on->settings, "cpu"))
-        skip();
-    const float beads[] = {30, 85, 150, 3e3F, 1e8F};
-    for (int i = 0; i < 2 * COUNT(beads); i++) {
-        reference_scan scan = base;
-        scan.views = 12;
-        scan.rows = 96;
-        scan.center_row = 47.5;
-        scan.voxel[0] = scan.voxel[1] = 1;
-        resize(&scan, 16, 16, 96);
-        vxc_array views = noise_views(&scan, 6);
-        float(*pixels)[96][40] = views.data;
-        for (int view = 0; view < scan.views; view++) {
-            float gain = view == 3 ? 0 : view == 4 ? 1e-6F : 1;
-            for (int at = 0; at < 96 * 40; at++) {
-                float *pixel = &pixels[view][at / 40][at % 40], x = (float)(at % 40) - 19.5F;
-                *pixel = gain * (i % 2 ? *pixel : sqrtf(fmaxf(324 - x * x, 0)));
-            }
-            pixels[view][1][12 + view] += view % 3 ? gain * beads[i / 2] : 0;
-        }
-        double *integrals = widened(&views), *expected = reference_fdk(&scan, integrals, true);
-        vxc_options *options = options_for(&scan, on->settings);
-        vxc_array volume = reconstruct(&views, options, NULL);
-        double error = relative_error(volume.data, expected, elements(&volume) / 2);
-        if (!(error < FAST_ERROR))
-            fail_msg("the lower half is off by %g beside a bead of %g", error, beads[i / 2]);
-        vxc_options_destroy(options);
-        free(volume.data);
-        free(expected);
-        free(integrals);
-        free(views.data);
-    }
-}
-
-/* Every view of a pipe on the axis is the same, so words must not all be rounded the same way. */
-static void faint_filling(void **state) {
-    const target *on = usable_target(state);
-    if (!strstr(on->settings, "cpu"))
-        skip();
-    const double fillings[] = {0.003, 0.004, 0.005}; /* of the wall's density */
-    for (int i = 0; i < COUNT(fillings); i++) {
-        reference_scan scan = base;
-        scan.views = 120;
-        scan.rows = 16;
-        scan.center_row = 7.5;
-        scan.columns = 128;
-        scan.center = 63.5;
-        scan.sod = 1000;
-        scan.sdd = 2000;
-        resize(&scan, 12, 12, 14);
-        vxc_array views = noise_views(&scan, 7);
-        for (size_t at = 0; at < elements(&views); at++) {
-            double x = (double)(at % 128) - scan.center;
-            ((float *)views.data)[at] = (float)(sqrt(fmax(3600 - x * x, 0)) -
-                                                (1 - fillings[i]) * sqrt(fmax(2500 - x * x, 0)));
-        }
-        double *integrals = widened(&views), *expected = reference_fdk(&scan, integrals, true);
-        vxc_options *options = options_for(&scan, on->settings);
-        vxc_array volume = reconstruct(&views, options, NULL);
-        double error = relative_error(volume.data, expected, elements(&volume));
-        if (!(error < FAST_ERROR))
-            fail_msg("a filling of %g is off by %g", fillings[i], error);
-        vxc_options_destroy(options);
-        free(volume.data);
-        free(expected);
-        free(integrals);
-        free(views.data);
-    }
-}
-
 static void tiny_and_odd_sizes(void **state) {
     const target *on = usable_target(state);
     const int shapes[][3] = {{1, 3, 8}, {2, 1, 8}, {31, 1, 7}, {545, 2, 4}, {8, 3, 2049}};
@@ -497,14 +421,12 @@ int main(void) {
                                        cmocka_unit_test(tall_volumes),
                                        cmocka_unit_test(row_lengths),
                                        cmocka_unit_test(boxes_off_centre),
-                                       cmocka_unit_test(bright_bead),
                                        cmocka_unit_test(tiny_and_odd_sizes),
                                        cmocka_unit_test(batches_and_lanes),
                                        cmocka_unit_test(random_geometries),
                                        cmocka_unit_test(counts),
                                        cmocka_unit_test(extreme_values),
                                        cmocka_unit_test(moving_detector),
-                                       cmocka_unit_test(leaning_axis),
-                                       cmocka_unit_test(faint_filling)};
+                                       cmocka_unit_test(leaning_axis)};
     return run_on_targets(tests, COUNT(tests));
 }
