@@ -52,7 +52,7 @@ static void send(vxc_gpu_engine *self, const void *to, const void *from, size_t 
 
 static void make_textures(vxc_gpu_engine *self, vxc_layer *layers, int count, vxc_texture image,
                           size_t stride) {
-    image.channels = 1 << self->sweep.layers.mirror << self->sweep.layers.paired;
+    image.channels = vxc_gpu_channels(self);
     image.halves = image.linear = true;
     image.address = VXC_CLAMP_TO_EDGE;
     for (int i = 0; i < count; i++, image.data = (char *)image.data + stride)
@@ -117,9 +117,8 @@ vxc_status vxc_gpu_engine_allocate(vxc_engine *engine, const vxc_levels *levels,
     self->executor = vxc_executor_create(gpu, engine->tuning.executor, engine->tuning.lanes);
     send_tables(self, levels);
     void *stream = vxc_executor_stream(self->executor);
-    int code = stream ? gpu->driver->stream_finish(stream) : 0; /* even after a failure */
-    if (gpu->status == VXC_OK)
-        vxc_gpu_check(gpu, "stream_finish", code);
+    if (stream) /* even after a failure */
+        vxc_gpu_finish(gpu, stream);
     return vxc_gpu_leave(gpu);
 }
 

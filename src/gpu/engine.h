@@ -65,6 +65,15 @@ typedef struct vxc_gpu_engine {
 /* Chooses the layers' form, and with it the kernels, for a device with these facts. */
 void vxc_gpu_choose_layers(vxc_gpu_engine *self);
 
+/* The values in a texel, and the tiers of threads in a block of the backprojector. */
+static inline int vxc_gpu_channels(const vxc_gpu_engine *self) {
+    return 1 << self->sweep.layers.mirror << self->sweep.layers.paired;
+}
+
+static inline int vxc_gpu_tiers(const vxc_gpu_engine *self) {
+    return VXC_TIERS(self->sweep.layers.halves, vxc_gpu_channels(self));
+}
+
 /* The levels that a block of the backprojector takes. */
 int vxc_gpu_block_levels(const vxc_gpu_engine *self);
 

@@ -165,13 +165,12 @@ void vxc_gpu_choose_layers(vxc_gpu_engine *self) {
         bool halved = axis == VXC_Y ? sweep->flips[axis] : self->pairing == VXC_FLIP_X;
         sweep->reach[axis] = VXC_DIVIDE_UP(sweep->size[axis], 1 + halved);
     }
-    size_t texel = (layers->halves ? 2U : 4U) << layers->mirror << layers->paired;
+    size_t texel = (layers->halves ? 2U : 4U) * (size_t)vxc_gpu_channels(self);
     size_image(&layers->pitch, &layers->stride, texel, layers->columns + 3, layers->rows + 3);
     choose_windows(self, texel);
 }
 
 int vxc_gpu_block_levels(const vxc_gpu_engine *self) {
     const vxc_layers *layers = &self->sweep.layers;
-    return VXC_THREAD_LEVELS(layers->halves, 1 + layers->paired) *
-           VXC_TIERS(layers->halves, 1 << layers->mirror << layers->paired);
+    return VXC_THREAD_LEVELS(layers->halves, 1 + layers->paired) * vxc_gpu_tiers(self);
 }

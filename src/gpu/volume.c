@@ -63,8 +63,7 @@ static void launch(vxc_gpu_engine *self, vxc_sweep_pass pass) {
         VXC_LAUNCH(self, 0, "merge views", self->merge, threads, block, merging)->writes[0] = pages;
     }
 
-    const vxc_layers *layers = &arguments.layers;
-    int depth = VXC_COLUMNS / VXC_TIERS(layers->halves, 1 << layers->mirror << layers->paired);
+    int depth = VXC_COLUMNS / vxc_gpu_tiers(self);
     const int block[] = {VXC_COLUMNS * VXC_COLUMNS, 1, 1};
     int across = VXC_DIVIDE_UP(arguments.reach[VXC_X], VXC_COLUMNS);
     int strips = VXC_DIVIDE_UP(across, STRIP);
