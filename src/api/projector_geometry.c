@@ -3,7 +3,7 @@
 
 #include "api/projector.h"
 
-enum { VECTOR_NUMBERS = 12, ATTENUATION = 1, MASK_NONE = 1, EXACT = 1 };
+enum { VECTOR_NUMBERS = 12 };
 
 static bool is_honoured(const vxc_options *options, vxc_option_id id) {
     static const char *const groups[] = {"Geometry", "Angles", "Volume", "Computing", "General"};
@@ -11,7 +11,7 @@ static bool is_honoured(const vxc_options *options, vxc_option_id id) {
     if (id == OPT_CENTER || id == OPT_TILT)
         return !options->at[id].is_auto;
     if (id == OPT_INPUT_KIND)
-        return vxc_integer(options, id) == ATTENUATION;
+        return vxc_integer(options, id) == VXC_INPUT_ATTENUATION;
     bool honoured = strcmp(about->group, "Images") == 0 && about->uses & VXC_FOR_SIMULATE;
     for (int i = 0; i < VXC_COUNT(groups); i++)
         honoured |= strcmp(about->group, groups[i]) == 0;
@@ -48,14 +48,16 @@ static vxc_status open_scan(vxc_scan **scan, vxc_options *options, vxc_report *r
     if (!views || !vxc_stated(options, OPT_COLUMNS) || !vxc_stated(options, OPT_ROWS))
         return vxc_refuse(report, "a projector needs `columns`, `rows`, and one of `views`, "
                                   "`angles` and `vectors`");
-    vxc_options_put(options, OPT_INPUT_KIND,
-                    &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {ATTENUATION}});
+    vxc_options_put(
+        options, OPT_INPUT_KIND,
+        &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {VXC_INPUT_ATTENUATION}});
     if (!vxc_stated(options, OPT_MASK))
         vxc_options_put(options, OPT_MASK,
-                        &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {MASK_NONE}});
+                        &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {VXC_MASK_NONE}});
     if (!vxc_stated(options, OPT_PRECISION))
-        vxc_options_put(options, OPT_PRECISION,
-                        &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {EXACT}});
+        vxc_options_put(
+            options, OPT_PRECISION,
+            &(vxc_setting){VXC_LEVEL_CALLER, "default", .numbers = {VXC_PRECISION_EXACT}});
     static float unread;
     bool sideways = vxc_resolve_orientation(options).turns % 2;
     const vxc_array shape = vxc_array_3d(&unread, VXC_FLOAT32, (int64_t)views,

@@ -10,8 +10,6 @@
 #include "io/ini_write.h"
 #include "survey/levels.h"
 
-enum { ATTENUATION = 1, MASK_FOV = 0, EXACT = 1, DRAFT = 2 }; /* indices of those choices */
-
 void vxc_scan_destroy(vxc_scan *scan) {
     if (!scan)
         return;
@@ -69,7 +67,7 @@ static vxc_status check_reference(const vxc_source *source, const vxc_scan *scan
 static vxc_status resolve_kind(vxc_scan *scan, vxc_report *report) {
     static const vxc_option_id for_counts[] = {OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK, OPT_WHITE_LEVEL};
     vxc_options *options = scan->options;
-    scan->counts = vxc_integer(options, OPT_INPUT_KIND) != ATTENUATION;
+    scan->counts = vxc_integer(options, OPT_INPUT_KIND) != VXC_INPUT_ATTENUATION;
     for (int i = 0; !scan->counts && i < VXC_COUNT(for_counts); i++) {
         const vxc_setting *setting = &options->at[for_counts[i]];
         if (setting->level >= options->at[OPT_INPUT_KIND].level && !setting->is_auto)
@@ -225,9 +223,9 @@ vxc_status vxc_scan_resolve(vxc_scan *scan, vxc_report *report) {
 
     job->pixel_type = vxc_pixel_type(scan->views->stored);
     job->bin = vxc_integer(options, OPT_BIN);
-    job->mask = vxc_integer(options, OPT_MASK) == MASK_FOV;
-    job->exact = vxc_integer(options, OPT_PRECISION) == EXACT;
-    job->may_merge = vxc_integer(options, OPT_PRECISION) == DRAFT;
+    job->mask = vxc_integer(options, OPT_MASK) == VXC_MASK_FOV;
+    job->exact = vxc_integer(options, OPT_PRECISION) == VXC_PRECISION_EXACT;
+    job->may_merge = vxc_integer(options, OPT_PRECISION) == VXC_PRECISION_DRAFT;
     job->window = (vxc_window)vxc_integer(options, OPT_FILTER);
     job->cutoff = vxc_number(options, OPT_CUTOFF);
     VXC_TRY(vxc_scan_resolve_method(scan, report));

@@ -9,7 +9,7 @@
 #include "io/hdf5_read.h"
 #include "io/sinograms.h"
 
-enum { ATTENUATION = 1, SINOGRAMS = 1 }; /* indices of those choices */
+enum { SINOGRAMS = 1 }; /* the index of that choice */
 
 /* Opens the flats or the darks, if there are any. */
 static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option_id id,
@@ -17,7 +17,7 @@ static vxc_status open_reference(vxc_source **source, vxc_scan *scan, vxc_option
     const vxc_setting *setting = &scan->options->at[id];
     const char *name = setting->path ? setting->path : "the array";
     if (*source || !vxc_stated(scan->options, id) ||
-        vxc_integer(scan->options, OPT_INPUT_KIND) == ATTENUATION)
+        vxc_integer(scan->options, OPT_INPUT_KIND) == VXC_INPUT_ATTENUATION)
         return VXC_OK;
     vxc_image_request request = {VXC_IMAGES_ALL, id == OPT_DARK ? VXC_ROLE_DARKS : VXC_ROLE_FLATS,
                                  vxc_raw_layout_of(scan->options)};

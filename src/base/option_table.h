@@ -110,6 +110,11 @@ typedef enum {
     OPT_COUNT
 } vxc_option_id;
 
+/* Choices that several files test for, in the order of their rows. */
+enum { VXC_INPUT_COUNTS, VXC_INPUT_ATTENUATION };
+enum { VXC_MASK_FOV, VXC_MASK_NONE };
+enum { VXC_PRECISION_FAST, VXC_PRECISION_EXACT, VXC_PRECISION_DRAFT };
+
 typedef enum {
     VXC_KIND_NUMBER,
     VXC_KIND_INTEGER,

@@ -6,7 +6,7 @@
 #include "ops/operation.h"
 
 /* Making a texture is slow next to using one, so the last few inputs keep theirs. */
-enum { KEPT = 8, EXACT = 1 };
+enum { KEPT = 8 };
 
 typedef struct {
     vxc_operation operation;
@@ -81,7 +81,7 @@ static vxc_status shape_resample(vxc_operation *operation, vxc_options *options,
     self->job.linear &= !whole_steps || fmod(m[2], 1) || fmod(m[5], 1);
     /* With whole steps a texture's weights are off by the same amount in every pixel, which can
      * put a fine pattern 8e-3 off. Products of sixteenths fit its eight bits. */
-    self->exact = vxc_integer(options, OPT_PRECISION) == EXACT ||
+    self->exact = vxc_integer(options, OPT_PRECISION) == VXC_PRECISION_EXACT ||
                   (whole_steps && (fmod(16 * m[2], 1) || fmod(16 * m[5], 1)));
     output->shape[0] = self->job.to[1];
     output->shape[1] = self->job.to[0];
