@@ -5,7 +5,7 @@
 #include "base/system.h"
 #include "io/files.h"
 
-enum { MOST_AT_ONCE = 32, BLANK_BYTES = 64, ATTENUATION = 1 };
+enum { MOST_AT_ONCE = 32, BLANK_BYTES = 64 };
 
 /* In seconds: how long a doubtful file must rest, and the least wait between two tries. */
 #define PATIENCE 1.0
@@ -35,7 +35,7 @@ static double patience(const vxc_watcher *self) {
  * only in a dead border, which every view has. Line integrals may be 0 in any view. */
 static bool looks_unfilled(const vxc_watcher *self, const vxc_arrival *file,
                            const vxc_loaded *loaded) {
-    bool counts = vxc_integer(self->found->options, OPT_INPUT_KIND) != ATTENUATION;
+    bool counts = vxc_integer(self->found->options, OPT_INPUT_KIND) != VXC_INPUT_ATTENUATION;
     if (loaded->blank < VXC_MIN(BLANK_BYTES, loaded->bytes))
         return false;
     if (self->taken && loaded->blank < self->least_blank + BLANK_BYTES)

@@ -8,7 +8,7 @@
 #include "io/listing.h"
 #include "io/names.h"
 
-enum { ATTENUATION = 1, BIG = 1 }; /* indices of those choices */
+enum { BIG = 1 }; /* the index of that choice */
 
 static const char view_folders[] = "projections|projection|proj|projs|views|tomo|radios|"
                                    "radiographs|images|raw";
@@ -164,7 +164,8 @@ static vxc_status adopt(const contents *found, vxc_options *options, vxc_report 
     if (master)
         VXC_TRY(put_path(options, OPT_PROJECTIONS, master, report));
     /* Whoever states the open beam's value has corrected the views, or wants no flat. */
-    if (vxc_stated(options, OPT_WHITE_LEVEL) || vxc_integer(options, OPT_INPUT_KIND) == ATTENUATION)
+    if (vxc_stated(options, OPT_WHITE_LEVEL) ||
+        vxc_integer(options, OPT_INPUT_KIND) == VXC_INPUT_ATTENUATION)
         return VXC_OK;
     VXC_TRY(put_files(options, OPT_FLAT, &found->named[VXC_NAMED_FLAT], report));
     return put_files(options, OPT_DARK, &found->named[VXC_NAMED_DARK], report);

@@ -8,7 +8,7 @@
 #include "io/hdf5_read.h"
 
 #ifdef VXC_HAS_HDF5
-enum { ATTENUATION = 1, SINOGRAMS = 1 }; /* indices of those choices */
+enum { SINOGRAMS = 1 }; /* the index of that choice */
 
 typedef struct {
     vxc_hdf5 file;
@@ -37,7 +37,7 @@ static vxc_status put(reader *self, vxc_option_id id, const char *name, const ch
 
 static vxc_status take_reference(reader *self, vxc_option_id id, vxc_role role) {
     if (vxc_stated(self->options, id) ||
-        vxc_integer(self->options, OPT_INPUT_KIND) == ATTENUATION ||
+        vxc_integer(self->options, OPT_INPUT_KIND) == VXC_INPUT_ATTENUATION ||
         (id == OPT_FLAT && vxc_stated(self->options, OPT_WHITE_LEVEL)))
         return VXC_OK;
     const vxc_hdf5_layout *layout = &self->layout;
