@@ -4,12 +4,18 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(voxcone VERSION ${version} LANGUAGES C)
 
 option(VOXCONE_CUDA "Build the CUDA back end, if nvcc is found" ON)
-option(VOXCONE_HIP "Build the HIP back end, if ROCm 5 or 6 is found" ON)
+option(VOXCONE_HIP "Build the HIP back end, if ROCm 5, 6 or 7 is found" ON)
 option(VOXCONE_MPI "Build voxcone-mpi, if MPI is found" ON)
 option(VOXCONE_WERROR "Treat warnings as errors" OFF)
 set(VOXCONE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -27,13 +33,14 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng inih
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng
   jansson expat)
-pkg_check_modules(STB REQUIRED stb) # only its headers: the BMP code is compiled in
+pkg_check_modules(STB REQUIRED stb) # only its headers: the BMP writer is compiled in
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The library. Instruction sets and GPU vendors add their own files below.
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/device/(cpu/x86|gpu/cuda|gpu/hip)/")
 add_library(voxcone_objects OBJECT ${sources})
 target_include_directories(voxcone_objects PUBLIC include src)
 target_include_directories(voxcone_objects SYSTEM PRIVATE ${STB_INCLUDE_DIRS})
@@ -41,16 +48,10 @@ target_link_libraries(voxcone_objects PUBLIC PkgConfig::LIBRARIES Threads::Threa
 # Neither changes a result; without them, loops that take roots or compare floats stay scalar.
 target_compile_options(voxcone_objects PRIVATE -fno-math-errno -fno-trapping-math)
 
-# Debian's inih takes its longest line at run time; elsewhere that is fixed when inih is built.
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
-check_symbol_exists(ini_max_line ini.h HAVE_INI_MAX_LINE)
-target_compile_definitions(voxcone_objects PRIVATE $<$<BOOL:${HAVE_INI_MAX_LINE}>:VXC_INI_MAX_LINE>)
-
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/* src/backend/*.h src/model/gaussian.h src/model/weights.h)
 include(cmake/hdf5.cmake)
 include(cmake/page.cmake)
 include(cmake/x86.cmake)
+include(cmake/kernels.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)
 

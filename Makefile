@@ -8,9 +8,13 @@ JOBS ?= $(shell nproc)
 # Debian's Python packages serve this interpreter, which may not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-configure = cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX="$(PREFIX)" $(CMAKE_FLAGS)
+# A new build folder is made for Ninja, if that is installed. One that exists keeps its generator.
+generator = CMAKE_GENERATOR="$${CMAKE_GENERATOR:-$$(command -v ninja >/dev/null && echo Ninja)}"
+configure = $(generator) cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX="$(PREFIX)" $(CMAKE_FLAGS)
 compile = MAKEFLAGS=--no-print-directory cmake --build $(BUILD) -j $(JOBS)
-built = VOXCONE="$(abspath $(BUILD))/voxcone" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so"
+# The tests run side by side, so threads in NumPy would only spin.
+built = OPENBLAS_NUM_THREADS=1 \
+	VOXCONE="$(abspath $(BUILD))/voxcone" VOXCONE_LIBRARY="$(abspath $(BUILD))/libvoxcone.so"
 
 .PHONY: all demo test lint docs baselines install package clean
 .NOTPARALLEL:
@@ -31,10 +35,10 @@ test:
 	$(compile) --target all tests
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 	PYTHON=$(PYTHON) scripts/install-readers $(BUILD)/venv
-	$(built) $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli
+	$(built) $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/cli tests/scripts
 ifeq ($(findstring VOXCONE_SANITIZE,$(CMAKE_FLAGS)),)
 	$(built) PYTHONPATH="$(abspath python)" $(BUILD)/venv/bin/python -m pytest tests/python
-	$(built) PYTHONPATH=tests/cli $(BUILD)/venv/bin/python -m pytest tests/kept
+	$(built) PYTHONPATH=tests/cli $(BUILD)/venv/bin/python -m pytest -n $(JOBS) tests/kept
 	$(built) PYTHONPATH="$(abspath python)" $(BUILD)/venv/bin/python -m pytest tests/docs
 else
 	@echo "SKIPPED tests/python, tests/kept and tests/docs: Python cannot load a library that is built with sanitizers"

@@ -30,16 +30,16 @@ add_custom_command(OUTPUT ${image}
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -O3 --threads 0 ${flags}
     -Wno-deprecated-gpu-targets -I${PROJECT_SOURCE_DIR}/src
     $<$<BOOL:${VOXCONE_WERROR}>:--Werror=all-warnings>
-    -o ${image} ${PROJECT_SOURCE_DIR}/src/kernels/module.cu
+    -o ${image} ${PROJECT_SOURCE_DIR}/src/device/kernels/module.cu
   DEPENDS ${kernel_sources}
   COMMENT "Compiling the kernels for ${built}"
   COMMAND_EXPAND_LISTS VERBATIM)
-target_sources(voxcone_objects PRIVATE src/gpu/cuda/cuda.c ${image})
+target_sources(voxcone_objects PRIVATE src/device/gpu/cuda/cuda.c ${image})
 list(JOIN CUDAToolkit_INCLUDE_DIRS ";-isystem;" includes)
-set_source_files_properties(src/gpu/cuda/cuda.c PROPERTIES
+set_source_files_properties(src/device/gpu/cuda/cuda.c PROPERTIES
   OBJECT_DEPENDS ${image}
   COMPILE_OPTIONS "-isystem;${includes}"
   COMPILE_DEFINITIONS "VXC_CUDA_IMAGE=\"${image}\";VXC_CUDA_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
-set_property(SOURCE src/gpu/cuda/cuda.c src/gpu/gpu.c APPEND PROPERTY
+set_property(SOURCE src/device/gpu/cuda/cuda.c src/device/gpu/gpu.c APPEND PROPERTY
   COMPILE_DEFINITIONS "VXC_CUDA_BUILT=\"${built}\"")
 set(VOXCONE_HAS_CUDA ON)

@@ -4,12 +4,15 @@ set(VOXCONE_ROCM "" CACHE STRING "Prefixes of ROCm to search before /opt/rocm an
 set(VOXCONE_HIP5_ARCHITECTURES "gfx90a;gfx1030" CACHE STRING "Cards to embed code for with HIP 5")
 set(VOXCONE_HIP6_ARCHITECTURES "gfx90a;gfx1030;gfx942;gfx1100" CACHE STRING
   "Cards to embed code for with HIP 6")
+set(VOXCONE_HIP7_ARCHITECTURES "${VOXCONE_HIP6_ARCHITECTURES}" CACHE STRING
+  "Cards to embed code for with HIP 7")
 if(NOT VOXCONE_HIP)
   message(STATUS "The HIP back end is left out: it is switched off")
   return()
 endif()
 
 # Sets `prefix` to the first that has this version's headers and compiler, and `compiler` to that.
+# Headers of HIP 7 may also lie alone in a prefix's folder hip7, and then `compiler` is empty.
 function(voxcone_find_hip major)
   set(prefix "" PARENT_SCOPE)
   foreach(place ${VOXCONE_ROCM} /opt/rocm /usr)
@@ -29,12 +32,17 @@ function(voxcone_find_hip major)
         return()
       endif()
     endforeach()
+    if(major EQUAL 7 AND TARGET hip6 AND EXISTS ${place}/hip7/include/hip/hip_version.h)
+      set(prefix ${place}/hip7 PARENT_SCOPE)
+      set(compiler "" PARENT_SCOPE)
+      return()
+    endif()
   endforeach()
 endfunction()
 
 # Sets `images` to a code object for each architecture.
 function(voxcone_compile_hip major folder)
-  set(source ${PROJECT_SOURCE_DIR}/src/kernels/module.cu)
+  set(source ${PROJECT_SOURCE_DIR}/src/device/kernels/module.cu)
   set(flags -std=c++17 -O3 -I${PROJECT_SOURCE_DIR}/src $<$<BOOL:${VOXCONE_WERROR}>:-Werror>)
   if(major GREATER 5)
     set(compiler_target hiprtc${major})
@@ -62,7 +70,7 @@ endfunction()
 
 set(VOXCONE_HIP_VERSIONS)
 set(built)
-foreach(major 6 5)
+foreach(major 5 6 7)
   voxcone_find_hip(${major})
   if(NOT prefix OR NOT VOXCONE_HIP${major}_ARCHITECTURES)
     message(STATUS "HIP ${major} is left out: its headers and compiler were not found "
@@ -74,17 +82,28 @@ foreach(major 6 5)
   target_compile_definitions(hip${major}_headers INTERFACE __HIP_PLATFORM_AMD__)
 
   set(folder ${CMAKE_BINARY_DIR}/hip${major})
-  voxcone_compile_hip(${major} ${folder})
+  set(image_folder ${folder})
+  set(libraries ${prefix}/lib)
+  if(compiler)
+    voxcone_compile_hip(${major} ${folder})
+  else() # HIP 7 loads the code objects of HIP 6, which `images` still lists
+    set(VOXCONE_HIP7_ARCHITECTURES ${VOXCONE_HIP6_ARCHITECTURES})
+    set(image_folder ${CMAKE_BINARY_DIR}/hip6)
+    set(libraries /opt/rocm/lib)
+  endif()
   list(JOIN VOXCONE_HIP${major}_ARCHITECTURES " " names)
   list(JOIN VOXCONE_HIP${major}_ARCHITECTURES ") X(" entries)
   file(CONFIGURE OUTPUT ${folder}/hip_build.h CONTENT [[
 #include "hip_images.h"
 #define VXC_HIP_ARCHITECTURES(X) X(${entries})
 #define VXC_HIP_NAMES "${names}"
-#define VXC_HIP_IMAGES "${folder}"
-#define VXC_HIP_LIBRARIES "${prefix}/lib"
+#define VXC_HIP_IMAGES "${image_folder}"
+#define VXC_HIP_LIBRARIES "${libraries}"
 ]])
-  add_library(hip${major} OBJECT src/gpu/hip/hip.c ${images})
+  add_library(hip${major} OBJECT src/device/gpu/hip/hip.c ${images})
+  if(NOT compiler)
+    add_dependencies(hip7 hip6)
+  endif()
   target_include_directories(hip${major} PRIVATE include src ${folder})
   target_link_libraries(hip${major} PRIVATE hip${major}_headers)
   # OBJECT_DEPENDS would serve both versions at once, so a header stands in for the embedded files.
@@ -92,9 +111,9 @@ foreach(major 6 5)
     COMMAND ${CMAKE_COMMAND} -E touch ${folder}/hip_images.h DEPENDS ${images} COMMENT "" VERBATIM)
   target_sources(hip${major} PRIVATE ${folder}/hip_images.h)
   target_sources(voxcone_objects INTERFACE $<TARGET_OBJECTS:hip${major}>)
-  set_property(SOURCE src/gpu/hip/choice.c APPEND PROPERTY COMPILE_DEFINITIONS VXC_HIP_${major})
+  set_property(SOURCE src/device/gpu/hip/choice.c APPEND PROPERTY COMPILE_DEFINITIONS VXC_HIP_${major})
   list(APPEND VOXCONE_HIP_VERSIONS ${major})
-  list(APPEND built "HIP ${major} on ${names}")
+  list(PREPEND built "HIP ${major} on ${names}")
   message(STATUS "HIP ${major} is built for ${names}, from ${prefix}")
 endforeach()
 
@@ -103,6 +122,6 @@ if(NOT VOXCONE_HIP_VERSIONS)
   return()
 endif()
 list(JOIN built ", " built)
-target_sources(voxcone_objects PRIVATE src/gpu/hip/choice.c src/gpu/hip/probe.c src/gpu/hip/replay.c)
-set_property(SOURCE src/gpu/hip/choice.c src/gpu/gpu.c APPEND PROPERTY
+target_sources(voxcone_objects PRIVATE src/device/gpu/hip/choice.c src/device/gpu/hip/probe.c src/device/gpu/hip/replay.c)
+set_property(SOURCE src/device/gpu/hip/choice.c src/device/gpu/gpu.c APPEND PROPERTY
   COMPILE_DEFINITIONS "VXC_HIP_BUILT=\"${built}\"")

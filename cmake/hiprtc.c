@@ -35,7 +35,8 @@ int main(int count, char **words) {
         fputs("usage: hiprtc SOURCE OUTPUT [OPTION...]\n", stderr);
         return 2;
     }
-    /* hipRTC has no C library. Its own prelude and kernels/compat.h declare what kernels use. */
+    /* hipRTC has no C library. Its own prelude and device/kernels/compat.h declare what kernels
+     * use. */
     const char *names[STANDARD_HEADERS] = {"math.h", "stddef.h", "stdint.h", "string.h"};
     const char *contents[STANDARD_HEADERS] = {"\n", "\n", "\n", "\n"};
     char source[4200];

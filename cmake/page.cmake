@@ -1,7 +1,7 @@
 # The report's page, with its style and script in place, as the C string vxc_page_template.
 function(embed_page)
   foreach(ending html css js)
-    set(path ${PROJECT_SOURCE_DIR}/src/api/page/page.${ending})
+    set(path ${PROJECT_SOURCE_DIR}/src/present/page/page.${ending})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
     file(READ ${path} ${ending})
   endforeach()

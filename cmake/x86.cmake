@@ -1,6 +1,6 @@
 # Each instruction set is one file, chosen at run time. Its first line gives the compiler's flags.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  file(GLOB instruction_sets CONFIGURE_DEPENDS src/cpu/x86/*.c)
+  file(GLOB instruction_sets CONFIGURE_DEPENDS src/device/cpu/x86/*.c)
   foreach(source ${instruction_sets})
     file(STRINGS ${source} first_line LIMIT_COUNT 1)
     string(REGEX MATCHALL "-m[a-z0-9.=-]+" flags "${first_line}")

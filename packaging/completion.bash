@@ -1,4 +1,4 @@
-# Written by `make docs` from src/base/option_table.c and apps/voxcone. Edit those.
+# Written by `make docs` from src/job/options/table.c and apps/voxcone. Edit those.
 
 _voxcone() {
     local word=$2 flag=$3 command= words= typed
@@ -17,13 +17,15 @@ _voxcone() {
             --raw-header --metadata --vectors --roi --slices" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench) words+=" --views --columns --rows
             --rotate --flip --bin --beam --sod --sdd --pixel-size --center --center-row --tilt
-            --axis-shift --axis-lean --arc --angle-step --start-angle --endpoint --angles
-            --angle-unit --direction --voxel-size --offset" ;;&
+            --axis-shift --axis-lean --feed --detector --arc --angle-step --start-angle --endpoint
+            --angles --angle-unit --direction --voxel-size --offset --thickness" ;;&
+        demo|reconstruct|info|calibrate|preview|bench) words+=" --use-views --skip-views --shifts
+            --rolls --angle-errors --align --align-width --heights --stack-shifts --stack-turns
+            --mask --outliers --outlier-threshold --drift --paganin --energy --propagation-distance
+            --rings --ring-width --beam-hardening --smooth --filter --cutoff --method --iterations
+            --tv-weight --start-from --devices --executor --lanes --batch --memory --gpu-memory
+            --slab-slices --scratch" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|resample) words+=" --size" ;;&
-        demo|reconstruct|info|calibrate|preview|bench) words+=" --mask --outliers --drift --paganin
-            --energy --propagation-distance --rings --beam-hardening --smooth --filter --cutoff
-            --method --iterations --tv-weight --start-from --devices --executor --lanes --batch
-            --memory --gpu-memory --slab-slices --scratch" ;;&
         reconstruct|info|preview) words+=" --value-map" ;;&
         reconstruct|info) words+=" --output-type --output-range --dot --resume --part --watch
             --expect-views --quiet-time --watch-preview" ;;&
@@ -37,7 +39,7 @@ _voxcone() {
         batchnorm) words+=" --gamma --beta --epsilon --mean --variance --verify --timing --repeat"
             ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|fft|blur|resample|batchnorm) words+="
-            --backend --threads --strict" ;;&
+            --backend --threads --strict --allow" ;;&
         demo|reconstruct|info|calibrate|preview|bench|resample) words+=" --precision" ;;&
         demo|reconstruct|info|calibrate|preview|bench|blur|resample|batchnorm) words+="
             --instruction-set" ;;&
@@ -46,7 +48,8 @@ _voxcone() {
             --force" ;;&
         demo) words+=" --output" ;;&
         reconstruct) words+=" --output" ;;&
-        info) words+=" --write-ini" ;;&
+        info) words+=" --write-ini --inspect" ;;&
+        calibrate) words+=" --write-ini" ;;&
         preview) words+=" --output --vary" ;;&
         devices) words+=" --check" ;;&
         bench) words+=" --job --repeat --counts" ;;&
@@ -67,9 +70,14 @@ _voxcone() {
         --center) words+=" auto metadata" ;;
         --center-row) words+=" metadata" ;;
         --tilt) words+=" auto metadata" ;;
+        --detector) words+=" flat curved" ;;
+        --align) words+=" none shifts poses" ;;
         --endpoint) words+=" yes no" ;;
         --angle-unit) words+=" deg rad" ;;
         --direction) words+=" normal reversed" ;;
+        --heights) words+=" auto metadata" ;;
+        --stack-shifts) words+=" auto" ;;
+        --stack-turns) words+=" auto" ;;
         --mask) words+=" fov none" ;;
         --outliers) words+=" yes no" ;;
         --drift) words+=" none air flats" ;;

@@ -5,7 +5,8 @@
 #include <mpi.h>
 
 /* Unasked, mpirun binds a rank to one core or socket, which suits programs of one thread. This
- * gives the rank the launcher's cores again. A binding that was asked for stays. */
+ * gives the rank the launcher's cores again. A binding that was asked for stays. Every rank calls
+ * it, before it starts threads. */
 void cores_unbind(void);
 
 /* This rank's share of its cores, at least 1, where others of `machine` may use them too. */

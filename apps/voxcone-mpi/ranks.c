@@ -25,9 +25,9 @@ static void skip_networks(void) {
 
 vxc_part ranks_join(int *argc, char ***argv) {
     skip_networks();
-    cores_unbind();
     int provided, local_rank, local_ranks;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+    cores_unbind();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_Comm machine;

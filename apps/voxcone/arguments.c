@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "commands.h"
-#include "program.h"
 
 #define usage_error(job, ...) job_fail(job, VXC_ERROR_INPUT, __VA_ARGS__)
 
@@ -129,12 +128,13 @@ static vxc_status take_operand(cli_job *job, const char *word) {
         job->output = word;
         return VXC_OK;
     }
-    if (job->command && job->input)
+    if (job->command && job->input && !job->command->takes_stack)
         return usage_error(job,
                            "%s takes one input, but got '%s' and '%s'; put a pattern in quotes",
                            job->command->name, job->input, word);
     if (job->command) {
-        job->input = word;
+        job->inputs[job->input_count++].path = word;
+        job->input = job->inputs[0].path;
         return VXC_OK;
     }
     if (strcmp(word, "help") == 0) {
@@ -199,7 +199,8 @@ vxc_status parse_arguments(cli_job *job, int argc, char **argv) {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
         job->json |= strcmp(argv[i], "--json") == 0;
     job->flags = calloc((size_t)argc + 1, sizeof *job->flags);
-    if (!job->flags || !job->options || !job->report)
+    job->inputs = calloc((size_t)argc + 1, sizeof *job->inputs);
+    if (!job->flags || !job->inputs || !job->options || !job->report)
         return job_no_memory(job);
 
     TRY(read_words(job, argc, argv));

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "json.h"
 #include "progress.h"
 
 enum { DEFAULT_REPEAT = 10 };

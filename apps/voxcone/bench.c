@@ -4,7 +4,6 @@
 
 #include "commands.h"
 #include "console.h"
-#include "json.h"
 #include "progress.h"
 #include "trial.h"
 

@@ -10,7 +10,8 @@ extern const cli_command demo_command, simulate_command, reconstruct_command, in
 /* These are in operations.c. */
 extern const cli_command fft_command, blur_command, resample_command, batchnorm_command;
 
-/* All of them, in the order of the help; ends with NULL. */
+/* Each program defines its name, and its commands in the order of the help, ending with NULL. */
+extern const char program_name[];
 extern const cli_command *const commands[];
 
 #endif

@@ -1,11 +1,12 @@
 #include "console.h"
 
+#include <limits.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-#include "text.h"
+#include <wchar.h>
 
 static bool status_shown, muted;
 
@@ -50,15 +51,19 @@ void console_vline(FILE *stream, const char *format, va_list arguments) {
     char line[8192];
     vsnprintf(line, sizeof line, format, arguments);
     console_clear_status();
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(utf8);
     for (const char *cursor = line; *cursor;) {
-        size_t length = utf8_length(cursor);
-        if (length && !is_control((const unsigned char *)cursor)) {
+        size_t length = mbrlen(cursor, strlen(cursor), &(mbstate_t){0});
+        if (length <= MB_LEN_MAX && !is_control((const unsigned char *)cursor)) {
             fwrite(cursor, 1, length, stream);
             cursor += length;
         } else {
             fprintf(stream, "\\x%02x", (unsigned char)*cursor++);
         }
     }
+    uselocale(previous);
+    if (utf8)
+        freelocale(utf8);
     fputc('\n', stream);
     fflush(stream);
 }

@@ -3,9 +3,10 @@
 #define CLI_CONSOLE_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 
-#include "job.h"
+#include "text.h"
 
 /* Prints one line, with control characters and stray bytes written as \xNN. */
 PRINTF(2) void console_line(FILE *stream, const char *format, ...);

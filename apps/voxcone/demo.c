@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "json.h"
 #include "progress.h"
 #include "text.h"
 #include "trial.h"

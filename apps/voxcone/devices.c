@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "commands.h"
-#include "json.h"
 #include "progress.h"
 #include "text.h"
 

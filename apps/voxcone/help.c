@@ -4,7 +4,6 @@
 
 #include "arguments.h"
 #include "commands.h"
-#include "program.h"
 
 enum { WIDTH = 100, HELP_COLUMN = 32 };
 

@@ -69,14 +69,18 @@ static void show_plan(const cli_job *job, const int64_t shape[3]) {
 static vxc_status run(cli_job *job) {
     vxc_scan *scan = NULL;
     int64_t shape[3] = {0};
-    vxc_status opened = vxc_scan_open(&scan, job->input, job->options, job->report);
+    vxc_status opened =
+        vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report);
     if (opened != VXC_OK && vxc_report_find(job->report, "columns")) { /* the views were found */
         show_options(job);
         show_plan(job, shape);
     }
     TRY(opened);
+    vxc_status status =
+        job_flag(job, "inspect") ? vxc_scan_inspect(scan, &job->run, job->report) : VXC_OK;
     vxc_scan_volume_shape(scan, shape);
-    vxc_status status = vxc_scan_describe(scan, job->report);
+    if (status == VXC_OK)
+        status = vxc_scan_describe(scan, job->report);
     if (status == VXC_OK && job_flag(job, "write-ini"))
         status = vxc_scan_write_ini(scan, job_flag(job, "write-ini"), job->report);
     vxc_scan_destroy(scan);
@@ -91,19 +95,24 @@ static vxc_status run(cli_job *job) {
 static const vxc_option flags[] = {
     {"write-ini", "FILE", NULL,
      "Write it all as a scan.ini to edit, with any list of angles or vectors beside it"},
+    {"inspect", NULL, NULL,
+     "Read pixels too: measure what is auto, and look for faults in the views"},
     {NULL},
 };
 
 const cli_command info_command = {
     .name = "info",
-    .operands = "INPUT",
+    .operands = "INPUT...",
     .summary = "Show a scan's geometry, volume and memory plan, and where each value came from",
-    .details = "Takes the same INPUT and options as reconstruct, and shows what that would do. "
-               "It reads headers only. Lengths are in mm and angles in degrees.",
+    .details =
+        "Takes the same INPUT and options as reconstruct, and shows what that would do. "
+        "It reads headers only, unless asked to inspect. Lengths are in mm and angles in degrees.",
     .examples = "  voxcone info scan.ini\n"
                 "  voxcone info scan.ini --bin 2 --json\n"
+                "  voxcone info scan.ini --inspect\n"
                 "  voxcone info part.xtekct --write-ini scan.ini\n",
     .takes_input = true,
+    .takes_stack = true,
     .flags = flags,
     .uses = VXC_FOR_RECONSTRUCT,
     .run = run,

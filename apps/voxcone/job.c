@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "console.h"
-#include "json.h"
 #include "text.h"
 
 double now(void) {
@@ -77,6 +76,14 @@ void job_show_warnings(cli_job *job) {
     for (size_t i = 0; (warning = vxc_report_warning(job->report, i)); i++)
         if (!job->steps.withholds || !job->steps.withholds(warning->code))
             job_warn(job, warning->code, warning->message);
+}
+
+void result_text(cli_job *job, const char *name, const char *text) {
+    json_object_set_new(job->results, name, to_json_text(text));
+}
+
+void result_number(cli_job *job, const char *name, double number) {
+    json_object_set_new(job->results, name, to_json_number(number));
 }
 
 void job_set_total(cli_job *job, const char *name, int64_t count) {

@@ -7,6 +7,8 @@
 
 #include <voxcone/voxcone.h>
 
+#include "text.h"
+
 #define TRY(call)                       \
     do {                                \
         vxc_status try_status = (call); \
@@ -15,7 +17,6 @@
     } while (0)
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 
 typedef struct cli_job cli_job;
 
@@ -26,6 +27,7 @@ typedef struct {
     const char *details;
     const char *examples;
     bool takes_input, needs_output;
+    bool takes_stack;           /* several inputs */
     bool output_follows;        /* the output is a second operand, not a flag */
     const vxc_option *flags;    /* the command's own; ends with a NULL name */
     uint32_t uses;              /* which rows of the option table it takes: VXC_FOR_ bits */
@@ -51,7 +53,9 @@ typedef struct {
 struct cli_job {
     const cli_command *command;
     const char *input, *output; /* the operands */
-    cli_flag *flags;            /* in the order typed */
+    vxc_input *inputs;          /* `input`, and any more */
+    size_t input_count;
+    cli_flag *flags; /* in the order typed */
     size_t flag_count;
     bool json, help, version;
 
@@ -79,6 +83,10 @@ void job_show_warnings(cli_job *job);
 
 /* The same for one warning. */
 void job_warn(cli_job *job, const char *code, const char *message);
+
+/* These add to the object that --json prints. */
+void result_text(cli_job *job, const char *name, const char *text);
+void result_number(cli_job *job, const char *name, double number);
 
 /* A count over all ranks, which takes the place of the report's value. */
 void job_set_total(cli_job *job, const char *name, int64_t count);

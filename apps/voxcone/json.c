@@ -1,42 +1,6 @@
 #include "json.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "text.h"
-
-json_t *to_json_text(const char *text) {
-    static const char replacement[] = "\xEF\xBF\xBD";
-    char *valid = text ? malloc(3 * strlen(text) + 1) : NULL;
-    if (!valid)
-        return json_null();
-    char *end = valid;
-    while (*text) {
-        size_t length = utf8_length(text);
-        end = length ? mempcpy(end, text, length) : stpcpy(end, replacement);
-        text += length ? length : 1;
-    }
-    json_t *string = json_stringn(valid, (size_t)(end - valid));
-    free(valid);
-    return string;
-}
-
-json_t *to_json_number(double number) {
-    if (!isfinite(number))
-        return json_null();
-    if (fabs(number) < 0x1p53 && number == (double)(json_int_t)number)
-        return json_integer((json_int_t)number);
-    return json_real(number);
-}
-
-void result_text(cli_job *job, const char *name, const char *text) {
-    json_object_set_new(job->results, name, to_json_text(text));
-}
-
-void result_number(cli_job *job, const char *name, double number) {
-    json_object_set_new(job->results, name, to_json_number(number));
-}
 
 static json_t *to_json_value(const vxc_value *value) {
     if (value->kind == VXC_VALUE_TEXT)
@@ -46,8 +10,12 @@ static json_t *to_json_value(const vxc_value *value) {
     if (value->count == 1)
         return to_json_number(value->numbers[0]);
     json_t *array = json_array();
-    for (int i = 0; i < value->count; i++)
-        json_array_append_new(array, to_json_number(value->numbers[i]));
+    const double *numbers = value->numbers;
+    bool pairs = value->kind == VXC_VALUE_PAIRS;
+    for (int i = 0; i < value->count; i += 1 + pairs)
+        json_array_append_new(array, pairs ? json_pack("[oo]", to_json_number(numbers[i]),
+                                                       to_json_number(numbers[i + 1]))
+                                           : to_json_number(numbers[i]));
     return array;
 }
 

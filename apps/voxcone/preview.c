@@ -2,7 +2,6 @@
 
 #include "commands.h"
 #include "console.h"
-#include "json.h"
 
 static vxc_status draw_sheet(cli_job *job, const char *vary, const char *output) {
     for (const cli_flag *flag = job->flags; flag < job->flags + job->flag_count; flag++)
@@ -16,15 +15,16 @@ static vxc_status draw_sheet(cli_job *job, const char *vary, const char *output)
                         vary);
     char name[128];
     snprintf(name, sizeof name, "%.*s", (int)(equals - vary), vary);
-    TRY(vxc_preview_sheet(job->input, job->options, name, equals + 1, output, &job->run,
-                          job->report));
+    TRY(vxc_preview_stack(job->inputs, job->input_count, job->options, name, equals + 1, output,
+                          &job->run, job->report));
     job_show_warnings(job);
     console_line(stderr, "Wrote %s, with %s values of %s", output, job_text(job, "tiles"), name);
     return VXC_OK;
 }
 
 static vxc_status draw_sections(cli_job *job, const char *output) {
-    TRY(vxc_preview_sections(job->input, job->options, output, &job->run, job->report));
+    TRY(vxc_preview_stack(job->inputs, job->input_count, job->options, NULL, NULL, output,
+                          &job->run, job->report));
     job_show_warnings(job);
     char voxels[64] = "at full resolution";
     if (job_number(job, "preview-step") > 1)
@@ -46,7 +46,7 @@ static vxc_status run(cli_job *job) {
 
 const cli_command preview_command = {
     .name = "preview",
-    .operands = "INPUT -o PNG",
+    .operands = "INPUT... -o PNG",
     .summary = "Draw three sections in seconds, or one slice over a range of an option",
     .details = "Reconstructs only the three middle sections of the volume, or of its roi, and "
                "labels them with voxel indices. A large scan is binned, and some of its views are "
@@ -57,6 +57,7 @@ const cli_command preview_command = {
                 "  voxcone preview scan.ini -o filter.png --vary filter=ram-lak,hann "
                 "--slices 200:201\n",
     .takes_input = true,
+    .takes_stack = true,
     .needs_output = true,
     .flags = (const vxc_option[]){{"output", "PNG", NULL, "The picture"},
                                   {"vary", "OPTION=VALUES", NULL,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "commands.h"
 #include "console.h"
 #include "help.h"
 #include "json.h"
@@ -71,5 +72,6 @@ int program_end(cli_job *job, vxc_status status) {
     vxc_report_destroy(job->report);
     vxc_options_destroy(job->options);
     free(job->flags);
+    free(job->inputs);
     return code;
 }

@@ -4,9 +4,6 @@
 
 #include "job.h"
 
-/* Each program defines this, and `commands`. */
-extern const char program_name[];
-
 cli_job program_begin(void);
 
 /* Does what the job's arguments ask. */

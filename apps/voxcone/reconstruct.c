@@ -6,7 +6,6 @@
 #include "arguments.h"
 #include "commands.h"
 #include "console.h"
-#include "json.h"
 #include "text.h"
 
 /* Having no GPU is no fault, so it raises no warning, but it explains the speed. */
@@ -25,11 +24,13 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     job_show_warnings(job);
     TRY(job->steps.claim(job, plan, output));
     explain_cpu(job);
+    const vxc_value *heights = vxc_report_find(job->report, "heights");
+    const char *several = heights && heights->count > 1 ? "a stack, whose first scan has " : "";
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
-                 " voxels from %s views of %s x %s on %s",
-                 shape[2], shape[1], shape[0], job_text(job, "views"), job_text(job, "columns"),
-                 job_text(job, "rows"), job_text(job, "device"));
+                 " voxels from %s%s views of %s x %s on %s",
+                 shape[2], shape[1], shape[0], several, job_text(job, "views"),
+                 job_text(job, "columns"), job_text(job, "rows"), job_text(job, "device"));
     if (job_number(job, "resumed-slices") > 0)
         console_line(stderr, "Keeping %s slices of an earlier run",
                      job_text(job, "resumed-slices"));
@@ -47,7 +48,13 @@ static vxc_status watch(cli_job *job, const char *output) {
                         "or use voxcone");
     console_line(stderr, "Watching %s for %s views", job_text(job, "projections"),
                  job_text(job, "expect-views"));
-    TRY(vxc_watch(job->input, output, job->options, &job->run, job->report));
+    vxc_status status = vxc_watch(job->input, output, job->options, &job->run, job->report);
+    if (status != VXC_OK && job_number(job, "finished-slices") > 0)
+        console_line(stderr,
+                     "%s slices are finished; to keep them, run this again once all views are "
+                     "there, with --resume in place of --watch and its options",
+                     job_text(job, "finished-slices"));
+    TRY(status);
     explain_cpu(job);
     if (job_number(job, "restarts") > 0)
         console_line(stderr, "The volume was begun anew %s times, as files or their order changed",
@@ -61,9 +68,20 @@ static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output)
     TRY(job->steps.check(job, scan, output));
     TRY(vxc_plan_create(&plan, scan, &job->run, job->report));
     vxc_scan_volume_shape(scan, shape);
-    if (vxc_report_find(job->report, "center-confidence"))
+    if (vxc_report_find(job->report, "heights"))
+        console_line(stderr, "Using heights %s, stack-shifts %s and stack-turns %s",
+                     job_text(job, "heights"), job_text(job, "stack-shifts"),
+                     job_text(job, "stack-turns"));
+    else if (vxc_report_find(job->report, "center-confidence"))
         console_line(stderr, "Using center %s and tilt %s", job_text(job, "center"),
                      job_text(job, "tilt"));
+    static const char *const others[] = {"sdd",       "arc",        "feed",
+                                         "axis-lean", "center-row", "beam-hardening"};
+    for (size_t i = 0; i < COUNT(others); i++) {
+        const vxc_value *value = vxc_report_find(job->report, others[i]);
+        if (value && strcmp(value->origin, "measured") == 0)
+            console_line(stderr, "Using %s %s", value->name, job_text(job, value->name));
+    }
     vxc_status status = run_plan(job, plan, shape, output);
     vxc_plan_destroy(plan);
     return status;
@@ -91,7 +109,7 @@ static void note_driver(cli_job *job, double bytes) {
 static vxc_status run(cli_job *job) {
     const char *output = job_flag(job, "output");
     vxc_scan *scan = NULL;
-    TRY(vxc_scan_open(&scan, job->input, job->options, job->report));
+    TRY(vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report));
     job_show_warnings(job);
     double before = resident_bytes();
     vxc_status status =
@@ -121,10 +139,11 @@ static vxc_status run(cli_job *job) {
 
 const cli_command reconstruct_command = {
     .name = "reconstruct",
-    .operands = "INPUT -o OUTPUT",
+    .operands = "INPUT... -o OUTPUT",
     .summary = "Turn a scan into a volume",
     .details = "INPUT is a scan.ini, a scanner's file, a folder of images or with such a file, a "
-               "quoted pattern, or a stack in one TIFF, NPY, MetaImage, HDF5 or raw file. The "
+               "quoted pattern, or a stack in one TIFF, NPY, MetaImage, HDF5 or raw file. Several "
+               "are scans of one sample at different heights, and are joined. The "
                "options below are also keys in the [scan] section of scan.ini, except config, "
                "force, resume, part and those that name an output; flags beat --config, which "
                "beats scan.ini. "
@@ -133,9 +152,11 @@ const cli_command reconstruct_command = {
                 "  voxcone reconstruct scan.ini -o trial.tif --slices 200:201 --center 511.3\n"
                 "  voxcone reconstruct scan.ini -o volume.tif --watch --expect-views 720 "
                 "--center 511.3\n"
+                "  voxcone reconstruct bottom/ middle/ top/ -o volume.tif --heights auto\n"
                 "  voxcone reconstruct 'raw/*.tif' -o slices/ --sod 120 --sdd 480 "
                 "--pixel-size 0.1 --arc 360\n",
     .takes_input = true,
+    .takes_stack = true,
     .needs_output = true,
     .flags =
         (const vxc_option[]){{"output", "OUTPUT", NULL,

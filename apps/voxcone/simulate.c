@@ -2,7 +2,6 @@
 
 #include "commands.h"
 #include "console.h"
-#include "json.h"
 
 static vxc_status run(cli_job *job) {
     const char *folder = job_flag(job, "output");

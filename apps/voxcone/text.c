@@ -1,6 +1,10 @@
 #include "text.h"
 
+#include <iconv.h>
+#include <math.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 short_text format_bytes(double bytes) {
@@ -36,20 +40,24 @@ short_text format_value(const vxc_value *value) {
     return result;
 }
 
-size_t utf8_length(const char *text) {
-    static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4)
-        return 0;
-    size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    unsigned code = bytes[0] & (0x7Fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3Fu);
-    }
-    int surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
+json_t *to_json_text(const char *text) {
+    iconv_t converter = text ? iconv_open("UTF-8//IGNORE", "UTF-8") : NULL;
+    if (!text || (intptr_t)converter == -1)
+        return json_null();
+    size_t left = strlen(text), room = left;
+    char *valid = calloc(room + 1, 1), *to = valid, *from = (char *)text;
+    if (valid)
+        iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    json_t *string = json_string(valid);
+    free(valid);
+    return string ? string : json_null();
+}
+
+json_t *to_json_number(double number) {
+    if (!isfinite(number))
+        return json_null();
+    if (fabs(number) < 0x1p53 && number == (double)(json_int_t)number)
+        return json_integer((json_int_t)number);
+    return json_real(number);
 }

@@ -2,9 +2,12 @@
 #ifndef CLI_TEXT_H
 #define CLI_TEXT_H
 
+#include <jansson.h>
 #include <stddef.h>
 
 #include <voxcone/report.h>
+
+#define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 
 typedef struct {
     char text[128];
@@ -16,7 +19,10 @@ short_text format_duration(double seconds);
 /* A value's numbers with fewer digits than its own text has; "" if it has none, or is NULL. */
 short_text format_value(const vxc_value *value);
 
-/* The bytes in the UTF-8 character at `text`, or 0 if no valid one starts there. */
-size_t utf8_length(const char *text);
+/* JSON is UTF-8 and paths need not be, so stray bytes are left out. NULL becomes null. */
+json_t *to_json_text(const char *text);
+
+/* Whole numbers become integers, and those that are not finite null. */
+json_t *to_json_number(double number);
 
 #endif

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "arguments.h"
-#include "json.h"
 #include "text.h"
 
 enum { BLOCK = 8 };

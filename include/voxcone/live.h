@@ -12,6 +12,17 @@ typedef struct vxc_live vxc_live;
  * on memory. `pixels` is the type of the views. */
 VXC_API vxc_status vxc_live_create(vxc_live **live, vxc_type pixels, const vxc_options *options,
                                    const vxc_run *run, vxc_report *report);
+
+/* The same for a volume that is to be written to `output`; with NULL this is vxc_live_create.
+ *
+ * A helix or a stack of circles then streams: only the slices that are in view must fit the caps.
+ * The push that completes a slab writes it, and reports `finished-slices`. If that fails, the view
+ * still counts, and the next call tries again. A view that comes so early that its slices have no
+ * room is refused, and so are vxc_live_read and vxc_live_finish. The output appears with
+ * vxc_live_write, whose own `output` is the same or NULL; until then, destroying leaves nothing. */
+VXC_API vxc_status vxc_live_create_for(vxc_live **live, vxc_type pixels, const char *output,
+                                       const vxc_options *options, const vxc_run *run,
+                                       vxc_report *report);
 VXC_API void vxc_live_destroy(vxc_live *live);
 
 /* The volume's shape as the array [z][y][x]. */
@@ -42,7 +53,8 @@ VXC_API vxc_status vxc_live_write(vxc_live *live, const char *output, const vxc_
                                   vxc_report *report);
 
 /* Reconstructs `expect-views` images while they are written into a folder, refreshes a picture of
- * the volume, and then writes that to `output`. `input` is as for vxc_scan_open, but not a stack.
+ * the volume, and writes that to `output`: a scan that climbs as its slabs are finished, and any
+ * other at the end. `input` is as for vxc_scan_open, but not a stack of images in one file.
  * After `quiet-time` this fails with VXC_ERROR_DATA, and names the missing views. */
 VXC_API vxc_status vxc_watch(const char *input, const char *output, const vxc_options *options,
                              const vxc_run *run, vxc_report *report);

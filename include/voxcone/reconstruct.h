@@ -43,16 +43,25 @@ VXC_API vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vx
  * `part`, the scan takes what is `auto` from the run that began the output. */
 VXC_API vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report *report);
 
-/* Reads flats and darks, and measures all that is `auto`; the report receives the values. A second
- * call only reports them. A measured `center` can show the detector to be offset, which widens the
- * volume, so take the volume's shape after this. */
+/* Reads flats and darks, checks a sample of the views, and measures all that is `auto`; the report
+ * receives the values. A second call only reports them. A measured `center` can show the detector
+ * to be offset, which widens the volume, so take the volume's shape after this. */
 VXC_API vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report);
+
+/* Surveys the scan, and reads a few rows of every view. The report then has all the warnings about
+ * the views that a reconstruction would give, but for bad pixels. */
+VXC_API vxc_status vxc_scan_inspect(vxc_scan *scan, const vxc_run *run, vxc_report *report);
 
 /* Measures the centre and the tilt, also where they are stated, and checks the angles. The report
  * receives `center`, `tilt`, `center-confidence`, `tilt-confidence` (0 to 1) and `direction-check`,
  * and a warning for whatever the projections contradict. The scan's geometry is not changed, and
  * no other thread may use the scan meanwhile. Fails if the centre cannot be found. */
 VXC_API vxc_status vxc_scan_calibrate(vxc_scan *scan, const vxc_run *run, vxc_report *report);
+
+/* The same, and then writes the options as vxc_scan_write_ini does, with all that was found stated.
+ */
+VXC_API vxc_status vxc_scan_calibrate_to_ini(vxc_scan *scan, const char *path, const vxc_run *run,
+                                             vxc_report *report);
 
 /* Surveys the scan, chooses the back end and takes its memory. The scan must outlive the plan. Once
  * it has been surveyed, several threads may make and run plans of it at once. */
@@ -71,7 +80,8 @@ VXC_API vxc_status vxc_plan_execute(vxc_plan *plan, const vxc_array *views, cons
 /* Fills `views` with the adjoint of the plan's linear map, applied to `volume`: the gradient of
  * a reconstruction. Both are contiguous float32, shaped as for vxc_plan_execute, and must not
  * overlap. The plan must be of FDK with `input-kind attenuation` and `precision exact`, and without
- * corrections, `value-map` or `output-type`. On a GPU the last bits vary from call to call. */
+ * corrections, `use-views`, `skip-views`, `value-map` or `output-type`. On a GPU the last bits vary
+ * from call to call. */
 VXC_API vxc_status vxc_plan_adjoint(vxc_plan *plan, const vxc_array *volume, const vxc_array *views,
                                     const vxc_run *run, vxc_report *report);
 

@@ -13,7 +13,12 @@ typedef struct vxc_warning {
     const char *message;
 } vxc_warning;
 
-typedef enum vxc_value_kind { VXC_VALUE_TEXT, VXC_VALUE_NUMBERS, VXC_VALUE_BOOLEAN } vxc_value_kind;
+typedef enum vxc_value_kind {
+    VXC_VALUE_TEXT,
+    VXC_VALUE_NUMBERS,
+    VXC_VALUE_BOOLEAN,
+    VXC_VALUE_PAIRS /* numbers that go two by two, such as each view's shifts */
+} vxc_value_kind;
 
 /* A resolved option, or a fact about the job such as `shape` or `bad-pixels`. */
 typedef struct vxc_value {

@@ -14,5 +14,6 @@
 #include <voxcone/reconstruct.h>
 #include <voxcone/report.h>
 #include <voxcone/simulate.h>
+#include <voxcone/stack.h>
 
 #endif

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _c
 from ._kinds import CuPy, NumPy, Stream, kind_of
+from ._masks import masked
 
 # As for NPY files.
 _STAND_INS = {
@@ -48,6 +49,8 @@ def usable_type(name: str, what: str) -> str:
 
 class Shared:
     """An array and its vxc_array, `c`, which is valid for as long as this lives."""
+
+    widened = False  # these floats stand for masked integers
 
     def __init__(self, kind: NumPy, array: Any, what: str) -> None:
         self.kind, self.array, self.what = kind, array, what
@@ -116,8 +119,17 @@ def _is_plain(kind: NumPy, array: Any) -> bool:
     return bool(whole and array.dtype.isnative and array.flags.aligned)
 
 
+def _refuse_mask(value: object, what: str) -> None:
+    if (array := masked(value)) is not None:
+        raise ValueError(
+            f"{what} has a mask over {np.count_nonzero(array.mask)} values, and only views, "
+            "flats and darks may have one; give a plain array, as from its `filled(value)`"
+        )
+
+
 def borrow(value: object, what: str, *, floats: bool = False, host: bool = False) -> Shared:
     """An array to read. `floats` makes it contiguous float32, and `host` fetches it from a GPU."""
+    _refuse_mask(value, what)
     kind, array = kind_of(value)
     name = kind.type_name(array)
     wanted = usable_type(name, what)
@@ -138,6 +150,7 @@ def result(out: object, kind: NumPy, shape: tuple[int, ...], dtype: str) -> tupl
     if out is None:
         array = kind.empty(shape, dtype)
         return Shared(kind, array, "out"), array
+    _refuse_mask(out, "out")
     kind, array = kind_of(out)
     if type(kind) is NumPy and not isinstance(out, np.ndarray):
         raise TypeError(f"out must be an array, not {type(out).__name__}")

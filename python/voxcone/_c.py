@@ -10,7 +10,7 @@ MAX_RANK = 8
 HOST, CUDA, HIP = range(3)
 BACKENDS = ("cpu", "cuda", "hip")  # by kind of memory
 FOR_RECONSTRUCT, FOR_SIMULATE, FOR_FFT, FOR_BLUR, FOR_RESAMPLE, FOR_BATCHNORM = 1, 2, 4, 8, 16, 32
-TEXT, NUMBERS, BOOLEAN = range(3)
+TEXT, NUMBERS, BOOLEAN, PAIRS = range(4)
 
 _TYPE_NAMES = "uint8 uint16 uint32 int8 int16 int32 float32 float64 complex64 complex128"
 TYPE_NAMES = dict(enumerate(_TYPE_NAMES.split(), 1))
@@ -43,6 +43,7 @@ Run = struct(
     workspace=c_void_p,
     workspace_bytes=c_size_t,
 )
+Input = struct("vxc_input", path=c_char_p, views=c_void_p, options=c_void_p)
 _Option = struct(
     "vxc_option",
     name=c_char_p,

@@ -61,6 +61,8 @@ def _plain(value: Any) -> object:
     if value.kind == _c.BOOLEAN:
         return bool(value.numbers[0])
     numbers = tuple(int(x) if x.is_integer() else x for x in value.numbers[: value.count])
+    if value.kind == _c.PAIRS:
+        return tuple(zip(numbers[::2], numbers[1::2], strict=True))
     return numbers[0] if len(numbers) == 1 else numbers
 
 
@@ -82,6 +84,15 @@ class Job:
                 *arguments, ctypes.byref(run), self._report.pointer
             )
         self._conclude(status)
+
+    def warn_of_interpolation(self, what: str, views: Any) -> None:
+        """The library never learns of the masked pixels of integer views, so cannot tell."""
+        if views.dtype.kind != "f":
+            _warn(
+                "bad-pixels",
+                f"{what}: the counts under the mask are interpolated before flat-fielding, which "
+                "may leave faint rings; to mend them after it, set up with float32 views",
+            )
 
     def values(self, origin: str | None = None) -> dict[str, Any]:
         """The resolved options and the facts of the job, or those of one origin."""

@@ -13,6 +13,7 @@ from ._c import lib
 from ._handle import Handle, Resource
 from ._job import Job
 from ._kinds import NumPy
+from ._masks import masked, mended
 from ._options import PATH_TYPES, c_string, make_options
 from ._progress import Progress
 
@@ -21,23 +22,36 @@ class Live(Resource):
     """A volume to which views of `dtype` are added as they are pushed.
 
     The options state `views` or `angles`, `columns`, `rows` and the geometry, with `center`.
+    With the path `out`, a helix or a stack of circles streams: its slices are written as they are
+    finished, and the file appears with `finish()`.
     """
 
     volume_shape: tuple[int, ...]
     """Of the volume, [z, y, x]."""
     values: dict[str, Any]
     """The resolved options."""
+    finished_slices: int
+    """Those that have been streamed to `out`."""
 
     def __init__(
-        self, angles: object = None, *, dtype: DTypeLike = "uint16", **options: object
+        self,
+        angles: object = None,
+        *,
+        dtype: DTypeLike = "uint16",
+        out: object = None,
+        **options: object,
     ) -> None:
         pixels = _c.TYPES[usable_type(np.dtype(dtype).name, "the views")]
         if angles is not None and not isinstance(angles, PATH_TYPES):
             options.setdefault("views", borrow(angles, "angles", host=True).array.size)
+        if out is not None and not isinstance(out, PATH_TYPES):
+            raise TypeError("out must be a path; give an array to finish()")
+        self._out, self.finished_slices = out, 0
         job = Job()
         given = make_options(job, {"angles": angles, **options}, _c.FOR_RECONSTRUCT)
         self._handle = Handle("live", given)
-        job.run("live_create", byref(self._handle.pointer), pixels, given.pointer)
+        path = None if out is None else c_string(out)
+        job.run("live_create_for", byref(self._handle.pointer), pixels, path, given.pointer)
         lib.vxc_live_volume_shape(self._handle.pointer, shape := _c.Shape())
         self.volume_shape, self.values = tuple(shape), job.summary()
 
@@ -46,9 +60,15 @@ class Live(Resource):
         place = c_int64(operator.index(index))
         if place.value != index:
             raise ValueError(f"there is no view {index}")
+        job = Job(False)
+        if (hidden := masked(view)) is not None:
+            view = mended(hidden, f"view {index}", floats=False)
+            job.warn_of_interpolation("view", view)
         image = borrow(view, "view", host=True)
         with self._handle.use() as live:
-            Job(False).run("live_push", live, place, image.pointer)
+            job.run("live_push", live, place, image.pointer)
+            if self._out is not None:
+                self.finished_slices = job.values().get("finished_slices", 0)
 
     @property
     def missing(self) -> list[int]:
@@ -64,6 +84,7 @@ class Live(Resource):
 
     def finish(self, out: object = None, *, progress: Progress = None) -> Any:
         """The whole volume, as from `reconstruct`. Raises VoxconeError while views are missing."""
+        out = self._out if out is None else out
         if not isinstance(out, PATH_TYPES):
             return self._fill(Job(progress), "live_finish", out, self.values["output_type"])
         with self._handle.use() as live:

@@ -13,8 +13,11 @@ from ._arrays import Shared, borrow, common_stream, result
 from ._c import lib
 from ._handle import Handle, Resource
 from ._job import Job
+from ._masks import masked
 from ._options import PATH_TYPES, make_options
 from ._progress import Progress
+
+_BY_VIEW = ("angles", "vectors", "shifts", "rolls", "angle_errors")
 
 
 class Projector(Resource):
@@ -35,7 +38,7 @@ class Projector(Resource):
     def __init__(self, angles: object = None, **options: object) -> None:
         self.options = {"precision": "exact", "mask": "none"}
         for name, value in {"angles": angles, **options}.items():
-            if name in ("angles", "vectors") and not isinstance(value, (*PATH_TYPES, type(None))):
+            if name in _BY_VIEW and not isinstance(value, (*PATH_TYPES, type(None))):
                 value = borrow(value, name, host=True).array.copy()  # it is read again later
             if value is not None:
                 self.options[name] = value
@@ -90,7 +93,9 @@ class Projector(Resource):
         return self._apply("projector_forward", source, self.views_shape, out, Job(progress))
 
     def adjoint(self, views: object, out: object = None, *, progress: Progress = None) -> Any:
-        """The adjoint of `forward`: backprojection with no filter."""
+        """The adjoint of `forward`: backprojection with no filter. Masked rays add nothing."""
+        if (hidden := masked(views)) is not None:
+            views = hidden.filled(0)
         source = borrow(views, "views", floats=True)
         return self._apply("projector_adjoint", source, self.volume_shape, out, Job(progress))
 
@@ -98,7 +103,7 @@ class Projector(Resource):
         """A scipy.sparse.linalg.LinearOperator, from flattened volumes to flattened views."""
         return importlib.import_module("scipy.sparse.linalg").LinearOperator(
             (math.prod(self.views_shape), math.prod(self.volume_shape)),
-            matvec=lambda x: self.forward(np.asarray(x).reshape(self.volume_shape)).ravel(),
-            rmatvec=lambda y: self.adjoint(np.asarray(y).reshape(self.views_shape)).ravel(),
+            matvec=lambda x: self.forward(np.asanyarray(x).reshape(self.volume_shape)).ravel(),
+            rmatvec=lambda y: self.adjoint(np.asanyarray(y).reshape(self.views_shape)).ravel(),
             dtype=np.float32,
         )

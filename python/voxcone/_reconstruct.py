@@ -1,8 +1,9 @@
 """Scans in arrays or in files: reconstructing, calibrating and describing them."""
 
+import os
 from collections.abc import Mapping
 from contextlib import closing
-from ctypes import byref
+from ctypes import byref, c_size_t, c_void_p, cast
 from typing import Any
 
 from . import _c
@@ -11,23 +12,49 @@ from ._c import lib
 from ._handle import Handle, Resource
 from ._job import Job
 from ._kinds import NumPy
+from ._masks import masked, mended
 from ._options import PATH_TYPES, c_string, make_options
 from ._progress import Progress
 
 
-def _open(job: Job, source: object, given: Mapping[str, object]) -> tuple[Handle, Shared | None]:
-    """The scan, and its views if they are an array."""
-    if isinstance(source, PATH_TYPES):
-        options = make_options(job, given, _c.FOR_RECONSTRUCT)
-        scan = Handle("scan", options)
-        job.call("scan_open", byref(scan.pointer), c_string(source), options.pointer)
-        return scan, None
-    views = borrow(source, "views")
-    options = make_options(job, {**views.placement, **given}, _c.FOR_RECONSTRUCT)
-    scan = Handle("scan", options, views)
-    settle(views)  # a survey may read them
-    job.call("scan_wrap", byref(scan.pointer), views.pointer, options.pointer)
-    return scan, views
+def _is_scan(item: object) -> bool:
+    """As opposed to one view in a list of views."""
+    if isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], Mapping):
+        return True
+    return isinstance(item, PATH_TYPES) or len(getattr(item, "shape", ())) == 3
+
+
+def _input(
+    job: Job, source: object, given: Mapping[str, object], own: Mapping[str, object]
+) -> tuple[Any, Handle, Shared | None]:
+    """A vxc_input, and the options and the views that it points to."""
+    views = None
+    if not isinstance(source, PATH_TYPES):
+        stated, widened = {**given, **own}, False
+        if (hidden := masked(source)) is not None:
+            source, widened = mended(hidden, "views", floats=True), hidden.dtype.kind != "f"
+            if widened and stated.get("input_kind") is None and stated.get("config") is None:
+                own = {**own, "input_kind": "counts"}  # as the integers would have been taken
+        views = borrow(source, "views")
+        views.widened = widened
+        own = {**{k: v for k, v in views.placement.items() if k not in given}, **own}
+        settle(views)  # a survey may read them
+    options = make_options(job, own, _c.FOR_RECONSTRUCT)
+    path = c_string(source) if isinstance(source, PATH_TYPES) else None
+    return _c.Input(path, views and cast(views.pointer, c_void_p), options.pointer), options, views
+
+
+def _open(job: Job, source: object, given: Mapping[str, object]) -> tuple[Handle, list[Shared]]:
+    """The scan or the stack of scans, and those views that are arrays."""
+    stacked = isinstance(source, list | tuple) and any(map(_is_scan, source))
+    items = source if stacked and isinstance(source, list | tuple) else [(source, {})]
+    pairs = [item if isinstance(item, tuple) else (item, {}) for item in items]
+    inputs, own, views = zip(*(_input(job, item, given, each) for item, each in pairs), strict=True)
+    options = make_options(job, given, _c.FOR_RECONSTRUCT)
+    scan = Handle("scan", options, *own, *views)
+    array, count = (_c.Input * len(inputs))(*inputs), c_size_t(len(inputs))
+    job.call("scan_open_stack", byref(scan.pointer), array, count, options.pointer)
+    return scan, [each for each in views if each]
 
 
 class Plan(Resource):
@@ -52,7 +79,7 @@ class Plan(Resource):
         job = Job(progress)
         self._make(job, *_open(job, views_or_path, {"angles": angles, **options}))
 
-    def _make(self, job: Job, scan: Handle, views: Shared | None) -> None:
+    def _make(self, job: Job, scan: Handle, views: list[Shared]) -> None:
         self._handle, self._views = Handle("plan", scan), views
         try:
             job.run("plan_create", byref(self._handle.pointer), scan.pointer)
@@ -64,7 +91,7 @@ class Plan(Resource):
 
     def close(self) -> None:
         super().close()
-        self._views = None
+        self._views = []
 
     def reconstruct(
         self, views: object = None, out: object = None, *, progress: Progress = None
@@ -72,10 +99,17 @@ class Plan(Resource):
         """As `voxcone.reconstruct`, for other views or else for the plan's own."""
         return self._run(Job(progress), views, out)
 
+    def _borrow_alike(self, job: Job, views: object) -> Shared:
+        """A plan of masked integers holds floats, so other views become floats too."""
+        floats = any(own.widened for own in self._views)
+        if (hidden := masked(views)) is not None:
+            views = mended(hidden, "views", floats=floats)
+            job.warn_of_interpolation("views", views)
+        return borrow(views, "views", floats=floats)
+
     def _run(self, job: Job, views: object, out: object) -> Any:
-        other = None if views is None else borrow(views, "views")
-        source = other or self._views
-        inputs = [source] if source else []
+        other = None if views is None else self._borrow_alike(job, views)
+        inputs = [other] if other else self._views
         if isinstance(out, PATH_TYPES):
             if other:
                 raise ValueError("a plan writes only its own scan to a file; give out an array")
@@ -83,9 +117,9 @@ class Plan(Resource):
             with self._handle.use() as plan:
                 job.run("plan_write", plan, c_string(out))
         else:
-            kind = source.kind if source else NumPy()
+            kind = inputs[0].kind if inputs else NumPy()
             volume, out = result(out, kind, self.volume_shape, self.values["output_type"])
-            if source:
+            for source in inputs:
                 volume.refuse_overlap(source)
             stream = common_stream(volume, *inputs)
             with self._handle.use(stream) as plan:
@@ -102,7 +136,7 @@ class Plan(Resource):
         source = borrow(volume, "volume", floats=True)
         sides = ("columns", "rows") if int(self.values["rotate"]) % 180 else ("rows", "columns")
         own = self._views
-        shape = own.shape if own else tuple(self.values[name] for name in ("views", *sides))
+        shape = own[0].shape if own else tuple(self.values[name] for name in ("views", *sides))
         views, out = result(out, source.kind, shape, "float32")
         views.refuse_overlap(source)
         stream = common_stream(source, views)
@@ -123,6 +157,9 @@ def reconstruct(
 
     `views_or_path` is an array [view, row, column], or any INPUT of the command. `angles` are in
     degrees. `out` is an array to fill or a path to write, and is returned.
+
+    A list of such arrays or paths is a stack of scans, which `heights` places. An item may also be
+    a pair, of the scan and a dictionary of options for it alone.
     """
     job = Job(progress)
     scan, views = _open(job, views_or_path, {"angles": angles, **options})
@@ -140,24 +177,40 @@ def reconstruct(
 
 
 def calibrate(
-    views_or_path: object, angles: object = None, *, progress: Progress = None, **options: object
+    views_or_path: object,
+    angles: object = None,
+    *,
+    write_ini: str | os.PathLike[str] | None = None,
+    progress: Progress = None,
+    **options: object,
 ) -> dict[str, Any]:
-    """Measures `center` and `tilt`.
+    """Measures `center` and `tilt`, and with `align` also `view_shifts`.
 
     They come among the values of `info`, with `center_confidence`, `tilt_confidence` and
-    `direction_check`. Raises VoxconeError if the centre cannot be found.
+    `direction_check`. `write_ini` saves all that is found. Raises VoxconeError if the centre cannot
+    be found.
     """
     job = Job(progress)
     scan, _ = _open(job, views_or_path, {"angles": angles, **options})
     with closing(scan):
-        job.run("scan_calibrate", scan.pointer)
+        if write_ini is None:
+            job.run("scan_calibrate", scan.pointer)
+        else:
+            job.run("scan_calibrate_to_ini", scan.pointer, os.fsencode(write_ini))
     return job.summary()
 
 
-def info(views_or_path: object, angles: object = None, **options: object) -> dict[str, Any]:
-    """The resolved options, their `origins`, and the volume's `shape`, from headers alone."""
+def info(
+    views_or_path: object, angles: object = None, *, inspect: bool = False, **options: object
+) -> dict[str, Any]:
+    """The resolved options, their `origins`, and the volume's `shape`, from headers alone.
+
+    With `inspect` it also reads pixels, measures what is `auto`, and warns of faults in the views.
+    """
     job = Job()
     scan, _ = _open(job, views_or_path, {"angles": angles, **options})
     with closing(scan):
+        if inspect:
+            job.run("scan_inspect", scan.pointer)
         job.call("scan_describe", scan.pointer)
     return job.summary()

@@ -14,22 +14,29 @@ __all__ = ["options", "sinogram", "views"]
 
 
 def options(projections: Mapping[str, Any], volume: Mapping[str, Any]) -> dict[str, Any]:
-    """Keywords for `reconstruct` or `Projector`, for a `cone` or `cone_vec` scan of a volume."""
-    if projections.get("type") == "cone":
+    """Keywords for `reconstruct` or `Projector`, for a scan of a volume.
+
+    Its type is `cone`, `cone_vec`, `parallel3d` or `parallel3d_vec`.
+    """
+    kind = projections.get("type")
+    scan: dict[str, Any] = {"beam": "parallel"} if kind in ("parallel3d", "parallel3d_vec") else {}
+    if kind == "cone":
         sod = projections["DistanceOriginSource"]
-        scan = {
-            "sod": sod,
-            "sdd": sod + projections["DistanceOriginDetector"],
+        scan = {"sod": sod, "sdd": sod + projections["DistanceOriginDetector"]}
+    if kind in ("cone", "parallel3d"):
+        scan |= {
             "pixel_size": (projections["DetectorSpacingX"], projections["DetectorSpacingY"]),
-            "angles": np.degrees(np.asarray(projections["ProjectionAngles"], np.float64)),
+            "angles": np.degrees(np.asanyarray(projections["ProjectionAngles"], np.float64)),
             "angle_unit": "deg",
         }
-    elif projections.get("type") == "cone_vec":
-        vectors = np.array(projections["Vectors"], np.float64)
+    elif kind in ("cone_vec", "parallel3d_vec"):
+        vectors = np.array(projections["Vectors"], np.float64, subok=True)
         vectors[:, 9:] *= -1  # `views` reverses the rows
-        scan = {"vectors": vectors}
+        scan["vectors"] = vectors
     else:
-        raise ValueError(f"the geometry must be cone or cone_vec, not {projections.get('type')}")
+        raise ValueError(
+            f"the geometry must be cone, cone_vec, parallel3d or parallel3d_vec, not {kind}"
+        )
     if "GridSliceCount" not in volume:
         raise ValueError("the volume's geometry must have three dimensions")
 

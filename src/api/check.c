@@ -2,15 +2,16 @@
  * compared with the phantom itself and with the CPU's portable code. */
 #include <stdlib.h>
 
-#include "api/backends.h"
-#include "api/scan.h"
-#include "api/simulation.h"
-#include "base/text.h"
+#include <voxcone/reconstruct.h>
+
+#include "core/text.h"
+#include "device/backends.h"
+#include "job/simulate/simulation.h"
 
 enum { SIDE = 64, VOXELS = SIDE * SIDE * SIDE, MOST_VIEWS = 91 };
 
 typedef struct {
-    size_t backend;
+    const vxc_backend *backend, *cpu;
     int device;
     vxc_options *options;
     vxc_simulation *simulation;
@@ -31,19 +32,22 @@ static vxc_status judge(const checkup *self, const char *what, size_t count, dou
 }
 
 /* The plan's second run is the one that counts, since it replays and updates the first's graphs. */
-static vxc_status reconstruct(const checkup *self, float *voxels, size_t backend,
-                              vxc_tuning tuning) {
+static vxc_status reconstruct(const checkup *self, float *voxels, const vxc_backend *backend,
+                              const char *instructions, const char *executor) {
     int64_t shape[3], unused[3];
     vxc_simulation_shapes(self->simulation, shape, unused);
     const vxc_array views = vxc_array_3d(self->views, VXC_FLOAT32, shape[0], SIDE, SIDE);
     const vxc_array volume = vxc_array_3d(voxels, VXC_FLOAT32, SIDE, SIDE, SIDE);
     vxc_scan *scan = NULL;
     vxc_plan *plan = NULL;
-    VXC_TRY(vxc_options_set(self->options, "backend", vxc_backend_at((int)backend)->name,
-                            self->report));
+    VXC_TRY(vxc_options_set(self->options, "backend", backend->name, self->report));
+    VXC_TRY(vxc_options_set(self->options, "instruction-set", instructions, self->report));
+    VXC_TRY(vxc_options_set(self->options, "executor", executor, self->report));
+    VXC_TRY(vxc_options_set(self->options, "batch", "4", self->report));
+    VXC_TRY(vxc_options_set_numbers(self->options, "devices",
+                                    &(double){backend == self->cpu ? 0 : self->device}, 1,
+                                    self->report));
     VXC_TRY(vxc_scan_wrap(&scan, &views, self->options, self->report));
-    tuning.threads = scan->tuning.threads;
-    scan->tuning = tuning;
     vxc_status status = vxc_plan_create(&plan, scan, NULL, self->report);
     for (int run = 0; status == VXC_OK && run < 2; run++)
         status = vxc_plan_execute(plan, NULL, &volume, NULL, self->report);
@@ -54,25 +58,24 @@ static vxc_status reconstruct(const checkup *self, float *voxels, size_t backend
 
 static vxc_status check_precision(const checkup *self, const char *precision, double limit) {
     VXC_TRY(vxc_options_set(self->options, "precision", precision, self->report));
-    VXC_TRY(
-        reconstruct(self, self->expected, VXC_BACKEND_CPU, (vxc_tuning){.isa = VXC_ISA_portable}));
-    bool on_cpu = self->backend == VXC_BACKEND_CPU;
-    for (vxc_executor_kind kind = VXC_STREAMS; kind <= (on_cpu ? VXC_STREAMS : VXC_GRAPH); kind++) {
-        char what[96], word[32];
-        vxc_list_item(word, sizeof word, vxc_option_table[OPT_EXECUTOR].about.argument, (int)kind);
+    VXC_TRY(reconstruct(self, self->expected, self->cpu, "portable", "auto"));
+    bool on_cpu = self->backend == self->cpu;
+    static const char *const executors[] = {"streams", "capture", "graph"};
+    for (int i = 0; i < (on_cpu ? 1 : VXC_COUNT(executors)); i++) {
+        char what[96];
         vxc_format(what, sizeof what, "the volume with precision %s%s%s", precision,
-                   on_cpu ? "" : " and executor ", on_cpu ? "" : word);
-        VXC_TRY(reconstruct(self, self->found, self->backend,
-                            (vxc_tuning){.executor = kind, .batch = 4, .device = self->device}));
+                   on_cpu ? "" : " and executor ", on_cpu ? "" : executors[i]);
+        VXC_TRY(reconstruct(self, self->found, self->backend, "auto", executors[i]));
         VXC_TRY(judge(self, what, VOXELS, limit));
     }
     return VXC_OK;
 }
 
-static vxc_status project_voxels(const checkup *self, float *integrals, size_t backend) {
+static vxc_status project_voxels(const checkup *self, float *integrals,
+                                 const vxc_backend *backend) {
     vxc_simulation *simulation = self->simulation;
     simulation->voxelised = true;
-    simulation->backend = (int)backend + 1;
+    simulation->backend = backend;
     simulation->device = self->device;
     const vxc_array views =
         vxc_array_3d(integrals, VXC_FLOAT32, simulation->geometry.views, SIDE, SIDE);
@@ -100,9 +103,9 @@ static vxc_status check_scan(checkup *self, const char *const settings[][2], int
     memcpy(self->expected, self->views, pixels * sizeof(float));
     VXC_TRY(project_voxels(self, self->found, self->backend));
     VXC_TRY(judge(self, "the forward projection, against the phantom,", pixels, 0.12));
-    if (self->backend == VXC_BACKEND_CPU)
+    if (self->backend == self->cpu)
         return VXC_OK;
-    VXC_TRY(project_voxels(self, self->expected, VXC_BACKEND_CPU));
+    VXC_TRY(project_voxels(self, self->expected, self->cpu));
     return judge(self, "the forward projection", pixels, 1e-4);
 }
 
@@ -121,8 +124,12 @@ vxc_status vxc_devices_check(const vxc_devices *devices, size_t backend, size_t 
     if (!vxc_devices_device(devices, backend, device))
         return vxc_refuse(report, "back end %zu has no device %zu", backend, device);
     size_t floats = (size_t)MOST_VIEWS * SIDE * SIDE;
-    checkup self = {backend, (int)device, vxc_options_create(),
-                    .views = malloc(3 * floats * sizeof(float)), .report = vxc_report_create()};
+    checkup self = {.backend = vxc_backend_at((int)backend),
+                    .cpu = vxc_backend_named("cpu"),
+                    .device = (int)device,
+                    .options = vxc_options_create(),
+                    .views = malloc(3 * floats * sizeof(float)),
+                    .report = vxc_report_create()};
     vxc_status status = VXC_ERROR_MEMORY;
     if (self.options && self.views && self.report) {
         self.expected = self.views + floats;

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/backends.h"
-#include "base/text.h"
+#include "core/text.h"
+#include "device/backends.h"
 
 struct vxc_devices {
     struct {
@@ -22,9 +22,9 @@ static const char *without_name(const char *message, const char *name) {
 
 vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
     vxc_report_begin(report);
-    vxc_devices *devices = calloc(1, sizeof *devices);
     vxc_report *trial = vxc_report_create();
-    for (int index = 0; devices && trial && index < VXC_BACKEND_COUNT; index++) {
+    vxc_devices *devices = *result = trial ? calloc(1, sizeof *devices) : NULL;
+    for (int index = 0; devices && index < VXC_BACKEND_COUNT; index++) {
         const vxc_backend *backend = vxc_backend_at(index);
         vxc_device_entry *entries = devices->backends[index].entries;
         char *problem = devices->backends[index].problem;
@@ -45,12 +45,7 @@ vxc_status vxc_devices_list(vxc_devices **result, vxc_report *report) {
             entries[i].info.architecture = entries[i].architecture;
         }
     }
-    if (!trial) {
-        free(devices);
-        devices = NULL;
-    }
     vxc_report_destroy(trial);
-    *result = devices;
     return devices ? VXC_OK : vxc_no_memory(report);
 }
 

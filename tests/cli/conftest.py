@@ -2,7 +2,8 @@
 
 VOXCONE names the program (build/voxcone), VOXCONE_BACKEND the back end (cpu), and
 VOXCONE_TEST_DATA the folder of measured scans, whose tests are skipped without it.
-VOXCONE_TEST_EVERY=N runs only every Nth case of each test, from the first.
+VOXCONE_TEST_EVERY=N runs only every Nth case of each test, from the first. Tests marked `geometry`
+keep all their cases: each puts the kernels' indices in other places, which a sanitizer must see.
 """
 
 import os
@@ -22,7 +23,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     kept, dropped = [], []
     for item in items:
         test = item.nodeid.partition("[")[0]
-        (dropped if seen[test] % every else kept).append(item)
+        thinned = seen[test] % every and not item.get_closest_marker("geometry")
+        (dropped if thinned else kept).append(item)
         seen[test] += 1
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept

@@ -9,11 +9,13 @@ from scipy.optimize import curve_fit
 from scipy.special import erfc
 
 from phantoms import BEADS, MU, PATCH_RADIUS, PATCHES
-from projector import Array, Ellipsoid
+from projector import Array, Ellipsoid, Triple, sample
 
 # Relative L2 errors: of each precision's arithmetic, and of `fast` after a blur of one voxel.
 ARITHMETIC = {"exact": 2e-4, "fast": 5e-3}
 BLURRED = 0.02
+# What float32 leaves of a smooth phantom, which is less than `exact` promises for any data.
+ROUNDING = 2e-5
 
 
 def difference(found: Array, expected: Array, where: Array | None = None) -> float:
@@ -51,26 +53,31 @@ class Volume:
         """Each voxel's distance from a line along z, [y][x]."""
         return np.asarray(np.hypot(self.axes[0] - x, self.axes[1][:, None] - y))
 
+    def mean(self, centre: Triple, radius: float) -> float:
+        """Over the voxels in a ball."""
+        inside = sample((Ellipsoid(1, centre, (radius, radius, radius)),), self.axes) > 0
+        return float(self.data[inside].mean())
+
     def source_plane(self) -> Array:
         nearest = np.argmin(np.abs(self.axes[2]))
         assert abs(self.axes[2][nearest]) <= 0.501 * self.voxel[2]
         return np.asarray(self.data[nearest])
 
-    def check_values(self) -> None:
-        """The body's attenuation is right within 1%, all over the source's plane."""
+    def check_values(self, limit: float = 0.01) -> None:
+        """The body's attenuation is right within that fraction, all over the source's plane."""
         plane = self.source_plane()
         means = [plane[self.radius(x, y) <= PATCH_RADIUS].mean() for x, y in PATCHES]
-        assert np.all(np.abs(np.array(means) / MU - 1) < 0.01), means
+        assert np.abs(np.array(means) / MU - 1).max() < limit, means
 
-    def check_beads(self) -> None:
-        """Each bead is there, and within a tenth of a voxel of its place."""
+    def check_beads(self, limit: float = 0.02) -> None:
+        """Each bead has its mass within that fraction, and its place within a tenth of a voxel."""
         for bead in BEADS:
             reach = bead.radii[0] + 2 * self.voxel.max()
             points, values = self._around(bead, reach - bead.radii[0] + 1.5)
             inside = np.linalg.norm(points, axis=1) <= reach
             excess = values[inside] - np.median(values[~inside])
             mass = excess.sum() * self.voxel.prod()
-            assert abs(mass / (4 / 3 * np.pi * np.prod(bead.radii) * bead.value) - 1) < 0.1, bead
+            assert abs(mass / (4 / 3 * np.pi * np.prod(bead.radii) * bead.value) - 1) < limit, bead
             error = excess @ points[inside] / excess.sum() / self.voxel
             assert np.linalg.norm(error) < 0.1, (bead, error)
 

@@ -121,6 +121,14 @@ class Program:
             settings["angles"] = "angles.txt"
         return self.volume("views.npy", **{**settings, **options})
 
+    def volume_of_vectors(self, views: Array, geometry: Geometry, **options: object) -> Volume:
+        """Reconstructs line integrals, with the geometry given view by view."""
+        np.save(self.folder / "views.npy", views.astype(np.float32))
+        np.savetxt(self.folder / "vectors.txt", geometry.vectors())
+        settings = {k: v for k, v in geometry.options().items() if k in ("beam", "detector")}
+        settings |= {"vectors": "vectors.txt", "input_kind": "attenuation"}
+        return self.volume("views.npy", **{**settings, **options})
+
     def files(self) -> dict[Path, bytes | None]:
         """Everything in the folder, hidden files included, with its contents."""
         return {p: p.read_bytes() if p.is_file() else None for p in self.folder.rglob("*")}

@@ -54,6 +54,10 @@ class Geometry:
     tilt: float = 0.0
     axis_shift: float = 0.0
     parallel: bool = False  # then the distances mean nothing
+    lean: float = 0.0  # degrees by which the top of the axis leans toward the source
+    feed: float = 0.0  # the rise in a turn; the angles must be unwrapped
+    curved: bool = False
+    lifts: tuple[float, ...] = ()  # a further rise for each view, which only vectors() tells
 
     @property
     def center(self) -> float:
@@ -72,26 +76,56 @@ class Geometry:
             "center_row": self.center_row,
             "tilt": self.tilt,
             **({"axis_shift": self.axis_shift} if self.axis_shift else {}),
+            **({"axis_lean": self.lean} if self.lean else {}),
+            **({"feed": self.feed} if self.feed else {}),
+            **({"detector": "curved"} if self.curved else {}),
         }
 
     def pixels(self) -> tuple[Array, Array]:
         """How far each pixel, [row][column], lies across the axis and along it."""
         a = (np.arange(self.columns) - self.center) * self.pitch[0]
+        a = self.sdd * np.sin(a / self.sdd) if self.curved else a
         b = (self.center_row - np.arange(self.rows))[:, None] * self.pitch[1]
         cos, sin = np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))
         return a * cos - b * sin, a * sin + b * cos
 
+    def depths(self) -> Array:
+        """How far each column lies from the source, along the central ray."""
+        a = (np.arange(self.columns) - self.center) * self.pitch[0]
+        return self.sdd * (np.cos(a / self.sdd) if self.curved else np.ones_like(a))
 
-def frame(angle: float) -> Array:
-    """Rows: the unit vectors across the axis, along the central ray, and along the axis."""
+    def rises(self) -> Array:
+        """How far each view's source and detector are above the circle."""
+        angles = np.array(self.angles)
+        rises = self.feed * (angles - (angles[0] + angles[-1]) / 2) / 360
+        return np.asarray(rises + (self.lifts or 0))
+
+    def vectors(self) -> Array:
+        """Each view's source (or ray), its detector's middle, and its steps to the next column and
+        row. A curved detector is given unrolled."""
+        cos, sin = np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))
+        column = self.pitch[0] * np.array([cos, 0, sin])
+        row = self.pitch[1] * np.array([sin, 0, -cos])
+        source = [0, 1, 0] if self.parallel else [-self.axis_shift, -self.sod, 0]
+        central = np.array([-self.axis_shift, 0 if self.parallel else self.sdd - self.sod, 0])
+        middle = central - self.column_shift * column - self.row_shift * row
+        bench = np.array([source, middle, column, row])
+        vectors = np.stack([bench @ frame(angle, self.lean) for angle in self.angles])
+        vectors[:, int(self.parallel) : 2, 2] += self.rises()[:, None]
+        return vectors.reshape(-1, 12)
+
+
+def frame(angle: float, lean: float = 0.0) -> Array:
+    """Rows: the unit vectors across the axis, along the central ray, and up the axis's image."""
     cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+    run, rise = np.cos(np.radians(lean)), np.sin(np.radians(lean))
+    return np.array([[cos, sin, 0], [-sin * run, cos * run, -rise], [-sin * rise, cos * rise, run]])
 
 
 def project(phantom: Phantom, geometry: Geometry) -> Array:
     """Line integrals to the pixels' centres, [view][row][column]."""
     across, along = geometry.pixels()
-    rays = np.stack([across, np.full_like(across, geometry.sdd), along]).reshape(3, -1)
+    rays = np.stack(np.broadcast_arrays(across, geometry.depths(), along)).reshape(3, -1)
     sources = np.array([[0], [-geometry.sod], [0]])
     if geometry.parallel:
         sources, rays = rays * [[1], [0], [1]], rays * [[0], [1], [0]]
@@ -100,9 +134,10 @@ def project(phantom: Phantom, geometry: Geometry) -> Array:
     views = np.zeros((len(geometry.angles), rays.shape[1]))
     for ellipsoid in phantom:
         matrix = ellipsoid.to_unit_ball()
-        for view, angle in zip(views, geometry.angles, strict=True):
-            axes = frame(angle)
-            start = matrix @ (axes.T @ sources - np.array(ellipsoid.centre)[:, None])
+        for view, angle, rise in zip(views, geometry.angles, geometry.rises(), strict=True):
+            axes = frame(angle, geometry.lean)
+            centre = np.array(ellipsoid.centre) - [0, 0, rise]
+            start = matrix @ (axes.T @ sources - centre[:, None])
             step = matrix @ axes.T @ rays
             # The chord is the distance between the roots of |start + t step| = 1.
             a, b = np.einsum("ij,ij->j", step, step), np.sum(start * step, axis=0)

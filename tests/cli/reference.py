@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from measure import ARITHMETIC, BLURRED, Volume, blur, difference
+from measure import ROUNDING, Volume, blur, difference
 from projector import Array, Geometry, frame
 
 # Each is a function of the frequency as a fraction of the cutoff.
@@ -19,17 +20,22 @@ WINDOWS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def ramp_filter(view: Array, spacing: float, window: str) -> Array:
-    """Convolves rows, continued by their edge values, with the band-limited ramp."""
-    columns = view.shape[1]
-    length = 4 * columns
+@cache
+def ramp_response(length: int, window: str) -> Array:
+    """The spectrum of the band-limited ramp's samples, times a window."""
     lag = np.abs(np.fft.fftfreq(length, 1 / length)).round()
     kernel = np.where(lag % 2 == 1, -1 / (np.pi * np.maximum(lag, 1)) ** 2, 0.0)
     kernel[0] = 0.25
-    response = np.fft.rfft(kernel).real * WINDOWS[window](2 * np.fft.rfftfreq(length))
+    return np.asarray(np.fft.rfft(kernel).real * WINDOWS[window](2 * np.fft.rfftfreq(length)))
+
+
+def ramp_filter(view: Array, spacing: float, window: str) -> Array:
+    """Convolves rows, continued by their edge values, with the ramp."""
+    columns = view.shape[1]
+    length = 4 * columns
     before = (length - columns) // 2
     padded = np.pad(view, ((0, 0), (before, length - columns - before)), "edge")
-    filtered = np.fft.irfft(np.fft.rfft(padded) * response, length)
+    filtered = np.fft.irfft(np.fft.rfft(padded) * ramp_response(length, window), length)
     return np.asarray(filtered[:, before : before + columns] / spacing)
 
 
@@ -56,6 +62,6 @@ def check_against_reference(found: Volume, expected: Volume, radius: float = 22.
     """Applies the tolerance of the volume's precision, within a radius that every view sees."""
     inside = found.radius() < radius
     if found.report["precision"] == "exact":
-        assert difference(found.data, expected.data, inside) < ARITHMETIC["exact"]
+        assert difference(found.data, expected.data, inside) < ROUNDING
     else:
-        assert difference(blur(found.data), blur(expected.data), inside) < BLURRED
+        assert difference(blur(found.data), blur(expected.data), inside) < 1e-3

@@ -23,14 +23,18 @@ def write_keys(path: Path, sections: Sections, changes: dict[str, object]) -> Pa
     return path
 
 
-def write_views(folder: Path, prefix: str, digits: int, first: int, geometry: Geometry) -> None:
+def write_views(
+    folder: Path, prefix: str, digits: int, first: int, geometry: Geometry, mirrored: bool = False
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for index, image in enumerate(counts(views_of(geometry)), first):
-        tifffile.imwrite(folder / f"{prefix}{index:0{digits}}.tif", image)
+        tifffile.imwrite(
+            folder / f"{prefix}{index:0{digits}}.tif", image[:, ::-1] if mirrored else image
+        )
 
 
 def nikon(folder: Path, name: str = "part", geometry: Geometry = SMALL, **changes: object) -> Path:
-    write_views(folder, f"{name}_", 4, 1, geometry)
+    write_views(folder, f"{name}_", 4, 1, geometry, mirrored=True)
     keys = {
         "Name": name,
         "InputSeparator": "_",

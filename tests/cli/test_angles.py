@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from measure import ARITHMETIC, BLURRED, Volume, blur, difference
+from measure import ROUNDING, Volume, blur, difference
 from program import Program
 from projector import turn
 from samples import BASE, SMALL, describe, views_of
@@ -40,7 +40,7 @@ def test_as_the_even_full_scan(voxcone: Program, precision: str, name: str) -> N
     volume = middle_plane(voxcone, ANGLES[name], precision=precision)
     even = middle_plane(voxcone, turn(180), precision=precision)
     volume.check_values()
-    assert difference(blur(volume.data), blur(even.data), even.radius() < 22) < BLURRED
+    assert difference(blur(volume.data), blur(even.data), even.radius() < 22) < 0.005
     assert not volume.warnings
 
 
@@ -104,14 +104,14 @@ def test_angle_file(voxcone: Program, scan: Path, contents: str) -> None:
     (voxcone.folder / "angles.txt").write_bytes(contents.encode())
     listed = voxcone.volume(scan, angles="angles.txt", precision="exact")
     stated = voxcone.volume(scan, precision="exact")
-    assert difference(listed.data, stated.data) < ARITHMETIC["exact"]
+    assert difference(listed.data, stated.data) < ROUNDING
 
 
 def test_reversed_angles_from_an_npy_file(voxcone: Program, scan: Path) -> None:
     np.save(voxcone.folder / "angles.npy", -np.array(SMALL.angles))
     listed = voxcone.volume(scan, angles="angles.npy", direction="reversed", precision="exact")
     stated = voxcone.volume(scan, precision="exact")
-    assert difference(listed.data, stated.data) < ARITHMETIC["exact"]
+    assert difference(listed.data, stated.data) < ROUNDING
 
 
 def test_radians_must_be_stated(voxcone: Program, scan: Path) -> None:
@@ -119,7 +119,7 @@ def test_radians_must_be_stated(voxcone: Program, scan: Path) -> None:
     voxcone.refuses(scan, "rad", angles="angles.txt")
     listed = voxcone.volume(scan, angles="angles.txt", angle_unit="rad", precision="exact")
     stated = voxcone.volume(scan, precision="exact")
-    assert difference(listed.data, stated.data) < ARITHMETIC["exact"]
+    assert difference(listed.data, stated.data) < ROUNDING
     assert "arc-too-short" in voxcone.volume(scan, angles="angles.txt", angle_unit="deg").warnings
 
 

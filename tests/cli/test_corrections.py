@@ -84,7 +84,7 @@ def test_a_wall_that_an_offset_detector_sees_once_stays(voxcone: Program) -> Non
     for method in ("mean", "sort"):
         change = difference(blur(made(voxcone, views, geometry, rings=method)), plain)
         print(method, change)
-        assert change < 0.005, method
+        assert change < 0.003, method
 
 
 def test_outliers_go(voxcone: Program) -> None:
@@ -101,7 +101,7 @@ def test_outliers_go(voxcone: Program) -> None:
     after = voxcone.volume_of(faulty, THIN, outliers="yes", **options)
     left = difference(after.data, truth) / difference(before.data, truth)
     print(left)
-    assert left < 0.05
+    assert left < 0.025
     assert after.report["bad-pixels"] == before.report["bad-pixels"] == len(THIN.angles)
 
 
@@ -112,13 +112,13 @@ def test_drift_is_measured_in_the_air(voxcone: Program) -> None:
     truth = made(voxcone, counts(views))
     volume = voxcone.volume_of(faulty, THIN, white_level=WHITE, drift="air")
     assert volume.report["drift-range"] == pytest.approx([beam.min(), beam.max()], abs=2e-3)
-    assert difference(volume.data, truth) < 0.05 * difference(made(voxcone, faulty), truth)
+    assert difference(volume.data, truth) < 0.01 * difference(made(voxcone, faulty), truth)
 
 
 def test_drift_leaves_a_holder_that_fills_its_rows(voxcone: Program) -> None:
     views = views_of(THIN, (*SOLID, Ellipsoid(MU / 6, (0, 0, -3), (100, 100, 1.6))))
     assert views[:, -1].min() > 0.2
-    assert difference(made(voxcone, views, drift="air"), made(voxcone, views)) < 0.03
+    assert difference(made(voxcone, views, drift="air"), made(voxcone, views)) < 1e-3
 
 
 def test_drift_needs_air(voxcone: Program) -> None:
@@ -150,7 +150,7 @@ def test_flats_before_and_after_are_blended(voxcone: Program, told_by: str) -> N
             file["entry/instrument/detector/image_key"] = [1, 1, *[0] * len(views), 1]
     volume = voxcone.volume(folder, **options)
     assert volume.report["flats-after"] == 1
-    assert difference(volume.data, made(voxcone, views, SMALL)) < 2e-3
+    assert difference(volume.data, made(voxcone, views, SMALL)) < 5e-4
 
 
 def test_beam_hardening(voxcone: Program) -> None:
@@ -166,11 +166,11 @@ def test_beam_hardening(voxcone: Program) -> None:
     before = cupping(made(voxcone, hardened))
     print(before, cupping(found.data), found.report["beam-hardening"])
     assert before > 0.1
-    assert abs(cupping(found.data)) < 0.02
+    assert abs(cupping(found.data)) < 0.002
     terms = found.report["beam-hardening"]
     assert np.array_equal(made(voxcone, hardened, beam_hardening=tuple(terms)), found.data)
     by_hand = np.polynomial.polynomial.polyval(hardened, [0, *terms])
-    assert difference(found.data, made(voxcone, by_hand)) < 1e-3
+    assert difference(found.data, made(voxcone, by_hand)) < 2e-4
 
 
 def test_paganin_follows_the_formula(voxcone: Program) -> None:
@@ -186,7 +186,7 @@ def test_paganin_follows_the_formula(voxcone: Program) -> None:
     truth = made(voxcone, expected, geometry, precision="exact")
     found = made(voxcone, views, geometry, paganin=ratio, energy=energy, precision="exact")
     print(difference(found, truth))
-    assert difference(found, truth) < 1e-3
+    assert difference(found, truth) < 1e-4
     assert difference(made(voxcone, views, geometry), truth) > 0.1
 
 

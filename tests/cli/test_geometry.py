@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from measure import ARITHMETIC, difference
+from measure import ARITHMETIC, ROUNDING, difference
 from phantoms import BODY, MU
 from program import Program
 from projector import Array, Ellipsoid, Geometry, turn
 from reference import check_against_reference, reference
 from samples import BASE, SMALL, WHITE, counts, views_of
+
+pytestmark = pytest.mark.geometry
 
 REAL = replace(BASE, column_shift=2.3, row_shift=-3.6, tilt=1.5, angles=turn(181))
 GEOMETRIES = {
@@ -61,7 +63,7 @@ def test_no_half_pixel_is_lost(
     expected = reference(*binned(views, geometry, binning), plane)
     reach = 1.5 + binning / 2
     assert plane.edge_width(BODY, reach) == pytest.approx(
-        expected.edge_width(BODY, reach), rel=0.03
+        expected.edge_width(BODY, reach), rel=0.01
     )
 
 
@@ -109,7 +111,7 @@ def test_rotate_and_flip_come_first(voxcone: Program, rotate: int, flip: str) ->
         assert (volume.report["columns"], volume.report["rows"]) == (33, 20)
         return volume.data
 
-    assert difference(reconstruct(rotate, flip), reconstruct(0, "none")) < ARITHMETIC["exact"]
+    assert difference(reconstruct(rotate, flip), reconstruct(0, "none")) < ROUNDING
 
 
 def test_horizontal_axis(voxcone: Program, precision: str) -> None:

@@ -43,7 +43,25 @@ def test_a_healthy_gpu_is_chosen(voxcone: Program, scan: Path) -> None:
     cpu = voxcone.volume(scan, backend="cpu", precision="exact")
     assert (gpu.report["backend"], gpu.report["device"]) == ("cuda", "Simulated GPU")
     assert not gpu.warnings
-    assert np.linalg.norm(gpu.data - cpu.data) < 2e-4 * np.linalg.norm(cpu.data)
+    assert np.linalg.norm(gpu.data - cpu.data) < 2e-5 * np.linalg.norm(cpu.data)
+
+
+@pytest.mark.parametrize("refusal", [2, 304, 801])  # out of memory, the system's, not supported
+@pytest.mark.parametrize("options", [{"executor": "capture"}, {"method": "cgls", "iterations": 2}])
+def test_memory_need_not_be_pinned(
+    voxcone: Program,
+    scan: Path,
+    monkeypatch: pytest.MonkeyPatch,
+    refusal: int,
+    options: dict[str, object],
+) -> None:
+    pinned = voxcone.volume(scan, backend="cuda", **options)
+    assert pinned.report["graph-instantiations"] and "unpinned-memory" not in pinned.report
+    monkeypatch.setenv("VOXCONE_SIM_NO_PINNING", str(refusal))
+    found = voxcone.volume(scan, backend="auto", **options)
+    assert found.report["backend"] == "cuda" and not found.warnings
+    assert found.report["unpinned-memory"] and not found.report["graph-instantiations"]
+    assert np.linalg.norm(found.data - pinned.data) <= 1e-5 * np.linalg.norm(pinned.data)
 
 
 def test_a_named_back_end_is_an_error(voxcone: Program, scan: Path, fault: str) -> None:
@@ -72,3 +90,15 @@ def test_each_call_of_the_start_may_fail(
         if "cannot load the kernels" in outcome.report["error"]:
             return
     pytest.fail("the kernels were never loaded")
+
+
+def test_a_rocm_without_an_adapter_is_named(
+    voxcone: Program, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    if "built for HIP" not in voxcone.plain("devices").stdout:
+        pytest.skip("the HIP back end was not built")
+    (voxcone.folder / "libamdhip64.so.9").symlink_to(SIMULATOR / "libcuda.so.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(voxcone.folder), prepend=":")
+    monkeypatch.setenv("VOXCONE_HIP_VERSION", "9")
+    listed = " ".join(voxcone.plain("devices").stdout.split())
+    assert "ROCm 9 was found (libamdhip64.so.9), but is not used" in listed

@@ -1,5 +1,7 @@
 """The iterative methods, against the phantom."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -33,13 +35,13 @@ def test_cgls_never_rises(voxcone: Program) -> None:
 def test_units_and_crops_change_nothing(voxcone: Program, method: str) -> None:
     options = {"method": method, "iterations": 4, "start_from": "zero", "center": 15.5, "tilt": 0}
     whole = voxcone.volume_of(views_of(SMALL), SMALL, **options)
-    assert whole.report["residual"] < 0.9 * whole.report["first-residual"]
+    assert whole.report["residual"] < 0.15 * whole.report["first-residual"]
     crop = voxcone.volume_of(views_of(SMALL), SMALL, roi="3:20,5:30,2:9", threads=3, **options)
     rounding = 0 if BACKEND == "cpu" else 1e-5  # a GPU adds a thin volume's rays in any order
     assert difference(crop.data, whole.data[2:9, 5:30, 3:20]) <= rounding
     small = {"sod": 0.2, "sdd": 0.4, "pixel_size": 0.003}
     scaled = voxcone.volume_of(views_of(SMALL) * 1e-4, SMALL, **small, **options)
-    assert difference(scaled.data * 10, whole.data) < 1e-3
+    assert difference(scaled.data * 10, whole.data) < 2e-5
 
 
 def test_refusals(voxcone: Program) -> None:
@@ -61,7 +63,7 @@ def test_only_an_end_that_the_sample_crosses_is_extended(voxcone: Program, heigh
     assert found.report["solved-size"][2] == (22 if height else 20)
     assert found.report["residual"] < 0.03
     core = sample((Ellipsoid(1, (6, 0, 0.65 * height), (6, 6, 4)),), found.axes) == 1
-    assert np.abs(found.data[core].mean() / MU - 1) < 0.02
+    assert np.abs(found.data[core].mean() / MU - 1) < 0.006
 
 
 @pytest.mark.parametrize("method", ["sirt", "cgls"])
@@ -71,3 +73,44 @@ def test_defaults_stop_before_they_fit_the_noise(voxcone: Program, method: str) 
     found = voxcone.volume_of(views, SMALL, method=method, center=15.5, tilt=0)
     truth = sample(PHANTOM, fdk.axes)
     assert difference(found.data, truth) < difference(fdk.data, truth)
+
+
+@pytest.mark.parametrize("method", ["sirt", "cgls", "tv"])
+def test_defaults_are_about_as_good_as_fdk_on_exact_views(voxcone: Program, method: str) -> None:
+    """Each pixel is the mean of four rays, and each voxel that of 4 x 4 points."""
+    fan = Geometry(columns=48, rows=1, angles=turn(72), pitch=(2.0, 2.0))
+    fine = Geometry(columns=192, rows=1, angles=fan.angles, pitch=(0.5, 0.5))
+    rods = (Ellipsoid(MU, (0, 0, 0), (20, 17, 1e4)), Ellipsoid(MU, (8, 3, 0), (3, 3, 1e4)))
+    views = views_of(fine, rods).reshape(72, 1, 48, 4).mean(axis=-1)
+    points = (np.arange(192) - 95.5) / 4
+    truth = sample(rods, (points, points, np.zeros(1))).reshape(1, 48, 4, 48, 4).mean(axis=(2, 4))
+    fdk = voxcone.volume_of(views, fan, center=23.5, tilt=0)
+    found = voxcone.volume_of(views, fan, method=method, center=23.5, tilt=0)
+    assert difference(found.data, truth) < 1.2 * difference(fdk.data, truth)
+
+
+HELIX = Geometry(columns=48, rows=20, angles=turn(90, 1080), pitch=(2.0, 2.0), feed=16)
+LIFTS = (-16.0,) * 30 + (0.0,) * 30 + (16.0,) * 30
+
+
+@pytest.mark.parametrize(
+    ("geometry", "method"),
+    [
+        (HELIX, "tv"),
+        (replace(HELIX, feed=-14, curved=True, sod=60, sdd=120), "sirt"),
+        (replace(HELIX, parallel=True, pitch=(1.0, 1.0), tilt=2), "cgls"),
+        (replace(HELIX, feed=0, lifts=LIFTS), "sirt"),
+    ],
+    ids=["helix", "curved", "parallel", "stack"],
+)
+def test_a_long_sample(voxcone: Program, geometry: Geometry, method: str) -> None:
+    """Each ball is seen by few of the views, and the rod goes on past both ends."""
+    balls = (Ellipsoid(MU, (6, 3, 13), (7, 7, 7)), Ellipsoid(MU, (-4, -5, -14), (7, 7, 7)))
+    views = views_of(geometry, (Ellipsoid(MU, (0, 0, 0), (20, 18, 1e3)), *balls))
+    count = 60 if method == "tv" else 24
+    found = voxcone.volume_of_vectors(views, geometry, method=method, iterations=count)
+    assert not found.warnings
+    for ball in balls:
+        assert found.mean(ball.centre, 4.5) == pytest.approx(2 * MU, rel=0.015)
+    for z in (-18, -9, 0, 9, 18):
+        assert found.mean((-8, 9, z), 5) == pytest.approx(MU, rel=0.01)

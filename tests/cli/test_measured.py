@@ -13,6 +13,12 @@ from program import Program
 
 DATA = os.environ.get("VOXCONE_TEST_DATA")
 
+# Relative L2 of the worst slice, after a blur of one voxel. They measure 0.0092, 0.046 and 0.0011.
+LIMITS = {
+    "cone-cylinder": {"exact": 0.012, "fast": 0.055},
+    "cone-bones": {"exact": 0.002, "fast": 0.002},
+}
+
 
 @pytest.mark.skipif(not DATA, reason="VOXCONE_TEST_DATA is not set")
 @pytest.mark.parametrize(
@@ -30,7 +36,7 @@ def test_measured_scan(
     assert inside.mean() > 0.65
     blurred = [gaussian_filter(slices, (0, 1, 1)) for slices in (volume.data, expected)]
     errors = [difference(blurred[0][[z]], blurred[1][[z]], inside) for z in range(3)]
-    assert max(errors) < 0.08, errors
+    assert max(errors) < LIMITS[name][precision], errors
 
 
 @pytest.mark.skipif(not DATA, reason="VOXCONE_TEST_DATA is not set")

@@ -12,11 +12,14 @@ import pytest
 import faults
 from program import BACKEND, HANG, PROGRAM, Outcome, Program, flags
 from samples import SMALL, describe, exposures, write_series
+from test_alignment import QUICK, moving, write_scan
+from test_alignment import SMALL as MOVING
+from test_bench_geometry import COARSE, store
 from volume_readers import READERS
 
 MPI_PROGRAM = PROGRAM.with_name("voxcone-mpi")
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet"]
-MPIRUN += ["--mca", "odls_base_sigkill_timeout", "0"]
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe"]
+MPIRUN += ["--mca", "odls_base_sigkill_timeout", "0", "--mca", "orte_execute_quiet", "1"]
 
 pytestmark = pytest.mark.skipif(
     not MPI_PROGRAM.exists() or not shutil.which("mpirun"), reason="MPI is not installed"
@@ -109,12 +112,30 @@ def test_totals_and_shares_of_the_machine(voxcone: Program, scan: Path) -> None:
     assert_same(voxcone, steps=1)
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one processor")
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$0" "$@"; exit']])
+def test_only_a_binding_that_was_asked_for_stays(
+    voxcone: Program, scan: Path, wrapper: list[str]
+) -> None:
+    def threads(*binding: str) -> int:
+        words = [MPI_PROGRAM, "reconstruct", scan, "-o", "ranks.npy", "--force", "--json"]
+        command = ["mpirun", "--allow-run-as-root", *binding, "-n", "1", *wrapper, *words]
+        asan = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+        output = subprocess.check_output(
+            [*command, "--backend=cpu"], cwd=voxcone.folder, env=os.environ | asan, timeout=HANG
+        )
+        return int(json.loads(output)["threads"])
+
+    assert threads() == voxcone.volume(scan, backend="cpu").report["threads"]
+    assert threads("--bind-to", "hwthread") == 1
+
+
 @pytest.mark.parametrize("kind", ["unreadable", "kill"])
 def test_a_failed_rank_and_another_count(voxcone: Program, scan: Path, kind: str) -> None:
     options = {"slab_slices": 2, "center": "auto", "output_type": "uint16", "precision": "exact"}
     voxcone.reconstruct(scan, "whole.npy", **options).succeeded()
-    if kind == "unreadable":  # after the views of the first two slabs
-        outcome = job(voxcone, 2, scan, last=fault(kind, 3 * 24), **options)
+    if kind == "unreadable":  # after the inspection, and the views of the first two slabs
+        outcome = job(voxcone, 2, scan, last=fault(kind, 4 * 24), **options)
         outcome.failed("rank 1: ", "view_")
         assert outcome.stderr.count("error:") == 1 and "--resume" in outcome.stderr
     else:
@@ -149,3 +170,26 @@ def test_watch_is_refused_from_an_ini_file_too(voxcone: Program, scan: Path) -> 
     scan.write_text(scan.read_text() + "watch = yes\nexpect-views = 24\n")
     assert job(voxcone, 2, scan).failed("`watch`", "use voxcone").stderr.count("error:") == 1
     assert not list(voxcone.folder.glob("*out.npy*"))
+
+
+def test_ranks_share_the_bench(voxcone: Program) -> None:
+    scan = store(voxcone, COARSE, center_row="auto", sdd="auto:230")
+    alone = voxcone.reconstruct(scan, "whole.npy", precision="exact").succeeded().report
+    shared = job(voxcone, 2, scan, precision="exact").succeeded().report
+    assert alone["origins"]["sdd"] == "measured"
+    for name in ("sdd", "sdd-error", "center-row", "voxel-size"):
+        assert shared[name] == alone[name]
+    assert_same(voxcone)
+
+
+def test_ranks_share_the_moves(voxcone: Program) -> None:
+    scan, options = (
+        write_scan(voxcone, moving(MOVING, drift=2, jitter=0.6)[0]),
+        {**QUICK, "precision": "exact"},
+    )
+    alone = voxcone.reconstruct(scan, "whole.npy", **options).succeeded().report
+    assert np.any(alone["view-shifts"])
+    assert (
+        job(voxcone, 2, scan, **options).succeeded().report["view-shifts"] == alone["view-shifts"]
+    )
+    assert_same(voxcone)

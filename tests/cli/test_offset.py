@@ -12,6 +12,8 @@ from program import Program
 from projector import Ellipsoid, Geometry, turn
 from samples import BASE, views_of
 
+pytestmark = pytest.mark.geometry
+
 THIN = Geometry(columns=200, rows=4, angles=turn(181), sod=120, sdd=240, pitch=(0.5, 0.5))
 
 
@@ -96,7 +98,7 @@ def test_a_short_scan_takes_no_offset_weights(voxcone: Program, shift: float) ->
     assert volume.data.shape[1:] == (200, 200)
     assert list(volume.warnings) == ["offset-short-scan"] * (shift > 20)
     for x, y in ((-5, 0), (5, 0), (0, -5), (0, 5)):
-        assert abs(volume.source_plane()[volume.radius(x, y) < 2].mean() / MU - 1) < 0.005
+        assert abs(volume.source_plane()[volume.radius(x, y) < 2].mean() / MU - 1) < 0.002
 
 
 def test_an_axis_at_the_edge_is_warned_of(voxcone: Program) -> None:

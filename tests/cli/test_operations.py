@@ -123,7 +123,7 @@ def test_resample(voxcone: Program, address: str, interpolation: str, precision:
     places = np.reshape(matrix, (2, 3)) @ [*np.mgrid[:71, :90][::-1].reshape(2, -1), [1] * 6390]
     wide, linear = np.pad(x.astype(float), 200, mode), interpolation == "linear"
     truth = ndimage.map_coordinates(wide, places[::-1] + 200, order=int(linear)).reshape(71, 90)
-    limit = 5e-3 if precision == "fast" and BACKEND != "cpu" else 1e-4
+    limit = 5e-3 if precision == "fast" and BACKEND != "cpu" else 1e-5
     assert error(result, truth) <= (limit if linear else 0)
 
 
@@ -141,7 +141,7 @@ def test_batchnorm(voxcone: Program, shape: tuple[int, ...]) -> None:
     result = apply(voxcone, "batchnorm", x, gamma=2, beta=-3, verify=True, **files)
     mean, variance = x.mean(axis=0, dtype=float), x.var(axis=0, dtype=float)
     assert result.dtype == np.float32
-    assert error(result, 2 * (x.astype(float) - mean) / np.sqrt(variance + 1e-6) - 3) < 1e-4
+    assert error(result, 2 * (x.astype(float) - mean) / np.sqrt(variance + 1e-6) - 3) < 1e-5
     assert error(np.load(voxcone.folder / "mean.npy"), np.atleast_1d(mean)) < 2e-7
     np.testing.assert_allclose(np.load(voxcone.folder / "variance.npy"), variance, rtol=1e-4)
 

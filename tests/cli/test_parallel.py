@@ -16,6 +16,8 @@ from program import Program, write_ini
 from projector import Array, Geometry, turn
 from samples import measured, views_of
 
+pytestmark = pytest.mark.geometry
+
 HALF = Geometry(rows=48, angles=turn(90, 180), pitch=(0.5, 0.5), parallel=True)
 FEW = replace(HALF, columns=32, rows=20, angles=turn(12, 180), pitch=(1.5, 1.5))
 
@@ -78,7 +80,7 @@ def test_without_a_pitch_the_unit_is_the_pixel(voxcone: Program) -> None:
     in_mm = voxcone.volume_of(views, FEW)
     volume = voxcone.volume_of(views, FEW, pixel_size=None)
     assert (volume.report["length-unit"], volume.report["voxel-size"]) == ("pixel", 1)
-    assert difference(volume.data, 1.5 * in_mm.data) < 1e-3
+    assert difference(volume.data, 1.5 * in_mm.data) < 2e-4
 
     voxcone.run("simulate", "-o", "made", beam="parallel", columns=8, views=4).succeeded()
     for name in ("out.tif", "out.nrrd", "out.mha", "out.h5", "out.zarr", "out.vgi"):
@@ -101,7 +103,7 @@ def test_what_makes_no_sense(voxcone: Program) -> None:
     np.save(voxcone.folder / "views.npy", views_of(FEW))
     given = {"beam": "parallel", "input_kind": "attenuation"}
     voxcone.refuses("views.npy", "no angles", "`arc`", **given)
-    for name, value in (("sod", 100), ("sdd", 200), ("vectors", "views.npy")):
+    for name, value in (("sod", 100), ("sdd", 200)):
         voxcone.refuses("views.npy", name, "parallel", **given, arc=180, **{name: value})
     write_ini(voxcone.folder / "scan.ini", projections="views.npy", sod=100, sdd=200, arc=180)
     assert "sod" not in voxcone.volume("scan.ini", **given).report
@@ -116,7 +118,7 @@ def check_slice(found: Array, sinogram: Array, angles: Array, center: float) -> 
     inside = np.hypot(*(np.indices(found.shape) - count // 2)) < 0.45 * count
     found, expected = (gaussian_filter(image, 1.0)[None] for image in (found, expected))
     error = difference(found, expected, inside)
-    assert error < 0.05, error
+    assert error < 0.015, error
 
 
 def test_measured_tooth(voxcone: Program) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from measure import ARITHMETIC, difference
+from measure import ROUNDING, difference
 from phantoms import MU
 from program import Program
 from projector import Array, Ellipsoid
@@ -37,7 +37,7 @@ def test_white_level_is_measured_in_the_air(voxcone: Program, dtype: str, white:
     exact = white * np.exp(-views_of(THIN))
     noisy = np.rint(np.random.default_rng(1).normal(exact, 0.005 * white)).astype(dtype)
     volume = voxcone.volume_of(noisy, THIN)
-    assert volume.report["white-level"] == pytest.approx(white, rel=0.005)
+    assert volume.report["white-level"] == pytest.approx(white, rel=0.001)
     assert not volume.warnings
     volume.check_values()
 
@@ -147,4 +147,4 @@ def test_counts_and_their_logarithm_give_the_same_volume(voxcone: Program) -> No
     direct = voxcone.volume_of(views, THIN, white_level=WHITE, precision="exact")
     logged = voxcone.volume_of(np.log(WHITE / views.astype(np.float64)), THIN, precision="exact")
     assert direct.report["bad-pixels"] == 0
-    assert difference(direct.data, logged.data) < ARITHMETIC["exact"]
+    assert difference(direct.data, logged.data) < ROUNDING

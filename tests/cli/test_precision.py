@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from measure import BLURRED, Volume, blur, difference
+from measure import Volume, blur, difference
 from phantoms import BEADS, BODY
 from program import Program
 from projector import Array, Geometry, turn
 from samples import BASE, views_of
+
+pytestmark = pytest.mark.geometry
 
 GEOMETRIES = {
     "shifted": replace(BASE, column_shift=0.3, row_shift=0.25),
@@ -40,7 +42,7 @@ def pixel_means(geometry: Geometry) -> Array:
 @pytest.mark.parametrize("name", GEOMETRIES)
 def test_volumes_agree_after_a_blur(voxcone: Program, name: str) -> None:
     fast, exact = both(voxcone, views_of(GEOMETRIES[name]), GEOMETRIES[name])
-    assert difference(blur(fast.data), blur(exact.data)) < BLURRED
+    assert difference(blur(fast.data), blur(exact.data)) < 0.01
 
 
 @pytest.mark.parametrize("sampling", ["centres", "means"])
@@ -50,4 +52,4 @@ def test_edges_are_as_sharp(voxcone: Program, name: str, sampling: str) -> None:
     views = views_of(geometry) if sampling == "centres" else pixel_means(geometry)
     fast, exact = both(voxcone, views, geometry)
     ratios = [fast.edge_width(part) / exact.edge_width(part) for part in (BODY, BEADS[1])]
-    assert max(abs(ratio - 1) for ratio in ratios) < 0.03, ratios
+    assert max(abs(ratio - 1) for ratio in ratios) < 0.02, ratios

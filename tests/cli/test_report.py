@@ -88,6 +88,13 @@ def test_the_command_repeats_the_run(voxcone, scan, name):
     assert voxcone.files() == before
 
 
+def test_a_part_shows_a_slice_near_its_inner_end(voxcone, scan):
+    """So does a live helix, whose first slices show nothing."""
+    options = {"feed": 24, "size": (16, 16, 64), "part": "1/4", "report": "run.html"}
+    voxcone.reconstruct(scan, **options).succeeded()
+    assert 10 <= int(data_of(voxcone)["sections"]["planes"][0]["label"].split()[-1]) < 16
+
+
 def test_the_path_is_checked_before_the_run(voxcone, scan):
     voxcone.refuses(scan, ".html", report="run.txt")
     voxcone.refuses(scan, "missing", report="missing/run.html", codes=(1, 2))

@@ -11,6 +11,7 @@ import pytest
 
 import faults
 from program import Program
+from samples import describe, exposures, write_series
 from volume_readers import READERS
 
 SLABS = {"slab_slices": 4, "force": True}  # the scan has 20 slices
@@ -73,8 +74,7 @@ def test_kills(voxcone: Program, scan: Path, output: str) -> None:
         kept.append(marks(voxcone))
         outcome = voxcone.reconstruct(scan, output, resume=True, **SLABS).succeeded()
         assert outcome.report["resumed-slices"] == kept[-1]
-        assert visible(outputs(voxcone), voxcone) == whole, at
-        assert not list(voxcone.folder.rglob(".*.resume"))
+        assert outputs(voxcone) == whole, at
     assert kept[-1] == 20
 
 
@@ -207,3 +207,105 @@ def test_a_broken_link_is_refused_at_once(voxcone: Program, scan: Path, output: 
     link.symlink_to("unmounted/volume")
     voxcone.run("reconstruct", scan, "-o", output).failed("a link that leads nowhere")
     assert link.is_symlink() and not list(voxcone.folder.glob(".out*"))
+
+
+def hidden(voxcone: Program) -> list[Path]:
+    return [path for path in voxcone.folder.rglob(".*") if not path.name.startswith(".z")]
+
+
+@pytest.mark.parametrize("locks", [True, False])
+@pytest.mark.parametrize("output", ["out.h5", "out.vgi", "out/", "old/", "out.zarr"])
+def test_no_litter_survives_a_second_run(
+    voxcone: Program, scan: Path, output: str, locks: bool, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """The first is killed at each step that removes or renames a file."""
+    if not locks:
+        monkeypatch.setenv("FAULT_NO_LOCKS", "1")
+    (voxcone.folder / "old").mkdir()
+    empty = outputs(voxcone)
+    options = {"slices": "9:11", "dot": "graph.dot", "center": 15.5, "tilt": 0, "force": True}
+    _, _, calls = faults.run(voxcone, scan, output, "kill", **options)
+    littered = 0
+    for at, call in enumerate(calls, 1):
+        if not call.startswith(("remove", "rename")) or ".partial/" in call:
+            continue
+        restore(voxcone, empty)
+        assert faults.run(voxcone, scan, output, "kill", at, **options)[0] == -signal.SIGKILL
+        littered += bool(hidden(voxcone))
+        code, messages, _ = faults.run(
+            voxcone, scan, output, "kill", resume=bool(at % 2) or None, **options
+        )
+        assert code == 0 and not hidden(voxcone), (call, messages)
+    assert littered > 3
+
+
+def test_a_refused_run_clears_up_after_one_that_was_all_but_over(
+    voxcone: Program, scan: Path
+) -> None:
+    _, _, calls = faults.run(voxcone, scan, "out.npy", "kill")
+    restore(voxcone, {})
+    faults.run(voxcone, scan, "out.npy", "kill", len(calls))
+    assert hidden(voxcone)
+    voxcone.reconstruct(scan).failed("exists already")
+    assert not hidden(voxcone)
+
+
+def test_only_litter_is_removed(voxcone: Program, scan: Path) -> None:
+    """A process's number does not protect its litter, and a run at work keeps its files."""
+    others = [".out.npy.1-2.partial.bak", ".out.npy.a-2.partial", ".other.npy.1-2.partial"]
+    for name in [*others, f".out.npy.{os.getpid()}-0.partial"]:
+        (voxcone.folder / name).touch()
+    first = faults.start(voxcone, scan, "out.npy", "stop", 2, force=True)
+    try:
+        assert os.WIFSTOPPED(os.waitpid(first.pid, os.WUNTRACED)[1])
+        voxcone.reconstruct(scan).succeeded()
+        left = {path.name for path in hidden(voxcone)}
+    finally:
+        first.send_signal(signal.SIGCONT)
+        first.communicate()
+    assert left == {*others, f".out.npy.{first.pid}-0.partial"}
+
+
+@pytest.fixture
+def references(voxcone: Program) -> Path:
+    """A scan, and beside it the folders a, b and c, whose frames agree in name, size and time."""
+    views, flats, darks = exposures()
+    write_series(voxcone.folder / "scan", views)
+    for name, frames in ("a", flats[:2]), ("b", flats[1:]), ("c", darks):
+        write_series(voxcone.folder / name, frames, "{}.tif")
+        for path in (voxcone.folder / name).iterdir():
+            os.utime(path, (1e9, 1e9))
+    return describe(voxcone.folder / "scan/scan.ini", "view_*.tif", white_level=None)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"flat": "a", "flat_after": "b"}, {"flat": "b", "flat_after": "a"}),
+        ({"flat": "a", "dark": "c"}, {"flat": "a", "flat_after": "c"}),
+        ({"flat": "a/0.tif", "dark": "c/1.tif"}, {"flat": "a"}),
+        ({"flat": "a"}, {"flat": "b"}),
+    ],
+)
+def test_each_input_keeps_its_role(
+    voxcone: Program, references: Path, first: dict[str, str], second: dict[str, str]
+) -> None:
+    axis = {"center": 15.5, "tilt": 0}
+    voxcone.reconstruct(references, part="1/2", **first, **axis).succeeded()
+    voxcone.refuses(references, "input roles", resume=True, **second, **axis)
+    voxcone.refuses(references, "input roles", part="2/2", **second, **axis)
+    outcome = voxcone.reconstruct(references, resume=True, **first, **axis).succeeded()
+    assert outcome.report["resumed-slices"] == 10
+
+
+def test_a_record_without_roles_is_held_to_its_options(voxcone: Program, references: Path) -> None:
+    options = {"flat": "a", "center": 15.5, "tilt": 0}
+    voxcone.reconstruct(references, part="1/2", dark="c", **options).succeeded()
+    record = voxcone.folder / ".out.npy.resume"
+    head, state = record.read_text().splitlines()
+    header = json.loads(head)
+    del header["identity"]["input roles"]
+    record.write_text(f"{json.dumps(header)}\n{state}\n")
+    voxcone.refuses(references, "`flat-after`", resume=True, flat_after="c", **options)
+    outcome = voxcone.reconstruct(references, resume=True, dark="c", **options).succeeded()
+    assert outcome.report["resumed-slices"] == 10

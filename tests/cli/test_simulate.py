@@ -39,8 +39,11 @@ def read_views(folder: Path) -> Array:
         (replace(SMALL, column_shift=1.3, row_shift=-2.6, tilt=4, pitch=(3, 2)), {}),
         (replace(SMALL, angles=turn(24, -240, 30)), {"arc": -240, "start_angle": 30}),
         (replace(SMALL, angles=turn(25, -375)), {"endpoint": "yes", "direction": "reversed"}),
+        (replace(SMALL, angles=turn(24, -720), feed=11), {"arc": -720}),
+        (replace(SMALL, curved=True, sod=45, sdd=90, column_shift=2.4, row_shift=1.2, tilt=3), {}),
+        (replace(SMALL, lean=-70, axis_shift=2), {}),
     ],
-    ids=["upright", "real", "short", "endpoint"],
+    ids=["upright", "real", "short", "endpoint", "helix", "curved", "leaning"],
 )
 def test_views_are_exact_12_bit_counts(
     voxcone: Program, geometry: Geometry, options: dict[str, object]
@@ -48,6 +51,16 @@ def test_views_are_exact_12_bit_counts(
     views = simulate(voxcone, "made", geometry, TURNED, **options)
     assert views.dtype == np.uint16
     assert np.abs(views - WHITE * np.exp(-views_of(geometry, TURNED))).max() < 0.51
+
+
+@pytest.mark.parametrize("projector", ["exact", "voxels"])
+def test_a_helix_gets_a_long_head_and_its_scan_ini(voxcone: Program, projector: str) -> None:
+    scan = {"columns": 40, "rows": 10, "arc": 1800, "views": 300, "feed": 4, "detector": "curved"}
+    voxcone.run("simulate", "-o", "made", projector=projector, **scan).succeeded()
+    volume, truth = voxcone.volume("made"), tifffile.imread(voxcone.folder / "made/truth.tif")
+    assert (volume.report["feed"], volume.report["detector"]) == (4, "curved")
+    assert truth.any(axis=(1, 2)).mean() > 0.8
+    assert difference(blur(volume.data), blur(truth)) < 0.15
 
 
 def test_scan_ini_reconstructs_the_phantom(voxcone: Program) -> None:

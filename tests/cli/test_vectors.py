@@ -1,6 +1,7 @@
 """Geometry view by view, and a shifted or leaning axis, against a projector that takes any pose."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +10,11 @@ from scipy.spatial.transform import Rotation
 from measure import Volume, blur, difference
 from phantoms import PHANTOM
 from program import Program, write_ini
-from projector import Array, frame, turn
+from projector import Array, Geometry, frame, turn
 from samples import BASE, views_of
 from test_simulate import WHITE, read_views, simulate
+
+pytestmark = pytest.mark.geometry
 
 ROWS, COLUMNS = 64, 104
 BOX = {"size": (84, 84, 44), "voxel_size": 0.5}
@@ -93,17 +96,16 @@ def test_a_short_scan_with_a_turned_detector(voxcone: Program) -> None:
 
 @pytest.mark.parametrize("arc", [360, -220])
 @pytest.mark.parametrize(("shift", "lean"), [(2.5, 0), (0, 3), (-2, -2)])
-def test_shift_and_lean(
-    voxcone: Program, precision: str, shift: float, lean: float, arc: float
-) -> None:
+def test_shift_and_lean(voxcone: Program, shift: float, lean: float, arc: float) -> None:
     views = project(circle(turn(150, arc), shift, lean))
-    options = {"sod": 200, "sdd": 400, "pixel_size": 1, "arc": arc, "precision": precision, **BOX}
-    options.update(axis_shift=shift, axis_lean=lean)
-    reconstruct(voxcone, views, None, **options).check_beads()
-    # FDK is exact in the source's plane, which the lean has lifted.
-    options.update(size=(84, 84, 1), offset=(0, 0, 200 * np.sin(np.radians(lean))))
-    plane = reconstruct(voxcone, views, None, **options)
-    Volume(plane.data, {**plane.report, "offset": (0, 0, 0)}, plane.warnings).check_values()
+    bench = {"sod": 200, "sdd": 400, "pixel_size": 1, "axis_shift": shift, "axis_lean": lean}
+    for precision in ("fast", "exact"):
+        options = {**bench, "arc": arc, "precision": precision, **BOX}
+        reconstruct(voxcone, views, None, **options).check_beads()
+        # FDK is exact in the source's plane, which the lean has lifted.
+        options.update(size=(84, 84, 1), offset=(0, 0, 200 * np.sin(np.radians(lean))))
+        plane = reconstruct(voxcone, views, None, **options)
+        Volume(plane.data, {**plane.report, "offset": (0, 0, 0)}, plane.warnings).check_values()
 
 
 def test_simulate_shifts_and_leans_alike(voxcone: Program) -> None:
@@ -126,7 +128,7 @@ def test_plain_vectors_give_the_plain_scan(
         views, vectors = views.transpose(0, 2, 1), vectors[:, [0, 1, 3, 2]]
     volume = reconstruct(voxcone, views, vectors, bin=2)
     assert (volume.report["sod"], volume.report["tilt"]) == (pytest.approx(200), 0)
-    assert difference(volume.data, voxcone.volume_of(views_of(BASE), BASE, bin=2).data) < 1e-3
+    assert difference(volume.data, voxcone.volume_of(views_of(BASE), BASE, bin=2).data) < 2e-4
 
 
 def test_a_detector_through_the_axis_and_a_raised_orbit(voxcone: Program) -> None:
@@ -143,15 +145,49 @@ def test_a_flag_corrects_the_centre_of_every_view(voxcone: Program) -> None:
     true[:, 1] -= 2 * true[:, 2]
     views = project(true)
     mended = reconstruct(voxcone, views, circle(), center=(COLUMNS - 1) / 2 + 2, **BOX)
-    assert difference(blur(mended.data), blur(reconstruct(voxcone, views, true, **BOX).data)) < 1e-3
+    assert difference(blur(mended.data), blur(reconstruct(voxcone, views, true, **BOX).data)) < 2e-4
 
 
 def test_bad_vectors_are_refused(voxcone: Program) -> None:
     vectors = circle(turn(8))
     reconstruct(voxcone, np.zeros((8, 4, 6)), vectors)
     voxcone.refuses("scan.ini", "contradicts", "sod", sod=100)
+    voxcone.refuses("scan.ini", "contradicts", "center", vectors="vectors.txt", center="auto")
     flat, y_up = vectors.copy(), vectors[..., [0, 2, 1]]
     flat[5, 2] = 0
     for bad, cause in [(vectors[1:], "7 views"), (flat, "view 5"), (y_up, "z axis")]:
         np.savetxt(voxcone.folder / "vectors.txt", bad.reshape(-1, 12))
         voxcone.refuses("scan.ini", "vectors.txt", cause)
+
+
+PARALLEL = Geometry(angles=turn(90, 180), pitch=(0.5, 0.5), parallel=True)
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        replace(PARALLEL, column_shift=2.3, row_shift=-3.4, tilt=2),
+        replace(PARALLEL, angles=turn(270, -1080), rows=24, feed=9),
+    ],
+    ids=["half-turn", "helix"],
+)
+def test_a_parallel_beam(voxcone: Program, precision: str, geometry: Geometry) -> None:
+    volume = voxcone.volume_of_vectors(views_of(geometry), geometry, precision=precision)
+    volume.check()
+    assert (volume.report["length-unit"], volume.warnings) == ("mm", {})
+
+
+def test_only_the_lines_of_parallel_rays_matter(voxcone: Program) -> None:
+    """Rays get any length and sign, and the detector slides and turns along them."""
+    views, vectors = views_of(PARALLEL), PARALLEL.vectors().reshape(-1, 4, 3)
+    random = np.random.default_rng(3)
+    vectors[:, 1:] += random.uniform(-1, 1, (len(views), 3, 1)) * [[90], [1], [1]] * vectors[:, :1]
+    vectors[:, 0] *= random.choice([-3, -1, 0.5], (len(views), 1))
+    found = reconstruct(voxcone, views, vectors, beam="parallel")
+    assert difference(found.data, voxcone.volume_of(views, PARALLEL).data) < 2e-4
+
+    np.savetxt(voxcone.folder / "vectors.txt", PARALLEL.vectors())
+    voxcone.refuses("scan.ini", "vectors.txt", "`beam parallel`")
+    vectors[7, 0] = 0
+    np.savetxt(voxcone.folder / "vectors.txt", vectors.reshape(-1, 12))
+    voxcone.refuses("scan.ini", "vectors.txt", "view 7", "no direction", beam="parallel")

@@ -32,7 +32,7 @@ def read(voxcone: Program, scan: Path, **options: object) -> Array:
 def check(voxcone: Program, scan: Path, geometry: Geometry = SMALL, **options: object) -> None:
     """The scan gives the volume that its views give with the geometry typed in."""
     found = read(voxcone, scan, **options)
-    assert difference(found, voxcone.volume_of(views_of(geometry), geometry, **BOX).data) < 1e-3
+    assert difference(found, voxcone.volume_of(views_of(geometry), geometry, **BOX).data) < 3e-4
 
 
 def edit(path: Path, pattern: bytes, replacement: bytes) -> None:
@@ -157,7 +157,7 @@ def test_images_that_the_file_does_not_describe(voxcone: Program, folder: Path) 
     path = nikon(folder, DetectorPixelsX=40, CentreOfRotationTop=3, CentreOfRotationBottom=3)
     info = voxcone.run("info", path, **AS_FILED).succeeded()
     assert "40 columns" in info.warnings["metadata-mismatch"]
-    assert (info.report["columns"], info.report["center"]) == (32, 16.5)
+    assert (info.report["columns"], info.report["center"]) == (32, 14.5)  # once it is mirrored
     nikon(folder)
     (folder / "part_0024.tif").unlink()
     assert "24 views" in voxcone.run("info", path).succeeded().warnings["metadata-mismatch"]
@@ -173,7 +173,7 @@ def test_levels(voxcone: Program, folder: Path) -> None:
     expected = {"sod": 190, "sdd": 380, "pixel-size": 3, "angle-step": -15, "center": 14}
     assert {key: report[key] for key in expected} == expected
     assert report["projections"].endswith("part_[0-9]*.tif")
-    assert voxcone.run("info", folder, center="metadata").succeeded().report["center"] == 16.5
+    assert voxcone.run("info", folder, center="metadata").succeeded().report["center"] == 14.5
     np.save(voxcone.folder / "stack.npy", counts(views_of(SMALL)))
     check(voxcone, voxcone.folder / "stack.npy", metadata="scan/part.xtekct", center=15.5)
     voxcone.refuses("stack.npy", "tilt is `metadata`", tilt="metadata", sod=1, sdd=2, pixel_size=1)
@@ -207,11 +207,11 @@ def test_alignment_has_the_documented_signs(
 ) -> None:
     path = write(folder, **keys)
     info = voxcone.run("info", path, **AS_FILED).succeeded()
-    assert [info.report[k] for k in ("center", "center-row", "tilt")] == pytest.approx(
-        [16.5, 8.5, 2]
-    )
+    expected = [14.5, 8.5, -2] if write is nikon else [16.5, 8.5, 2]  # Nikon's are mirrored
+    assert [info.report[k] for k in ("center", "center-row", "tilt")] == pytest.approx(expected)
     assert info.warnings.keys() == {"sign-unverified"}
-    assert not voxcone.run("info", path, center=16, center_row=9, tilt=0).succeeded().warnings
+    typed = voxcone.run("info", path, center=16, center_row=9, tilt=0).succeeded()
+    assert typed.warnings.keys() == ({"orientation-overridden"} if write is nikon else set())
 
 
 @pytest.mark.parametrize(
@@ -288,6 +288,14 @@ def test_skyscan_clockwise_short_scan(voxcone: Program, folder: Path) -> None:
     assert voxcone.run("info", path).warnings.keys() == {"shifts-unused"}
 
 
+def test_a_skyscan_spiral_needs_its_feed(voxcone: Program, folder: Path) -> None:
+    geometry = replace(SMALL, angles=turn(48, 720), feed=12)
+    keys = {"Rotation Step (deg)": 15, "Number Of Files": 48, "Scanning Trajectory": "SPIRAL"}
+    path = skyscan(folder, geometry=geometry, **keys)
+    voxcone.refuses(path, "SPIRAL", "`feed`")
+    check(voxcone, path, geometry, feed=12, **AS_FILED)
+
+
 def test_skyscan_connected_scans(voxcone: Program, folder: Path) -> None:
     keys = {"Number of connected scans": 2}
     other = replace(SMALL, angles=turn(24, start=90))
@@ -306,7 +314,7 @@ def test_rx_solutions_per_view_geometry(voxcone: Program, folder: Path) -> None:
     geometry = replace(SMALL, angles=turn(24, start=10), column_shift=1.3, row_shift=-2)
     path = rx_solutions(folder, geometry=geometry, height=-150)
     check(voxcone, path, geometry, offset=(0, 0, -150))
-    assert abs(voxcone.run("info", path).succeeded().report["offset"][2] + 153) < 1
+    assert abs(voxcone.run("info", path).succeeded().report["offset"][2] + 153) < 1e-6
     table = folder / "geom.csv"
     table.write_bytes(table.read_bytes()[:-40])
     voxcone.refuses(path, "geom.csv line 26")

@@ -24,7 +24,7 @@ def test_the_base_case_is_within_two_percent(voxcone: Program, tilt: float) -> N
     box = {"size": 256, "voxel_size": 0.1875}
     views = simulate(voxcone, "made", geometry, PHANTOM, projector="voxels", backend=BACKEND, **box)
     assert views.max() <= 4095
-    assert 1e-5 < difference(integrals(views), views_of(geometry)) < 0.02
+    assert 1e-5 < difference(integrals(views), views_of(geometry)) < 0.008
 
 
 def test_a_volume_file_gives_what_its_phantom_gave(voxcone: Program) -> None:
@@ -49,8 +49,8 @@ def test_a_bare_volume_comes_back_from_its_scan(voxcone: Program) -> None:
     assert "voxel-size-assumed" in outcome.succeeded().warnings
     found = voxcone.volume("made").data
     assert found.shape == volume.shape
-    assert found[6:10, 10:18, 28:36].mean() == pytest.approx(0.05, rel=0.02)
-    assert abs(found[6:10, 24:32, 10:18].mean()) < 0.001
+    assert found[6:10, 10:18, 28:36].mean() == pytest.approx(0.05, rel=0.005)
+    assert abs(found[6:10, 24:32, 10:18].mean()) < 2e-4
 
 
 @pytest.mark.parametrize(

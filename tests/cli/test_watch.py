@@ -58,7 +58,7 @@ class Watcher:
 
 
 def assert_same(volume, expected):
-    assert np.linalg.norm(volume - expected) <= 1e-4 * np.linalg.norm(expected)
+    assert np.linalg.norm(volume - expected) <= 1e-5 * np.linalg.norm(expected)
 
 
 @contextmanager

@@ -32,6 +32,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VOXCONE_LIBRARY", ROOT / "build/libvoxcone.so")).resolve().parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SOURCES = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
+# The recipes of the architecture page each define one name more.
+SOURCES += "\n".join(
+    re.findall(r"(?m)^const \w+ (vxc_\w+) =", (ROOT / "docs/architecture.md").read_text())
+)
 HEADERS = "".join(path.read_text() for path in ROOT.glob("include/voxcone/*.h"))
 HANG = 120  # seconds; this only ends a run that is stuck
 

@@ -2,7 +2,11 @@
  *
  * FAULT is `kill`, `stop`, `fail` or `unreadable`, and FAULT_AT counts from 1 over the calls that
  * change the disk, or for the last over the views that are opened. A failure lasts, as a full disk
- * does. Each counted call is added to the file FAULT_LOG. */
+ * does. Each counted call is added to the file FAULT_LOG.
+ *
+ * It can also play another machine. With FAULT_NO_LOCKS, the file system has neither locks nor
+ * files without a name. A file under the folder FAULT_ROOT stands in for that of /proc or /sys.
+ * With `no-flock`, only that call fails. */
 #undef _FILE_OFFSET_BITS
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #pragma GCC visibility push(default)
@@ -55,14 +60,46 @@ static bool strikes(const char *call, int descriptor, const char *name) {
     return true;
 }
 
+static bool lacks(int error) {
+    if (getenv("FAULT_NO_LOCKS"))
+        errno = error;
+    return getenv("FAULT_NO_LOCKS");
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int open64(const char *path, int flags, ...) {
     va_list arguments;
     va_start(arguments, flags);
-    mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+    mode_t mode = flags & O_CREAT || nameless ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
+    if (nameless && lacks(EOPNOTSUPP))
+        return -1;
     return strstr(path, "view_") && strikes("open", -1, path) ? -1
                                                               : REAL(open64)(path, flags, mode);
+}
+
+FILE *fopen64(const char *path, const char *mode) {
+    char other[4096];
+    const char *root = getenv("FAULT_ROOT");
+    snprintf(other, sizeof other, "%s%s", root ? root : "", path);
+    return REAL(fopen64)(*path == '/' && access(other, F_OK) == 0 ? other : path, mode);
+}
+
+int fcntl64(int descriptor, int command, ...) {
+    va_list arguments;
+    va_start(arguments, command);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    bool locks = command == F_OFD_GETLK || command == F_OFD_SETLK || command == F_OFD_SETLKW;
+    return locks && lacks(ENOLCK) ? -1 : REAL(fcntl64)(descriptor, command, argument);
+}
+
+int flock(int descriptor, int operation) {
+    if (!is_fault("no-flock") && !lacks(ENOLCK))
+        return REAL(flock)(descriptor, operation);
+    errno = ENOLCK;
+    return -1;
 }
 
 ssize_t pwrite64(int descriptor, const void *data, size_t bytes, off64_t offset) {

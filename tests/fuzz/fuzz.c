@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/arrays.h"
-#include "io/metadata.h"
-#include "io/scanner.h"
+#include "formats/images.h"
+#include "job/metadata/metadata.h"
 
 enum { MOST_PIXELS = 1 << 20 }; /* larger images only slow the search */
 

@@ -6,7 +6,7 @@ set_source_files_properties(device.c PROPERTIES OBJECT_DEPENDS ${cuda_image})
 
 function(voxcone_stand_in target name version major)
   add_library(${target} SHARED EXCLUDE_FROM_ALL ${ARGN}
-    ../../src/base/library.c ../../src/base/text.c)
+    ../../src/os/library.c ../../src/core/text.c)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${target} PRIVATE
     VXC_CUDA_IMAGE="${cuda_image}" VXC_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

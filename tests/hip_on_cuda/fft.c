@@ -2,10 +2,10 @@
 #include <cufft.h>
 #include <pthread.h>
 
-#include "base/library.h"
 #include "context.h"
+#include "os/library.h"
 #pragma GCC visibility push(default)
-#include "gpu/hip/hipfft.h"
+#include "device/gpu/hip/hipfft.h"
 #pragma GCC visibility pop
 
 // clang-format off

@@ -9,8 +9,8 @@
 #include <hip/hip_runtime_api.h>
 #pragma GCC visibility pop
 
-#include "base/library.h"
 #include "context.h"
+#include "os/library.h"
 
 // clang-format off
 #define DRIVER(X) \

@@ -41,7 +41,14 @@ hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t
     return CUDA(event_elapsed, milliseconds, (CUevent)start, (CUevent)end);
 }
 
-hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void *from, size_t bytes, hipStream_t stream) {
+#if HIP_VERSION_MAJOR >= 7
+typedef const void *host_source;
+#else
+typedef void *host_source;
+#endif
+
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, host_source from, size_t bytes,
+                              hipStream_t stream) {
     return CUDA(upload, (CUdeviceptr)to, from, bytes, (CUstream)stream);
 }
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/device.h"
-#include "gpu/gpu.h"
+#include "device/gpu/device.h"
+#include "device/gpu/gpu.h"
 #include "harness.h"
 
 static void open_device(vxc_gpu *gpu, vxc_report *report) {
-    assert_done(vxc_gpu_open(gpu, (const vxc_vendor *)vxc_hip_backend(), 0, report), report);
+    assert_done(vxc_gpu_open(gpu, &vxc_hip, 0, report), report);
 }
 
 static void textures_are_used_if_they_work(void **state) {

@@ -21,7 +21,7 @@ def test_fft():
 def test_blur_in_place():
     image = IMAGE.copy()
     assert voxcone.blur(image, image, sigma=2) is image
-    assert difference(image, ndimage.gaussian_filter(IMAGE, 2, mode="nearest")) < 0.005
+    assert difference(image, ndimage.gaussian_filter(IMAGE, 2, mode="nearest")) < 0.001
     assert np.allclose(voxcone.blur(np.broadcast_to(3.0, (500, 500)), sigma=2), 3, rtol=1e-4)
 
 

@@ -41,7 +41,7 @@ def test_the_adjoint_is_the_transpose(projector):
     x, y = noise(projector.volume_shape), noise(projector.views_shape, 1)
     there = np.sum(projector.forward(np.asfortranarray(x)) * y, dtype=np.float64)
     back = np.sum(projector.adjoint(y.astype(">f8")) * x, dtype=np.float64)
-    assert there == pytest.approx(back, rel=1e-4)
+    assert there == pytest.approx(back, rel=1e-5)
 
 
 def test_it_reports_progress(projector):
@@ -105,6 +105,7 @@ VECTORS = np.stack(
     ],
     1,
 )
+RAYS = VECTORS * np.repeat([1 / 80, 0, 0.5, 0.5], 3)
 PIXELS = {"DetectorRowCount": 48, "DetectorColCount": 80}
 CONES = {
     "cone": {
@@ -115,6 +116,8 @@ CONES = {
         "DistanceOriginDetector": 60,
     },
     "cone_vec": {"Vectors": VECTORS + np.outer(ZERO + 0.7, np.arange(12) == 5)},
+    "parallel3d": {"DetectorSpacingX": 0.2, "DetectorSpacingY": 0.25, "ProjectionAngles": TURN},
+    "parallel3d_vec": {"Vectors": RAYS + np.outer(ZERO + 0.7, np.arange(12) == 5)},
 }
 WINDOW = {"MinX": -4, "MaxX": 6, "MinY": -6, "MaxY": 3, "MinZ": -3, "MaxZ": 5}
 BOX = {
@@ -126,16 +129,17 @@ BOX = {
 AWAY = distances((32, 36, 40), (0.25,) * 3, (1, -1.5, 1))
 
 
-def astra_scan(kind):
+def astra_scan(kind, **changes):
     """The geometry, and the ball's line integrals as [row, view, column]."""
-    vectors = CONES[kind].get("Vectors", VECTORS)
+    geometry = {"type": kind, **PIXELS, **CONES[kind], **changes}
+    vectors = geometry.get("Vectors", VECTORS if kind == "cone" else RAYS)
     source, middle, u, v = vectors.reshape(-1, 4, 1, 3).swapaxes(0, 1)
     pixels = (
         middle
         + (np.arange(80) - 39.5)[:, None] * u
         + (np.arange(48) - 23.5)[:, None, None, None] * v
     )
-    return {"type": kind, **PIXELS, **CONES[kind]}, integrals(source, pixels)
+    return geometry, integrals(pixels - source if "parallel" in kind else source, pixels)
 
 
 @pytest.mark.parametrize("kind", CONES)
@@ -147,7 +151,27 @@ def test_astra_geometries(kind):
     assert difference(voxcone.astra.sinogram(views), data) < 0.04
 
 
-@pytest.mark.parametrize("kind", CONES)
+@pytest.mark.parametrize("kind", ["cone_vec", "parallel3d_vec"])
+def test_astra_helices(kind):
+    vectors = np.tile(CONES[kind]["Vectors"], (3, 1))
+    vectors[:, [2, 5] if kind == "cone_vec" else [5]] += np.linspace(-9, 9, 360)[:, None]
+    geometry, data = astra_scan(kind, Vectors=vectors)
+    options = voxcone.astra.options(geometry, BOX)
+    assert_is_ball(voxcone.reconstruct(voxcone.astra.views(data), **options), AWAY)
+
+
+@pytest.mark.parametrize("kind", ["parallel3d", "parallel3d_vec"])
+def test_astra_projects_parallel_beams_alike(kind, gpu):
+    astra = pytest.importorskip("astra")
+    geometry = astra.create_proj_geom("parallel3d", 0.2, 0.25, 48, 80, TURN)
+    geometry = geometry if kind == "parallel3d" else astra.geom_2vec(geometry)
+    box = astra.create_vol_geom(36, 40, 32, *WINDOW.values())
+    views = voxcone.Projector(**voxcone.astra.options(geometry, box)).forward(ball(AWAY, 0.25))
+    _, projected = astra.create_sino3d_gpu(ball(AWAY, 0.25), geometry, box)
+    assert difference(voxcone.astra.sinogram(views), projected) < 0.02
+
+
+@pytest.mark.parametrize("kind", ["cone", "cone_vec"])
 def test_astra_gives_the_same(kind, gpu):
     """FDK gets a box on the axis: ASTRA reads the ball 2% high in the box that is beside it."""
     astra = pytest.importorskip("astra")
@@ -178,7 +202,7 @@ def test_astra_gives_the_same(kind, gpu):
 
 def test_one_view_is_not_taken_for_radians():
     projector = voxcone.Projector([0], columns=8, rows=8, sod=100, sdd=200, pixel_size=1)
-    assert projector.forward(np.ones((8, 8, 8)))[0, 4, 4] == pytest.approx(4, rel=1e-3)
+    assert projector.forward(np.ones((8, 8, 8)))[0, 4, 4] == pytest.approx(4, rel=1e-4)
 
 
 def test_a_wrong_shape_is_named(projector):

@@ -135,7 +135,7 @@ def test_a_simulation_gives_its_own_options():
 def test_calibrate():
     scan = voxcone.simulate(columns=64, views=90, center=33.2)
     found = voxcone.calibrate(scan.views, **{**scan.options, "center": None})
-    assert found["center"] == pytest.approx(33.2, abs=0.2)
+    assert found["center"] == pytest.approx(33.2, abs=0.05)
     with pytest.warns(voxcone.VoxconeWarning), pytest.raises(voxcone.VoxconeError):
         voxcone.calibrate(0 * scan.views, **scan.options)
 
@@ -188,4 +188,4 @@ def test_the_transpose_of_a_file_on_its_side(views, tmp_path):
         volume = plan.reconstruct()
         there = np.sum(volume * volume, dtype=np.float64)
         back = np.sum(plan.adjoint(volume) * turned, dtype=np.float64)
-    assert there == pytest.approx(back, rel=1e-4)
+    assert there == pytest.approx(back, rel=1e-5)

@@ -60,7 +60,7 @@ def test_bad_options(views, options, error, words):
     [
         None,
         3,
-        ["a"],
+        [["a"]],
         np.ones(5),
         np.ones((0, 4, 4)),
         np.ones((1,) * 9),

@@ -63,20 +63,30 @@ endforeach()
 set_tests_properties(test_stand_in PROPERTIES FAIL_REGULAR_EXPRESSION "never freed")
 
 foreach(executor streams capture graph)
-  foreach(suite conformance live plans resident)
+  foreach(suite live plans resident)
     add_simulated_test(simulated_${suite}_${executor} test_${suite}
       VOXCONE_TARGETS=cuda-${executor})
   endforeach()
+endforeach()
+# Each executor takes the conformance suite once, and test_plans holds all three to the same bits.
+add_simulated_test(simulated_conformance_graph test_conformance VOXCONE_TARGETS=cuda-graph)
+add_simulated_test(simulated_conformance_capture test_conformance VOXCONE_TARGETS=cuda-capture)
+add_simulated_test(simulated_conformance_no_textures test_conformance
+  VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)
+# CUDA_ERROR_OUT_OF_MEMORY, as under WSL 2.
+foreach(suite live projector)
+  add_simulated_test(simulated_${suite}_no_pinning test_${suite} VOXCONE_TARGETS=cuda-graph
+    VOXCONE_SIM_NO_PINNING=2)
 endforeach()
 add_simulated_test(simulated_projector test_projector VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_adjoint test_adjoint VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_tracer test_tracer VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_transpose test_transpose VOXCONE_TARGETS=cuda-streams)
 add_simulated_test(simulated_slabs test_slabs VOXCONE_TARGETS=cuda-graph)
+add_simulated_test(simulated_helix test_helix VOXCONE_TARGETS=cuda-graph)
+add_simulated_test(simulated_footprint test_footprint VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_extents test_extents VOXCONE_TARGETS=cuda-graph)
 add_simulated_test(simulated_draft test_draft VOXCONE_TARGETS=cuda-graph)
-add_simulated_test(simulated_conformance_no_textures test_conformance
-  VOXCONE_TARGETS=cuda-streams VOXCONE_SIM_NO_TEXTURES=1)
 foreach(suite arrays batchnorm blur fft refusals resample)
   add_simulated_test(simulated_operations_${suite} test_operations_${suite}
     VOXCONE_TARGETS=cuda-streams)

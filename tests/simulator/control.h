@@ -21,6 +21,7 @@ typedef struct sim_settings {
     int64_t memory;       /* bytes */
     int64_t no_textures;
     int64_t no_filtering; /* linear textures silently give the nearest texel */
+    int64_t no_pinning;   /* the CUresult with which pinning is refused */
 } sim_settings;
 
 typedef struct sim_counts {

@@ -21,7 +21,8 @@ sim_settings settings = {
     variable("VOXCONE_SIM_DROP_EDGE"),      variable("VOXCONE_SIM_REFUSE_UPDATES"),
     variable("VOXCONE_SIM_DRIVER_VERSION"), variable("VOXCONE_SIM_NO_DEVICE"),
     variable("VOXCONE_SIM_ARCHITECTURE"),   variable("VOXCONE_SIM_MEMORY"),
-    variable("VOXCONE_SIM_NO_TEXTURES"),    variable("VOXCONE_SIM_NO_FILTERING")};
+    variable("VOXCONE_SIM_NO_TEXTURES"),    variable("VOXCONE_SIM_NO_FILTERING"),
+    variable("VOXCONE_SIM_NO_PINNING")};
 sim_counts counts;
 
 static std::recursive_mutex lock;

@@ -76,6 +76,7 @@ CUresult cuMemHostRegister(void *start, size_t bytes, unsigned flags) {
     return call(__func__, ALLOCATES, [&] {
         SIM_TRY(require(bytes && !touches(pinned, start, bytes), "it is empty, or pinned already"));
         SIM_TRY(check_host_memory(start, bytes));
+        SIM_TRY((CUresult)settings.no_pinning);
         pinned[(uintptr_t)start] = bytes;
         counts.live++;
         return CUDA_SUCCESS;

@@ -1,7 +1,7 @@
 /* Kernels whose results are known, for what the library's kernels use little or not at all. */
 #pragma once
 
-#include "kernels/compat.h"
+#include "device/kernels/compat.h"
 #include "probes.h"
 
 /* Each value becomes the sum of itself and those after it in its block. */

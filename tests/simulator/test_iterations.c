@@ -30,7 +30,7 @@ static void more_iterations_make_no_more_graphs(void **state) {
         assert_int_equal(counted().instantiations, before.instantiations);
         assert_int_equal(counted().updates, before.updates);
         double *expected = widened(&plain);
-        assert_true(relative_error(few.data, expected, elements(&few)) < 1e-3);
+        assert_true(relative_error(few.data, expected, elements(&few)) < 1e-5);
         free(expected);
         free(few.data);
         free(plain.data);

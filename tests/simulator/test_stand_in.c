@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "gpu/driver.h"
+#include "device/gpu/driver.h"
 #include "probes.h"
 #include "support.h"
 

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/common.h"
-#include "base/report.h"
+#include "core/report.h"
 #include "operations.h"
+#include "os/common.h"
 
 /* Makes the call unless an earlier one has failed. */
 #define THEN(call) (status = status == VXC_OK ? (call) : status)

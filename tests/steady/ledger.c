@@ -13,8 +13,8 @@
 #include <sys/mman.h>
 
 #include "../simulator/control.h"
-#include "base/common.h"
 #include "harness.h"
+#include "os/common.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static long requests, doomed, held;

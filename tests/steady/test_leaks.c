@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/backends.h"
-#include "base/system.h"
-#include "gpu/device.h"
+#include "device/backends.h"
+#include "device/gpu/device.h"
 #include "jobs.h"
 #include "ledger.h"
 #include "operations.h"
+#include "os/system.h"
 
 enum { PLANS = 1000 };
 
@@ -18,8 +18,9 @@ enum { PLANS = 1000 };
 static bool open_gpu(vxc_gpu *gpu, const target *on) {
     if (strstr(on->settings, "backend=cpu"))
         return false;
-    int index = strstr(on->settings, "backend=hip") ? VXC_BACKEND_HIP : VXC_BACKEND_CUDA;
-    assert_int_equal(vxc_gpu_open(gpu, (const vxc_vendor *)vxc_backend_at(index), 0, NULL), VXC_OK);
+    const char *name = strstr(on->settings, "backend=hip") ? "hip" : "cuda";
+    assert_int_equal(vxc_gpu_open(gpu, (const vxc_vendor *)vxc_backend_named(name), 0, NULL),
+                     VXC_OK);
     return true;
 }
 
@@ -120,7 +121,7 @@ static void arrays_may_be_pinned_already(void **state) {
             memset(arrays[1].data, 0xff, pages[1].bytes);
             assert_done(vxc_plan_create(&plans[k], scan, NULL, report), report);
             assert_done(vxc_plan_execute(plans[k], NULL, &arrays[1], NULL, report), report);
-            assert_close(&arrays[1], &expected, strstr(settings[i], "sirt") ? 1e-4 : 0,
+            assert_close(&arrays[1], &expected, strstr(settings[i], "sirt") ? 1e-5 : 0,
                          settings[i]);
         }
         vxc_plan_destroy(plans[0]);

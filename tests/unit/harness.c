@@ -6,16 +6,45 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The errors are two to three times the worst that the conformance suite finds, but for those of
+ * `fast` on a GPU, which is near its documented limit. */
 static const target targets[] = {
-    {"portable", "backend=cpu instruction-set=portable", 2e-4},
-    {"avx2", "backend=cpu instruction-set=avx2", 2e-4},
-    {"avx512", "backend=cpu instruction-set=avx512", 2e-4},
-    {"cuda-streams", "backend=cuda executor=streams", 1e-4},
-    {"cuda-capture", "backend=cuda executor=capture", 1e-4},
-    {"cuda-graph", "backend=cuda executor=graph", 1e-4},
-    {"hip-streams", "backend=hip executor=streams", 1e-4},
-    {"hip-capture", "backend=hip executor=capture", 1e-4},
-    {"hip-graph", "backend=hip executor=graph", 1e-4},
+    {.name = "portable",
+     .settings = "backend=cpu instruction-set=portable",
+     .exact_error = 4e-5,
+     .fast_error = 4e-5},
+    {.name = "avx2",
+     .settings = "backend=cpu instruction-set=avx2",
+     .exact_error = 4e-5,
+     .fast_error = 2e-3},
+    {.name = "avx512",
+     .settings = "backend=cpu instruction-set=avx512",
+     .exact_error = 4e-5,
+     .fast_error = 2e-3},
+    {.name = "cuda-streams",
+     .settings = "backend=cuda executor=streams",
+     .exact_error = 1e-4,
+     .fast_error = 5e-3},
+    {.name = "cuda-capture",
+     .settings = "backend=cuda executor=capture",
+     .exact_error = 1e-4,
+     .fast_error = 5e-3},
+    {.name = "cuda-graph",
+     .settings = "backend=cuda executor=graph",
+     .exact_error = 1e-4,
+     .fast_error = 5e-3},
+    {.name = "hip-streams",
+     .settings = "backend=hip executor=streams",
+     .exact_error = 1e-4,
+     .fast_error = 5e-3},
+    {.name = "hip-capture",
+     .settings = "backend=hip executor=capture",
+     .exact_error = 1e-4,
+     .fast_error = 5e-3},
+    {.name = "hip-graph",
+     .settings = "backend=hip executor=graph",
+     .exact_error = 1e-4,
+     .fast_error = 5e-3},
 };
 
 static bool is_wanted(int index, bool every_executor) {
@@ -83,29 +112,43 @@ void apply(vxc_options *options, const char *settings) {
     vxc_report_destroy(report);
 }
 
+static void set_numbers(vxc_options *options, const char *name, const double *numbers,
+                        size_t count) {
+    assert_int_equal(vxc_options_set_numbers(options, name, numbers, count, NULL), VXC_OK);
+}
+
+static void set_circle(vxc_options *options, const reference_scan *scan) {
+    if (!scan->parallel) {
+        set_numbers(options, "sod", &scan->sod, 1);
+        set_numbers(options, "sdd", &scan->sdd, 1);
+    }
+    set_numbers(options, "pixel-size", scan->pitch, 2);
+    set_numbers(options, "center", &scan->center, 1);
+    set_numbers(options, "center-row", &scan->center_row, 1);
+    set_numbers(options, "tilt", &scan->tilt, 1);
+    set_numbers(options, "start-angle", &scan->start, 1);
+    set_numbers(options, "arc", &scan->arc, 1);
+    if (scan->shift)
+        set_numbers(options, "axis-shift", &scan->shift, 1);
+    if (scan->lean)
+        set_numbers(options, "axis-lean", &scan->lean, 1);
+}
+
+static void set_vectors(vxc_options *options, const reference_scan *scan) {
+    _Static_assert(sizeof *scan->poses == 12 * sizeof(double), "a pose is a line of `vectors`");
+    double *numbers = allocate((size_t)scan->views, sizeof *scan->poses);
+    memcpy(numbers, scan->poses, (size_t)scan->views * sizeof *scan->poses);
+    set_numbers(options, "vectors", numbers, 12 * (size_t)scan->views);
+    free(numbers);
+}
+
 vxc_options *options_for(const reference_scan *scan, const char *settings) {
-    const double size[] = {scan->size[0], scan->size[1], scan->size[2]};
-    const struct {
-        const char *name;
-        const double *numbers;
-        size_t count;
-    } numbers[] = {{"sod", &scan->sod, 1},
-                   {"sdd", &scan->sdd, 1},
-                   {"pixel-size", scan->pitch, 2},
-                   {"center", &scan->center, 1},
-                   {"center-row", &scan->center_row, 1},
-                   {"tilt", &scan->tilt, 1},
-                   {"start-angle", &scan->start, 1},
-                   {"arc", &scan->arc, 1},
-                   {"cutoff", &scan->cutoff, 1},
-                   {"size", size, 3},
-                   {"voxel-size", scan->voxel, 3},
-                   {"offset", scan->offset, 3}};
     vxc_options *options = vxc_options_create();
-    for (int i = scan->parallel ? 2 : 0; i < COUNT(numbers); i++)
-        assert_int_equal(vxc_options_set_numbers(options, numbers[i].name, numbers[i].numbers,
-                                                 numbers[i].count, NULL),
-                         VXC_OK);
+    (scan->poses ? set_vectors : set_circle)(options, scan);
+    set_numbers(options, "cutoff", &scan->cutoff, 1);
+    set_numbers(options, "size", (double[]){scan->size[0], scan->size[1], scan->size[2]}, 3);
+    set_numbers(options, "voxel-size", scan->voxel, 3);
+    set_numbers(options, "offset", scan->offset, 3);
     if (scan->parallel)
         apply(options, "beam=parallel");
     assert_int_equal(vxc_options_set(options, "filter", scan->filter, NULL), VXC_OK);

@@ -13,8 +13,6 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
-#define FAST_ERROR 5e-3 /* allowed against the reference, with `precision fast` */
-
 /* Fails the test with the report's message, unless the call succeeds. */
 #define assert_done(call, report)                     \
     do {                                              \
@@ -26,7 +24,7 @@
 typedef struct target {
     const char *name;
     const char *settings;
-    double exact_error; /* allowed against the reference, with `precision exact` */
+    double exact_error, fast_error; /* allowed against the reference, for each `precision` */
 } target;
 
 /* Runs the tests once for each target, which is their state. VOXCONE_TARGETS may list the names of

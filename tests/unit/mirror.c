@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/backends.h"
-#include "ops/operation.h"
+#include "arrayops/operation.h"
+#include "device/backends.h"
 
 static void move(mirror *copy, bool up) {
     void *device = copy->view.data, *host = copy->host.data;
@@ -20,11 +20,11 @@ mirror mirror_open(const target *on, const vxc_array *host) {
         return copy;
     copy.view.memory = strstr(on->settings, "backend=hip") ? VXC_MEMORY_HIP : VXC_MEMORY_CUDA;
     copy.gpu = allocate(1, sizeof *copy.gpu);
-    const vxc_vendor *vendor = (const vxc_vendor *)vxc_backend_at((int)copy.view.memory);
+    const vxc_vendor *vendor = (const vxc_vendor *)vxc_backend_for(copy.view.memory);
     assert_int_equal(vxc_gpu_open(copy.gpu, vendor, 0, NULL), VXC_OK);
     vxc_gpu_enter(copy.gpu, NULL);
     assert_true(VXC_GPU(copy.gpu, stream_create, &copy.stream));
-    copy.view.data = vxc_gpu_allocate(copy.gpu, bytes_of(host), "free the device");
+    (void)VXC_GPU(copy.gpu, allocate, &copy.view.data, bytes_of(host));
     move(&copy, true);
     assert_int_equal(vxc_gpu_leave(copy.gpu), VXC_OK);
     return copy;

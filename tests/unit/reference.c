@@ -4,13 +4,88 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RADIANS(degrees) ((degrees)*M_PI / 180)
+#include "vec3.h"
 
+static const vec3 X = {.x = 1}, Z = {.z = 1};
+
+/* A view, and where its pixels are. */
 typedef struct {
     int rows, columns;
-    double pitch[2], center, center_row, tilt;
+    vec3 corner;      /* the centre of pixel (0, 0) */
+    vec3 column, row; /* the steps to the next pixels */
     double *pixels;
 } image;
+
+/* A view's part of the arc, in radians. */
+typedef struct {
+    double width;
+    double before, after; /* from the view to the two ends of the arc */
+} arc_share;
+
+/* Lays the bench out for an angle of 0 and an upright axis, then leans and turns it. */
+reference_pose reference_pose_of(const reference_scan *scan, int view) {
+    if (scan->poses)
+        return scan->poses[view];
+    double c = cos(RADIANS(scan->tilt)), s = sin(RADIANS(scan->tilt));
+    reference_pose pose = {
+        .source = scan->parallel ? (vec3){.y = 1} : (vec3){.x = -scan->shift, .y = -scan->sod},
+        .middle = {.x = -scan->shift, .y = scan->parallel ? 0 : scan->sdd - scan->sod},
+        .column = scaled(scan->pitch[0], (vec3){.x = c, .z = s}),
+        .row = scaled(scan->pitch[1], (vec3){.x = s, .z = -c})};
+    pose.middle = moved(pose.middle, (scan->columns - 1) / 2.0 - scan->center, pose.column);
+    pose.middle = moved(pose.middle, (scan->rows - 1) / 2.0 - scan->center_row, pose.row);
+    vec3 *parts[] = {&pose.source, &pose.middle, &pose.column, &pose.row};
+    for (int i = 0; i < 4; i++)
+        *parts[i] = turned(turned(*parts[i], X, -scan->lean), Z,
+                           scan->start + view * scan->arc / scan->views);
+    return pose;
+}
+
+vec3 reference_pixel(const reference_scan *scan, const reference_pose *pose, double row,
+                     double column) {
+    return moved(moved(pose->middle, column - (scan->columns - 1) / 2.0, pose->column),
+                 row - (scan->rows - 1) / 2.0, pose->row);
+}
+
+static vec3 place_of(const image *view, double row, double column) {
+    return moved(moved(view->corner, column, view->column), row, view->row);
+}
+
+/* It points away from the source, which sees the columns run right and the rows down. */
+static vec3 normal_of(const image *view) {
+    return unit(cross(view->column, view->row));
+}
+
+/* Seen from above, the counter-clockwise angle from one direction to another. */
+static double angle_between(vec3 from, vec3 to) {
+    return atan2(cross(from, to).z, dot(from_above(from), to));
+}
+
+static bool is_full_turn(const reference_scan *scan) {
+    return fabs(scan->arc) == 360;
+}
+
+/* How far the source goes round the axis from one view to the next. Past the ends of a short scan,
+ * the outermost steps repeat. */
+static double step_after(const reference_scan *scan, int view) {
+    view = is_full_turn(scan) ? (view + scan->views) % scan->views
+                              : (int)fmin(fmax(view, 0), scan->views - 2);
+    double step = copysign(1, scan->arc) *
+                  angle_between(reference_pose_of(scan, view).source,
+                                reference_pose_of(scan, (view + 1) % scan->views).source);
+    return step > 0 ? step : step + 2 * M_PI;
+}
+
+static arc_share share_of(const reference_scan *scan, int view) {
+    arc_share share = {.width = (step_after(scan, view - 1) + step_after(scan, view)) / 2};
+    if (is_full_turn(scan)) /* which has no ends */
+        return share;
+    share.before = step_after(scan, -1) / 2;
+    share.after = step_after(scan, scan->views - 1) / 2;
+    for (int i = 0; i < scan->views - 1; i++)
+        *(i < view ? &share.before : &share.after) += step_after(scan, i);
+    return share;
+}
 
 static double *zeros(size_t count) {
     double *numbers = calloc(count, sizeof *numbers);
@@ -67,7 +142,7 @@ static double *ramp_kernel(const reference_scan *scan, int length) {
 /* 1 if the detector is offset toward growing columns, -1 if the other way, and else 0. */
 static int long_side(const reference_scan *scan) {
     double offset = (scan->columns - 1) / 2.0 - scan->center;
-    if (fabs(scan->arc) != 360 || fabs(offset) <= scan->columns / 10.0)
+    if (!is_full_turn(scan) || fabs(offset) <= scan->columns / 10.0)
         return 0;
     return offset > 0 ? 1 : -1;
 }
@@ -94,46 +169,62 @@ static int extension(const reference_scan *scan) {
     return (int)ceil(most / scan->pitch[0] - 1e-6);
 }
 
-static double offset_weight(const reference_scan *scan, double across, double along) {
+static double offset_weight(const reference_scan *scan, int row, int column) {
     double t = RADIANS(scan->tilt), side = long_side(scan);
+    double a = (column - scan->center) * scan->pitch[0];
+    double b = (scan->center_row - row) * scan->pitch[1];
+    double across = a * cos(t) - b * sin(t), along = a * sin(t) + b * cos(t);
     double half = (short_reach(scan) + side * along * sin(t)) / cos(t);
     double part = (half + side * across) / fmax(2 * half, scan->pitch[0] / cos(t));
     part = fmin(fmax(part, 0), 1);
     return 10 * pow(part, 3) - 15 * pow(part, 4) + 6 * pow(part, 5);
 }
 
-static double redundancy(const reference_scan *scan, int view, double fan) {
-    double arc = RADIANS(fabs(scan->arc)), excess = (arc - M_PI) / 2;
-    if (fabs(scan->arc) == 360)
-        return 0.5;
-    double turned = (view + 0.5) * arc / scan->views;
-    fan = scan->arc > 0 ? fan : -fan;
-    if (turned < 2 * (excess + fan))
-        return pow(sin(M_PI / 4 * turned / (excess + fan)), 2);
-    if (arc - turned < 2 * (excess - fan))
-        return pow(sin(M_PI / 4 * (arc - turned) / (excess - fan)), 2);
+/* Parker's weight, widened to the whole arc. `fan` is positive where the ray is measured again
+ * before the source has gone on by half a turn. */
+static double short_scan_weight(arc_share share, double fan) {
+    double excess = (share.before + share.after - M_PI) / 2;
+    if (share.before < 2 * (excess + fan))
+        return pow(sin(M_PI / 4 * share.before / (excess + fan)), 2);
+    if (share.after < 2 * (excess - fan))
+        return pow(sin(M_PI / 4 * share.after / (excess - fan)), 2);
     return 1;
 }
 
-static image weighted(const reference_scan *scan, const double *integrals, int view) {
+/* FDK treats each row as a fan, seen from above. A ray counts by how fast the source crosses it:
+ * the source's distance from the axis, times the cosine of the ray's angle to the line between the
+ * two. On a detector that leans, every row is taken to be as far away, seen from above, as the one
+ * nearest the source. Parallel rays count for less if they slope, since their paths are longer, and
+ * for more on a detector that is turned away, since they are closer than its pixels. */
+static image weighted(const reference_scan *scan, const double *integrals, int index) {
     size_t count = (size_t)scan->rows * scan->columns;
-    image result = {scan->rows,   scan->columns,    {scan->pitch[0], scan->pitch[1]},
-                    scan->center, scan->center_row, RADIANS(scan->tilt),
-                    zeros(count)};
+    reference_pose pose = reference_pose_of(scan, index);
+    arc_share share = share_of(scan, index);
+    image view = {.rows = scan->rows,
+                  .columns = scan->columns,
+                  .corner = reference_pixel(scan, &pose, 0, 0),
+                  .column = pose.column,
+                  .row = pose.row,
+                  .pixels = zeros(count)};
+    vec3 normal = normal_of(&view), ahead = from_above(normal), sideways = unit(cross(ahead, Z));
+    vec3 inward = scaled(-1, from_above(pose.source));
     for (int row = 0, i = 0; row < scan->rows; row++)
         for (int column = 0; column < scan->columns; column++, i++) {
-            double a = (column - scan->center) * scan->pitch[0];
-            double b = (scan->center_row - row) * scan->pitch[1];
-            double across = a * cos(result.tilt) - b * sin(result.tilt);
-            double along = a * sin(result.tilt) + b * cos(result.tilt);
-            double fan = scan->parallel ? 0 : atan2(across, scan->sdd);
-            double weight =
-                long_side(scan) ? offset_weight(scan, across, along) : redundancy(scan, view, fan);
-            if (!scan->parallel)
-                weight *= scan->sdd / sqrt(scan->sdd * scan->sdd + a * a + b * b);
-            result.pixels[i] = integrals[view * count + i] * weight;
+            double weight = 0, fan = 0;
+            if (scan->parallel) {
+                weight = norm(from_above(unit(pose.source))) / -dot(unit(inward), unit(ahead));
+            } else {
+                vec3 ray = minus(place_of(&view, row, column), pose.source);
+                vec3 flat = moved(scaled(dot(ray, normal), ahead), dot(ray, sideways), sideways);
+                weight = dot(inward, flat) / norm(ray) / norm(ahead);
+                fan = copysign(1, scan->arc) * angle_between(flat, inward);
+            }
+            weight *= long_side(scan)      ? offset_weight(scan, row, column)
+                      : is_full_turn(scan) ? 0.5
+                                           : short_scan_weight(share, fan);
+            view.pixels[i] = integrals[index * count + i] * weight * share.width;
         }
-    return result;
+    return view;
 }
 
 static double bilinear(const image *view, double row, double column) {
@@ -148,6 +239,9 @@ static double clamped(const image *view, double row, int column) {
     return bilinear(view, fmin(fmax(row, 0), view->rows - 1), column);
 }
 
+/* The two interpolations of `fast`. Noise can only be compared after the same resampling, so these
+ * repeat the documented factors 0.2 and 2.5, which tests/cli/test_precision.py holds to the width
+ * of edges. Nothing else here is fitted. */
 static double shifted(const image *view, double row, int column) {
     double sum = 0, total = 0, fraction = row - floor(row);
     for (int i = (int)floor(row) - 2; i <= (int)floor(row) + 3; i++) {
@@ -180,35 +274,38 @@ static int convolve(const reference_scan *scan, image *view, const double *kerne
             double sum = 0;
             for (int i = 0; i < length; i++)
                 sum += padded[i] * kernel[i > column ? column - i + length : column - i];
-            result[(size_t)row * width + column] = sum / view->pitch[0];
+            result[(size_t)row * width + column] = sum / norm(view->column);
         }
     }
     free(padded);
     free(view->pixels);
     view->pixels = result;
     view->columns = width;
-    view->center += left;
+    view->corner = place_of(view, 0, -left);
     return left;
 }
 
+/* Shears the view twice about the central ray's pixel: its rows level before the filter, and its
+ * columns plumb after it. */
 static void filter_rectified(const reference_scan *scan, image *view, const double *kernel,
                              int length) {
-    double t = view->tilt, p = view->pitch[0], q = view->pitch[1];
-    int margin = 4 + (int)((view->columns * p / q + (view->rows + fabs(view->center_row)) * q / p) *
+    double t = RADIANS(scan->tilt), p = scan->pitch[0], q = scan->pitch[1];
+    double rise = p / q * tan(t), drift = q / p * sin(t) * cos(t);
+    int margin = 4 + (int)((view->columns * p / q + (view->rows + fabs(scan->center_row)) * q / p) *
                            fabs(tan(t)));
-    image level = {view->rows + 2 * margin,
-                   view->columns,
-                   {p / cos(t), q * cos(t)},
-                   view->center,
-                   round(2 * view->center_row) / 2 + margin};
+    double center_row = round(2 * scan->center_row) / 2 + margin;
+    double top = scan->center_row - center_row - scan->center * rise;
+    image level = {.rows = view->rows + 2 * margin,
+                   .columns = view->columns,
+                   .corner = place_of(view, top, 0),
+                   .column = moved(view->column, rise, view->row),
+                   .row = view->row};
     size_t count = (size_t)level.rows * level.columns;
     level.pixels = zeros(count);
     double *covered = zeros(count);
     for (int row = 0, i = 0; row < level.rows; row++)
         for (int column = 0; column < level.columns; column++, i++) {
-            double along = (level.center_row - row) * level.pitch[1];
-            double b = (along - (column - view->center) * p * sin(t)) / cos(t);
-            double place = view->center_row - b / q;
+            double place = top + row + column * rise;
             level.pixels[i] = shifted(view, place, column);
             covered[i] = fmax(fmin(fmin(place + 1, view->rows - place), 1), 0);
         }
@@ -218,17 +315,17 @@ static void filter_rectified(const reference_scan *scan, image *view, const doub
             level.pixels[i] *=
                 covered[row * view->columns + (int)fmin(fmax(column - left, 0), view->columns - 1)];
 
-    image upright = level;
-    upright.columns = 2 * (level.columns + 2 * margin);
-    upright.center = 2 * ((scan->tilt ? round(4 * level.center) / 4 : level.center) + margin);
-    upright.pitch[0] /= 2;
+    double rounding = t ? scan->center - round(4 * scan->center) / 4 : 0;
+    double first = rounding - margin + center_row * drift;
+    image upright = {.rows = level.rows,
+                     .columns = 2 * (level.columns + 2 * margin),
+                     .corner = place_of(&level, 0, first),
+                     .column = scaled(0.5, level.column),
+                     .row = moved(level.row, -drift, level.column)};
     upright.pixels = zeros((size_t)upright.rows * upright.columns);
     for (int row = 0, i = 0; row < upright.rows; row++)
-        for (int column = 0; column < upright.columns; column++, i++) {
-            double a = (column - upright.center) * upright.pitch[0] * cos(t) +
-                       (upright.center_row - row) * upright.pitch[1] * sin(t);
-            upright.pixels[i] = refined(&level, row, level.center + a / p);
-        }
+        for (int column = 0; column < upright.columns; column++, i++)
+            upright.pixels[i] = refined(&level, row, first + 0.5 * column - row * drift);
     free(covered);
     free(level.pixels);
     free(view->pixels);
@@ -239,33 +336,56 @@ static double position(const reference_scan *scan, int axis, int index) {
     return (index - (scan->size[axis] - 1) / 2.0) * scan->voxel[axis] + scan->offset[axis];
 }
 
-static void backproject(const reference_scan *scan, const image *view, double angle,
+/* Voxels farther than this from the axis stay 0. The mask ends where the rays to a side of the
+ * detector cross the plane z = 0. */
+static double reach_of(const reference_scan *scan) {
+    if (!scan->mask)
+        return scan->parallel ? INFINITY : 0.95 * scan->sod;
+    reference_scan untilted = *scan;
+    untilted.tilt = 0;
+    untilted.poses = NULL;
+    reference_pose pose = reference_pose_of(&untilted, 0);
+    double misses[2];
+    for (int side = 0; side < 2; side++) {
+        vec3 edge = reference_pixel(scan, &pose, scan->center_row, side * scan->columns - 0.5);
+        vec3 ray = scan->parallel ? pose.source : minus(edge, pose.source);
+        vec3 next = reference_pixel(scan, &pose, scan->center_row + 1, side * scan->columns - 0.5);
+        vec3 normal = cross(ray, minus(next, edge));
+        misses[side] = fabs(dot(normal, edge)) / norm(from_above(normal));
+    }
+    return long_side(scan) ? fmax(misses[0], misses[1]) : fmin(misses[0], misses[1]);
+}
+
+static void backproject(const reference_scan *scan, const image *view, vec3 source, double reach,
                         double *volume) {
-    double half = half_width(scan),
-           radius = scan->sod * (scan->mask ? half / hypot(half, scan->sdd) : 0.95);
-    if (scan->parallel)
-        radius = scan->mask ? half : INFINITY;
-    double zoom = scan->parallel ? 1 : scan->sdd / scan->sod;
-    double gain = zoom * RADIANS(fabs(scan->arc)) / scan->views;
-    double s = sin(angle), c = cos(angle), lean = sin(view->tilt), level = cos(view->tilt);
+    vec3 normal = normal_of(view);
+    double distance = dot(minus(view->corner, source), normal);
+    /* A step in the detector's plane, times these, gives its length in columns and in rows. */
+    double area = norm(cross(view->column, view->row));
+    vec3 columns = scaled(1 / area, cross(view->row, normal));
+    vec3 rows = scaled(1 / area, cross(normal, view->column));
     for (int k = 0; k < scan->size[2]; k++)
         for (int j = 0; j < scan->size[1]; j++)
             for (int i = 0; i < scan->size[0]; i++, volume++) {
-                double x = position(scan, 0, i), y = position(scan, 1, j), z = position(scan, 2, k);
-                if (x * x + y * y > radius * radius)
+                vec3 voxel = {.x = position(scan, 0, i),
+                              .y = position(scan, 1, j),
+                              .z = position(scan, 2, k)};
+                if (norm(from_above(voxel)) > reach)
                     continue;
-                double near = scan->parallel ? 1 : scan->sod / (scan->sod - x * s + y * c);
-                double across = (x * c + y * s) * zoom * near, along = z * zoom * near;
-                double a = across * level + along * lean, b = along * level - across * lean;
-                *volume += gain * near * near *
-                           bilinear(view, view->center_row - b / view->pitch[1],
-                                    view->center + a / view->pitch[0]);
+                vec3 ray = scan->parallel ? source : minus(voxel, source);
+                vec3 hit = minus(voxel, view->corner);
+                double depth = dot(ray, normal);
+                hit = moved(hit, -dot(hit, normal) / depth, ray);
+                *volume += bilinear(view, dot(hit, rows), dot(hit, columns)) *
+                           (scan->parallel ? 1 : distance / (depth * depth));
             }
 }
 
 double *reference_fdk(const reference_scan *scan, const double *integrals, bool rectify) {
+    if (long_side(scan) && (scan->poses || scan->shift || scan->lean))
+        abort();
     int length = padded_length(scan->columns + extension(scan));
-    double *kernel = ramp_kernel(scan, length);
+    double *kernel = ramp_kernel(scan, length), reach = reach_of(scan);
     double *volume = zeros((size_t)scan->size[0] * scan->size[1] * scan->size[2]);
     for (int index = 0; index < scan->views; index++) {
         image view = weighted(scan, integrals, index);
@@ -273,7 +393,7 @@ double *reference_fdk(const reference_scan *scan, const double *integrals, bool 
             filter_rectified(scan, &view, kernel, length);
         else
             convolve(scan, &view, kernel, length);
-        backproject(scan, &view, RADIANS(scan->start + index * scan->arc / scan->views), volume);
+        backproject(scan, &view, reference_pose_of(scan, index).source, reach, volume);
         free(view.pixels);
     }
     free(kernel);

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/report.h"
+#include "core/report.h"
 
 static vxc_report *report;
 static char scratch[64];

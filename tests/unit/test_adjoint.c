@@ -46,10 +46,13 @@ static double dot(const vxc_array *a, const vxc_array *b) {
 
 static void products_agree(void **state) {
     const target *on = usable_target(state);
-    const char *scans[] = {"sod=60 sdd=120 flip=rows", "sod=60 sdd=120 flip=columns mask=fov",
+    const char *scans[] = {"sod=60 sdd=120 flip=rows",
+                           "sod=60 sdd=120 flip=columns mask=fov",
                            "sod=60 sdd=120 rotate=90 tilt=3",
                            "sod=60 sdd=120 bin=2 roi=1:7,2:8,3:20 views=1",
-                           "beam=parallel arc=180 rotate=180 axis-shift=1"};
+                           "beam=parallel arc=180 rotate=180 axis-shift=1",
+                           "sod=15 sdd=30 detector=curved flip=columns",
+                           "sod=15 sdd=30 detector=curved rotate=270 feed=3"};
     for (int i = 0; i < COUNT(scans); i++) {
         vxc_options *options = vxc_options_create();
         apply(options, "views=5 columns=18 rows=52 pixel-size=1");
@@ -60,7 +63,7 @@ static void products_agree(void **state) {
         assert_done(vxc_projector_adjoint(b.projector, &b.views, &volume, NULL, b.report),
                     b.report);
         double ratio = dot(&views, &b.views) / dot(&volume, &b.volume);
-        if (!(fabs(ratio - 1) < 1e-4))
+        if (!(fabs(ratio - 1) < 1e-5))
             fail_msg("%s: the products are off by %g", scans[i], ratio - 1);
         free(views.data);
         free(volume.data);

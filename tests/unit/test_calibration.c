@@ -46,7 +46,7 @@ static double center_of(const fixture *self) {
 static void calibrating_leaves_the_geometry(void **state) {
     fixture *self = open_blob(1, "");
     assert_done(vxc_scan_calibrate(self->scan, NULL, self->report), self->report);
-    assert_true(fabs(center_of(self) - CENTER) < 0.1);
+    assert_true(fabs(center_of(self) - CENTER) < 0.02);
     assert_done(vxc_scan_survey(self->scan, NULL, self->report), self->report);
     assert_true(center_of(self) == 31.5);
     close_blob(self);
@@ -56,7 +56,7 @@ static void an_array_may_ask_for_auto(void **state) {
     fixture *self = open_blob(1, "center=auto");
     assert_true(isnan(center_of(self)));
     assert_done(vxc_scan_survey(self->scan, NULL, self->report), self->report);
-    assert_true(fabs(center_of(self) - CENTER) < 0.1);
+    assert_true(fabs(center_of(self) - CENTER) < 0.02);
     close_blob(self);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness.h"
+#include "misalignment.h"
 
 static const reference_scan base = {.views = 24,
                                     .rows = 36,
@@ -21,14 +22,30 @@ static const reference_scan base = {.views = 24,
                                     .voxel = {0.5, 0.5, 0.5},
                                     .mask = true};
 
+/* `fast` resamples all views as it would those of their mean detector. Any other would give as true
+ * a volume, but with different noise, so the reference follows the library's choice. */
+static reference_scan with_mean_detector(const reference_scan *scan, const vxc_report *report) {
+    reference_scan mean = *scan;
+    const vxc_value *pitch = vxc_report_find(report, "pixel-size");
+    mean.pitch[0] = pitch->numbers[0];
+    mean.pitch[1] = pitch->numbers[pitch->count - 1];
+    mean.center = vxc_report_find(report, "center")->numbers[0];
+    mean.center_row = vxc_report_find(report, "center-row")->numbers[0];
+    mean.tilt = vxc_report_find(report, "tilt")->numbers[0];
+    return mean;
+}
+
 static void compare(const target *on, const reference_scan *scan, const vxc_array *views,
                     const double *integrals, vxc_options *options) {
     for (int fast = 0; fast < 2; fast++) {
         apply(options, fast ? "precision=fast" : "precision=exact");
-        vxc_array volume = reconstruct(views, options, NULL);
-        double *expected = reference_fdk(scan, integrals, fast);
+        vxc_report *report = vxc_report_create();
+        vxc_array volume = reconstruct(views, options, report);
+        reference_scan resampled = scan->poses ? with_mean_detector(scan, report) : *scan;
+        double *expected = reference_fdk(fast ? &resampled : scan, integrals, fast);
+        vxc_report_destroy(report);
         double error = relative_error(volume.data, expected, elements(&volume));
-        if (!(error < (fast ? FAST_ERROR : on->exact_error)))
+        if (!(error < (fast ? on->fast_error : on->exact_error)))
             fail_msg("%s is off by %g: %d views of %d x %d, volume %d x %d x %d, tilt %g",
                      fast ? "fast" : "exact", error, scan->views, scan->columns, scan->rows,
                      scan->size[0], scan->size[1], scan->size[2], scan->tilt);
@@ -330,67 +347,58 @@ static void counts(void **state) {
     }
 }
 
-/* The reference knows only circles. It sees the same scan as one whose detector is said to be
- * somewhere else in every view, with the pixels moved to suit. The ends of the rows are zeros, so
- * that the move changes no padding; and the volume is small enough to stay on the detector. */
-static void moving_detector(void **state) {
+/* A detector that only moves in its plane keeps the upright kernels, and the rest take those that
+ * assume nothing. */
+static void poses_view_by_view(void **state) {
     const target *on = usable_target(state);
-    reference_scan scan = base;
-    resize(&scan, 14, 14, 12);
-    vxc_array views = noise_views(&scan, 9), moved = noise_views(&scan, 9);
-    size_t image = (size_t)scan.rows * scan.columns;
-    float *pixels = views.data;
-    for (size_t i = 0; i < elements(&views); i++)
-        pixels[i] *= (i + 3) % scan.columns >= 6;
-    double *integrals = widened(&views),
-           *vectors = allocate((size_t)scan.views, 12 * sizeof(double));
-    for (int view = 0; view < scan.views; view++) {
-        int right = view % 3 - 1, down = view / 3 % 4 * 2 - 3; /* whose means are 0 */
-        double s = sin(2 * M_PI * view / scan.views), c = cos(2 * M_PI * view / scan.views);
-        double beyond = scan.sdd - scan.sod;
-        memcpy(vectors + 12 * (size_t)view,
-               (double[]){scan.sod * s, -scan.sod * c, 0, right * c - beyond * s,
-                          right * s + beyond * c, -down, c, s, 0, 0, 0, -1},
-               12 * sizeof(double));
-        for (size_t i = 0; i < image; i++)
-            ((float *)moved.data)[view * image + i] =
-                pixels[view * image + (i + image + down * scan.columns + right) % image];
+    const struct {
+        misalignment faults;
+        double arc, tilt;
+    } cases[] = {
+        {.faults = {.jump = 2}, .arc = 360},
+        {.faults = {.jump = 1, .roll = 2}, .arc = -360, .tilt = 1},
+        {.faults = {.wobble = 2, .runout = 0.5}, .arc = 360},
+        {.faults = {.yaw = 12, .pitch = 6}, .arc = 360, .tilt = -3},
+        {.faults = {.jump = 1, .roll = 1, .wobble = 2, .runout = 0.5, .yaw = -8}, .arc = 230},
+        {.faults = {.jump = 2, .runout = 0.5}, .arc = -230}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        reference_scan scan = base;
+        scan.views = 15 + i;
+        scan.arc = cases[i].arc;
+        scan.tilt = cases[i].tilt;
+        scan.mask = false;
+        scan.voxel[2] = 1.1; /* to pass the top and the bottom row */
+        resize(&scan, 33, 30, 19);
+        reference_pose *poses = misaligned(&scan, &cases[i].faults);
+        scan.poses = poses;
+        conform(on, &scan, "");
+        free(poses);
     }
-    vxc_options *options = vxc_options_create();
-    apply(options, "input-kind=attenuation size=14,14,12 voxel-size=0.5");
-    apply(options, on->settings);
-    assert_int_equal(
-        vxc_options_set_numbers(options, "vectors", vectors, 12 * (size_t)scan.views, NULL),
-        VXC_OK);
-    compare(on, &scan, &moved, integrals, options);
-    free(vectors);
-    free(integrals);
-    free(moved.data);
-    free(views.data);
 }
 
-/* A leaning axis takes the kernels that assume nothing. tests/cli holds the portable code to the
- * phantom for it, and here every target is held to that code. */
-static void leaning_axis(void **state) {
+static void shifted_and_leaning_axes(void **state) {
     const target *on = usable_target(state);
-    const char *settings[] = {"axis-lean=7 axis-shift=1 precision=exact", "axis-lean=-4 tilt=2",
-                              "axis-shift=-2"};
-    vxc_array views = noise_views(&base, 4);
-    for (int i = 0; i < COUNT(settings); i++) {
-        vxc_options *options = options_for(&base, settings[i]);
-        apply(options, "backend=cpu instruction-set=portable");
-        vxc_array plain = reconstruct(&views, options, NULL);
-        apply(options, on->settings);
-        vxc_array volume = reconstruct(&views, options, NULL);
-        double *expected = widened(&plain);
-        assert_true(relative_error(volume.data, expected, elements(&volume)) <
-                    (i ? FAST_ERROR : on->exact_error));
-        vxc_options_destroy(options);
-        free(expected);
-        free(volume.data);
-        free(plain.data);
+    const struct {
+        double shift, lean, tilt, arc;
+    } cases[] = {{.shift = 1, .lean = 7, .arc = 360},
+                 {.lean = -4, .tilt = 2, .arc = 360},
+                 {.shift = -1.5, .arc = 360},
+                 {.shift = 0.7, .tilt = -3, .arc = 220},
+                 {.shift = -1, .lean = 12, .tilt = 1.5, .arc = -230}};
+    for (int i = 0; i < 2 * COUNT(cases); i++) {
+        reference_scan scan = base;
+        scan.parallel = i % 2;
+        scan.pitch[0] = scan.pitch[1] = scan.parallel ? 0.5 : 1;
+        scan.views = 14;
+        scan.shift = cases[i / 2].shift;
+        scan.lean = cases[i / 2].lean;
+        scan.tilt = cases[i / 2].tilt;
+        scan.arc = cases[i / 2].arc;
+        scan.center = 19.8;
+        scan.voxel[2] = 1.1;
+        resize(&scan, 40, 37, 19);
+        conform(on, &scan, "");
     }
-    free(views.data);
 }
 
 /* Half floats have a narrow range, which must follow the data. */
@@ -426,7 +434,7 @@ int main(void) {
                                        cmocka_unit_test(random_geometries),
                                        cmocka_unit_test(counts),
                                        cmocka_unit_test(extreme_values),
-                                       cmocka_unit_test(moving_detector),
-                                       cmocka_unit_test(leaning_axis)};
+                                       cmocka_unit_test(poses_view_by_view),
+                                       cmocka_unit_test(shifted_and_leaning_axes)};
     return run_on_targets(tests, COUNT(tests));
 }

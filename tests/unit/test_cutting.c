@@ -1,9 +1,9 @@
 /* The arithmetic of slabs and shares, and the reading of a control group's limits. */
 #include <sys/stat.h>
 
-#include "base/cgroup.h"
+#include "device/slabs.h"
 #include "harness.h"
-#include "plan/slabs.h"
+#include "os/system.h"
 #include "scratch.h"
 
 enum { MOST = 40 };
@@ -72,10 +72,33 @@ static void the_tightest_group_counts(void **state) {
     put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "5000\n");
     put("sys/fs/cgroup/memory/old/memory.stat", "rss 1\ntotal_rss 300\n");
     assert_int_equal(vxc_cgroup_room("."), 4700);
+    put("sys/fs/cgroup/memory/old/memory.stat", "total_rss 300\ntotal_shmem 700\n");
+    assert_int_equal(vxc_cgroup_room("."), 4000);
+}
+
+static void a_quota_counts_as_processors(void **state) {
+    put("proc/self/cgroup", "0::/pod/box\n");
+    put("sys/fs/cgroup/pod/box/cpu.max", "max 100000\n");
+    assert_int_equal(vxc_cgroup_processors("."), INT32_MAX);
+    put("sys/fs/cgroup/pod/box/cpu.max", "400000 50000\n");
+    assert_int_equal(vxc_cgroup_processors("."), 8);
+    put("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+    assert_int_equal(vxc_cgroup_processors("."), 3);
+
+    put("proc/self/cgroup", "6:cpuset:/set\n5:cpuacct,cpu:/old\n");
+    put("sys/fs/cgroup/cpu/set/cpu.cfs_quota_us", "1000\n");
+    put("sys/fs/cgroup/cpu/set/cpu.cfs_period_us", "1000\n");
+    put("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "-1\n");
+    put("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(vxc_cgroup_processors("."), INT32_MAX);
+    put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n"); /* as a container sees its own */
+    put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(vxc_cgroup_processors("."), 2);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_wanted_slice_is_made_once),
-                                       TEST(the_tightest_group_counts)};
+                                       TEST(the_tightest_group_counts),
+                                       TEST(a_quota_counts_as_processors)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

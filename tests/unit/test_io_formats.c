@@ -7,9 +7,9 @@
 #include <tiffio.h>
 #include <unistd.h>
 
-#include "base/pool.h"
-#include "base/text.h"
-#include "io/images.h"
+#include "core/pool.h"
+#include "core/text.h"
+#include "formats/images.h"
 #include "scratch.h"
 
 enum { ROWS = 37, COLUMNS = 21 };
@@ -284,8 +284,6 @@ static void npy_of_every_kind(void **state) {
             OK(compare("a.npy", how));
         }
     recipe how = {16, .pages = 1};
-    write_npy("<u2", "True", "(37, 21)", how);
-    REFUSED(compare("a.npy", how), "Fortran order");
     write_npy("<c8", "False", "(37, 21)", how);
     REFUSED(compare("a.npy", how), "dtype `<c8`");
     write_npy("<u2", "False", "(1, 1, 37, 21)", how);

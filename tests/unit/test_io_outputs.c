@@ -9,10 +9,11 @@
 #include <tiffio.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "io/metadata.h"
-#include "io/outputs.h"
+#include "core/text.h"
+#include "job/metadata/metadata.h"
+#include "job/metadata/scan_folder.h"
 #include "scratch.h"
+#include "store/outputs.h"
 
 #define UNWRITABLE(call, words) expect(call, VXC_ERROR_OUTPUT, words)
 
@@ -232,18 +233,18 @@ static void scan_folder(void **state) {
     OK(vxc_options_set(options, "pixel-size", "1, 2", report));
     OK(vxc_options_set(options, "force", "yes", report));
     OK(vxc_options_set_numbers(options, "angles", (double[]){0, 90.1}, 2, report));
-    vxc_scan_folder *folder;
+    vxc_scan_folder folder;
     vxc_sink *truth;
     uint16_t pixels[2][2] = {{1, 2}, {3, 4095}}, back[2];
     OK(vxc_scan_folder_create(&folder, &(vxc_output){"s"}, 2, 1000, report));
     for (int view = 0; view < 2; view++)
-        OK(vxc_scan_folder_view(folder, view, pixels[view], 1, 2, report));
-    OK(vxc_scan_folder_truth(folder, &truth, &small, report));
+        OK(vxc_scan_folder_view(&folder, view, pixels[view], 1, 2, report));
+    OK(vxc_scan_folder_truth(&folder, &truth, &small, report));
     OK(truth->finish(truth, report));
     vxc_sink_destroy(truth);
     assert_int_not_equal(access("s", F_OK), 0);
-    OK(vxc_scan_folder_finish(folder, options, report));
-    vxc_scan_folder_destroy(folder);
+    OK(vxc_scan_folder_finish(&folder, options, report));
+    vxc_temporary_discard(&folder.file);
 
     assert_int_equal(entries("s"), 5);
     expect_text("s/scan.ini",

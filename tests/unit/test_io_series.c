@@ -6,8 +6,8 @@
 #include <tiffio.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "io/images.h"
+#include "core/text.h"
+#include "formats/images.h"
 #include "scratch.h"
 
 /* An image of one row, each pixel of which is `value`. */

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "io/metadata.h"
+#include "core/text.h"
+#include "job/metadata/metadata.h"
 #include "scratch.h"
 
 static const char *write_bytes(const char *path, const char *bytes, size_t count) {
@@ -46,6 +46,17 @@ static void ini_as_people_write_it(void **state) {
     OK(try_ini(write_text("a.ini", "[scan]")));
 }
 
+static void micrometres_in_utf8_and_latin1(void **state) {
+    static const char *const files[] = {"[scan]\n; \xC2\xB5\npixel-size = 50 \xC2\xB5m\n",
+                                        "[scan]\n; \xB5\npixel-size = 50 \xB5m\n"};
+    for (int i = 0; i < VXC_COUNT(files); i++) {
+        vxc_options *options = vxc_options_create();
+        OK(vxc_ini_read(options, write_text("a.ini", files[i]), VXC_LEVEL_SCAN, report));
+        assert_true(vxc_number(options, OPT_PIXEL_SIZE) == 0.05);
+        vxc_options_destroy(options);
+    }
+}
+
 static void ini_mistakes_name_their_line(void **state) {
     static const char *const cases[][2] = {
         {"[scan]\nsod = 1\nsod = 2\n", "a.ini line 3: sod is `2` here but `1` on line 2"},
@@ -74,10 +85,8 @@ static void long_lines_are_never_cut(void **state) {
 
     write_text("a.ini", vxc_format(text, sizeof text, "[scan]\nflat = %03000d\n", 0));
     vxc_options *options = vxc_options_create();
-    if (vxc_ini_read(options, "a.ini", VXC_LEVEL_SCAN, report) == VXC_OK)
-        assert_int_equal(strlen(options->at[OPT_FLAT].path), 3000);
-    else /* some builds of inih have a fixed limit */
-        REFUSED(VXC_ERROR_INPUT, "line 2 is longer");
+    OK(vxc_ini_read(options, "a.ini", VXC_LEVEL_SCAN, report));
+    assert_int_equal(strlen(options->at[OPT_FLAT].path), 3000);
     vxc_options_destroy(options);
 }
 
@@ -160,6 +169,7 @@ static void tables_take_any_separator(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(ini_as_people_write_it),
+        TEST(micrometres_in_utf8_and_latin1),
         TEST(ini_mistakes_name_their_line),
         TEST(long_lines_are_never_cut),
         TEST(input_names_the_projections),

@@ -68,12 +68,12 @@ static void any_order_gives_the_ordinary_volume(void **state) {
         double arc, tilt, center, limit;
         const char *settings;
     } cases[] = {
-        {360, 0, 9.8, 1e-4, ""},
+        {360, 0, 9.8, 1e-5, ""},
         {360, 0, 9.5, 5e-3, "precision=fast"},
         {-230, 1.5, 9.8, 5e-3, "precision=fast"},
-        {360, 1, 4.2, 1e-4, "bin=2 flip=rows"},
-        {360, 0, 9.8, 1e-4, "rotate=90 outliers=yes smooth=1 beam-hardening=1,0.1"},
-        {360, 0, 9.8, 1e-4, "paganin=100 energy=20 value-map=0:-1,1:3"},
+        {360, 1, 4.2, 1e-5, "bin=2 flip=rows"},
+        {360, 0, 9.8, 1e-5, "rotate=90 outliers=yes smooth=1 beam-hardening=1,0.1"},
+        {360, 0, 9.8, 1e-5, "paganin=100 energy=20 value-map=0:-1,1:3"},
     };
     float voxels[VOXELS];
     const vxc_array volume = vxc_array_3d(voxels, VXC_FLOAT32, 10, 18, 18);
@@ -117,7 +117,7 @@ static void the_volume_so_far_is_the_scaled_sum(void **state) {
                     turn < stops[i] ? ((float *)views.data)[at] * VIEWS / (float)stops[i] : 0;
         vxc_array expected = reconstruct(&some, options, NULL);
         OK(vxc_live_read(live, &volume, NULL, report));
-        assert_near(voxels, &expected, 1e-4);
+        assert_near(voxels, &expected, 1e-5);
         assert_int_equal(vxc_live_missing(live, NULL, 0), VIEWS - stops[i]);
         free(expected.data);
     }

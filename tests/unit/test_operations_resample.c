@@ -100,7 +100,7 @@ static void blends_within_each_precision(void **state) {
         for (int address = 0; address < COUNT(addresses); address++) {
             vxc_array image = noise(VXC_FLOAT32, images[i], 0, 1, (uint64_t)i);
             check_map(on, &image, turn, 67, 29, address, "fast", 5e-3);
-            check_map(on, &image, turn, 67, 29, address, "exact", 1e-4);
+            check_map(on, &image, turn, 67, 29, address, "exact", 1e-5);
         }
 }
 
@@ -111,7 +111,7 @@ static void magnifies_the_interior(void **state) {
     for (int colours = 0; colours <= 4; colours++) {
         vxc_array image = noise(VXC_FLOAT32, (shape){12, 15, colours}, 0, 1, 5);
         check_map(on, &image, zoom, 261, 66, BORDER, NULL, 0);
-        check_map(on, &image, zoom, 261, 66, BORDER, "exact", 1e-4);
+        check_map(on, &image, zoom, 261, 66, BORDER, "exact", 1e-5);
     }
 }
 

@@ -4,8 +4,8 @@
 
 #include <voxcone/voxcone.h>
 
-#include "api/panel.h"
-#include "picture/tap.h"
+#include "job/pictures/panel.h"
+#include "present/tap.h"
 #include "scratch.h"
 
 enum { NX = 12, NY = 8, NZ = 16, SLICE = NX * NY };
@@ -88,14 +88,15 @@ static vxc_options *plain_options(void) {
 
 static vxc_plane bottom_slice(const vxc_array *views, int stride) {
     vxc_options *options = plain_options();
-    vxc_scan *scan;
-    OK(vxc_scan_wrap(&scan, views, options, report));
-    vxc_grid slice = scan->job.grid;
+    vxc_panel panel = {0};
+    OK(vxc_dataset_open(&panel.dataset, VXC_TO_RECONSTRUCT, NULL, views, options, report));
+    vxc_grid slice = panel.dataset->settings.problem.grid;
     slice.size[VXC_Z] = 1;
-    OK(vxc_panel_thin(scan, &slice, stride, report));
+    OK(vxc_panel_cut(&panel, &slice, stride, report));
+    OK(vxc_panel_calibrate(&panel, NULL, false, NULL, report));
     vxc_plane plane = {.size = {NX, NX}};
-    OK(vxc_panel_run(&plane, scan, NULL, report));
-    vxc_scan_destroy(scan);
+    OK(vxc_panel_run(&plane, &panel, NULL, report));
+    vxc_panel_free(&panel);
     vxc_options_destroy(options);
     return plane;
 }

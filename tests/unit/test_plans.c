@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/system.h"
 #include "harness.h"
+#include "os/system.h"
 
 static const reference_scan base = {.views = 38,
                                     .rows = 30,
@@ -177,7 +177,7 @@ static void bad_pixels_are_mended_and_counted(void **state) {
         vxc_array mended = made_with(on, &views, settings[i], report);
         assert_int_equal(value_of(report, "bad-pixels"), base.views);
         double *expected = widened(&clean);
-        assert_true(relative_error(mended.data, expected, elements(&mended)) < 1e-3);
+        assert_true(relative_error(mended.data, expected, elements(&mended)) < 1e-5);
         vxc_report_destroy(report);
         free(expected);
         free(mended.data);

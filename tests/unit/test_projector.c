@@ -36,7 +36,7 @@ static void voxels_cast_the_phantom(void **state) {
         vxc_array on_cpu = project(scans[i], "backend=cpu");
         double *truth = widened(&exact), *alike = widened(&on_cpu);
         assert_true(relative_error(found.data, truth, elements(&found)) < 0.04);
-        assert_true(relative_error(found.data, alike, elements(&found)) < 1e-4);
+        assert_true(relative_error(found.data, alike, elements(&found)) < 1e-5);
         free(alike);
         free(truth);
         free(on_cpu.data);

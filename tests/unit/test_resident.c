@@ -3,12 +3,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "gpu/device.h"
+#include "device/gpu/device.h"
 #include "mirror.h"
 
-static const reference_scan base = {
-    12, 24,  16,        60, 100,          {1, 1},          7.5, 11.5, 0,
-    0,  360, "ram-lak", 1,  {12, 12, 20}, {0.7, 0.7, 0.6}, {0}, true};
+static const reference_scan base = {.views = 12,
+                                    .rows = 24,
+                                    .columns = 16,
+                                    .sod = 60,
+                                    .sdd = 100,
+                                    .pitch = {1, 1},
+                                    .center = 7.5,
+                                    .center_row = 11.5,
+                                    .arc = 360,
+                                    .filter = "ram-lak",
+                                    .cutoff = 1,
+                                    .size = {12, 12, 20},
+                                    .voxel = {0.7, 0.7, 0.6},
+                                    .mask = true};
 
 static const target *gpu_target(void **state) {
     const target *on = usable_target(state);

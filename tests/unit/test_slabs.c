@@ -69,7 +69,7 @@ static void check_splits(const target *on, const reference_scan *scan, const cha
 static void slabs_equal_the_whole(void **state) {
     const target *on = usable_target(state);
     const char *splits[] = {"slab-slices=1", "slab-slices=7", "slab-slices=59", NULL};
-    check_splits(on, &base, "precision=exact", splits, 1e-4);
+    check_splits(on, &base, "precision=exact", splits, 3e-5);
     check_splits(on, &base, "precision=fast", splits + 1, 5e-3);
 }
 
@@ -81,21 +81,21 @@ static void so_they_do_off_centre(void **state) {
     scan.size[2] = 51;
     scan.offset[2] = 1.5;
     scan.center_row = 33;
-    check_splits(on, &scan, "precision=exact", splits, 1e-4);
+    check_splits(on, &scan, "precision=exact", splits, 3e-5);
     scan.center_row = 33.3;
     scan.tilt = 2;
     check_splits(on, &scan, "precision=fast", splits, 5e-3);
-    check_splits(on, &scan, "precision=exact", splits, 1e-4);
+    check_splits(on, &scan, "precision=exact", splits, 3e-5);
 }
 
 static void one_device_may_be_named_often(void **state) {
     const target *on = usable_target(state);
     const char *splits[] = {"devices=0,0", "devices=0,0,0,0,0,0,0,0,0,0", NULL};
-    check_splits(on, &base, "precision=exact", splits, 1e-4);
+    check_splits(on, &base, "precision=exact", splits, 3e-5);
     reference_scan thin = base; /* with more devices than slices */
     thin.size[2] = 5;
     splits[1] = "devices=0,0,0,0,0,0,0,0,0,0 slab-slices=1";
-    check_splits(on, &thin, "precision=exact", splits + 1, 1e-4);
+    check_splits(on, &thin, "precision=exact", splits + 1, 3e-5);
 }
 
 /* The cap is swept down until it is refused, with the least that does. */
@@ -116,7 +116,7 @@ static void device_memory_stays_within_its_cap(void **state) {
         snprintf(cap, sizeof cap, "gpu-memory=%dK", kibibytes);
         vxc_array cut = made_with(on, &scan, &views, "precision=exact", cap, report);
         assert_true(value_of(report, "device-memory") <= kibibytes << 10);
-        assert_true(relative_error(cut.data, expected, elements(&cut)) < 1e-4);
+        assert_true(relative_error(cut.data, expected, elements(&cut)) < 3e-5);
         free(cut.data);
     }
     vxc_options *options = options_for(&scan, on->settings);

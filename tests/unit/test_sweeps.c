@@ -2,24 +2,24 @@
  * that is not in the ring. */
 #include <stdlib.h>
 
+#include "device/passes.h"
 #include "harness.h"
-#include "plan/sweeps.h"
 
 static int up_to(uint64_t *seed, int most) {
     return 1 + (int)(uniform(seed) * most) % most;
 }
 
 /* Returns the layers that are left for the parts. */
-static int follow(vxc_sweeps sweeps) {
-    int rounds = VXC_DIVIDE_UP(sweeps.layers, sweeps.round);
+static int follow(vxc_passes sweeps) {
+    int rounds = VXC_DIVIDE_UP(sweeps.layers, sweeps.subset);
     int *added = allocate((size_t)sweeps.levels, sizeof *added);
     for (int round = 0; round < rounds; round++) {
-        int filtered = round * sweeps.round, oldest = filtered;
+        int filtered = round * sweeps.subset, oldest = filtered;
         for (int level = 0; level < sweeps.levels; level++)
             oldest = VXC_MIN(oldest, added[level]);
-        assert_true(VXC_MIN(filtered + sweeps.round, sweeps.layers) - oldest <= sweeps.ring);
+        assert_true(VXC_MIN(filtered + sweeps.subset, sweeps.layers) - oldest <= sweeps.ring);
 
-        vxc_sweep_pass pass = vxc_next_pass(&sweeps, filtered, rounds - round);
+        vxc_ring_pass pass = vxc_next_pass(&sweeps, filtered, rounds - round);
         assert_true(pass.layers.first + pass.layers.count <= filtered);
         assert_int_equal(pass.layers.count % sweeps.group, 0);
         assert_int_equal(pass.levels.first % sweeps.grain, 0);
@@ -38,18 +38,19 @@ static int follow(vxc_sweeps sweeps) {
 static void any_sizes_are_swept_whole(void **state) {
     uint64_t seed = 1;
     for (int i = 0; i < 20000; i++) {
-        vxc_sweeps sweeps = {up_to(&seed, 300), up_to(&seed, 70), up_to(&seed, 20)};
+        vxc_passes sweeps = {up_to(&seed, 300), up_to(&seed, 70), up_to(&seed, 20)};
         sweeps.ample = up_to(&seed, 80);
         sweeps.group = i % 2 ? 1 : up_to(&seed, 16);
         sweeps.grain = up_to(&seed, 16);
-        sweeps.ring = vxc_least_ring(sweeps.round, sweeps.group) + up_to(&seed, i % 3 * 50 + 1) - 1;
+        sweeps.ring =
+            vxc_least_ring(sweeps.subset, sweeps.group) + up_to(&seed, i % 3 * 50 + 1) - 1;
         sweeps.ring = VXC_MIN(sweeps.ring, sweeps.layers);
         assert_true(follow(sweeps) > 0);
     }
 }
 
 static void a_large_ring_holds_work_back(void **state) {
-    vxc_sweeps sweeps = {720, 512, 16, .ring = 720, .ample = 64, .group = 1, .grain = 16};
+    vxc_passes sweeps = {720, 512, 16, .ring = 720, .ample = 64, .group = 1, .grain = 16};
     assert_in_range(follow(sweeps), 330, 420);
     sweeps.ring = 304;
     assert_in_range(follow(sweeps), 224, 304);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/backends.h"
-#include "api/simulation.h"
+#include "device/backends.h"
 #include "harness.h"
+#include "job/simulate/simulation.h"
 
 static float *noise(size_t count, uint64_t seed) {
     float *values = allocate(count, sizeof *values);
@@ -22,35 +22,35 @@ static double dot(const float *a, const float *b, size_t count) {
 }
 
 typedef struct {
-    vxc_tracing job;
+    vxc_projecting job;
     size_t voxels, pixels;
     float *volume, *views;
 } trial;
 
 /* Gives the volume's projections, and after them the views' adjoint. */
-static float *both_ways(const trial *of, int backend_index) {
-    const vxc_backend *backend = vxc_backend_at(backend_index);
+static float *both_ways(const trial *of, const vxc_backend *backend) {
     vxc_report *report = vxc_report_create();
-    vxc_tracer *tracer = NULL;
+    vxc_operator *tracer = NULL;
     float *results = allocate(of->pixels + of->voxels, sizeof *results);
-    assert_done(backend->open_tracer(backend, &tracer, &of->job, report), report);
-    const vxc_tracer_operations *step = tracer->operations;
+    assert_done(backend->open_joseph(backend, &tracer, &of->job, report), report);
+    const vxc_operator_methods *step = tracer->methods;
     int views = of->job.geometry->views;
-    size_t view = vxc_tracing_pixels(&of->job);
-    step->begin(tracer, NULL, report);
-    float *volume = step->take(tracer, of->voxels), *integrals = step->take(tracer, of->pixels);
-    step->put(tracer, volume, of->volume, of->voxels);
+    size_t view = vxc_view_floats(&of->job);
+    step->begin(tracer, &(vxc_call){.report = report});
+    float *volume = tracer->vectors->allocate(tracer, of->voxels),
+          *integrals = tracer->vectors->allocate(tracer, of->pixels);
+    tracer->vectors->upload(tracer, volume, of->volume, of->voxels);
     step->load(tracer, volume);
-    step->forward(tracer, (vxc_range){0, views}, integrals);
-    step->get(tracer, results, integrals, of->pixels);
-    step->put(tracer, integrals, of->views, of->pixels);
+    step->forward(tracer, (vxc_subset){.views = {0, views}, .pixels = integrals});
+    tracer->vectors->download(tracer, results, integrals, of->pixels);
+    tracer->vectors->upload(tracer, integrals, of->views, of->pixels);
     step->load(tracer, NULL);
-    step->adjoint(tracer, (vxc_range){0, 1}, integrals);
-    step->adjoint(tracer, (vxc_range){1, views - 1}, integrals + view);
-    step->store(tracer, volume);
-    step->get(tracer, results + of->pixels, volume, of->voxels);
+    step->adjoint(tracer, (vxc_subset){.views = {0, 1}, .pixels = integrals});
+    step->adjoint(tracer, (vxc_subset){.views = {1, views - 1}, .pixels = integrals + view});
+    step->store(tracer, 0, (vxc_slices[2]){{.voxels = volume}});
+    tracer->vectors->download(tracer, results + of->pixels, volume, of->voxels);
     assert_done(step->end(tracer, true), report);
-    vxc_tracer_destroy(tracer);
+    vxc_operator_destroy(tracer);
     vxc_report_destroy(report);
     return results;
 }
@@ -73,19 +73,19 @@ static void check(const target *on, const char *scan, bool upright, bool masked)
     trial of = {{&simulation->geometry, grid, masked ? spans : NULL,
                  .executor = vxc_integer(options, OPT_EXECUTOR), .pool = simulation->pool},
                 vxc_volume_bytes(grid) / sizeof(float)};
-    of.pixels = vxc_tracing_pixels(&of.job) * (size_t)simulation->geometry.views;
+    of.pixels = vxc_view_floats(&of.job) * (size_t)simulation->geometry.views;
     of.volume = noise(of.voxels, 1);
     of.views = noise(of.pixels, 2);
     if ((vxc_least_row_spacing(&of.job) > 0) != upright)
         fail_msg("%s does not take the way that it is meant to test", scan);
 
     /* With the views in the direction of the projections, the product is no small remainder. */
-    float *first = both_ways(&of, VXC_BACKEND_CPU);
+    float *first = both_ways(&of, vxc_backend_named("cpu"));
     float scale = (float)sqrt((double)of.pixels / dot(first, first, of.pixels));
     for (size_t i = 0; i < of.pixels; i++)
         of.views[i] += scale * first[i];
-    float *plain = both_ways(&of, VXC_BACKEND_CPU),
-          *found = both_ways(&of, simulation->backend - 1);
+    float *plain = both_ways(&of, vxc_backend_named("cpu")),
+          *found = both_ways(&of, simulation->backend);
     double ratio = dot(found, of.views, of.pixels) / dot(found + of.pixels, of.volume, of.voxels);
     double gaps[] = {difference(found, plain, of.pixels),
                      difference(found + of.pixels, plain + of.pixels, of.voxels)};
@@ -116,17 +116,35 @@ static void upright_detectors(void **state) {
           true, false);
 }
 
+/* The helices are long enough for a GPU to take their views in parts. */
+static void curved_detectors_and_helices(void **state) {
+    const target *on = usable_target(state);
+    check(on, "views=8 columns=41 rows=60 sod=30 sdd=60 size=19,22,50 detector=curved", true, true);
+    check(on,
+          "views=5 columns=12 rows=20 sod=20 sdd=40 size=23,20,60 voxel-size=0.2,0.2,0.2 "
+          "center=4.3 center-row=7.7 axis-shift=0.5 detector=curved",
+          true, false);
+    check(on, "views=5 columns=41 rows=30 sod=30 sdd=60 size=19,22,20 tilt=3 detector=curved",
+          false, false);
+    check(on, "views=150 arc=7000 feed=-7 columns=9 rows=16 sod=14 sdd=28 size=8,7,300", true,
+          false);
+    check(on, "views=150 arc=7000 feed=7 columns=9 rows=16 beam=parallel size=8,7,150", true,
+          false);
+}
+
 static void any_other_geometry(void **state) {
     const target *on = usable_target(state);
     check(on, "views=5 columns=21 rows=50 sod=60 sdd=120 size=19,22,50 tilt=3 axis-lean=9", false,
           true);
     check(on, "views=5 columns=20 sod=12 sdd=24 size=13,13,90 voxel-size=0.8,0.8,0.1", false,
           false);
+    check(on, "views=5 columns=21 rows=20 sod=60 sdd=120 size=19,22,9 axis-lean=-70", false, false);
     check(on, "views=7 columns=33 rows=1 beam=parallel size=30,30,1", true, false);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(upright_detectors),
+                                       cmocka_unit_test(curved_detectors_and_helices),
                                        cmocka_unit_test(any_other_geometry)};
     return run_on_targets(tests, COUNT(tests));
 }

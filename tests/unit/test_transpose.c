@@ -5,9 +5,21 @@
 
 #include "mirror.h"
 
-static const reference_scan base = {
-    10, 9,   14,        60, 100,         {1, 1.2},        6.5, 4,   0,
-    10, 360, "ram-lak", 1,  {11, 12, 7}, {0.7, 0.6, 0.8}, {0}, true};
+static const reference_scan base = {.views = 10,
+                                    .rows = 9,
+                                    .columns = 14,
+                                    .sod = 60,
+                                    .sdd = 100,
+                                    .pitch = {1, 1.2},
+                                    .center = 6.5,
+                                    .center_row = 4,
+                                    .start = 10,
+                                    .arc = 360,
+                                    .filter = "ram-lak",
+                                    .cutoff = 1,
+                                    .size = {11, 12, 7},
+                                    .voxel = {0.7, 0.6, 0.8},
+                                    .mask = true};
 
 static double dot(const vxc_array *a, const vxc_array *b) {
     double sum = 0;
@@ -39,7 +51,7 @@ static void check_with(const target *on, const vxc_options *options, const refer
     mirror_close(&from);
     mirror_close(&to);
     double ratio = dot(&views, &back) / dot(&made, &volume);
-    if (!(fabs(ratio - 1) < 1e-4))
+    if (!(fabs(ratio - 1) < 1e-5))
         fail_msg("the two products differ by %g", ratio - 1);
     vxc_plan_destroy(plan);
     vxc_scan_destroy(wrapped);
@@ -74,7 +86,11 @@ static void holds_for_orbits(void **state) {
                                            "center=10.6",
                                            "tilt=2 center-row=3.3",
                                            "mask=none size=24,20,19",
-                                           "axis-lean=4 axis-shift=0.4"};
+                                           "axis-lean=4 axis-shift=0.4",
+                                           "detector=curved arc=230 tilt=1",
+                                           "detector=curved center=2.3",
+                                           "feed=4 arc=700",
+                                           "feed=-3 arc=600 detector=curved"};
     for (int i = 0; i < COUNT(settings); i++)
         check(state, &base, settings[i]);
     reference_scan parallel = base;

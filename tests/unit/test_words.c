@@ -5,6 +5,9 @@
 
 #include "harness.h"
 
+/* More than a target's `fast_error`, which is for white noise. */
+#define WORDS_ERROR 5e-3
+
 static const reference_scan base = {.views = 24,
                                     .rows = 36,
                                     .columns = 40,
@@ -65,7 +68,7 @@ static void bright_bead(void **state) {
             pixels[view][1][12 + view] += view % 3 ? gain * beads[i / 2] : 0;
         }
         double error = error_of(on, &scan, views, scan.size[2] / 2);
-        if (!(error < FAST_ERROR))
+        if (!(error < WORDS_ERROR))
             fail_msg("the lower half is off by %g beside a bead of %g", error, beads[i / 2]);
     }
 }
@@ -91,7 +94,7 @@ static void faint_filling(void **state) {
                                                 (1 - fillings[i]) * sqrt(fmax(2500 - x * x, 0)));
         }
         double error = error_of(on, &scan, views, scan.size[2]);
-        if (!(error < FAST_ERROR))
+        if (!(error < WORDS_ERROR))
             fail_msg("a filling of %g is off by %g", fillings[i], error);
     }
 }

@@ -1,0 +1,18 @@
+# Sets kernel_sources to module.cu and every file of src that it includes, directly or not. hipRTC
+# writes no dependency file, so the includes are followed here, again whenever one of them changes.
+function(find_kernel_sources)
+  set(found)
+  set(waiting ${PROJECT_SOURCE_DIR}/src/device/kernels/module.cu)
+  while(waiting)
+    list(POP_FRONT waiting source)
+    if(EXISTS ${source} AND NOT source IN_LIST found)
+      list(APPEND found ${source})
+      file(STRINGS ${source} headers REGEX "^#include \"")
+      list(TRANSFORM headers REPLACE "^#include \"([^\"]+)\".*" "${PROJECT_SOURCE_DIR}/src/\\1")
+      list(APPEND waiting ${headers})
+    endif()
+  endwhile()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${found})
+  set(kernel_sources ${found} PARENT_SCOPE)
+endfunction()
+find_kernel_sources()

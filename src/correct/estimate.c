@@ -1,0 +1,62 @@
+#include "correct/estimate.h"
+
+#include <stdlib.h>
+
+#include "os/system.h"
+
+vxc_status vxc_open_as_given(vxc_source **source, const vxc_source *images,
+                             const vxc_estimating *with) {
+    vxc_correcting from = with->from;
+    const vxc_corrections early =
+        vxc_corrections_before(from.corrections, vxc_sinogram_stage(from.corrections));
+    from.views = images;
+    from.corrections = &early;
+    return vxc_corrected_open(source, &from, (vxc_range){0, early.rows}, NULL, with->report);
+}
+
+vxc_status vxc_corrections_estimate(vxc_corrections *corrections, vxc_estimating with) {
+    for (int i = 0; i < corrections->count; i++) {
+        vxc_stage *stage = &corrections->stages[i];
+        bool lacks_table = stage->needs.table_floats && !stage->table;
+        if (lacks_table && !(stage->table = calloc(stage->needs.table_floats, sizeof(float))))
+            return vxc_no_memory(with.report);
+        if (!lacks_table && !stage->is_auto)
+            continue;
+        const vxc_corrections before = vxc_corrections_before(corrections, i);
+        with.from.corrections = &before;
+        vxc_source *views = NULL;
+        VXC_TRY(vxc_open_as_given(&views, with.from.views, &with));
+        with.views = views;
+        vxc_status status = stage->kind->estimate(stage, &with);
+        vxc_source_destroy(views);
+        VXC_TRY(status);
+        stage->is_auto = false;
+    }
+    return VXC_OK;
+}
+
+vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, bool other, vxc_range rows,
+                         const vxc_run *run, vxc_report *report) {
+    *feed = (vxc_feed){.views = from.views, .corrections = *from.corrections, .other = other};
+    vxc_corrections *corrections = &feed->corrections;
+    if (!corrections->count)
+        return VXC_OK;
+    double start = vxc_now();
+    for (int i = 0; other && i < corrections->count; i++)
+        if (corrections->stages[i].kind->passes)
+            corrections->stages[i].table = NULL;
+    from.corrections = corrections;
+    VXC_TRY(vxc_corrections_estimate(corrections,
+                                     (vxc_estimating){.from = from, .run = run, .report = report}));
+    VXC_TRY(vxc_corrected_open(&feed->corrected, &from, rows, run, report));
+    feed->views = feed->corrected;
+    vxc_report_time(report, "correct", vxc_now() - start);
+    return VXC_OK;
+}
+
+void vxc_feed_close(vxc_feed *feed) {
+    vxc_source_destroy(feed->corrected);
+    for (int i = 0; feed->other && i < feed->corrections.count; i++)
+        if (feed->corrections.stages[i].kind->passes)
+            free(feed->corrections.stages[i].table);
+}

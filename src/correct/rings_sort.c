@@ -1,0 +1,184 @@
+/* Removes stripes that vary with the angle (Vo, Atwood and Drakopoulos, Opt. Express 26, 28396,
+ * 2018). Once each column is sorted over the views, neighbours of one rank have seen nearly the
+ * same, so a pixel's fault is found anew at each brightness. */
+#include "correct/stage.h"
+#include "correct/stripes.h"
+
+enum { DIGITS = 256, LINES = 6, SOUND = -2 };
+#define FAULTY 5 /* a steady stripe, as a multiple of the usual one */
+
+/* A column is broken if its mean fault over the ranks is past this line integral, and this many
+ * times that of each neighbour, and if this share of it is still there when the stripes are gone.
+ */
+#define BROKEN 0.05F
+#define BROKEN_RATIO 4
+#define STILL_OFF 0.1F
+
+typedef struct {
+    uint32_t key;
+    int32_t view;
+} entry;
+
+static vxc_status configure(vxc_stage *stage, vxc_option_value *options, const vxc_stage_scan *scan,
+                            vxc_report *report) {
+    size_t views = (size_t)stage->views, columns = (size_t)stage->columns;
+    vxc_configure_stripes(stage, options, scan);
+    /* Two lists of entries, each rank's view, the lines, and what finding stripes takes. */
+    stage->needs.spare_floats =
+        4 * views + views * columns + LINES * columns + vxc_stripes_spare_floats(stage);
+    return VXC_OK;
+}
+
+/* Integers in the order of the floats. */
+static uint32_t key_of(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 31 ? ~bits : bits | 1U << 31;
+}
+
+/* A radix sort, which keeps equal values in the order of their views. */
+static void sort(entry *list, entry *other, int count) {
+    for (int shift = 0; shift < 32; shift += 8) {
+        int starts[DIGITS + 1] = {0};
+        for (int i = 0; i < count; i++)
+            starts[(list[i].key >> shift) % DIGITS + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (int i = 0; i < count; i++)
+            other[starts[(list[i].key >> shift) % DIGITS]++] = list[i];
+        entry *sorted = other;
+        other = list;
+        list = sorted;
+    }
+}
+
+/* One row of all views, and what is known of each column. */
+typedef struct {
+    float *values; /* [view][column], with views `step` floats apart */
+    size_t step, views, columns;
+    int32_t *order;    /* [column][rank], the view */
+    float *mean;       /* over the views, less the steady stripe */
+    float *faults;     /* the mean size of what was taken away at each rank */
+    int32_t *measured; /* the last rank at which a faulty column's stripe was seen, or SOUND */
+    float *latest;     /* that stripe */
+    float *stripes, *profile, *spare;
+} sinogram;
+
+static float *at_rank(const sinogram *s, size_t x, size_t rank) {
+    return s->values + (size_t)s->order[x * s->views + rank] * s->step + x;
+}
+
+static void remove_steady(const sinogram *s, const vxc_stage *stage, int row) {
+    memset(s->mean, 0, s->columns * sizeof *s->mean);
+    for (size_t view = 0; view < s->views; view++)
+        for (size_t x = 0; x < s->columns; x++)
+            s->mean[x] += s->values[view * s->step + x] / (float)s->views;
+    float usual = vxc_find_stripes(s->stripes, s->mean, stage, row, s->spare);
+    for (size_t view = 0; view < s->views; view++)
+        for (size_t x = 0; x < s->columns; x++)
+            s->values[view * s->step + x] -= s->stripes[x];
+    for (size_t x = 0; x < s->columns; x++) {
+        s->mean[x] -= s->stripes[x];
+        s->measured[x] = fabsf(s->stripes[x]) > FAULTY * usual ? -1 : SOUND;
+    }
+}
+
+/* Whether an edge of the sample hides column x's stripe at this rank: the profile on its two sides
+ * does not line up. */
+static bool is_hidden(const sinogram *s, size_t x, float usual) {
+    const float *p = s->profile + x;
+    if (s->stripes[x] == 0 || x < 2 || x + 2 >= s->columns)
+        return s->stripes[x] == 0;
+    return fabsf(p[2] - p[-2] - 2 * (p[1] - p[-1])) > 0.2F * fabsf(s->stripes[x]) + 10 * usual;
+}
+
+/* A faulty pixel's response is smooth in the brightness, so ranks where its stripe is hidden take
+ * it from the ones before and after. */
+static void bridge(const sinogram *s, size_t x, int rank) {
+    int last = s->measured[x];
+    for (int hidden = last + 1; last >= 0 && hidden < rank; hidden++) {
+        float low = *at_rank(s, x, (size_t)last) + s->latest[x];
+        float high = *at_rank(s, x, (size_t)rank) + s->stripes[x];
+        float *value = at_rank(s, x, (size_t)hidden);
+        float share = high > low ? vxc_clamp_unit((*value - low) / (high - low)) : 0;
+        *value -= (1 - share) * s->latest[x] + share * s->stripes[x];
+    }
+    s->measured[x] = rank;
+    s->latest[x] = s->stripes[x];
+}
+
+/* Centred walls are the same at every rank, so they cannot be taken for stripes in what a rank has
+ * beyond the mean. */
+static void remove_varying(const sinogram *s, const vxc_stage *stage, int row) {
+    memset(s->faults, 0, s->columns * sizeof *s->faults);
+    for (size_t rank = 0; rank < s->views; rank++) {
+        for (size_t x = 0; x < s->columns; x++)
+            s->profile[x] = *at_rank(s, x, rank) - s->mean[x];
+        float usual = vxc_find_stripes(s->stripes, s->profile, stage, row, s->spare);
+        for (size_t x = 0; x < s->columns; x++) {
+            s->faults[x] += fabsf(s->stripes[x]) / (float)s->views;
+            if (s->measured[x] != SOUND && is_hidden(s, x, usual))
+                continue;
+            *at_rank(s, x, rank) -= s->stripes[x];
+            if (s->measured[x] != SOUND)
+                bridge(s, x, (int)rank);
+        }
+    }
+}
+
+/* How far a column lies outside its neighbours' span, on average. */
+static float mean_excess(const sinogram *s, size_t x) {
+    float sum = 0;
+    for (size_t view = 0; view < s->views; view++) {
+        const float *at = s->values + view * s->step + x;
+        sum += fabsf(*at - VXC_CLAMP(*at, fminf(at[-1], at[1]), fmaxf(at[-1], at[1])));
+    }
+    return sum / (float)s->views;
+}
+
+/* Such a column's readings are out of order too, so its neighbours stand in for it. */
+static void replace_broken(const sinogram *s) {
+    const float *faults = s->faults;
+    for (size_t x = 1; x + 1 < s->columns; x++)
+        if (faults[x] > BROKEN && faults[x] > BROKEN_RATIO * fmaxf(faults[x - 1], faults[x + 1]) &&
+            mean_excess(s, x) > STILL_OFF * faults[x])
+            for (size_t at = x; at < s->views * s->step; at += s->step)
+                s->values[at] = 0.5F * (s->values[at - 1] + s->values[at + 1]);
+}
+
+static void correct(const vxc_stage *stage, int row, float *values, size_t step, float *spare) {
+    size_t views = (size_t)stage->views, columns = (size_t)stage->columns;
+    entry *list = (entry *)spare;
+    float *lines = spare + (4 + columns) * views;
+    const sinogram s = {.values = values,
+                        .step = step,
+                        .views = views,
+                        .columns = columns,
+                        .order = (int32_t *)(list + 2 * views),
+                        .mean = lines,
+                        .faults = lines + columns,
+                        .measured = (int32_t *)(lines + 2 * columns),
+                        .latest = lines + 3 * columns,
+                        .stripes = lines + 4 * columns,
+                        .profile = lines + 5 * columns,
+                        .spare = lines + LINES * columns};
+    remove_steady(&s, stage, row);
+    for (size_t x = 0; x < columns; x++) {
+        for (size_t view = 0; view < views; view++)
+            list[view] = (entry){.key = key_of(values[view * step + x]), .view = (int32_t)view};
+        sort(list, list + views, stage->views);
+        for (size_t rank = 0; rank < views; rank++)
+            s.order[x * views + rank] = list[rank].view;
+    }
+    remove_varying(&s, stage, row);
+    replace_broken(&s);
+}
+
+const vxc_stage_kind vxc_rings_sort_stage = {
+    .options = {[VXC_RINGS_METHOD] = {VXC_OTHER_OPTION("rings")},
+                [VXC_RINGS_WIDTH] = {VXC_OTHER_OPTION("ring-width")}},
+    .choice = "sort",
+    .passes = 1,
+    .configure = configure,
+    .apply_to_sinogram = correct,
+};

@@ -1,0 +1,86 @@
+/* Checking and claiming a file or a folder for the volume, alone or as one of several parts. */
+#include "job/run/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/slabs.h"
+#include "job/run/record.h"
+
+static vxc_partial_job output_for(const vxc_job *job, const char *output, const vxc_report *record,
+                                  const vxc_report *identity) {
+    const vxc_options *options = job->options;
+    bool shared = vxc_part_of(job).count;
+    return (vxc_partial_job){
+        {output ? output : "", vxc_integer(options, OPT_FORCE), &job->dataset->inputs},
+        vxc_header_of(job->grid, job->settings->values.type, record),
+        identity,
+        shared || vxc_integer(options, OPT_RESUME),
+        shared,
+        .views = job->dataset->view_files};
+}
+
+vxc_status vxc_check_volume(vxc_report **earlier, const vxc_job *job, const char *output,
+                            vxc_report *report) {
+    VXC_TRY(vxc_dataset_require_views(job->dataset, report));
+    VXC_TRY(vxc_dataset_keep_apart(job->dataset, output, report));
+    VXC_TRY(vxc_page_check(&(vxc_page){.job = job, .volume = output, .replaces = true}, report));
+    vxc_report *identity = NULL;
+    vxc_status status = vxc_identity_make(&identity, job, report);
+    const vxc_partial_job task = output_for(job, output, NULL, identity);
+    if (status == VXC_OK)
+        status = vxc_partial_check(earlier, &task, report);
+    vxc_report_destroy(identity);
+    return status;
+}
+
+vxc_status vxc_output_discard(const char *output, vxc_report *report) {
+    vxc_report_begin(report);
+    return vxc_partial_discard(output, report);
+}
+
+static vxc_status take_output(vxc_plan *plan, const char *output, vxc_report *report) {
+    const vxc_job *job = &plan->job;
+    vxc_claim *claim = &plan->claim;
+    int slices = job->grid->size[VXC_Z];
+    claim->path = strdup(output ? output : "");
+    claim->wanted = calloc((size_t)slices, sizeof *claim->wanted);
+    if (!claim->path || !claim->wanted)
+        return vxc_no_memory(report);
+    VXC_TRY(vxc_identity_make(&claim->identity, job, report));
+    vxc_partial_job task = output_for(job, claim->path, plan->record, claim->identity);
+    task.output.pool = vxc_scheduler_threads(plan->scheduler)->workers;
+    task.output.run = &claim->run;
+    task.output.memory = vxc_host_room(&plan->recipe.budget, 0);
+    task.fold = plan->fold;
+    VXC_TRY(vxc_partial_open(&claim->partial, &task, report));
+
+    vxc_part part = vxc_part_of(job);
+    vxc_slab share =
+        vxc_share(slices, vxc_partial_fold(claim->partial), part.index, VXC_MAX(part.count, 1));
+    VXC_TRY(vxc_partial_claim(claim->partial, &share, claim->wanted, report));
+    int kept = vxc_slab_slices(&share);
+    for (int slice = 0; slice < slices; slice++)
+        kept -= claim->wanted[slice];
+    vxc_report_number(report, "resumed-slices", kept, "counted");
+    return VXC_OK;
+}
+
+vxc_status vxc_plan_claim(vxc_plan *plan, const char *output, vxc_report *report) {
+    vxc_report_begin(report);
+    if (plan->claim.path && output && strcmp(plan->claim.path, output) == 0)
+        return VXC_OK;
+    vxc_claim_release(&plan->claim);
+    vxc_status status = take_output(plan, output, report);
+    if (status != VXC_OK)
+        vxc_claim_release(&plan->claim);
+    return status;
+}
+
+vxc_status vxc_plan_write(vxc_plan *plan, const char *output, const vxc_run *run,
+                          vxc_report *report) {
+    VXC_TRY(vxc_plan_claim(plan, output, report));
+    plan->claim.run =
+        (vxc_run){sizeof(vxc_run), VXC_RUN_MEMBER(run, progress), VXC_RUN_MEMBER(run, user)};
+    return vxc_plan_fill(plan, NULL, NULL, run, report);
+}

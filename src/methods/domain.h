@@ -1,0 +1,31 @@
+/* What an iterative method solves for. Its volume has to explain the whole of every ray that it
+ * uses, so it reaches past the box that was asked for. */
+#pragma once
+
+#include "geometry/design.h"
+
+typedef struct vxc_domain {
+    vxc_problem job; /* for binned line integrals, of these rows, and the larger box */
+    vxc_range rows;  /* after binning: those that see the box */
+    double radius;   /* of the cylinder that may hold matter */
+    int corner[3];   /* where the first voxel of the design's grid is in the job's */
+} vxc_domain;
+
+/* The edges of the detector that a sample may reach. */
+enum { VXC_SIDES = 1, VXC_TOP = 2, VXC_BOTTOM = 4, VXC_ALL_EDGES = 7 };
+
+/* `box` is the design's grid before any crop. The domain has room for a sample that goes on past
+ * those `edges`. It borrows from the design, and is not freed. */
+vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
+                           int edges, vxc_report *report);
+
+/* The same for a domain whose geometry, least box and least radius are set. `whole` has all of the
+ * detector, and no more. */
+vxc_status vxc_domain_cover(vxc_domain *domain, const vxc_trajectory *whole, const vxc_plate *plate,
+                            int edges, vxc_report *report);
+
+/* For each y, the voxels along x that are in the cylinder. */
+void vxc_domain_spans(const vxc_domain *domain, vxc_range *spans);
+
+/* The edges that the sample reaches in any of these views. */
+int vxc_edges_reached(const vxc_trajectory *geometry, const float *integrals);

@@ -1,0 +1,89 @@
+#include "methods/solver.h"
+
+#include "os/system.h"
+
+enum { SCALAR_FLOATS = sizeof(vxc_scalars) / sizeof(float) };
+
+uint64_t vxc_solver_floats(const vxc_solver *solver, int iterations, uint64_t voxels,
+                           uint64_t pixels) {
+    return (uint64_t)solver->volumes * voxels + (uint64_t)solver->sinograms * pixels +
+           SCALAR_FLOATS + (uint64_t)iterations + 1;
+}
+
+/* Gives a space's extents, with the fastest first, and returns their product. */
+static size_t size_of(int size[3], const vxc_system *s, vxc_space space) {
+    const vxc_trajectory *geometry = s->A->job.geometry;
+    const int pixels[] = {geometry->detector.columns, geometry->detector.rows, geometry->views};
+    memcpy(size, space == VXC_VOXELS ? s->A->job.grid->size : pixels, sizeof pixels);
+    return (size_t)size[0] * (size_t)size[1] * (size_t)size[2];
+}
+
+void vxc_compute(const vxc_system *s, vxc_space space, vxc_step step) {
+    const double *voxel = s->A->job.grid->voxel;
+    for (int axis = 0; axis < 3; axis++)
+        step.slopes[axis] = (float)(fmin(fmin(voxel[0], voxel[1]), voxel[2]) / voxel[axis]);
+    size_t count = size_of(step.size, s, space);
+    step.parts = (int)VXC_MIN(VXC_DIVIDE_UP(count, VXC_PART_ELEMENTS), VXC_MOST_PARTS);
+    step.scalars = s->scalars;
+    step.notes = s->residuals;
+    s->A->vectors->compute(s->A, &step);
+}
+
+double vxc_typical(const vxc_system *s, vxc_space space, const float *a, const float *b) {
+    float value = 0;
+    vxc_compute(s, space, (vxc_step){.kind = VXC_MAGNITUDES, .rule = VXC_RATIO, .a = a, .b = b});
+    s->A->vectors->download(s->A, &value, s->residuals, 1);
+    s->A->methods->submit(s->A, 0);
+    return value > 0 ? value : 1;
+}
+
+void vxc_sum_entries(const vxc_system *s, float *columns, float *rows, float *spare_voxels,
+                     float *spare_pixels) {
+    VXC_ON_VOXELS(s, VXC_FILL, .u = spare_voxels, .k = {1});
+    VXC_ON_PIXELS(s, VXC_FILL, .u = spare_pixels, .k = {1});
+    vxc_forward(s->A, spare_voxels, rows);
+    vxc_adjoint(s->A, spare_pixels, columns);
+}
+
+float *vxc_vector(vxc_system *s, vxc_space space, size_t count) {
+    return s->A->vectors->allocate(s->A, count * size_of((int[3]){0}, s, space));
+}
+
+bool vxc_ready(vxc_system *s) {
+    float *small = s->A->vectors->allocate(s->A, SCALAR_FLOATS + (size_t)s->iterations + 1);
+    s->status = s->A->methods->submit(s->A, 0);
+    if (s->status != VXC_OK)
+        return false;
+    s->scalars = (vxc_scalars *)small;
+    s->residuals = small + SCALAR_FLOATS;
+    s->A->vectors->compute(s->A, &(vxc_step){.kind = VXC_FILL,
+                                             .u = small,
+                                             .size = {SCALAR_FLOATS, 1, 1},
+                                             .parts = 1,
+                                             .scalars = s->scalars});
+    return true;
+}
+
+/* A GPU is given each iteration while the one before still runs. */
+bool vxc_next_iteration(vxc_system *s) {
+    const vxc_call *call = &s->A->call;
+    bool is_last = s->done == s->iterations;
+    s->status = s->A->methods->submit(s->A, s->done && !is_last);
+    if (s->status == VXC_OK && s->done)
+        s->status = vxc_tick(call->run, "iterate", s->done, s->iterations, call->report);
+    if (s->status == VXC_OK && (!s->done || is_last)) {
+        vxc_report_time(call->report, s->done ? "iterate" : "weigh", vxc_now() - s->since);
+        s->since = vxc_now();
+    }
+    s->done++;
+    return s->status == VXC_OK && !is_last;
+}
+
+vxc_status vxc_solve(const vxc_solver *solver, vxc_system s, float *residuals) {
+    s.since = vxc_now();
+    VXC_TRY(vxc_tick(s.A->call.run, "iterate", 0, s.iterations, s.A->call.report));
+    solver->solve(&s);
+    VXC_TRY(s.status);
+    s.A->vectors->download(s.A, residuals, s.residuals, (size_t)s.iterations + 1);
+    return s.A->methods->submit(s.A, 0);
+}
