@@ -104,12 +104,13 @@ struct vxc_fdk {
     vxc_schedule schedule;
     vxc_tuning tuning; /* with the choices made */
     char device[128];
-    int band;   /* filtered rows taken at a time; even */
-    int chunks; /* in which the block is finished */
-    int lag;    /* submissions that may still run when the next is recorded: 0 or 1 */
-    int fold;   /* as in device/slabs.h. Without one, it takes no slab of two runs */
-    int grain;  /* slabs are quickest with a multiple of this many slices */
-    int ample;  /* slabs gain next to nothing from having more slices than this */
+    int band;         /* filtered rows taken at a time; even */
+    int chunks;       /* in which the block is finished */
+    int lag;          /* submissions that may still run when the next is recorded: 0 or 1 */
+    int fold;         /* as in device/slabs.h. Without one, it takes no slab of two runs */
+    int grain;        /* slabs are quickest with a multiple of this many slices */
+    int ample;        /* slabs gain next to nothing from having more slices than this */
+    bool holds_views; /* all of a slab's at once, so a thicker one than `ample` wastes memory */
     uint64_t host_bytes, device_bytes; /* the former without the block */
     vxc_preparation preparation;
     bool allocated;

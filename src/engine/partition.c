@@ -198,7 +198,7 @@ vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_rep
     /* Two slabs each let a quick worker take over from a slow one. */
     int most = work->workers > 1 ? VXC_DIVIDE_UP(wanted, 2 * work->workers) : 2 * slices;
     most = VXC_ROUND_UP(VXC_MAX(most, 1), whole.grain);
-    most = work->to_disk ? VXC_MIN(most, whole.ample) : most;
+    most = work->to_disk || whole.holds_views ? VXC_MIN(most, whole.ample) : most;
     most = work->tuning.slab ? work->tuning.slab : most;
     VXC_TRY(work->tuning.slab ? try_cut(self, work, most, false, report)
                               : even_out(self, work, most, whole.grain, report));

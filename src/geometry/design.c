@@ -96,6 +96,47 @@ static bool wants_rectifier(const vxc_design *design) {
     return !detector->curved || slip < MOST_SLIP;
 }
 
+/* Narrow scans take no time, so no shortcut changes their noise. */
+static bool may_resample(const vxc_design *design) {
+    enum { LEAST_COLUMNS = 160 };
+    return !design->job.exact && design->measured.detector.columns >= LEAST_COLUMNS;
+}
+
+#define SECTOR_SLIP 0.125    /* of a voxel, or of two rows if that is less */
+enum { TALLEST_VOXEL = 16 }; /* in rows; past this, summing whole columns is the slower way */
+
+static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
+    const vxc_trajectory *views = &design->filtered;
+    double tall = vxc_at_detector(&views->circle, design->job.grid.voxel[VXC_Z]) /
+                  views->detector.pitch[VXC_ROW];
+    if (design->job.exact || !design->upright || tall > TALLEST_VOXEL)
+        return VXC_OK;
+    const vxc_sectoring job = {.views = views,
+                               .orbit = &design->orbit,
+                               .climb = &design->climb,
+                               .radius = vxc_field_radius(design),
+                               .slip = SECTOR_SLIP * fmin(tall, 2),
+                               .may_stretch = may_resample(design)};
+    return vxc_sectors_make(&design->sectors, &job, report);
+}
+
+vxc_gridding_job vxc_design_gridding(const vxc_design *design) {
+    vxc_gridding_job job = {.views = &design->filtered,
+                            .box = &design->job.grid,
+                            .radius = design->radius,
+                            .pixel = design->rectifier.plumb ? 2 : 1};
+    for (int y = 0; y < job.box->size[VXC_Y]; y++)
+        job.voxels += design->spans[y].count;
+    return job;
+}
+
+static vxc_gridding plan_gridding(const vxc_design *design) {
+    const vxc_gridding_job job = vxc_design_gridding(design);
+    bool possible =
+        design->measured.circle.parallel && design->upright && !vxc_climbs(&design->measured);
+    return possible && may_resample(design) ? vxc_gridding_of(&job) : (vxc_gridding){0};
+}
+
 static vxc_status make_filters(vxc_design *design, vxc_report *report) {
     const vxc_trajectory *geometry = &design->measured;
     const vxc_filter filter = {
@@ -123,11 +164,13 @@ vxc_status vxc_design_make(vxc_design *design, const vxc_problem *job, vxc_repor
         VXC_TRY(
             vxc_climb_make(&design->climb, &design->orbit, &design->measured, job->exact, report));
     find_symmetries(design);
+    VXC_TRY(make_sectors(design, report));
 
     design->spans = calloc((size_t)job->grid.size[VXC_Y], sizeof *design->spans);
     if (!design->spans)
         return vxc_no_memory(report);
     design->radius = mask_voxels(design);
+    design->gridding = plan_gridding(design);
     vxc_design_narrow(design, design, &(vxc_slab){{{0, job->grid.size[VXC_Z]}}});
     return make_filters(design, report);
 }
@@ -137,6 +180,7 @@ void vxc_design_free(vxc_design *design) {
     free(design->rectifier.plumb);
     vxc_orbit_free(&design->orbit);
     vxc_climb_free(&design->climb);
+    vxc_sectors_free(&design->sectors);
     free(design->response);
     free(design->spans);
     *design = (vxc_design){0};

@@ -3,8 +3,10 @@
 
 #include "core/array.h"
 #include "geometry/orbit.h"
-#include "geometry/rectify.h"
 #include "geometry/redundancy.h"
+#include "geometry/shortcuts/gridding.h"
+#include "geometry/shortcuts/rectify.h"
+#include "geometry/shortcuts/sectors.h"
 
 /* What is asked for. */
 typedef struct vxc_problem {
@@ -15,7 +17,7 @@ typedef struct vxc_problem {
     bool mask, exact;
     vxc_window window;
     double cutoff;
-    bool may_merge; /* see geometry/merging.h */
+    bool may_merge; /* see geometry/shortcuts/merging.h */
     vxc_plate plate;
 } vxc_problem;
 
@@ -49,6 +51,10 @@ typedef struct vxc_design {
     vxc_orbit orbit;
     vxc_overlap overlap;
     vxc_climbing climb; /* all 0 for a circle */
+
+    /* Shortcuts that a back end is free to take. */
+    vxc_sectors sectors;
+    vxc_gridding gridding;
 
     /* What holds in every filtered view. Each of these includes the one before. */
     bool square;  /* the detector is parallel to the axis */
@@ -117,6 +123,13 @@ static inline bool vxc_share_alike(const vxc_design *design, int term, int other
                       views[term].place == views[other].place);
 }
 
+/* The sector that a term is in, or NULL. */
+static inline const vxc_sector *vxc_sector_of(const vxc_design *design, int term) {
+    const vxc_sectors *sectors = &design->sectors;
+    bool in_one = sectors->count && term < design->measured.views && sectors->of[term] >= 0;
+    return in_one ? &sectors->list[sectors->of[term]] : NULL;
+}
+
 /* Across so many columns of voxels, shares may be taken as linear. */
 static inline double vxc_even_columns(const vxc_design *design) {
     const double *voxel = design->job.grid.voxel;
@@ -127,6 +140,7 @@ static inline size_t vxc_response_floats(const vxc_design *design) {
     return (size_t)design->length << vxc_climbs(&design->measured);
 }
 
+vxc_gridding_job vxc_design_gridding(const vxc_design *design);
 vxc_weights vxc_design_weights(const vxc_design *design, int term);
 vxc_projection vxc_design_projection(const vxc_design *design, int view);
 

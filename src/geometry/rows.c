@@ -21,7 +21,9 @@ static band band_of(const vxc_design *design, vxc_range slices) {
     const vxc_footprint needed = vxc_footprint_of(&design->filtered, &block, design->radius);
 
     /* Rows are transformed in pairs, which must be the same pairs for every crop. */
-    vxc_range rows = clip_rows(floor(needed.top) - 1, floor(needed.bottom) + 2, detector->rows);
+    int spare = design->sectors.reach ? VXC_STRETCHING_ROWS : 0;
+    vxc_range rows =
+        clip_rows(floor(needed.top) - 1 - spare, floor(needed.bottom) + 2 + spare, detector->rows);
     rows = clip_rows(rows.first & ~1, (rows.first + rows.count - 1) | 1, detector->rows);
 
     /* The least and the greatest shift from an upright row to the measured rows that it reads. */

@@ -30,6 +30,14 @@ static const target *cpu_target(void **state) {
     return on;
 }
 
+/* A cone's views are taken singly here, and those of a parallel beam as one sector. */
+static reference_scan scan_for(bool parallel) {
+    reference_scan scan = base;
+    scan.parallel = parallel;
+    scan.pitch[0] = scan.pitch[1] = parallel ? 0.5 : 1;
+    return scan;
+}
+
 /* Of `fast`, over that many of the lowest slices. Frees the views. */
 static double error_of(const target *on, const reference_scan *scan, vxc_array views, int slices) {
     double *integrals = widened(&views), *expected = reference_fdk(scan, integrals, true);
@@ -50,8 +58,8 @@ static double error_of(const target *on, const reference_scan *scan, vxc_array v
 static void bright_bead(void **state) {
     const target *on = cpu_target(state);
     const float beads[] = {30, 85, 150, 3e3F, 1e8F};
-    for (int i = 0; i < 2 * COUNT(beads); i++) {
-        reference_scan scan = base;
+    for (int i = 0; i < 4 * COUNT(beads); i++) {
+        reference_scan scan = scan_for(i / 2 % 2);
         scan.views = 12;
         scan.rows = 96;
         scan.center_row = 47.5;
@@ -65,11 +73,11 @@ static void bright_bead(void **state) {
                 float *pixel = &pixels[view][at / 40][at % 40], x = (float)(at % 40) - 19.5F;
                 *pixel = gain * (i % 2 ? *pixel : sqrtf(fmaxf(324 - x * x, 0)));
             }
-            pixels[view][1][12 + view] += view % 3 ? gain * beads[i / 2] : 0;
+            pixels[view][1][12 + view] += view % 3 ? gain * beads[i / 4] : 0;
         }
         double error = error_of(on, &scan, views, scan.size[2] / 2);
         if (!(error < WORDS_ERROR))
-            fail_msg("the lower half is off by %g beside a bead of %g", error, beads[i / 2]);
+            fail_msg("the lower half is off by %g beside a bead of %g", error, beads[i / 4]);
     }
 }
 
@@ -77,8 +85,8 @@ static void bright_bead(void **state) {
 static void faint_filling(void **state) {
     const target *on = cpu_target(state);
     const double fillings[] = {0.003, 0.004, 0.005}; /* of the wall's density */
-    for (int i = 0; i < COUNT(fillings); i++) {
-        reference_scan scan = base;
+    for (int i = 0; i < 2 * COUNT(fillings); i++) {
+        reference_scan scan = scan_for(i % 2);
         scan.views = 120;
         scan.rows = 16;
         scan.center_row = 7.5;
@@ -90,12 +98,13 @@ static void faint_filling(void **state) {
         vxc_array views = noise_views(&scan, 7);
         for (size_t at = 0; at < elements(&views); at++) {
             double x = (double)(at % 128) - scan.center;
-            ((float *)views.data)[at] = (float)(sqrt(fmax(3600 - x * x, 0)) -
-                                                (1 - fillings[i]) * sqrt(fmax(2500 - x * x, 0)));
+            ((float *)views.data)[at] =
+                (float)(sqrt(fmax(3600 - x * x, 0)) -
+                        (1 - fillings[i / 2]) * sqrt(fmax(2500 - x * x, 0)));
         }
         double error = error_of(on, &scan, views, scan.size[2]);
         if (!(error < WORDS_ERROR))
-            fail_msg("a filling of %g is off by %g", fillings[i], error);
+            fail_msg("a filling of %g is off by %g", fillings[i / 2], error);
     }
 }
 

@@ -41,14 +41,10 @@ static inline vector pick(const float *window, integers places) {
     return (vector){window[places[0]], window[places[1]], window[places[2]], window[places[3]]};
 }
 
-#include "device/cpu/fans.inc"
+#define HAS_WORDS false
+#define FUSES_WORDS false
+#define add_products(sums, cells, weights, fused) ((void)(weights), sums)
 
-#include "device/cpu/filtering.inc"
+#include "device/cpu/routines.inc"
 
-#include "device/cpu/backprojection.inc"
-
-#include "device/cpu/operations.inc"
-
-const vxc_routines vxc_routines_portable = {
-    "portable", prepare, pad,   transform,       filter,         pack,
-    add_floats, load,    store, &array_routines, project_column, spread_column};
+const vxc_routines vxc_routines_portable = {.name = "portable", ROUTINES};

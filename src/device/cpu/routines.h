@@ -9,16 +9,18 @@
 enum {
     VXC_LINE = 16,         /* floats in a cache line */
     VXC_BAND = 16,         /* rows filtered at a time: one cache line of each packed column */
-    VXC_TILE = 32,         /* the most voxels along x and y that are backprojected together */
+    VXC_TILE = 64,         /* the most voxels along x and y that are backprojected together */
     VXC_TILE_Z = 256,      /* and along z */
-    VXC_BUNDLE = 16,       /* columns of voxels whose images are worked out together */
+    VXC_BUNDLE = 32,       /* columns of voxels whose images are worked out together */
     VXC_GROUP = 8,         /* views that a tile takes at a time */
-    VXC_INT16_STEP = 4,    /* the most rows that a voxel may span in a view of int16 */
-    VXC_INT16_SIDE = 8192, /* the most rows in one, for floats to place a voxel finely enough */
+    VXC_SECTOR_GROUP = 32, /* or of one sector */
     VXC_MARGIN = 64,       /* zeros between packed columns, which vector loads run into */
+    VXC_INT16_STEP = 4,    /* the most rows that a voxel may span in a single view of words */
+    VXC_INT16_SIDE = 8192, /* the most rows in one, for floats to place a voxel finely enough */
     VXC_FIXED_BITS = 23    /* of fraction, in a position along a packed column */
 };
 
+#define VXC_MOST_PACKED ((uint64_t)1 << 34) /* bytes in all the views of a subset */
 #define VXC_FIXED_ONE (1 << VXC_FIXED_BITS)
 
 /* A band's rows in one column, from the bottom up. */
@@ -31,17 +33,28 @@ typedef struct vxc_gain {
     int mirror; /* the place of the opposite frequency */
 } vxc_gain;
 
-/* The tables for filtering a band of rows, with a row in each lane of a vector.
+/* The tables for transforming a band of rows, with a row in each lane of a vector. A complex point
+ * is two columns.
  *
  * A library's FFT takes a row at a time, and spends most of it shuffling within vectors and putting
  * the spectrum in order. This needs neither, and leaves each column's rows side by side, as the
- * backprojector wants them. Even and odd columns are the two parts of half as many complex points.
+ * backprojector wants them. */
+typedef struct vxc_twiddles {
+    int points;        /* with no prime factor over 5 */
+    float (*turns)[2]; /* exp(-2 pi i k / points) */
+    int *places;       /* where the transform leaves each frequency */
+} vxc_twiddles;
+
+/* Free them, also after a failure. */
+vxc_status vxc_twiddles_make(vxc_twiddles *twiddles, int points, vxc_report *report);
+void vxc_twiddles_free(vxc_twiddles *twiddles);
+
+/* A filter along the rows. Even and odd columns are the two parts of half as many complex points.
  */
 typedef struct vxc_ramp {
-    int points;
-    float (*turns)[2]; /* exp(-2 pi i k / points) */
-    vxc_gain *gains;   /* in the order in which the transform leaves the frequencies */
-    bool hilbert;      /* then the result is also multiplied by i */
+    vxc_twiddles twiddles;
+    vxc_gain *gains; /* in the order in which the transform leaves the frequencies */
+    bool hilbert;    /* then the result is also multiplied by i */
 } vxc_ramp;
 
 /* Into how many parts a transform of this many points is split. */
@@ -49,7 +62,7 @@ static inline int vxc_radix(int points) {
     return points % 3 == 0 ? 3 : points % 5 == 0 ? 5 : points & 0x55555555 ? 4 : 2;
 }
 
-/* Free its two tables, also after a failure. */
+/* Free its twiddles and its gains, also after a failure. */
 vxc_status vxc_ramp_make(vxc_ramp *ramp, const vxc_design *design, bool hilbert,
                          vxc_report *report);
 
@@ -60,22 +73,25 @@ typedef struct vxc_packed {
     ptrdiff_t stride, size; /* cells from column to column, and from view to view */
     double center[2];       /* of the whole detector */
     int bottom;             /* the row of the whole detector that is stored first */
+    int64_t filled;         /* cells that hold a pixel */
     bool upright;           /* a line along z stays in one column */
 } vxc_packed;
 
-/* A packed view, whose cells are floats or int16. */
+/* A packed view's cells are floats, or 16-bit words. In a sector those come in pairs, of a column
+ * and of the next. */
 typedef struct vxc_view {
-    const void *cells; /* row 0 of column 0 */
-    float unit;        /* what an int16 of 1 stands for; 0 for floats */
+    const float *cells;       /* row 0 of column 0, packed */
+    float unit;               /* what a word of 1 stands for; 0 for floats */
+    const vxc_sector *sector; /* or NULL */
     vxc_projection projection;
     vxc_leg leg;
+    int term;
 } vxc_view;
 
 /* Neighbouring columns of voxels that are not masked. Places past `count` repeat the first. */
 typedef struct vxc_bundle {
     double x[VXC_BUNDLE], y[VXC_BUNDLE];
-    float rough[2][VXC_BUNDLE];    /* the same places */
-    uint8_t places[2][VXC_BUNDLE]; /* and in the tile */
+    float places[2][VXC_BUNDLE]; /* in the tile, in voxels */
     float *sums[VXC_BUNDLE];
     int count;
 } vxc_bundle;
@@ -88,17 +104,13 @@ typedef struct vxc_shares {
 } vxc_shares;
 
 /* Shares change slowly across a slice, so they are worked out only for every `cell`th column of a
- * tile along x and y, when those are first needed. A cell is a power of two from VXC_LEAST_CELL up,
- * or 1. */
-enum {
-    VXC_LEAST_CELL = 4,
-    VXC_MOST_NODES = (VXC_TILE / VXC_LEAST_CELL + 1) * (VXC_TILE / VXC_LEAST_CELL + 1)
-};
+ * tile along x and y, when those are first needed. A cell is a power of two between these, or 1. */
+enum { VXC_LEAST_CELL = 4, VXC_MOST_CELL = 32 };
 typedef struct vxc_lattice {
     const vxc_redundancy *redundancy;
     const vxc_leg *leg;
     int cell;
-    vxc_shares nodes[VXC_MOST_NODES];
+    vxc_shares *nodes;
 } vxc_lattice;
 
 /* Columns of voxels along z, each `depth` floats from the next, with x faster than y. */
@@ -110,8 +122,28 @@ typedef struct vxc_tile {
     float *sums;
     const vxc_bundle *bundles;
     int count;            /* of those */
+    int along;            /* the axis that their lines follow; each line is further up the other */
     vxc_lattice *lattice; /* NULL unless the scan climbs */
+    float *columns; /* room for a packed column for each of a bundle, with zeros around them */
 } vxc_tile;
+
+typedef struct vxc_point {
+    vxc_column re, im;
+} vxc_point;
+
+/* What the Fourier method works with; see geometry/shortcuts/gridding.h. A band is VXC_BAND slices.
+ */
+enum { VXC_STRIPE = 8 }; /* lines of the grid, along y, that are filled together */
+typedef struct vxc_fourier {
+    const vxc_design *design;
+    vxc_gridding_tables tables;
+    vxc_twiddles along_rows, along[2];
+    int stored; /* points of a spectrum */
+    int lines;  /* of the grid, from x = -1 to two past its middle; the others mirror those */
+
+    vxc_point *spectra; /* [band][view][stored] */
+    vxc_point *halfway; /* of one band, transformed along y alone: [y / 2][line][y % 2] */
+} vxc_fourier;
 
 enum { VXC_FAN_SLACK = 32 }; /* floats past a projector's volume that are loaded, and not used */
 
@@ -127,14 +159,14 @@ typedef struct vxc_routines {
      * holds VXC_BAND measured rows, each VXC_BAND longer. */
     void (*pad)(const vxc_design *design, const float *image, vxc_range rows, float *scratch,
                 vxc_column *band);
-    void (*transform)(const vxc_ramp *ramp, vxc_column *band, bool inverse);
+    void (*transform)(const vxc_twiddles *twiddles, vxc_column *band, bool inverse);
     void (*filter)(const vxc_ramp *ramp, vxc_column *band);
     void (*pack)(const vxc_design *design, const vxc_packed *layout, vxc_column *band,
                  vxc_range rows, float *view);
 
-    /* Of VXC_GROUP views at most, all with the same leg, adds those that are floats. */
-    void (*add_floats)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
-                       int count);
+    /* Adds VXC_GROUP views at most, all with the same leg. */
+    void (*add_views)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                      int count);
 
     /* Moves a tile from the volume, [z][y][x], or back to it; with `adding`, on top of it. */
     void (*load)(const vxc_tile *tile, const float *volume);
@@ -150,15 +182,28 @@ typedef struct vxc_routines {
                           const vxc_detector *detector, int column, const float *image, int lead,
                           vxc_range slices);
 
-    /* The rest are NULL where int16 gains nothing. The first returns the unit for a view, or 0 if
-     * int16 would be too coarse for it. These two take its margins too. `dither` is added before
-     * rounding, and is half a unit at most, so zeros stay zeros. */
-    float (*find_unit)(const vxc_packed *layout, const float *cells);
-    void (*narrow)(int16_t *to, const float *cells, ptrdiff_t count, float unit, float dither);
-
-    /* As `add_floats`. Meanwhile it fetches what it will need of the `next` views after these. */
+    /* These two are NULL where words gain nothing. The first moves a single view to `to` as words,
+     * with its margins, unless they would be too coarse. The second is as `add_views` for such
+     * views, and meanwhile fetches what it will need of the `next` views after these. */
+    bool (*narrow)(vxc_view *view, const vxc_packed *layout, float *to);
     void (*add_int16)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
                       int count, int next);
+
+    /* Moves a view of floats to `to`, in its sector's heights, and in words if those are fine
+     * enough. `scratch` holds a column. */
+    void (*join_sector)(vxc_view *view, const vxc_packed *layout, float *to, float *scratch);
+
+    /* As `add_views`, for VXC_SECTOR_GROUP views at most, of one sector and one kind of cell. */
+    void (*add_sector)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                       int count);
+
+    /* The Fourier method. The first stores a packed view's spectra. The second fills a stripe of a
+     * band's `halfway`, and the third makes two rows of each of its slices from that. */
+    void (*take_spectra)(const vxc_fourier *fourier, const vxc_packed *layout, const vxc_view *view,
+                         vxc_point *scratch);
+    void (*grid_stripe)(const vxc_fourier *fourier, int band, int stripe, vxc_point *scratch);
+    void (*finish_rows)(const vxc_fourier *fourier, int band, int pair, vxc_point *scratch,
+                        float *volume);
 } vxc_routines;
 
 #define VXC_DECLARE_ROUTINES(name, where, usable) extern const vxc_routines vxc_routines_##name;

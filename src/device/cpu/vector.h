@@ -7,6 +7,7 @@ enum { WIDTH = LANES < 4 ? 4 : LANES };
 
 typedef float vector __attribute__((vector_size(4 * WIDTH)));
 typedef int32_t integers __attribute__((vector_size(4 * WIDTH)));
+typedef uint32_t unsigned_integers __attribute__((vector_size(4 * WIDTH), may_alias));
 typedef float loose_vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 typedef int32_t loose_integers __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 

@@ -4,7 +4,7 @@
 #include "device/gpu/executor.h"
 #include "device/kernels/arguments.h"
 #include "device/passes.h"
-#include "geometry/merging.h"
+#include "geometry/shortcuts/merging.h"
 
 #define VXC_GPU_REMEDY "stop other programs that use it, or set a lower `gpu-memory`"
 

@@ -16,7 +16,7 @@ enum { VXC_COLUMNS = 16, VXC_MERGE_THREADS = 128, VXC_WINDOW_LEVELS = 16 };
 #define VXC_THREAD_LEVELS(texture, sides) ((texture) ? 8 : 8 / (sides))
 #define VXC_TIERS(texture, channels) ((texture) && (channels) == 4 ? 2 : 1)
 
-/* The shear tables of geometry/rectify.h, whose other rows are the weights. */
+/* The shear tables of geometry/shortcuts/rectify.h, whose other rows are the weights. */
 enum { VXC_KERNEL_TAPS = 6, VXC_KERNEL_SHIFT = 6, VXC_KERNEL_WHOLE = 7 };
 
 /* What a layer also has on a curved detector, or in a scan that climbs. */
@@ -60,8 +60,9 @@ typedef struct vxc_layers {
     int halves; /* half floats, scaled by the view's peak; else floats */
 } vxc_layers;
 
-/* The windows of geometry/merging.h. A page holds those of one group and one band of levels: for
- * each row of tiles a row of windows, and with partners another for the tiles' images. */
+/* The windows of geometry/shortcuts/merging.h. A page holds those of one group and one band of
+ * levels: for each row of tiles a row of windows, and with partners another for the tiles' images.
+ */
 typedef struct vxc_windows {
     vxc_layer *table; /* for each page, the view that stands for the group */
     int tile, size[2];

@@ -1,4 +1,4 @@
-/* Fills the windows of geometry/merging.h.
+/* Fills the windows of geometry/shortcuts/merging.h.
  *
  * A group's stand-in is the mean of its first and last view. A window is the plane through a tile's
  * middle that faces the stand-in. Its samples are as far apart as a layer's texels are at the axis,

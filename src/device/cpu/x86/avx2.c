@@ -3,7 +3,7 @@
 
 #define LANES 8
 #define WINDOW 4
-#define RUN 4
+#define TRACK_RUN 4
 
 #include "device/cpu/vector.h"
 
@@ -87,7 +87,7 @@ static inline __attribute__((always_inline)) void add_tracks(float *sums, float 
                                                              ptrdiff_t stride, ptrdiff_t first,
                                                              ptrdiff_t vectors) {
     const __m256i fractions = _mm256_setr_m128i(_mm_set1_epi16(0x100), _mm_set1_epi16(0x504));
-    integers totals[RUN] = {0};
+    integers totals[TRACK_RUN] = {0};
     __m256i twice = _mm256_set1_epi16(0x202);
     __asm__("" : "+x"(twice)); /* or one multiplication is turned into three instructions */
     for (; from < end; from++) {
@@ -125,17 +125,18 @@ static inline vector pick(const float *window, integers places) {
                             _mm256_castsi256_ps(_mm256_slli_epi32(at, 28)));
 }
 
-#include "device/cpu/fans.inc"
+#define HAS_WORDS true
+#define FUSES_WORDS false
 
-#include "device/cpu/filtering.inc"
+VXC_PIXEL_FUNCTION integers add_products(integers sums, const float *cells, int32_t weights,
+                                         bool fused) {
+    return sums + (integers)_mm256_madd_epi16(_mm256_set1_epi32(weights),
+                                              _mm256_load_si256((const __m256i *)cells));
+}
 
-#include "device/cpu/backprojection.inc"
+#include "device/cpu/routines.inc"
 
 #include "device/cpu/x86/int16.inc"
 
-#include "device/cpu/operations.inc"
-
 const vxc_routines vxc_routines_avx2 = {
-    "avx2",         prepare,       pad,       transform, filter,
-    pack,           add_floats,    load,      store,     &array_routines,
-    project_column, spread_column, find_unit, narrow,    add_int16};
+    .name = "avx2", ROUTINES, .narrow = narrow, .add_int16 = add_int16};

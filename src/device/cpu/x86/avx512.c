@@ -3,7 +3,7 @@
 
 #define LANES 16
 #define WINDOW 16
-#define RUN 8
+#define TRACK_RUN 8
 
 #include "device/cpu/vector.h"
 
@@ -85,7 +85,7 @@ static inline __attribute__((always_inline)) void sum_tracks(float *sums, float 
                                                              ptrdiff_t stride, ptrdiff_t first,
                                                              ptrdiff_t vectors, bool fused) {
     const __m512i lower = _mm512_set1_epi32(0xFFFF);
-    integers totals[RUN] = {0};
+    integers totals[TRACK_RUN] = {0};
     for (; from < end; from++) {
         const __m512i ramp = from->ramp, kept = from->kept;
         const __m512i left = _mm512_set1_epi32(from->columns.weights[0]);
@@ -127,17 +127,23 @@ static inline vector pick(const float *window, integers places) {
                                   _mm512_loadu_ps(window + LANES));
 }
 
-#include "device/cpu/fans.inc"
+#define HAS_WORDS true
+#define FUSES_WORDS __builtin_cpu_supports("avx512vnni")
 
-#include "device/cpu/filtering.inc"
+/* Both ways give the same bits. */
+VXC_PIXEL_FUNCTION integers add_products(integers sums, const float *cells, int32_t weights,
+                                         bool fused) {
+    const __m512i both = _mm512_set1_epi32(weights);
+    if (!fused)
+        return sums + (integers)_mm512_madd_epi16(both, _mm512_load_si512(cells));
+    /* The intrinsic would need the whole file to be built for VNNI. */
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(both), "m"(*(const __m512i *)cells));
+    return sums;
+}
 
-#include "device/cpu/backprojection.inc"
+#include "device/cpu/routines.inc"
 
 #include "device/cpu/x86/int16.inc"
 
-#include "device/cpu/operations.inc"
-
 const vxc_routines vxc_routines_avx512 = {
-    "avx512",       prepare,       pad,       transform, filter,
-    pack,           add_floats,    load,      store,     &array_routines,
-    project_column, spread_column, find_unit, narrow,    add_int16};
+    .name = "avx512", ROUTINES, .narrow = narrow, .add_int16 = add_int16};

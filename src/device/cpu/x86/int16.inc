@@ -1,4 +1,4 @@
-/* Backprojection from 16-bit cells, for `fast` on an upright detector.
+/* Backprojection of single views from 16-bit cells, for `fast` on an upright detector.
  *
  * A register holds twice as many of these as floats, and one instruction interpolates between two
  * rows. A column of voxels sums a group of views as integers, in registers, in a unit that suits
@@ -7,39 +7,26 @@
  * - `track`, which says how a column of voxels reads one view.
  * - lay_track(), for a range of the voxels in each window, of which the first is at `height`. It
  *   moves windows that are off the detector onto the zeros around it.
- * - add_tracks(), for up to RUN vectors of voxels, from the `first` window on. */
+ * - add_tracks(), for up to TRACK_RUN vectors of voxels, from the `first` window on. */
 
-/* The most that a view's peak may be of its mean magnitude. Words then hold noise to 3e-3,
- * or about twice that in a very wide cone. */
-#define MOST_CREST 160
-
-static float find_unit(const vxc_packed *layout, const float *cells) {
-    __m256 peaks[4] = {0}, sums[4] = {0}, sign = _mm256_set1_ps(-0.F);
-    for (const float *end = cells + layout->size; cells < end;)
-        for (int i = 0; i < 4; i++, cells += 8) {
-            __m256 size = _mm256_andnot_ps(sign, _mm256_load_ps(cells));
-            peaks[i] = _mm256_max_ps(peaks[i], size);
-            sums[i] = _mm256_add_ps(sums[i], size);
-        }
-    float peak = 0, sum = 0;
-    for (int i = 0; i < 32; i++) {
-        peak = VXC_MAX(peak, peaks[i / 8][i % 8]);
-        sum += sums[i / 8][i % 8];
-    }
-    float unit = peak / (INT16_MAX - 2); /* which leaves room for a blend's rounding */
-    float mean = sum / (float)(layout->columns * layout->rows);
-    return unit > 1e-28F && peak <= MOST_CREST * mean ? unit : 0;
-}
-
-static void narrow(int16_t *words, const float *cells, ptrdiff_t count, float unit, float dither) {
-    const __m256 gain = _mm256_set1_ps(1 / unit), lift = _mm256_set1_ps(dither);
-    for (ptrdiff_t i = 0; i < count; i += 16) {
+static bool narrow(vxc_view *view, const vxc_packed *layout, float *to) {
+    const float unit = find_unit(layout, view->cells, 1);
+    if (!unit)
+        return false;
+    const ptrdiff_t lead = VXC_MARGIN + layout->stride;
+    const float *cells = view->cells - lead;
+    int16_t *words = (int16_t *)(to - lead);
+    const __m256 gain = _mm256_set1_ps(1 / unit), lift = _mm256_set1_ps(dither_of(view));
+    for (ptrdiff_t i = 0; i < layout->size; i += 16) {
         __m256i low = _mm256_cvtps_epi32(_mm256_fmadd_ps(_mm256_load_ps(cells + i), gain, lift));
         __m256i high =
             _mm256_cvtps_epi32(_mm256_fmadd_ps(_mm256_load_ps(cells + i + 8), gain, lift));
         _mm256_store_si256((__m256i *)(words + i),
                            _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high), 0xD8));
     }
+    view->cells = (const float *)(words + lead);
+    view->unit = unit;
+    return true;
 }
 
 /* Where a bundle falls in one view. Heights are in ROWs, from the first that is stored. */
@@ -49,25 +36,31 @@ typedef struct {
     float across[VXC_BUNDLE];
     int32_t offset[VXC_BUNDLE];                  /* of the left column */
     int32_t left[VXC_BUNDLE], right[VXC_BUNDLE]; /* as in column_pair */
-} shadow;
+} landing;
 
-/* A view's projection of (x, y, 1) in the tile's lowest slice. */
+/* A view's projection of the places (x, y, 1) in the tile's lowest slice. */
 typedef struct {
     float u[3], v[3], w[3], rise, unit;
     vxc_curve curve;
     const int16_t *cells;
-} aim;
+} bearing;
 
-static inline aim aim_of(const vxc_tile *tile, const vxc_view *view) {
+static inline bearing bearing_of(const vxc_tile *tile, const vxc_view *view) {
     const vxc_projection *p = &view->projection;
-    double z = vxc_grid_position(tile->grid, VXC_Z, tile->first[VXC_Z]);
-    return (aim){{(float)p->u[0], (float)p->u[1], (float)(p->u[2] * z + p->u[3])},
-                 {(float)p->v[0], (float)p->v[1], (float)(p->v[2] * z + p->v[3])},
-                 {(float)p->w[0], (float)p->w[1], (float)(p->w[2] * z + p->w[3])},
-                 (float)(p->v[2] * tile->grid->voxel[VXC_Z]),
-                 view->unit,
-                 vxc_curve_of(&p->bend),
-                 view->cells};
+    const double *voxel = tile->grid->voxel;
+    double corner[3];
+    for (int axis = 0; axis < 3; axis++)
+        corner[axis] = vxc_grid_position(tile->grid, axis, tile->first[axis]);
+    return (bearing){{(float)(p->u[0] * voxel[0]), (float)(p->u[1] * voxel[1]),
+                      (float)(vxc_dot(p->u, corner) + p->u[3])},
+                     {(float)(p->v[0] * voxel[0]), (float)(p->v[1] * voxel[1]),
+                      (float)(vxc_dot(p->v, corner) + p->v[3])},
+                     {(float)(p->w[0] * voxel[0]), (float)(p->w[1] * voxel[1]),
+                      (float)(vxc_dot(p->w, corner) + p->w[3])},
+                     (float)(p->v[2] * tile->grid->voxel[VXC_Z]),
+                     view->unit,
+                     vxc_curve_of(&p->bend),
+                     (const int16_t *)view->cells};
 }
 
 static inline vector where(integers mask, vector x) {
@@ -87,12 +80,12 @@ static void bend_images(const vxc_curve *curve, vector *right, vector *up, vecto
     *scale *= VECTOR(*lanes[2]);
 }
 
-static inline void cast_shadow(shadow *restrict to, const vxc_bundle *columns, const aim *p,
-                               const vxc_packed *layout) {
+static inline void find_landing(landing *restrict to, const vxc_bundle *columns, const bearing *p,
+                                const vxc_packed *layout) {
     float right = (float)layout->columns, middle = (float)layout->center[VXC_COLUMN];
     float level = (float)(layout->bottom - layout->center[VXC_ROW]), top = (float)layout->rows;
     for (int i = 0; i < VXC_BUNDLE; i += LANES) {
-        vector x = VECTOR(columns->rough[VXC_X][i]), y = VECTOR(columns->rough[VXC_Y][i]);
+        vector x = VECTOR(columns->places[VXC_X][i]), y = VECTOR(columns->places[VXC_Y][i]);
         vector scale = 1 / (p->w[0] * x + p->w[1] * y + p->w[2]);
         vector place = (p->u[0] * x + p->u[1] * y + p->u[2]) * scale + middle;
         vector height = (p->v[0] * x + p->v[1] * y + p->v[2]) * scale + level;
@@ -130,14 +123,12 @@ typedef struct {
 
 static inline void look_out(outlook *self, const vxc_tile *tile, const vxc_packed *layout,
                             const vxc_view *view) {
-    const aim p = aim_of(tile, view);
+    const bearing p = bearing_of(tile, view);
     float low[] = {INFINITY, INFINITY}, high[] = {-INFINITY, -INFINITY};
     for (int corner = 0; corner < 4; corner++) {
         float at[2];
         for (int axis = VXC_X; axis <= VXC_Y; axis++)
-            at[axis] = (float)vxc_grid_position(tile->grid, axis,
-                                                tile->first[axis] +
-                                                    (corner >> axis & 1) * (tile->size[axis] - 1));
+            at[axis] = (float)((corner >> axis & 1) * (tile->size[axis] - 1));
         float scale = 1 / VXC_MAX(p.w[0] * at[0] + p.w[1] * at[1] + p.w[2], VXC_LEAST_DEPTH);
         float u = (p.u[0] * at[0] + p.u[1] * at[1] + p.u[2]) * scale;
         float v = (p.v[0] * at[0] + p.v[1] * at[1] + p.v[2]) * scale;
@@ -170,15 +161,15 @@ static inline void fetch_ahead(outlook *self, ptrdiff_t stride) {
 }
 
 /* Turns the views' weights into words, in a unit for each column of voxels. */
-static inline void weigh(shadow *shadows, int count, float *restrict units) {
+static inline void weigh_landings(landing *landings, int count, float *restrict units) {
     for (int i = 0; i < VXC_BUNDLE; i += LANES) {
         vector heaviest = (vector){0} + 1e-32F;
-        for (const shadow *on = shadows; on < shadows + count; on++) {
+        for (const landing *on = landings; on < landings + count; on++) {
             integers more = VECTOR(on->weight[i]) > heaviest;
             heaviest = where(more, VECTOR(on->weight[i])) + where(~more, heaviest);
         }
         const vector gain = INT16_MAX / heaviest;
-        for (shadow *on = shadows; on < shadows + count; on++) {
+        for (landing *on = landings; on < landings + count; on++) {
             vector share = VECTOR(on->weight[i]) * gain;
             integers both = __builtin_convertvector(share + 0.5F, integers);
             integers right =
@@ -191,12 +182,12 @@ static inline void weigh(shadow *shadows, int count, float *restrict units) {
 }
 
 static void add_group(const vxc_bundle *columns, const vxc_tile *tile, const vxc_packed *layout,
-                      const aim *aims, int count, outlook *next) {
+                      const bearing *bearings, int count, outlook *next) {
     float units[VXC_BUNDLE];
-    shadow shadows[VXC_GROUP];
+    landing landings[VXC_GROUP];
     for (int view = 0; view < count; view++)
-        cast_shadow(&shadows[view], columns, &aims[view], layout);
-    weigh(shadows, count, units);
+        find_landing(&landings[view], columns, &bearings[view], layout);
+    weigh_landings(landings, count, units);
 
     const int rows = layout->rows;
     const ptrdiff_t stride = layout->stride;
@@ -211,10 +202,10 @@ static void add_group(const vxc_bundle *columns, const vxc_tile *tile, const vxc
         for (int z = 0; tile->lattice && z < depth; z += VXC_LINE)
             __builtin_prefetch(columns->sums[i] + mix.voxels.first + z, 1);
         for (int view = 0; view < count; view++) {
-            const shadow *on = &shadows[view];
+            const landing *on = &landings[view];
             if (!(on->left[i] | on->right[i]))
                 continue;
-            const column_pair pair = {aims[view].cells + on->offset[i],
+            const column_pair pair = {bearings[view].cells + on->offset[i],
                                       {on->left[i], on->right[i]}};
             float step = on->step[i], height = on->height[i] + (float)mix.voxels.first * step;
             if (step <= 2 * ROW) {
@@ -236,11 +227,11 @@ static void add_group(const vxc_bundle *columns, const vxc_tile *tile, const vxc
         if (tile->lattice)
             sums = memset(values + mix.voxels.first, 0, (size_t)depth * sizeof *values);
         int z = 0;
-        for (; z + (RUN - 1) * LANES < depth; z += RUN * LANES)
-            add_tracks(sums + z, units[i], tracks, end, stride, z / WINDOW, RUN);
-        /* The rest is one run too, of a length that is known when it is compiled. */
+        for (; z + (TRACK_RUN - 1) * LANES < depth; z += TRACK_RUN * LANES)
+            add_tracks(sums + z, units[i], tracks, end, stride, z / WINDOW, TRACK_RUN);
+            /* The rest is one run too, of a length that is known when it is compiled. */
 #pragma GCC unroll 8
-        for (int vectors = 1; vectors < RUN; vectors++)
+        for (int vectors = 1; vectors < TRACK_RUN; vectors++)
             if (VXC_DIVIDE_UP(depth - z, LANES) == vectors)
                 add_tracks(sums + z, units[i], tracks, end, stride, z / WINDOW, vectors);
         if (tile->lattice)
@@ -252,14 +243,12 @@ static void add_int16(const vxc_tile *tile, const vxc_packed *layout, const vxc_
                       int count, int next) {
     outlook ahead = {0};
     for (int i = count + next - 1; i >= count; i--)
-        if (views[i].unit)
+        if (views[i].unit && !views[i].sector)
             look_out(&ahead, tile, layout, &views[i]);
     ahead.pace = VXC_DIVIDE_UP(ahead.pace, tile->count * VXC_BUNDLE);
-    aim aims[VXC_GROUP];
-    int taken = 0;
+    bearing bearings[VXC_GROUP];
     for (int i = 0; i < count; i++)
-        if (views[i].unit)
-            aims[taken++] = aim_of(tile, &views[i]);
-    for (int i = 0; taken && i < tile->count; i++)
-        add_group(&tile->bundles[i], tile, layout, aims, taken, &ahead);
+        bearings[i] = bearing_of(tile, &views[i]);
+    for (int i = 0; i < tile->count; i++)
+        add_group(&tile->bundles[i], tile, layout, bearings, count, &ahead);
 }

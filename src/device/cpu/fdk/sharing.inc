@@ -39,20 +39,20 @@ static inline blended shares_of(const vxc_tile *tile, const vxc_bundle *columns,
     vxc_lattice *lattice = tile->lattice;
     vxc_shares *node = lattice->nodes;
     if (lattice->cell == 1) {
-        find_shares(node, tile, columns->rough[VXC_X][i], columns->rough[VXC_Y][i]);
+        find_shares(node, tile, (float)columns->x[i], (float)columns->y[i]);
         return (blended){{node->at, node->at, node->at, node->at},
                          {1},
                          {node->first, VXC_MAX(node->end - node->first, 0)}};
     }
     int shift = __builtin_ctz((unsigned)lattice->cell), first = VXC_TILE_Z, end = 0;
-    int x = columns->places[VXC_X][i], y = columns->places[VXC_Y][i];
+    int x = (int)columns->places[VXC_X][i], y = (int)columns->places[VXC_Y][i];
     float right = (float)(x & (lattice->cell - 1)) / (float)lattice->cell;
     float back = (float)(y & (lattice->cell - 1)) / (float)lattice->cell;
     blended mix = {.weights = {(1 - right) * (1 - back), right * (1 - back), (1 - right) * back,
                                right * back}};
     for (int corner = 0; corner < 4; corner++) {
         int a = (x >> shift) + (corner & 1), b = (y >> shift) + (corner >> 1);
-        node = &lattice->nodes[b * (VXC_TILE / lattice->cell + 1) + a];
+        node = &lattice->nodes[b * (tile->side / lattice->cell + 1) + a];
         if (!node->known)
             find_shares(
                 node, tile,

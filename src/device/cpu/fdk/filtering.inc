@@ -1,7 +1,7 @@
 /* The steps from stored pixels to packed views, as plain loops. Each instruction set's file
  * includes this, so that the compiler vectorises them for it. It first defines transpose_block().
  */
-#include "device/cpu/ramp.inc"
+#include "device/cpu/fdk/ramp.inc"
 #include "device/row.h"
 
 /* Copies from[i * from_step + j] to to[j * to_step + i], for i below `rows` and j below `columns`.

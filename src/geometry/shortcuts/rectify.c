@@ -1,4 +1,4 @@
-#include "geometry/rectify.h"
+#include "geometry/shortcuts/rectify.h"
 
 #include <stdlib.h>
 

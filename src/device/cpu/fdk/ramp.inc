@@ -1,4 +1,4 @@
-/* The transforms of vxc_ramp. */
+/* The transforms of vxc_twiddles, and the filter of vxc_ramp. */
 
 typedef struct {
     vector re, im;
@@ -58,13 +58,13 @@ VXC_PIXEL_FUNCTION void small_transform(point x[5], int radix) {
 
 /* Splits `blocks` transforms into `radix` parts of `part` points each, or joins those. The inverse
  * is the same steps backward, on points whose two parts are swapped. */
-VXC_PIXEL_FUNCTION void butterflies(const vxc_ramp *ramp, vxc_column *columns, int blocks,
+VXC_PIXEL_FUNCTION void butterflies(const vxc_twiddles *twiddles, vxc_column *columns, int blocks,
                                     ptrdiff_t part, int radix, bool inverse) {
-    const ptrdiff_t pace = ramp->points / (part * radix);
+    const ptrdiff_t pace = twiddles->points / (part * radix);
     for (ptrdiff_t k = 0; k < part; k++) {
         float turns[5][2];
         for (int i = 0; i < radix; i++)
-            memcpy(turns[i], ramp->turns[i * k * pace], sizeof *turns);
+            memcpy(turns[i], twiddles->turns[i * k * pace], sizeof *turns);
         for (ptrdiff_t block = 0; block < blocks; block++)
             for (int row = 0; row < VXC_BAND; row += WIDTH) {
                 vxc_column *re = columns + 2 * (block * radix * part + k) + inverse;
@@ -86,40 +86,40 @@ VXC_PIXEL_FUNCTION void butterflies(const vxc_ramp *ramp, vxc_column *columns, i
     }
 }
 
-VXC_PIXEL_FUNCTION void take_stage(const vxc_ramp *ramp, vxc_column *columns, int blocks,
+VXC_PIXEL_FUNCTION void take_stage(const vxc_twiddles *twiddles, vxc_column *columns, int blocks,
                                    int points, bool inverse) {
     int radix = vxc_radix(points);
     if (points == 4)
-        butterflies(ramp, columns, blocks, 1, 4, inverse);
+        butterflies(twiddles, columns, blocks, 1, 4, inverse);
     else if (radix == 4)
-        butterflies(ramp, columns, blocks, points / 4, 4, inverse);
+        butterflies(twiddles, columns, blocks, points / 4, 4, inverse);
     else if (radix == 2)
-        butterflies(ramp, columns, blocks, points / 2, 2, inverse);
+        butterflies(twiddles, columns, blocks, points / 2, 2, inverse);
     else if (radix == 3)
-        butterflies(ramp, columns, blocks, points / 3, 3, inverse);
+        butterflies(twiddles, columns, blocks, points / 3, 3, inverse);
     else
-        butterflies(ramp, columns, blocks, points / 5, 5, inverse);
+        butterflies(twiddles, columns, blocks, points / 5, 5, inverse);
 }
 
 /* Transforms `blocks` runs of `points`. Long ones go one at a time, to stay in the first cache. */
-static void transform_runs(const vxc_ramp *ramp, vxc_column *columns, int blocks, int points,
-                           bool inverse) {
+static void transform_runs(const vxc_twiddles *twiddles, vxc_column *columns, int blocks,
+                           int points, bool inverse) {
     enum { CACHED = 128 };
     int radix = vxc_radix(points), part = points / radix, apart = points > CACHED ? radix : 1;
     if (!inverse)
-        take_stage(ramp, columns, blocks, points, false);
+        take_stage(twiddles, columns, blocks, points, false);
     for (ptrdiff_t i = 0; part > 1 && i < apart; i++)
-        transform_runs(ramp, columns + 2 * i * part, blocks * radix / apart, part, inverse);
+        transform_runs(twiddles, columns + 2 * i * part, blocks * radix / apart, part, inverse);
     if (inverse)
-        take_stage(ramp, columns, blocks, points, true);
+        take_stage(twiddles, columns, blocks, points, true);
 }
 
-static void transform(const vxc_ramp *ramp, vxc_column *columns, bool inverse) {
-    transform_runs(ramp, columns, 1, ramp->points, inverse);
+static void transform(const vxc_twiddles *twiddles, vxc_column *columns, bool inverse) {
+    transform_runs(twiddles, columns, 1, twiddles->points, inverse);
 }
 
 static void filter(const vxc_ramp *ramp, vxc_column *columns) {
-    for (ptrdiff_t i = 0; i < ramp->points; i++) {
+    for (ptrdiff_t i = 0; i < ramp->twiddles.points; i++) {
         ptrdiff_t mirror = ramp->gains[i].mirror;
         if (mirror < i)
             continue;
@@ -134,8 +134,8 @@ static void filter(const vxc_ramp *ramp, vxc_column *columns) {
             VECTOR(b[1][row]) = h.own * y.im + h.other * x.re;
         }
     }
-    for (vxc_column *a = columns; ramp->hilbert && a < columns + 2 * (ptrdiff_t)ramp->points;
-         a += 2)
+    for (vxc_column *a = columns;
+         ramp->hilbert && a < columns + 2 * (ptrdiff_t)ramp->twiddles.points; a += 2)
         for (int row = 0; row < VXC_BAND; row += WIDTH) {
             const vector re = VECTOR(a[0][row]);
             VECTOR(a[0][row]) = -VECTOR(a[1][row]);

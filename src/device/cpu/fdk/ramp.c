@@ -1,4 +1,4 @@
-/* The tables of the ramp filter. */
+/* The tables of the transforms and of the ramp filter. */
 #include <stdlib.h>
 
 #include "device/cpu/routines.h"
@@ -13,19 +13,36 @@ static int place_of(int frequency, int points) {
     return place;
 }
 
+vxc_status vxc_twiddles_make(vxc_twiddles *twiddles, int points, vxc_report *report) {
+    *twiddles = (vxc_twiddles){points, malloc((size_t)points * sizeof *twiddles->turns),
+                               malloc((size_t)points * sizeof *twiddles->places)};
+    if (!twiddles->turns || !twiddles->places)
+        return vxc_no_memory(report);
+    for (int k = 0; k < points; k++) {
+        double angle = VXC_PI * k / points;
+        twiddles->turns[k][0] = (float)cos(2 * angle);
+        twiddles->turns[k][1] = (float)-sin(2 * angle);
+        twiddles->places[k] = place_of(k, points);
+    }
+    return VXC_OK;
+}
+
+void vxc_twiddles_free(vxc_twiddles *twiddles) {
+    free(twiddles->turns);
+    free(twiddles->places);
+}
+
 vxc_status vxc_ramp_make(vxc_ramp *ramp, const vxc_design *design, bool hilbert,
                          vxc_report *report) {
     int points = design->length / 2;
-    *ramp = (vxc_ramp){points, malloc((size_t)points * sizeof *ramp->turns),
-                       malloc((size_t)points * sizeof *ramp->gains), hilbert};
+    *ramp = (vxc_ramp){.gains = malloc((size_t)points * sizeof *ramp->gains), .hilbert = hilbert};
+    VXC_TRY(vxc_twiddles_make(&ramp->twiddles, points, report));
     const float *response = design->response + (hilbert ? design->length : 0);
-    if (!ramp->turns || !ramp->gains)
+    if (!ramp->gains)
         return vxc_no_memory(report);
     for (int k = 0; k < points; k++) {
         double angle = VXC_PI * k / points;
         double low = response[k], high = response[k + points];
-        ramp->turns[k][0] = (float)cos(2 * angle);
-        ramp->turns[k][1] = (float)-sin(2 * angle);
         ramp->gains[place_of(k, points)] =
             (vxc_gain){(float)(low + high - (low - high) * sin(angle)),
                        (float)((low - high) * cos(angle)), place_of((points - k) % points, points)};

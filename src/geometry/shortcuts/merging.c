@@ -1,4 +1,4 @@
-#include "geometry/merging.h"
+#include "geometry/shortcuts/merging.h"
 
 #include <math.h>
 

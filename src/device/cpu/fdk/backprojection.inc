@@ -1,5 +1,4 @@
-/* Backprojection of floats into a tile, for each instruction set's file to include after
- * filtering.inc.
+/* Backprojection of single views into a tile.
  *
  * On an upright detector, a column of voxels sees one blend of two detector columns, at evenly
  * spaced heights. A vector of voxels then reads a short stretch of it, which is loaded whole and
@@ -9,7 +8,7 @@
  * The including file defines add_vectors(), which does that for LANES voxels at a time and a
  * step of at most 2 rows. It may read VXC_MARGIN floats past the data. It also defines add_cells(),
  * for everything else. */
-#include "device/cpu/sharing.inc"
+#include "device/cpu/fdk/sharing.inc"
 
 /* A voxel column's image, for k voxels above the slice where it starts: `at` + k `step`, over
  * 1 + k `nearing`. */
@@ -133,9 +132,9 @@ VXC_PIXEL_FUNCTION void add_view(const vxc_bundle *columns, const vxc_tile *tile
 static void add_to_bundle(const vxc_bundle *columns, const vxc_tile *tile, const vxc_packed *layout,
                           const vxc_view *views, int count) {
     for (const vxc_view *view = views; view < views + count; view++)
-        if (!view->unit && view->projection.bend.turn != 0 && layout->upright)
+        if (view->projection.bend.turn != 0 && layout->upright)
             add_view(columns, tile, layout, view->cells, &view->projection, true);
-        else if (!view->unit)
+        else
             add_view(columns, tile, layout, view->cells, &view->projection, false);
 }
 
@@ -154,12 +153,9 @@ static void share_with_bundle(const vxc_bundle *columns, const vxc_tile *tile,
     }
 }
 
-static void add_floats(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
-                       int count) {
-    bool any = false;
-    for (int i = 0; i < count; i++)
-        any |= !views[i].unit;
-    for (int i = 0; any && i < tile->count; i++)
+static void add_views(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                      int count) {
+    for (int i = 0; i < tile->count; i++)
         (tile->lattice ? share_with_bundle : add_to_bundle)(&tile->bundles[i], tile, layout, views,
                                                             count);
 }

@@ -1,0 +1,122 @@
+"""Times the CPU's jobs beside another build of Voxcone, such as the last release.
+
+Each is a whole process on two threads, from a cached file to a file. The two programs take turns,
+and every volume is checked against the truth.
+"""
+
+import argparse
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import voxcone
+from library import Library
+from scans import CPU_JOB, Floats, Scan
+from truth import WrongVolumeError, phantom_slices, project
+from voxcone._c import LIBRARY
+
+MU = 0.003
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    scan: Path
+    options: Mapping[str, object]
+    check: Callable[[Floats], float]  # gives the error, or raises WrongVolumeError
+
+
+def within(error: float, limit: float) -> float:
+    if not error <= limit:
+        raise WrongVolumeError(f"an error of {error:.1%}")
+    return error
+
+
+def cone_jobs(folder: Path, title: str, scan: Scan, sets: list[str]) -> Iterator[Job]:
+    library, path = Library(LIBRARY), folder / "cone.npy"
+    np.save(path, project(library, scan))
+    check = phantom_slices(library, scan).check
+    options = {**scan.options(), "input-kind": "attenuation", "mask": "none"}
+    for name in sets:
+        yield Job(f"{title}, {name}", path, options | {"instruction-set": name}, check)
+
+
+def parallel_job(folder: Path) -> Job:
+    """A rod with a bore off its axis, which any flip or turn would move."""
+    options = {"beam": "parallel", "pixel-size": 1, "arc": 180, "center": 511.5, "tilt": 0}
+    rods = [(MU, 0, 0, 0, 450, 450, 1e6, 0), (-MU, 200, -90, 0, 120, 120, 1e6, 0)]
+    np.savetxt(folder / "rods.txt", rods)
+    made = voxcone.simulate(
+        phantom=folder / "rods.txt", columns=1024, rows=32, views=1536, progress=False, **options
+    )
+    np.save(folder / "parallel.npy", made.views)
+    y, x = np.mgrid[:1024, :1024] - 511.5
+    truth = sum(rod[0] * (np.hypot(x - rod[1], y - rod[2]) < rod[4]) for rod in rods)
+
+    def check(volume: Floats) -> float:
+        return within(max(np.linalg.norm(s - truth) for s in volume) / np.linalg.norm(truth), 0.05)
+
+    options["input-kind"] = "attenuation"
+    return Job("Parallel, 1024² x 32 from 1536 views", folder / "parallel.npy", options, check)
+
+
+def slice_job(data: Path) -> Job:
+    """The truth is the authors' segmentation."""
+    acrylic = np.asarray(Image.open(data / "expected/fan-acrylic.png").convert("L")) > 127
+
+    def check(volume: Floats) -> float:
+        found = volume[0] > np.median(volume[0][acrylic]) / 2
+        return within(float(np.mean(found != acrylic)), 0.01)
+
+    return Job("The one slice of `fan-acrylic`", data / "fan-acrylic/scan.ini", {}, check)
+
+
+def run(program: Path, job: Job, output: Path) -> tuple[float, float]:
+    """The seconds, and the volume's error."""
+    command = [str(program), "reconstruct", str(job.scan), "-o", str(output), "--json"]
+    options = {**job.options, "backend": "cpu", "threads": 2}
+    command += [f"--{name}={value}" for name, value in options.items()]
+    start = time.perf_counter()
+    subprocess.run(command, capture_output=True, check=True)
+    seconds = time.perf_counter() - start
+    error = job.check(np.load(output))
+    output.unlink()
+    return seconds, error
+
+
+def compare(programs: list[Path], job: Job, folder: Path, runs: int) -> None:
+    turns = [[run(each, job, folder / "volume.npy") for each in programs] for _ in range(runs + 1)]
+    ours, theirs = (statistics.median(turn[i][0] for turn in turns[1:]) for i in range(2))
+    errors = ", ".join(f"{error:.2%}" for _, error in turns[0])
+    print(f"| {job.title} | {ours:.3f} s | {theirs:.3f} s | {theirs / ours:.2f} | {errors} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path, nargs=2, help="this voxcone, and the other")
+    parser.add_argument("--sets", nargs="+", default=["avx512", "avx2"], help="of instructions")
+    parser.add_argument("--data", type=Path, help="the folder of the measured scans")
+    parser.add_argument("--runs", type=int, default=7, help="after one to warm up")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def jobs() -> Iterator[Job]:
+            yield from cone_jobs(folder, "The CPU job", CPU_JOB, given.sets)
+            yield from cone_jobs(folder, "Tilted", CPU_JOB.tilted(6.3, 4.6), given.sets[:1])
+            yield parallel_job(folder)
+            yield from [slice_job(given.data)] if given.data else []
+
+        for job in jobs():
+            compare(given.programs, job, folder, given.runs)
+
+
+if __name__ == "__main__":
+    main()

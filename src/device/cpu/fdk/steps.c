@@ -1,0 +1,221 @@
+/* The steps of FDK on the CPU, and the memory that they take. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "device/cpu/cpu.h"
+#include "device/cpu/fdk/state.h"
+
+static vxc_column *band_of(const vxc_cpu_fdk *self, const vxc_batch *batch) {
+    return (vxc_column *)vxc_lane_scratch(self, batch->lane, self->lane.band);
+}
+
+static vxc_status allocate(vxc_fdk *fdk, const vxc_flat_field *flat_field, vxc_report *report) {
+    vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
+    size_t capacity = (size_t)vxc_subset_capacity(&fdk->schedule);
+    self->views = calloc(capacity, sizeof *self->views);
+    if (!self->views || !vxc_pages_take(&self->memory, fdk->host_bytes))
+        return vxc_no_memory(report);
+    char *memory = self->memory.data;
+    for (int buffer = 0; buffer < VXC_BUFFERS; buffer++, memory += self->staging_bytes)
+        fdk->staging[buffer] = memory;
+    self->kept = (float *)memory;
+    self->lanes = self->kept + self->kept_floats;
+    if (self->summation->allocate)
+        VXC_TRY(self->summation->allocate(self, report));
+    if (vxc_climbs(&fdk->design->measured))
+        VXC_TRY(vxc_ramp_make(&self->ramps[1], fdk->design, true, report));
+    return vxc_ramp_make(self->ramps, fdk->design, false, report);
+}
+
+static void destroy(vxc_fdk *fdk) {
+    vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
+    for (int i = 0; i < VXC_COUNT(self->ramps); i++) {
+        vxc_twiddles_free(&self->ramps[i].twiddles);
+        free(self->ramps[i].gains);
+    }
+    vxc_fourier_free(&self->fourier);
+    vxc_pages_free(&self->memory);
+    free(self->views);
+    free(self);
+}
+
+void vxc_cpu_run(vxc_cpu_fdk *self, const char *stage, int64_t count, vxc_task task,
+                 void *context) {
+    vxc_operator *op = &self->fdk.op;
+    double start = vxc_now();
+    if (op->status == VXC_OK)
+        op->status = vxc_pool_run(op->job.pool, count, task, context);
+    vxc_report_time(op->call.report, stage, vxc_now() - start);
+}
+
+static void each_batch(vxc_fdk *fdk, vxc_task task, void *context) {
+    vxc_cpu_run((vxc_cpu_fdk *)fdk, "filter", fdk->schedule.batches, task, context);
+}
+
+static int term_of(const vxc_fdk *fdk, const vxc_batch *batch) {
+    return fdk->schedule.views[batch->subset->views.first + batch->slots.first];
+}
+
+static void prepare(vxc_fdk *fdk, const vxc_batch *batch) {
+    vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
+    int slot = batch->slots.first, term = term_of(fdk, batch);
+    const char *pixels =
+        (const char *)batch->subset->pixels + (size_t)slot * vxc_design_view_bytes(fdk->design);
+    vxc_view *view = &self->views[slot];
+    view->projection = vxc_design_projection(fdk->design, vxc_term_view(fdk->design, term));
+    view->term = term;
+    view->leg = vxc_design_leg(fdk->design, term);
+    view->sector = vxc_sector_of(fdk->design, term);
+    int64_t bad =
+        self->routines->prepare(&fdk->preparation, pixels, vxc_design_weights(fdk->design, term),
+                                vxc_lane_scratch(self, batch->lane, self->lane.rows),
+                                vxc_lane_scratch(self, batch->lane, self->lane.image));
+    fdk->bad_pixels += view->leg.hilbert ? 0 : bad;
+}
+
+static void pad(vxc_fdk *fdk, const vxc_batch *batch, vxc_range rows) {
+    const vxc_cpu_fdk *self = (const vxc_cpu_fdk *)fdk;
+    self->routines->pad(fdk->design, vxc_lane_scratch(self, batch->lane, self->lane.image), rows,
+                        vxc_lane_scratch(self, batch->lane, self->lane.rows), band_of(self, batch));
+}
+
+static void transform(vxc_fdk *fdk, const vxc_batch *batch, bool inverse) {
+    const vxc_cpu_fdk *self = (const vxc_cpu_fdk *)fdk;
+    self->routines->transform(&self->ramps->twiddles, band_of(self, batch), inverse);
+}
+
+static void filter(vxc_fdk *fdk, const vxc_batch *batch) {
+    const vxc_cpu_fdk *self = (const vxc_cpu_fdk *)fdk;
+    self->routines->filter(&self->ramps[self->views[batch->slots.first].leg.hilbert],
+                           band_of(self, batch));
+}
+
+static void pack(vxc_fdk *fdk, const vxc_batch *batch, vxc_range rows) {
+    vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
+    const vxc_range all = fdk->design->filtered_rows;
+    float *cells = self->stages ? vxc_lane_scratch(self, batch->lane, self->lane.view) +
+                                      VXC_MARGIN + self->layout.stride
+                                : vxc_kept_cells(self, batch->slots.first);
+    self->routines->pack(fdk->design, &self->layout, band_of(self, batch), rows, cells);
+    if (rows.first + rows.count < all.first + all.count)
+        return;
+    self->views[batch->slots.first].cells = cells;
+    self->views[batch->slots.first].unit = 0;
+    self->summation->keep(self, batch);
+}
+
+vxc_status vxc_cpu_tick(const vxc_cpu_fdk *self, double fraction, int worker) {
+    const vxc_call *call = &self->fdk.op.call;
+    int done = self->slots.first + (int)(fraction * self->slots.count);
+    return worker
+               ? VXC_OK
+               : vxc_tick(call->run, "reconstruct", done, self->fdk.schedule.slots, call->report);
+}
+
+static void backproject(vxc_fdk *fdk, const vxc_subset *subset, int chunk) {
+    vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
+    self->slots = subset->views;
+    self->summation->add(self, subset);
+    if (fdk->op.status == VXC_OK) /* the other threads may have taken every task */
+        fdk->op.status = vxc_cpu_tick(self, 1, 0);
+}
+
+static void download(vxc_fdk *fdk, int chunk, vxc_slices slices[2]) {
+    slices[0] = (vxc_slices){{0, fdk->design->job.grid.size[VXC_Z]}, fdk->op.call.host_block};
+    slices[1] = (vxc_slices){0};
+}
+
+static const vxc_fdk_steps steps = {.allocate = allocate,
+                                    .destroy = destroy,
+                                    .each_batch = each_batch,
+                                    .prepare = prepare,
+                                    .pad = pad,
+                                    .transform = transform,
+                                    .filter = filter,
+                                    .pack = pack,
+                                    .backproject = backproject,
+                                    .download = download,
+                                    .transpose = vxc_cpu_transpose};
+
+static void lay_out(vxc_cpu_fdk *self) {
+    const vxc_design *design = self->fdk.design;
+    const vxc_detector *detector = &design->filtered.detector;
+    vxc_range rows = design->filtered_rows;
+    /* Stretching may move pixels past the detector's ends. */
+    int end = rows.first + rows.count, reach = design->sectors.reach;
+    int above = VXC_ROUND_UP(VXC_MAX(reach - rows.first, 0), VXC_BAND);
+    int below = VXC_MAX(end + reach - detector->rows, 0);
+    rows = (vxc_range){rows.first - above, VXC_ROUND_UP(above + rows.count + below, VXC_BAND)};
+    /* An odd number of lines keeps neighbouring columns out of each other's cache sets. */
+    ptrdiff_t stride = (ptrdiff_t)(VXC_DIVIDE_UP(rows.count + VXC_MARGIN, VXC_LINE) | 1) * VXC_LINE;
+    self->layout = (vxc_packed){detector->columns,
+                                rows.count,
+                                stride,
+                                VXC_MARGIN + stride * (detector->columns + 3),
+                                {detector->center[VXC_COLUMN], detector->center[VXC_ROW]},
+                                rows.first + rows.count - 1,
+                                (int64_t)detector->columns * design->filtered_rows.count,
+                                design->upright};
+}
+
+static void lay_out_lanes(vxc_cpu_fdk *self) {
+    const vxc_design *design = self->fdk.design;
+    size_t image = (size_t)design->measured_rows.count * (size_t)design->measured.detector.columns;
+    size_t lines = VXC_MAX(2 * (size_t)design->job.geometry.detector.columns,
+                           VXC_BAND * (size_t)(design->measured.detector.columns + VXC_BAND));
+    vxc_lane_layout *lane = &self->lane;
+    lane->band = (size_t)VXC_TAPS * VXC_BAND;
+    lane->image = lane->band + (size_t)design->length * VXC_BAND;
+    lane->rows = lane->image + VXC_ROUND_UP(image, VXC_LINE) + VXC_BAND; /* loads run past it */
+    lane->view = VXC_MAX(lane->rows + lines, self->work_floats);
+    lane->view = VXC_ROUND_UP(lane->view, VXC_LINE);
+    lane->columns = lane->view + (self->stages ? (size_t)self->layout.size : 0);
+    lane->total =
+        lane->columns + (self->stages ? VXC_MARGIN + VXC_BUNDLE * (size_t)self->layout.stride : 0);
+}
+
+vxc_status vxc_cpu_open_fdk(const vxc_backend *backend, vxc_fdk **result, const vxc_design *design,
+                            const vxc_tuning *tuning, vxc_report *report) {
+    vxc_cpu_fdk *self = calloc(1, sizeof *self);
+    if (!self)
+        return vxc_no_memory(report);
+    vxc_fdk *fdk = *result = &self->fdk;
+    *fdk = (vxc_fdk){.steps = &steps,
+                     .design = design,
+                     .tuning = {.threads = tuning->threads,
+                                .host_views = tuning->host_views,
+                                .isa = tuning->isa,
+                                .live = tuning->live},
+                     .op.works_on_host = true,
+                     .band = VXC_BAND,
+                     .chunks = 1,
+                     .fold = VXC_NO_FOLD,
+                     .grain = VXC_LINE};
+    fdk->ample = VXC_ROUND_UP(VXC_DIVIDE_UP(vxc_design_span(design), 8), VXC_TILE_Z);
+    VXC_TRY(vxc_routines_choose(&self->routines, &fdk->tuning.isa, report));
+    vxc_processor_name(fdk->device, sizeof fdk->device);
+    lay_out(self);
+    self->summation = vxc_suits_spectra(design, tuning) ? &vxc_by_spectra : &vxc_by_tiles;
+    fdk->holds_views = self->summation == &vxc_by_spectra;
+    if (self->layout.size > INT32_MAX)
+        return vxc_refuse(report, "the views have over 2^31 pixels; use `bin`, or fewer `slices`");
+
+    /* Long subsets spare trips through the volume, but their buffers should not dwarf it, and the
+     * first is not read behind any work. They set the order of sums, so threads have no say. */
+    size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->layout.size * 4;
+    size_t each = VXC_BUFFERS * view_bytes + packed_bytes;
+    int subset = (int)VXC_CLAMP(4 * vxc_volume_bytes(&design->job.grid) / each, 32, 128);
+    subset = VXC_MIN(fdk->holds_views ? 32 : subset, VXC_DIVIDE_UP(design->measured.views, 3));
+    subset = (int)VXC_MIN((size_t)VXC_ROUND_UP(subset, VXC_GROUP), VXC_MOST_PACKED / packed_bytes);
+    if (tuning->host_views)
+        subset = (int)VXC_CLAMP(tuning->host_views / each, 1, (size_t)subset);
+    VXC_TRY(vxc_schedule_make(&fdk->schedule, design, VXC_UNPAIRED, 1, subset, 1, report));
+    size_t capacity = (size_t)vxc_subset_capacity(&fdk->schedule);
+    self->staging_bytes = VXC_ROUND_UP(capacity * view_bytes, VXC_LINE * sizeof(float));
+    self->summation->measure(self);
+    lay_out_lanes(self);
+    fdk->host_bytes =
+        VXC_BUFFERS * self->staging_bytes +
+        (self->kept_floats + (size_t)tuning->threads * self->lane.total) * sizeof(float);
+    return VXC_OK;
+}

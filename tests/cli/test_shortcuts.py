@@ -1,0 +1,114 @@
+"""On views of 160 columns or more, `fast` on the CPU sums sectors of views together, and takes
+parallel beams by the Fourier method. Both must stay close to the phantom, and to `exact`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+from measure import ARITHMETIC, BLURRED, blur, difference
+from phantoms import BEADS, BODY
+from program import Program
+from projector import Array, Geometry, turn
+from samples import views_of
+
+CONE = Geometry(columns=168, rows=84, angles=turn(200), pitch=(0.56, 0.56), sod=110, sdd=220)
+PARALLEL = replace(CONE, parallel=True, pitch=(0.28, 0.28), angles=turn(200, 180, 17))
+UNEVEN = tuple(np.sort(np.array(turn(200, 180)) + np.random.default_rng(1).uniform(0, 0.6, 200)))
+
+SCANS = {
+    "cone": CONE,
+    "cone, tilted": replace(CONE, column_shift=1.3, row_shift=-2.6, tilt=0.7, angles=turn(201)),
+    "cone, short and backward": replace(CONE, angles=turn(140, -215, 40)),
+    "cone, curved": replace(CONE, curved=True),
+    "cone, off the axis": replace(CONE, axis_shift=1.5, column_shift=-5.4),
+    "parallel": PARALLEL,
+    "parallel, tilted": replace(PARALLEL, column_shift=-2.3, row_shift=1.2, tilt=-1.5),
+    "parallel, uneven": replace(PARALLEL, angles=UNEVEN, column_shift=0.25),
+    "parallel, offset": replace(PARALLEL, angles=turn(301), column_shift=-60.3),
+}
+# Slices fall on all parts of a row. Where all fall on one part, that decides how sharp they are.
+BOX = {"size": (168, 160, 84), "voxel_size": (0.28, 0.28, 0.245), "backend": "cpu"}
+
+
+def noise_for(geometry: Geometry) -> Array:
+    shape = len(geometry.angles), geometry.rows, geometry.columns
+    return np.random.default_rng(2).normal(size=shape)
+
+
+@pytest.mark.parametrize("name", SCANS)
+def test_values_places_and_edges_hold(voxcone: Program, name: str) -> None:
+    geometry = SCANS[name]
+    views = views_of.__wrapped__(geometry)
+    fast = voxcone.volume_of(views, geometry, **BOX)
+    exact = voxcone.volume_of(views, geometry, **BOX, precision="exact")
+    fast.check()
+    assert difference(blur(fast.data), blur(exact.data)) < BLURRED / 2
+    ratios = [fast.edge_width(part, 0.9) / exact.edge_width(part, 0.9) for part in (BODY, *BEADS)]
+    assert max(abs(ratio - 1) for ratio in ratios) < 0.03, ratios
+
+
+@pytest.mark.parametrize("name", ["cone", "cone, curved", "parallel", "parallel, uneven"])
+def test_noise_is_as_strong_though_not_the_same(voxcone: Program, name: str) -> None:
+    geometry = replace(SCANS[name], rows=40)
+    box = {**BOX, "size": (168, 160, 32)}
+    fast, exact = (
+        voxcone.volume_of(noise_for(geometry), geometry, **box, precision=precision).data
+        for precision in ("fast", "exact")
+    )
+    assert difference(fast, exact) > 2 * ARITHMETIC["fast"], "no shortcut was taken"
+    assert np.abs(fast.std(axis=(1, 2)) / exact.std(axis=(1, 2)) - 1).max() < 0.1
+
+
+def ripples(geometry: Geometry, generator: np.random.Generator) -> Array:
+    """Views that fit no sample, and are smooth enough for any interpolation to agree on."""
+    views = gaussian_filter(generator.normal(size=noise_for(geometry).shape), (0, 2.5, 2.5))
+    return np.asarray(views * np.hanning(geometry.columns))
+
+
+@pytest.mark.geometry
+@pytest.mark.parametrize("seed", range(12))
+def test_any_box_agrees_with_exact(voxcone: Program, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    parallel = seed % 3 > 0
+    geometry = replace(
+        PARALLEL if parallel else CONE,
+        columns=int(random.integers(160, 200)),
+        rows=int(random.integers(20, 50)),
+        angles=turn(int(random.integers(150, 220)), random.choice([-360, 250]), 37 * seed),
+        column_shift=random.uniform(-4, 4),
+        row_shift=random.uniform(-2, 2),
+        tilt=random.choice([0, 0.8]),
+    )
+    voxel = random.uniform(0.1, 0.5, 3)
+    box = {
+        "size": (*random.integers(90, 170, 2), random.integers(1, 8 / voxel[2] / 2.5)),
+        "voxel_size": tuple(voxel),
+        "offset": (*random.uniform(-6, 6, 2), random.uniform(-0.3, 0.3)),
+        "mask": ("fov", "none")[seed % 2],
+        "backend": "cpu",
+    }
+    views = ripples(geometry, random)
+    fast = voxcone.volume_of(views, geometry, **box).data
+    exact = voxcone.volume_of(views, geometry, **box, precision="exact").data
+    assert np.array_equal(fast == 0, exact == 0)
+    assert difference(fast, exact) < BLURRED * 2
+
+
+@pytest.mark.parametrize("name", ["cone, tilted", "parallel, tilted"])
+def test_noise_is_the_same_however_the_work_is_done(voxcone: Program, name: str) -> None:
+    geometry = replace(SCANS[name], rows=44)
+    box = {**BOX, "size": (168, 160, 40)}
+    whole = voxcone.volume_of(noise_for(geometry), geometry, **box, threads=2)
+
+    def again(**changes: object) -> Array:
+        options = {**geometry.options(), **box, "angles": "angles.txt", **changes}
+        return voxcone.volume("views.npy", input_kind="attenuation", **options).data
+
+    assert np.array_equal(again(threads=1), whole.data)
+    assert difference(again(slices="7:8"), whole.data[7:8]) < ARITHMETIC["fast"]
+    assert difference(again(slices="19:40"), whole.data[19:]) < ARITHMETIC["fast"]
+    sets = ["portable", "avx2", "avx512"]
+    for older in sets[: sets.index(whole.report["instruction-set"])]:
+        assert difference(again(instruction_set=older), whole.data) < ARITHMETIC["fast"]
