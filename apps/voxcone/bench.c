@@ -193,7 +193,7 @@ static vxc_status measure(benchmark *bench, cli_job *job, json_t *executors) {
     job_say(job, "Error         %+.2f%% in the middle slice's mean; %.1f%% relative L2",
             100 * error.mean, 100 * error.relative);
     if (iterates) {
-        double each = job_seconds(job, "iterate") / job_number(job, "iterations");
+        double each = job_seconds(job, "iterate") / job_number(job, "iterations-used");
         job_say(job, "Iteration     %.4f s; the residual went from %.3g to %.3g", each,
                 job_number(job, "first-residual"), bench->residual);
         result_number(job, "iteration-seconds", each);

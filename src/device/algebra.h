@@ -6,7 +6,8 @@
 
 #include "device/pixel.h"
 
-/* Each writes u and v, and reads a and b; k are constants. After a semicolon come the sums. */
+/* Each writes u, v and w, and reads a, b and c; k are constants. After a semicolon come the sums.
+ */
 // clang-format off
 #define VXC_EACH_STEP(DO)                                                                          \
     DO(VXC_FILL)       /* u = k0 */                                                                \
@@ -19,7 +20,13 @@
     DO(VXC_REDIRECT)   /* u = a + beta u */                                                        \
     DO(VXC_DUAL)       /* with r = k0 b (u - a): u = (v + 2 r) / (1 + k0), v = u - r; (u - a)^2 */ \
     DO(VXC_GRADIENT)   /* u += k0 grad a, shortened to k1 at most; u is three vectors */           \
-    DO(VXC_DIVERGENCE) /* with x = max(u - a (v - div b), 0): v = 2 x - u, u = x */
+    DO(VXC_DIVERGENCE) /* with x = max(u - a (v - div b), 0): v = 2 x - u, u = x */                \
+    DO(VXC_SCRAMBLE)   /* u = k0 + noise from 0 to 1 that depends only on the index */             \
+    DO(VXC_WEIGH)      /* see vxc_step_weigh; (u - a)^2 */                                         \
+    DO(VXC_FILTER)     /* u = b (a convolved along each line with the taps c), v += u */           \
+    DO(VXC_DESCEND)    /* w += v, u -= k0 (w + k1 v), v = max(u + k0 div b, 0) */                  \
+    DO(VXC_SETTLE)     /* u = max(u + k0 div b, 0) */                                              \
+    DO(VXC_FOLLOW)     /* u = a; (a - the old u)^2, a a */
 // clang-format on
 
 #define VXC_STEP_NAME(kind) kind,
@@ -27,6 +34,7 @@ enum { VXC_EACH_STEP(VXC_STEP_NAME) };
 
 enum {
     VXC_NO_RULE,
+    VXC_ROOTS,    /* notes[0] and notes[1] are the roots of the two sums */
     VXC_RATIO,    /* notes[0] is the first sum over the second */
     VXC_RESIDUAL, /* the first sum is a residual's square, and its root is the next note */
     VXC_ALPHA,    /* from q q and q r, the step that leaves the least of r - alpha q */
@@ -45,9 +53,9 @@ typedef struct vxc_scalars {
 
 typedef struct vxc_step {
     int kind, rule;
-    float *u, *v;
-    const float *a, *b;
-    float k[3];
+    float *u, *v, *w;
+    const float *a, *b, *c;
+    float k[4];
     int size[3];     /* the first axis is the fastest */
     float slopes[3]; /* what a difference along each axis counts for in a gradient */
     int parts;
@@ -55,62 +63,122 @@ typedef struct vxc_step {
     float *notes;
 } vxc_step;
 
+/* For lines of n elements, tap n - 1 is the middle one. Spare ones follow the last. */
+VXC_PIXEL_FUNCTION size_t vxc_step_taps(int n) {
+    return 2 * (size_t)n + VXC_STEP_WIDTH;
+}
+
 /* A line runs along the first axis. */
 typedef struct vxc_step_line {
     size_t start;
-    size_t ahead[2]; /* to the next element along the other axes, or 0 at their ends */
+    size_t ahead[2];  /* to the next element along the other axes, or 0 at their ends */
+    size_t behind[2]; /* likewise to the one before */
+    float has[2];     /* 1 if there is one before, else 0 */
 } vxc_step_line;
 
 VXC_PIXEL_FUNCTION size_t vxc_step_lines(const vxc_step *s) {
     return (size_t)s->size[1] * (size_t)s->size[2];
 }
 
+VXC_PIXEL_FUNCTION int vxc_step_parts(const vxc_step *s) {
+    size_t parts = (vxc_step_lines(s) * (size_t)s->size[0] - 1) / VXC_PART_ELEMENTS + 1;
+    return parts < VXC_MOST_PARTS ? (int)parts : VXC_MOST_PARTS;
+}
+
 VXC_PIXEL_FUNCTION vxc_step_line vxc_step_line_at(const vxc_step *s, size_t line) {
-    size_t width = (size_t)s->size[0], height = (size_t)s->size[1];
+    size_t width = (size_t)s->size[0], height = (size_t)s->size[1], y = line % height;
     vxc_step_line result = {
         line * width,
-        {(line + 1) % height ? width : 0, line + height < vxc_step_lines(s) ? width * height : 0}};
+        {y + 1 < height ? width : 0, line + height < vxc_step_lines(s) ? width * height : 0},
+        {y ? width : 0, line >= height ? width * height : 0},
+        {y ? 1.F : 0.F, line >= height ? 1.F : 0.F}};
     return result;
 }
 
-VXC_PIXEL_FUNCTION void vxc_step_gradient(const vxc_step *s, vxc_step_line line, int x) {
-    size_t i = line.start + (size_t)x, count = vxc_step_lines(s) * (size_t)s->size[0];
-    const size_t ahead[] = {(size_t)(x + 1 < s->size[0]), line.ahead[0], line.ahead[1]};
-    float field[3], square = 0, per_most = 1 / s->k[1];
-    for (int axis = 0; axis < 3; axis++) {
-        field[axis] = s->u[(size_t)axis * count + i] +
-                      s->k[0] * s->slopes[axis] * (s->a[i + ahead[axis]] - s->a[i]);
-        square += (field[axis] * per_most) * (field[axis] * per_most);
-    }
-    float shrink = square > 1 ? 1 / sqrtf(square) : 1;
-    for (int axis = 0; axis < 3; axis++)
-        s->u[(size_t)axis * count + i] = field[axis] * shrink;
+/* An element of a line, and the steps to its neighbours there: 1, or 0 at an end. */
+typedef struct vxc_step_place {
+    vxc_step_line line;
+    int x;
+    size_t ahead, behind;
+} vxc_step_place;
+
+VXC_PIXEL_FUNCTION vxc_step_place vxc_step_place_at(const vxc_step *s, vxc_step_line line, int x) {
+    vxc_step_place result = {line, x, (size_t)(x + 1 < s->size[0]), (size_t)(x > 0)};
+    return result;
 }
 
-/* A gradient is 0 at the end of its axis, so looking back into the line before does no harm. */
-VXC_PIXEL_FUNCTION float vxc_step_divergence(const vxc_step *s, size_t i) {
-    size_t stride = 1, count = vxc_step_lines(s) * (size_t)s->size[0];
-    float sum = 0;
-    for (int axis = 0; axis < 3; stride *= (size_t)s->size[axis++]) {
-        const float *field = s->b + (size_t)axis * count;
-        sum += s->slopes[axis] * (field[i] - (i >= stride ? field[i - stride] : 0));
-    }
-    return sum;
+VXC_PIXEL_FUNCTION void vxc_step_gradient(const vxc_step *s, vxc_step_place at) {
+    size_t i = at.line.start + (size_t)at.x, count = vxc_step_lines(s) * (size_t)s->size[0];
+    float *u = s->u, here = s->a[i], per_most = 1 / s->k[1];
+    float x = u[i] + s->k[0] * s->slopes[0] * (s->a[i + at.ahead] - here);
+    float y = u[count + i] + s->k[0] * s->slopes[1] * (s->a[i + at.line.ahead[0]] - here);
+    float z = u[2 * count + i] + s->k[0] * s->slopes[2] * (s->a[i + at.line.ahead[1]] - here);
+    float square = (x * per_most) * (x * per_most) + (y * per_most) * (y * per_most) +
+                   (z * per_most) * (z * per_most);
+    float shrink = 1 / sqrtf(square > 1 ? square : 1);
+    u[i] = x * shrink;
+    u[count + i] = y * shrink;
+    u[2 * count + i] = z * shrink;
 }
 
-/* `kind` is the step's, and is to be a constant. */
-VXC_PIXEL_FUNCTION void vxc_step_at(const vxc_step *s, int kind, vxc_step_line line, int x,
-                                    double sums[2]) {
-    size_t i = line.start + (size_t)x;
+VXC_PIXEL_FUNCTION float vxc_step_divergence(const vxc_step *s, vxc_step_place at) {
+    size_t i = at.line.start + (size_t)at.x, count = vxc_step_lines(s) * (size_t)s->size[0];
+    const float *x = s->b, *y = x + count, *z = y + count;
+    return s->slopes[0] * (x[i] - (at.behind ? x[i - 1] : 0)) +
+           s->slopes[1] * (y[i] - at.line.has[0] * y[i - at.line.behind[0]]) +
+           s->slopes[2] * (z[i] - at.line.has[1] * z[i - at.line.behind[1]]);
+}
+
+VXC_PIXEL_FUNCTION float vxc_at_least(float x, float least) {
+    return x > least ? x : least;
+}
+
+/* exp(x) for x from -16 to 16, to a few percent at those ends, and the same on every device. */
+VXC_PIXEL_FUNCTION float vxc_rough_exp(float x) {
+    x = -vxc_at_least(-vxc_at_least(x, -16), -16) * (1.F / 64);
+    x = 1 + x * (1 + x * (0.5F + x * (1.F / 6)));
+    x = (x * x) * (x * x);
+    x = (x * x) * (x * x);
+    return (x * x) * (x * x);
+}
+
+/* u is a projection, a the measurement, and b the dual variable. c, if there is one, has been taken
+ * off the measurement. The ray's variance r = exp(k0 (c + (u + a) / 2) + k1) + k2 is taken midway,
+ * which makes (u - a) / r the slope of Poisson's likelihood to the third order, so that dark pixels
+ * bring no bias. Then v = sqrt(min(k3 / r, 1)), and u = v (u - a - r b). */
+VXC_PIXEL_FUNCTION float vxc_step_weigh(const vxc_step *s, size_t i) {
+    float misfit = s->u[i] - s->a[i], level = s->a[i] + 0.5F * misfit + (s->c ? s->c[i] : 0);
+    float variance = vxc_rough_exp(s->k[0] * level + s->k[1]) + s->k[2];
+    float scale = sqrtf(s->k[3] / vxc_at_least(variance, s->k[3]));
+    s->v[i] = scale;
+    s->u[i] = scale * (misfit - variance * s->b[i]);
+    return misfit;
+}
+
+VXC_PIXEL_FUNCTION void vxc_step_filtered(const vxc_step *s, size_t i, float sum) {
+    s->v[i] += s->u[i] = s->b[i] * sum;
+}
+
+VXC_PIXEL_FUNCTION float vxc_step_noise(size_t i) {
+    uint32_t bits = (uint32_t)i * 0x9E3779B1U;
+    bits = (bits ^ bits >> 15) * 0x85EBCA77U;
+    bits = (bits ^ bits >> 13) * 0xC2B2AE3DU;
+    return (float)(int32_t)(bits >> 8) * (1.F / (1 << 24));
+}
+
+/* `kind` is the step's, and is to be a constant. Its terms are added to `first` and `second`. */
+VXC_PIXEL_FUNCTION void vxc_step_at(const vxc_step *s, int kind, vxc_step_place at, double *first,
+                                    double *second) {
+    size_t i = at.line.start + (size_t)at.x;
     float *u = s->u, *v = s->v, term = 0;
     const float *a = s->a, *b = s->b, *k = s->k;
     if (kind == VXC_FILL) {
         u[i] = k[0];
     } else if (kind == VXC_INVERT) {
-        u[i] = k[0] / ((u[i] > k[1] ? u[i] : k[1]) + k[2]);
+        u[i] = k[0] / (vxc_at_least(u[i], k[1]) + k[2]);
     } else if (kind == VXC_PRODUCTS || kind == VXC_MAGNITUDES) {
         term = kind == VXC_PRODUCTS ? a[i] : fabsf(a[i]);
-        sums[1] += (double)term * (b ? b[i] : 1);
+        *second += (double)term * (b ? b[i] : 1);
     } else if (kind == VXC_MISFIT) {
         term = a[i] - u[i];
         u[i] = b ? term * b[i] : term;
@@ -126,15 +194,33 @@ VXC_PIXEL_FUNCTION void vxc_step_at(const vxc_step *s, int kind, vxc_step_line l
         u[i] = dual;
         v[i] = dual - push;
     } else if (kind == VXC_GRADIENT) {
-        vxc_step_gradient(s, line, x);
-    } else {
-        float old = u[i], next = old - a[i] * (v[i] - vxc_step_divergence(s, i));
-        u[i] = next = next > 0 ? next : 0;
+        vxc_step_gradient(s, at);
+    } else if (kind == VXC_DIVERGENCE) {
+        float old = u[i];
+        float next = u[i] = vxc_at_least(old - a[i] * (v[i] - vxc_step_divergence(s, at)), 0);
         v[i] = 2 * next - old;
+    } else if (kind == VXC_SCRAMBLE) {
+        u[i] = k[0] + vxc_step_noise(i);
+    } else if (kind == VXC_WEIGH) {
+        term = vxc_step_weigh(s, i);
+    } else if (kind == VXC_FILTER) {
+        float sum = 0;
+        for (int x = 0; x < s->size[0]; x++)
+            sum += a[at.line.start + (size_t)x] * s->c[at.x - x + s->size[0] - 1];
+        vxc_step_filtered(s, i, sum);
+    } else if (kind == VXC_DESCEND) {
+        float push = v[i], slope = s->w[i] += push, moved = u[i] -= k[0] * (slope + k[1] * push);
+        v[i] = vxc_at_least(moved + k[0] * vxc_step_divergence(s, at), 0);
+    } else if (kind == VXC_SETTLE) {
+        u[i] = vxc_at_least(u[i] + k[0] * vxc_step_divergence(s, at), 0);
+    } else {
+        term = a[i] - u[i];
+        u[i] = a[i];
+        *second += (double)a[i] * a[i];
     }
     if (kind == VXC_PRODUCTS || kind == VXC_MAGNITUDES || kind == VXC_MISFIT ||
-        kind == VXC_ADVANCE || kind == VXC_DUAL)
-        sums[0] += (double)term * term;
+        kind == VXC_ADVANCE || kind == VXC_DUAL || kind == VXC_WEIGH || kind == VXC_FOLLOW)
+        *first += (double)term * term;
 }
 
 /* Once all the parts' sums are there. */
@@ -145,7 +231,10 @@ VXC_PIXEL_FUNCTION void vxc_step_conclude(const vxc_step *s) {
         first += at->parts[part][0];
         second += at->parts[part][1];
     }
-    if (s->rule == VXC_RATIO) {
+    if (s->rule == VXC_ROOTS) {
+        s->notes[0] = (float)sqrt(first);
+        s->notes[1] = (float)sqrt(second);
+    } else if (s->rule == VXC_RATIO) {
         s->notes[0] = second > 0 ? (float)(first / second) : 0;
     } else if (s->rule == VXC_RESIDUAL) {
         at->first_square = at->noted ? at->first_square : first;

@@ -23,6 +23,7 @@ typedef struct vxc_projecting {
     vxc_executor_kind executor;
     vxc_isa isa;
     vxc_pool *pool;
+    int most_views; /* in a subset, if that is known to be fewer than all; else 0 */
 } vxc_projecting;
 
 /* Views that an operator takes together. FDK counts them in the order of its schedule. */

@@ -49,7 +49,7 @@ vxc_status vxc_budget_devices(vxc_budget *budget, const vxc_device_request *requ
 
 /* How one run spends a budget. */
 typedef struct vxc_allotment {
-    vxc_partition partition; /* stays empty for an iterative method */
+    vxc_partition partition; /* an iterative method gives only the slabs */
     bool has_work;
     vxc_need need;       /* of the whole host, and of each device */
     vxc_range rows;      /* that a first pass has to cover */

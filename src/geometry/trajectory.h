@@ -71,6 +71,15 @@ typedef struct vxc_trajectory {
 
 void vxc_trajectory_free(vxc_trajectory *trajectory);
 
+/* A copy with only these views. Its circle and its course are still those of all. */
+static inline vxc_trajectory vxc_trajectory_part(vxc_trajectory all, vxc_range views) {
+    all.views = views.count;
+    all.poses += views.first;
+    all.angles += views.first;
+    all.course.progress = all.course.progress ? all.course.progress + views.first : NULL;
+    return all;
+}
+
 /* Whether all views look at the same part of the sample, from one circle. */
 static inline bool vxc_keeps_to_circle(const vxc_trajectory *trajectory) {
     return trajectory->circular || trajectory->shaken;

@@ -67,33 +67,51 @@ static vxc_status resolve_grid(vxc_settings *self, vxc_report *report) {
     return try_grid(self, needs_offset ? &offset : geometry, report);
 }
 
+static bool takes(const vxc_solver *solver, vxc_option_id id) {
+    if (solver && (id == OPT_TV_WEIGHT || id == OPT_MBIR_WEIGHT))
+        return solver->weight && strcmp(solver->weight, vxc_name(id)) == 0;
+    return solver && (id != OPT_TOLERANCE || solver->tolerance > 0);
+}
+
 /* `columns` are those after binning. */
 static vxc_status resolve_method(vxc_method_choice *choice, vxc_options *options, double columns,
                                  vxc_report *report) {
-    static const vxc_option_id ids[] = {OPT_ITERATIONS, OPT_TV_WEIGHT, OPT_START_FROM};
+    static const char any[] = "sirt`, `cgls`, `tv` or `mbir";
     *choice = (vxc_method_choice){
         .method = vxc_method_named(vxc_setting_text((char[16]){0}, 16, options, OPT_METHOD))};
     const vxc_solver *solver = choice->method->solver;
-    for (const vxc_option_id *id = ids; id < ids + VXC_COUNT(ids); id++) {
-        if (solver && (*id != OPT_TV_WEIGHT || solver->tv_weight > 0))
-            continue;
-        if (vxc_stated(options, *id) && options->at[*id].level >= options->at[OPT_METHOD].level)
+    const struct {
+        vxc_option_id id;
+        const char *methods;
+        double initial;
+    } rows[] = {{OPT_ITERATIONS, any, solver ? solver->iterations(columns) : 0},
+                {OPT_TV_WEIGHT, "tv", 1},
+                {OPT_MBIR_WEIGHT, "mbir", 1},
+                {OPT_TOLERANCE, "mbir", solver ? solver->tolerance : 0},
+                {OPT_START_FROM, any,
+                 vxc_choice_index(OPT_START_FROM, solver && solver->from_fdk ? "fdk" : "zero")}};
+    for (int i = 0; i < VXC_COUNT(rows); i++) {
+        vxc_option_id id = rows[i].id;
+        if (takes(solver, id))
+            vxc_options_derive(options, id, "default", &rows[i].initial);
+        else if (vxc_stated(options, id) && options->at[id].level >= options->at[OPT_METHOD].level)
             return vxc_refuse(report, "%s%s is for `method %s`; add that, or remove it",
-                              vxc_name(*id), VXC_WHERE(options, *id),
-                              *id == OPT_TV_WEIGHT ? "tv" : "sirt`, `cgls` or `tv");
-        vxc_options_clear(options, *id);
+                              vxc_name(id), VXC_WHERE(options, id), rows[i].methods);
+        else
+            vxc_options_clear(options, id);
     }
     if (!solver)
         return VXC_OK;
-    vxc_options_derive(options, OPT_ITERATIONS, "default", &(double){solver->iterations(columns)});
-    vxc_options_derive(
-        options, OPT_START_FROM, "default",
-        &(double){vxc_choice_index(OPT_START_FROM, solver->from_fdk ? "fdk" : "zero")});
-    if (solver->tv_weight > 0)
-        vxc_options_derive(options, OPT_TV_WEIGHT, "default", &solver->tv_weight);
     choice->iterations = vxc_integer(options, OPT_ITERATIONS);
-    choice->tv_weight = vxc_number(options, OPT_TV_WEIGHT);
+    choice->unlimited = !vxc_stated(options, OPT_ITERATIONS);
+    choice->weight =
+        vxc_number(options, takes(solver, OPT_TV_WEIGHT) ? OPT_TV_WEIGHT : OPT_MBIR_WEIGHT);
+    choice->tolerance = vxc_number(options, OPT_TOLERANCE);
     choice->from_fdk = vxc_chosen(options, OPT_START_FROM, "fdk");
+    /* A solver that converges only has to undo the noise of a sharp start. */
+    choice->window = solver->tolerance > 0 && vxc_chosen(options, OPT_FILTER, "ram-lak")
+                         ? VXC_HANN
+                         : (vxc_window)vxc_integer(options, OPT_FILTER);
     return VXC_OK;
 }
 

@@ -85,20 +85,35 @@ vxc_status vxc_domain_cover(vxc_domain *domain, const vxc_trajectory *whole, con
     return VXC_OK;
 }
 
-vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
-                           int edges, vxc_report *report) {
+/* Sets the views, the rows and the least radius. */
+static vxc_status look_at(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
+                          vxc_report *report) {
     vxc_problem *job = &domain->job;
     *job = design->job;
     job->grid = *box;
     job->exact = false; /* which may add rows, and must not change the problem */
     vxc_design whole;
     vxc_status status = vxc_design_make(&whole, job, report);
-    domain->rows = whole.measured_rows;
+    domain->rows = whole.measured_rows.count < 1 ? (vxc_range){0, 1} : whole.measured_rows;
+    domain->views = vxc_climbs(&job->geometry) ? whole.views : (vxc_range){0, job->geometry.views};
     domain->radius = whole.radius;
     vxc_design_free(&whole);
-    VXC_TRY(status);
+    return status;
+}
 
-    *job = (vxc_problem){.geometry = design->measured,
+vxc_status vxc_rows_seeing(vxc_range *rows, const vxc_design *design, const vxc_grid *box,
+                           vxc_report *report) {
+    vxc_domain domain;
+    VXC_TRY(look_at(&domain, design, box, report));
+    *rows = domain.rows;
+    return VXC_OK;
+}
+
+vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const vxc_grid *box,
+                           int edges, vxc_report *report) {
+    VXC_TRY(look_at(domain, design, box, report));
+    vxc_problem *job = &domain->job;
+    *job = (vxc_problem){.geometry = vxc_trajectory_part(design->measured, domain->views),
                          .pixel_type = VXC_FLOAT32,
                          .bin = 1,
                          .grid = *box,
@@ -107,8 +122,6 @@ vxc_status vxc_domain_make(vxc_domain *domain, const vxc_design *design, const v
                          .window = design->job.window,
                          .cutoff = design->job.cutoff};
     vxc_detector *detector = &job->geometry.detector;
-    if (domain->rows.count < 1)
-        domain->rows = (vxc_range){0, 1};
     detector->rows = domain->rows.count;
     detector->center[VXC_ROW] -= domain->rows.first;
     VXC_TRY(vxc_domain_cover(domain, &design->measured, &design->job.plate, edges, report));
@@ -138,20 +151,36 @@ static double sum_of(const float *values, int count, int stride) {
 }
 
 /* The short side of an offset detector is always in the sample. */
-int vxc_edges_reached(const vxc_trajectory *geometry, const float *integrals) {
+vxc_rim vxc_rim_of(const vxc_trajectory *geometry, const float *view) {
     int columns = geometry->detector.columns, rows = geometry->detector.rows;
     int offset = vxc_offset_side(geometry), stride = VXC_DIVIDE_UP(columns, 16);
-    double side = 0, top = 0, bottom = 0, total = 0, samples = 0;
-    for (int view = 0; view < geometry->views; view++) {
-        side = fmax(side, offset > 0 ? 0 : sum_of(integrals, rows, columns) / rows);
-        side = fmax(side, offset < 0 ? 0 : sum_of(integrals + columns - 1, rows, columns) / rows);
-        top = fmax(top, sum_of(integrals, columns, 1) / columns);
-        for (int row = 0; row < rows; row++, integrals += columns)
-            for (int column = stride / 2; column < columns; column += stride, samples++)
-                total += fabsf(integrals[column]);
-        bottom = fmax(bottom, sum_of(integrals - columns, columns, 1) / columns);
-    }
-    double mean = total / samples;
-    return (side > SIDE_SHARE * mean ? VXC_SIDES : 0) | (top > END_SHARE * mean ? VXC_TOP : 0) |
-           (bottom > END_SHARE * mean ? VXC_BOTTOM : 0);
+    double total = 0, samples = 0;
+    for (ptrdiff_t row = 0; row < rows; row++)
+        for (int column = stride / 2; column < columns; column += stride, samples++)
+            total += fabsf(view[row * columns + column]);
+    double side = fmax(offset > 0 ? 0 : sum_of(view, rows, columns),
+                       offset < 0 ? 0 : sum_of(view + columns - 1, rows, columns));
+    return (vxc_rim){side / rows, sum_of(view, columns, 1) / columns,
+                     sum_of(view + (ptrdiff_t)(rows - 1) * columns, columns, 1) / columns,
+                     total / samples, 1};
+}
+
+vxc_rim vxc_rims_joined(vxc_rim a, vxc_rim b) {
+    return (vxc_rim){fmax(a.side, b.side), fmax(a.top, b.top), fmax(a.bottom, b.bottom),
+                     a.sum + b.sum, a.views + b.views};
+}
+
+int vxc_rim_edges(vxc_rim rim) {
+    double mean = rim.sum / rim.views;
+    return (rim.side > SIDE_SHARE * mean ? VXC_SIDES : 0) |
+           (rim.top > END_SHARE * mean ? VXC_TOP : 0) |
+           (rim.bottom > END_SHARE * mean ? VXC_BOTTOM : 0);
+}
+
+int vxc_edges_reached(const vxc_trajectory *geometry, const float *integrals) {
+    size_t each = (size_t)geometry->detector.rows * (size_t)geometry->detector.columns;
+    vxc_rim all = {0};
+    for (size_t view = 0; view < (size_t)geometry->views; view++)
+        all = vxc_rims_joined(all, vxc_rim_of(geometry, integrals + view * each));
+    return vxc_rim_edges(all);
 }

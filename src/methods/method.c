@@ -12,11 +12,12 @@ static vxc_status reconstruct(const vxc_reconstruction *job, const vxc_allotment
     return vxc_scheduler_run(scheduler, &allotment->partition, transfer, run, report);
 }
 
-extern const vxc_solver vxc_sirt, vxc_cgls, vxc_tv;
+extern const vxc_solver vxc_sirt, vxc_cgls, vxc_tv, vxc_mbir;
 static const vxc_method methods[] = {{"fdk", allot, reconstruct},
                                      {"sirt", vxc_iterative_allot, vxc_iterative_run, &vxc_sirt},
                                      {"cgls", vxc_iterative_allot, vxc_iterative_run, &vxc_cgls},
-                                     {"tv", vxc_iterative_allot, vxc_iterative_run, &vxc_tv}};
+                                     {"tv", vxc_iterative_allot, vxc_iterative_run, &vxc_tv},
+                                     {"mbir", vxc_iterative_allot, vxc_iterative_run, &vxc_mbir}};
 
 const vxc_method *vxc_method_named(const char *name) {
     for (int i = 0; i < VXC_COUNT(methods); i++)

@@ -11,16 +11,19 @@ typedef struct vxc_method vxc_method;
 typedef struct vxc_method_choice {
     const vxc_method *method;
     int iterations;
-    double tv_weight;
+    bool unlimited; /* those are the default, which a solver that stops should never reach */
+    double weight, tolerance;
     bool from_fdk;
+    vxc_window window; /* of that FDK */
 } vxc_method_choice;
 
 /* All that a method is told. */
 typedef struct vxc_reconstruction {
     vxc_method_choice choice;
     vxc_budget budget;
-    vxc_grid box; /* the design's grid before any crop */
-    int threads;  /* that the workers share out */
+    vxc_grid box;        /* the design's grid before any crop */
+    const char *scratch; /* a folder, or NULL for the system's */
+    int threads;         /* that the workers share out */
 } vxc_reconstruction;
 
 struct vxc_method {

@@ -2,12 +2,19 @@
 
 #include "os/system.h"
 
-enum { SCALAR_FLOATS = sizeof(vxc_scalars) / sizeof(float) };
+enum { SCALAR_FLOATS = sizeof(vxc_scalars) / sizeof(float), SHARES = 1000 /* of progress */ };
 
-uint64_t vxc_solver_floats(const vxc_solver *solver, int iterations, uint64_t voxels,
-                           uint64_t pixels) {
-    return (uint64_t)solver->volumes * voxels + (uint64_t)solver->sinograms * pixels +
-           SCALAR_FLOATS + (uint64_t)iterations + 1;
+uint64_t vxc_solver_floats(const vxc_solver *solver, int subsets, const vxc_projecting *job) {
+    uint64_t views = (uint64_t)job->geometry->views;
+    return (uint64_t)solver->volumes * (vxc_volume_bytes(job->grid) / sizeof(float)) +
+           ((uint64_t)solver->sinograms * views +
+            (uint64_t)solver->subset_vectors * VXC_DIVIDE_UP(views, (uint64_t)subsets)) *
+               vxc_view_floats(job);
+}
+
+uint64_t vxc_solver_small_floats(int iterations, const vxc_projecting *job) {
+    return SCALAR_FLOATS + (uint64_t)iterations + 1 +
+           2 * vxc_step_taps(job->geometry->detector.columns);
 }
 
 /* Gives a space's extents, with the fastest first, and returns their product. */
@@ -18,15 +25,25 @@ static size_t size_of(int size[3], const vxc_system *s, vxc_space space) {
     return (size_t)size[0] * (size_t)size[1] * (size_t)size[2];
 }
 
-void vxc_compute(const vxc_system *s, vxc_space space, vxc_step step) {
+static void compute(const vxc_system *s, vxc_step *step) {
     const double *voxel = s->A->job.grid->voxel;
     for (int axis = 0; axis < 3; axis++)
-        step.slopes[axis] = (float)(fmin(fmin(voxel[0], voxel[1]), voxel[2]) / voxel[axis]);
-    size_t count = size_of(step.size, s, space);
-    step.parts = (int)VXC_MIN(VXC_DIVIDE_UP(count, VXC_PART_ELEMENTS), VXC_MOST_PARTS);
-    step.scalars = s->scalars;
-    step.notes = s->residuals;
-    s->A->vectors->compute(s->A, &step);
+        step->slopes[axis] = (float)(fmin(fmin(voxel[0], voxel[1]), voxel[2]) / voxel[axis]);
+    step->parts = vxc_step_parts(step);
+    step->scalars = s->scalars;
+    step->notes = step->notes ? step->notes : s->residuals;
+    s->A->vectors->compute(s->A, step);
+}
+
+void vxc_compute(const vxc_system *s, vxc_space space, vxc_step step) {
+    size_of(step.size, s, space);
+    compute(s, &step);
+}
+
+void vxc_compute_views(const vxc_system *s, vxc_range views, vxc_step step) {
+    size_of(step.size, s, VXC_PIXELS);
+    step.size[2] = views.count;
+    compute(s, &step);
 }
 
 double vxc_typical(const vxc_system *s, vxc_space space, const float *a, const float *b) {
@@ -64,26 +81,45 @@ bool vxc_ready(vxc_system *s) {
     return true;
 }
 
+/* Changes fall by about the same factor in each iteration, so progress is their logarithm. */
+void vxc_note_change(vxc_system *s, double change) {
+    vxc_history *history = s->history;
+    history->changes[s->done - 1] = (float)change;
+    history->converged = change < s->tolerance;
+    double share = (double)s->done / s->iterations, first = history->changes[0];
+    if (s->tolerance > 0)
+        share =
+            history->converged ? 1 : fmax(share, log(first / change) / log(first / s->tolerance));
+    s->shown = VXC_MAX(s->shown, (int)(SHARES * fmin(share, 1)));
+    if (s->tells)
+        vxc_report_number(s->A->call.report, "change", change, "measured");
+}
+
 /* A GPU is given each iteration while the one before still runs. */
 bool vxc_next_iteration(vxc_system *s) {
     const vxc_call *call = &s->A->call;
-    bool is_last = s->done == s->iterations;
+    bool is_last = s->done == s->iterations || s->history->converged;
     s->status = s->A->methods->submit(s->A, s->done && !is_last);
     if (s->status == VXC_OK && s->done)
-        s->status = vxc_tick(call->run, "iterate", s->done, s->iterations, call->report);
+        s->status = s->history->changes
+                        ? vxc_tick(call->run, "iterate", s->shown, SHARES, call->report)
+                        : vxc_tick(call->run, "iterate", s->done, s->iterations, call->report);
     if (s->status == VXC_OK && (!s->done || is_last)) {
         vxc_report_time(call->report, s->done ? "iterate" : "weigh", vxc_now() - s->since);
         s->since = vxc_now();
     }
-    s->done++;
+    s->history->count = s->done++;
     return s->status == VXC_OK && !is_last;
 }
 
-vxc_status vxc_solve(const vxc_solver *solver, vxc_system s, float *residuals) {
+vxc_status vxc_solve(const vxc_solver *solver, vxc_system s) {
     s.since = vxc_now();
-    VXC_TRY(vxc_tick(s.A->call.run, "iterate", 0, s.iterations, s.A->call.report));
+    s.history->converged = false;
+    VXC_TRY(vxc_tick(s.A->call.run, "iterate", 0, s.history->changes ? SHARES : s.iterations,
+                     s.A->call.report));
     solver->solve(&s);
     VXC_TRY(s.status);
-    s.A->vectors->download(s.A, residuals, s.residuals, (size_t)s.iterations + 1);
+    if (!s.history->changes)
+        s.A->vectors->download(s.A, s.history->residuals, s.residuals, (size_t)s.iterations + 1);
     return s.A->methods->submit(s.A, 0);
 }

@@ -1,6 +1,7 @@
 /* What a solver of A x = b works with: an operator with no negative entry, and vector algebra. */
 #pragma once
 
+#include "methods/traits.h"
 #include "operators/operator.h"
 
 /* A row or a column that sums to less than this share of a typical one is weighted as if it did. */
@@ -8,38 +9,62 @@
 
 typedef enum { VXC_VOXELS, VXC_PIXELS } vxc_space;
 
+/* How the iterations went. The arrays are on the host, with room for one more than the most. */
+typedef struct vxc_history {
+    float *residuals; /* |b - A x| at the start and after each iteration */
+    float *changes;   /* how far each has moved x, as a share; only a solver that stops tells */
+    int count;
+    bool converged;
+} vxc_history;
+
 typedef struct vxc_system {
     vxc_operator *A;
     float *x; /* holds a first guess */
     const float *b;
+    const float *beyond; /* what has been taken off b, for matter outside x; or NULL */
+    int subsets;         /* b and A have their views one subset after the other */
+    const vxc_traits *traits;
+    bool partial; /* x is a part of the volume, so A and b are not typical of the scan */
     int iterations;
-    double tv_weight;
+    double weight, tolerance;
+    vxc_history *history;
+    bool tells; /* the report is to have the latest change, for the caller's progress */
 
     /* The rest belongs to solver.c. */
     vxc_scalars *scalars;
-    float *residuals; /* |b - A x| at the start and after each iteration */
+    float *residuals; /* the history's, where the operator computes */
     int done;         /* iterations that have been started */
+    int shown;
     double since;
     vxc_status status;
 } vxc_system;
 
 typedef struct vxc_solver {
-    /* Improves x. It makes a step with the rule VXC_RESIDUAL at the start and in each iteration. */
+    /* Improves x. It makes a step with the rule VXC_RESIDUAL at the start and in each iteration,
+     * unless it has a tolerance: then it writes the history's residuals, and notes each change. */
     void (*solve)(vxc_system *system);
-    int volumes, sinograms; /* how many of each its vectors come to, beside x and b */
+    int volumes, sinograms, subset_vectors; /* how many of each it takes, beside x and b */
+    int (*subsets)(double views);           /* for so many that see a voxel; NULL for one */
 
     /* Its defaults. The columns are counted after binning. */
     double (*iterations)(double columns);
     bool from_fdk;
-    double tv_weight; /* 0 if it takes none */
+    const char *weight; /* the option that scales its prior, if it has one */
+    double tolerance;   /* the change at which it stops; 0 if it never does */
 } vxc_solver;
 
-/* The floats that a solver takes, beside x and b. */
-uint64_t vxc_solver_floats(const vxc_solver *solver, int iterations, uint64_t voxels,
-                           uint64_t pixels);
+/* View v is in subset v % subsets. This gives the place of a subset, once they are sorted so. */
+static inline vxc_range vxc_subset_views(int views, int subsets, int subset) {
+    return (vxc_range){subset * (views / subsets) + VXC_MIN(subset, views % subsets),
+                       views / subsets + (subset < views % subsets)};
+}
 
-/* Runs a solver within a call of the operator. `residuals` is on the host. */
-vxc_status vxc_solve(const vxc_solver *solver, vxc_system system, float *residuals);
+/* The floats that a solver takes, beside x and b: in all, and at most in small vectors. */
+uint64_t vxc_solver_floats(const vxc_solver *solver, int subsets, const vxc_projecting *job);
+uint64_t vxc_solver_small_floats(int iterations, const vxc_projecting *job);
+
+/* Runs a solver within a call of the operator. */
+vxc_status vxc_solve(const vxc_solver *solver, vxc_system system);
 
 /* A solver takes its vectors, each of `count` volumes or sinograms, returns unless vxc_ready says
  * that they are there, and then iterates while vxc_next_iteration tells it to. */
@@ -47,10 +72,22 @@ float *vxc_vector(vxc_system *system, vxc_space space, size_t count);
 bool vxc_ready(vxc_system *system);
 bool vxc_next_iteration(vxc_system *system);
 
+/* Says how far this iteration has moved x. It is the last, if that is within the tolerance. */
+void vxc_note_change(vxc_system *system, double change);
+
 /* One step of device/algebra.h. */
 void vxc_compute(const vxc_system *system, vxc_space space, vxc_step step);
 #define VXC_ON_VOXELS(system, ...) vxc_compute(system, VXC_VOXELS, (vxc_step){.kind = __VA_ARGS__})
 #define VXC_ON_PIXELS(system, ...) vxc_compute(system, VXC_PIXELS, (vxc_step){.kind = __VA_ARGS__})
+
+/* The same on some views. The step's vectors start at the first of those. */
+void vxc_compute_views(const vxc_system *system, vxc_range views, vxc_step step);
+#define VXC_ON_VIEWS(system, views, ...) \
+    vxc_compute_views(system, views, (vxc_step){.kind = __VA_ARGS__})
+
+static inline size_t vxc_pixels_before(const vxc_system *system, vxc_range views) {
+    return (size_t)views.first * vxc_view_floats(&system->A->job);
+}
 
 /* sum(a a) / sum(|a| b), where a missing b is 1; or 1 if there is nothing to go by. */
 double vxc_typical(const vxc_system *system, vxc_space space, const float *a, const float *b);

@@ -22,7 +22,11 @@ static void solve(vxc_system *s) {
     double column = vxc_typical(s, VXC_VOXELS, tau, NULL);
     double row = vxc_typical(s, VXC_PIXELS, R, NULL);
     double voxel = vxc_typical(s, VXC_PIXELS, s->b, R), terms = row / grid->voxel[VXC_X];
-    float lambda = (float)(STRENGTH * s->tv_weight * voxel * column / terms);
+    const vxc_traits *scan = s->traits;
+    double edge = s->partial ? scan->voxel * scan->views * scan->rays * pow(grid->voxel[VXC_X], 2) /
+                                   scan->chord
+                             : voxel * column / terms;
+    float lambda = (float)(STRENGTH * s->weight * edge);
     float sigma = (float)(BALANCE * SHARE * column / 12); /* grad has 2 entries a row, 6 a column */
     VXC_ON_VOXELS(s, VXC_INVERT, .u = tau, .k = {(float)(1 / BALANCE), 0, (float)(SHARE * column)});
     VXC_ON_PIXELS(s, VXC_INVERT, .u = R, .k = {1, (float)(VXC_LEAST_SUM * row)});
@@ -53,4 +57,4 @@ const vxc_solver vxc_tv = {.solve = solve,
                            .sinograms = 3,
                            .iterations = iterations,
                            .from_fdk = true,
-                           .tv_weight = 1};
+                           .weight = "tv-weight"};

@@ -2,16 +2,24 @@
 
 enum { SUBSET_GRAIN = 8 }; /* views */
 
-void vxc_forward(vxc_operator *op, const float *x, float *y) {
+void vxc_forward_some(vxc_operator *op, const float *x, vxc_subset y) {
     op->methods->load(op, x);
-    op->methods->forward(op, (vxc_subset){.views = {0, op->job.geometry->views}, .pixels = y});
+    op->methods->forward(op, y);
+}
+
+void vxc_adjoint_some(vxc_operator *op, vxc_subset y, float *x) {
+    op->methods->load(op, NULL);
+    op->methods->adjoint(op, y);
+    op->methods->store(op, 0, (vxc_slices[2]){{.voxels = x}});
+}
+
+void vxc_forward(vxc_operator *op, const float *x, float *y) {
+    vxc_forward_some(op, x, (vxc_subset){.views = {0, op->job.geometry->views}, .pixels = y});
 }
 
 void vxc_adjoint(vxc_operator *op, const float *y, float *x) {
-    op->methods->load(op, NULL);
-    op->methods->adjoint(op,
-                         (vxc_subset){.views = {0, op->job.geometry->views}, .pixels = (float *)y});
-    op->methods->store(op, 0, (vxc_slices[2]){{.voxels = x}});
+    vxc_adjoint_some(op, (vxc_subset){.views = {0, op->job.geometry->views}, .pixels = (float *)y},
+                     x);
 }
 
 /* A caller's arrays. One that is on the host is staged, if the operator works on a device. */

@@ -8,6 +8,10 @@
 void vxc_forward(vxc_operator *op, const float *x, float *y);
 void vxc_adjoint(vxc_operator *op, const float *y, float *x);
 
+/* The same for some of the views. */
+void vxc_forward_some(vxc_operator *op, const float *x, vxc_subset y);
+void vxc_adjoint_some(vxc_operator *op, vxc_subset y, float *x);
+
 /* Either as one call, for contiguous floats that are each on the host or on the operator's
  * device. With both on the device and a stream in `run`, this returns without waiting. */
 vxc_status vxc_apply(vxc_operator *op, bool adjoint, const vxc_array *volume,

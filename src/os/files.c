@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -122,6 +123,19 @@ bool vxc_os_write(int descriptor, const void *data, size_t bytes, uint64_t offse
 
 bool vxc_os_resize(int descriptor, uint64_t bytes) {
     return ftruncate(descriptor, (off_t)bytes) == 0;
+}
+
+void *vxc_os_map(int descriptor, size_t bytes) {
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    return mapped == MAP_FAILED ? NULL : mapped;
+}
+
+void vxc_os_evict(void *mapped, size_t bytes) {
+    madvise(mapped, bytes, MADV_DONTNEED);
+}
+
+void vxc_os_unmap(void *mapped, size_t bytes) {
+    munmap(mapped, bytes);
 }
 
 bool vxc_os_sync(int descriptor, bool everything) {

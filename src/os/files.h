@@ -46,6 +46,12 @@ bool vxc_os_read(int descriptor, void *data, size_t bytes, uint64_t offset);
 bool vxc_os_write(int descriptor, const void *data, size_t bytes, uint64_t offset);
 bool vxc_os_resize(int descriptor, uint64_t bytes);
 
+/* Shows an open file as memory, or returns NULL. Evicting leaves its pages to the system's file
+ * cache, so that they no longer count as this process's; they come back when they are touched. */
+void *vxc_os_map(int descriptor, size_t bytes);
+void vxc_os_evict(void *mapped, size_t bytes);
+void vxc_os_unmap(void *mapped, size_t bytes);
+
 /* Waits until a file is on the disk, or with `everything` all of its file system. */
 bool vxc_os_sync(int descriptor, bool everything);
 

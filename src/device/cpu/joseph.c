@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/text.h"
+#include "device/cpu/algebra.h"
 #include "device/cpu/cpu.h"
 #include "device/cpu/routines.h"
 #include "os/system.h"
@@ -173,29 +174,9 @@ static void adjoint(vxc_operator *op, vxc_subset subset) {
             (task_inputs){.array = subset.pixels, .views = subset.views, .lead = lead});
 }
 
-#define STEP_IF(KIND)                                       \
-    for (int x = 0; s.kind == (KIND) && x < s.size[0]; x++) \
-        vxc_step_at(&s, KIND, at, x, sums);
-
-static vxc_status compute_part(void *context, int64_t part, int worker) {
-    const vxc_step s = *(const vxc_step *)context; /* a copy, which the stores cannot change */
-    size_t lines = vxc_step_lines(&s), end = lines * (size_t)(part + 1) / (size_t)s.parts;
-    double sums[2] = {0};
-    for (size_t line = lines * (size_t)part / (size_t)s.parts; line < end; line++) {
-        const vxc_step_line at = vxc_step_line_at(&s, line);
-        VXC_EACH_STEP(STEP_IF)
-    }
-    if (s.rule != VXC_NO_RULE)
-        memcpy(s.scalars->parts[part], sums, sizeof sums);
-    return VXC_OK;
-}
-
-static void compute(vxc_operator *op, const vxc_step *job) {
-    if (op->status != VXC_OK)
-        return;
-    vxc_pool_run(op->job.pool, job->parts, compute_part, (void *)job);
-    if (job->rule != VXC_NO_RULE)
-        vxc_step_conclude(job);
+static void compute(vxc_operator *op, const vxc_step *step) {
+    if (op->status == VXC_OK)
+        vxc_cpu_compute(op->job.pool, step, (vxc_range){0, step->parts});
 }
 
 static const vxc_operator_methods methods = {.destroy = destroy,

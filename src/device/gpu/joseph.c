@@ -86,6 +86,7 @@ static void prepare(gpu_joseph *self) {
     double most = fmin(LAUNCH_SAMPLES / samples,
                        (double)VXC_TURNED_FLOATS / (double)turned_floats(arguments, 1));
     most = arguments->reach ? fmin(most, fmax(vxc_views_abreast(job->geometry), 64)) : most;
+    most = job->most_views ? fmin(most, job->most_views) : most;
     self->most_views = (int)VXC_CLAMP(most, 1, VXC_MIN(views, MOST_LAUNCH_VIEWS));
     self->most_views -= self->most_views > BLOCK_VIEWS && self->most_views < views
                             ? self->most_views % BLOCK_VIEWS
@@ -340,16 +341,22 @@ static void compute(vxc_operator *op, const vxc_step *step) {
         (const int[]){VXC_STEP_WIDTH, VXC_STEP_LINES, 1}, step, sizeof *step);
     command->reads[0] = (vxc_extent){step->a, step->a ? bytes : 0};
     command->reads[1] = (vxc_extent){step->b, step->b ? bytes : 0};
+    command->reads[2] = (vxc_extent){step->c, step->kind == VXC_FILTER
+                                                  ? vxc_step_taps(step->size[0]) * sizeof(float)
+                                              : step->c ? bytes
+                                                        : 0};
     command->writes[0] = (vxc_extent){step->u, step->u ? bytes : 0};
     command->writes[1] = (vxc_extent){step->v, step->v ? bytes : 0};
-    command->writes[2] = scalars;
+    command->writes[2] = (vxc_extent){step->w, step->w ? bytes : 0};
+    command->writes[3] = scalars;
     if (step->rule == VXC_NO_RULE)
         return;
     command =
         vxc_commands_launch(&self->list, 0, "conclude", self->conclude, (const int64_t[]){1, 1, 1},
                             (const int[]){1, 1, 1}, step, sizeof *step);
     command->writes[0] = scalars;
-    command->writes[1] = (vxc_extent){step->notes, sizeof(float)};
+    command->writes[1] =
+        (vxc_extent){step->notes, (step->rule == VXC_ROOTS ? 2 : 1) * sizeof(float)};
 }
 
 static void destroy(vxc_operator *op) {

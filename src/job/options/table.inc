@@ -189,16 +189,22 @@ OPTION(OPT_CUTOFF, {"cutoff", "FRACTION", "1",
     "The highest frequency kept, as a fraction of Nyquist",
     "Filter", READ}, VXC_NUMBERS(1, 0, 1), .flags = VXC_ABOVE_LOW, .initial = "1")
 
-OPTION(OPT_METHOD, {"method", "fdk|sirt|cgls|tv", "fdk",
-    "Filtered backprojection, or an iterative method; tv suits few or noisy views", "Method", READ},
+OPTION(OPT_METHOD, {"method", "fdk|sirt|cgls|tv|mbir", "fdk",
+    "Filtered backprojection, or an iterative method; mbir suits few or noisy views", "Method", READ},
     VXC_CHOICE, .initial = "fdk", .changes = VXC_OF_METHOD)
 OPTION(OPT_ITERATIONS, {"iterations", "N", "by the method and the columns",
-    "Each projects and backprojects every view", "Method", READ}, VXC_INTEGERS(1, 1, 1e6),
-    .changes = VXC_OF_METHOD)
+    "Each projects and backprojects every view. mbir stops sooner once it has converged", "Method",
+    READ}, VXC_INTEGERS(1, 1, 1e6), .changes = VXC_OF_METHOD)
 OPTION(OPT_TV_WEIGHT, {"tv-weight", "NUMBER", "1",
     "How strongly tv flattens the volume. It has no unit", "Method", READ},
     VXC_NUMBERS(1, 1e-6, 1e6), .changes = VXC_OF_METHOD)
-OPTION(OPT_START_FROM, {"start-from", "fdk|zero", "fdk for tv, else zero",
+OPTION(OPT_MBIR_WEIGHT, {"mbir-weight", "NUMBER", "1",
+    "Multiplies the strength that mbir's prior takes from the scan's noise", "Method", READ},
+    VXC_NUMBERS(1, 1e-6, 1e6), .changes = VXC_OF_METHOD)
+OPTION(OPT_TOLERANCE, {"tolerance", "SHARE", "0.004",
+    "mbir has converged when an iteration changes the volume by less than this", "Method", READ},
+    VXC_NUMBERS(1, 0, 1), .changes = VXC_OF_METHOD)
+OPTION(OPT_START_FROM, {"start-from", "fdk|zero", "fdk for tv and mbir, else zero",
     "The volume that the iterations start from", "Method", READ}, VXC_CHOICE,
     .changes = VXC_OF_METHOD)
 

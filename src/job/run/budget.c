@@ -23,11 +23,12 @@ vxc_status vxc_recipe_make(vxc_reconstruction *recipe, const vxc_job *job,
     static const vxc_flat_field unknown = {0};
     const vxc_flat_field *flat_field = job->calibration ? &job->calibration->flat_field : &unknown;
     bool corrects = job->settings->corrections.count;
-    *recipe =
-        (vxc_reconstruction){.choice = job->settings->choice, .box = job->settings->problem.grid};
+    *recipe = (vxc_reconstruction){.choice = job->settings->choice,
+                                   .box = job->settings->problem.grid,
+                                   .scratch = options->at[OPT_SCRATCH].path};
     int corner[3];
     vxc_volume_corner(job->settings, corner);
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3 && !job->settings->box.size[VXC_X]; axis++) {
         recipe->box.first[axis] -= corner[axis];
         recipe->box.size[axis] = (int)options->at[OPT_SIZE].numbers[axis];
     }
@@ -71,14 +72,13 @@ void vxc_publish_need(vxc_need need, vxc_report *report) {
     vxc_report_number(report, "device-memory", (double)need.device, "derived");
 }
 
-static void publish_slabs(const vxc_job *job, const vxc_reconstruction *recipe,
-                          const vxc_partition *partition, vxc_report *report) {
+static void publish_workers(const vxc_job *job, const vxc_reconstruction *recipe,
+                            const char *device, vxc_report *report) {
     const vxc_budget *budget = &recipe->budget;
-    vxc_publish_fdk(job, &partition->choices, report);
     vxc_publish_choice(job, OPT_THREADS, recipe->threads, report);
     if (isinf(budget->host.stated))
         vxc_report_number(report, budget->host.name, (double)budget->host.bytes, "derived");
-    if (isinf(budget->device.stated) && !partition->choices.op.works_on_host)
+    if (isinf(budget->device.stated) && budget->work.backend->memory != VXC_MEMORY_HOST)
         vxc_report_number(report, budget->device.name, (double)budget->device.bytes, "derived");
     double devices[VXC_MAX_DEVICES];
     for (int i = 0; i < budget->work.workers; i++)
@@ -86,7 +86,22 @@ static void publish_slabs(const vxc_job *job, const vxc_reconstruction *recipe,
     if (!job->options->at[OPT_DEVICES].list || job->sharing->part.count)
         vxc_report_put(report, (vxc_value){vxc_name(OPT_DEVICES), NULL, "derived",
                                            VXC_VALUE_NUMBERS, budget->work.workers, devices});
-    vxc_report_text(report, "device", partition->choices.device, "derived");
+    vxc_report_text(report, "device", device, "derived");
+}
+
+static vxc_status publish_devices(const vxc_job *job, const vxc_reconstruction *recipe,
+                                  vxc_report *report) {
+    const vxc_work *work = &recipe->budget.work;
+    vxc_device_entry entries[VXC_MAX_DEVICES];
+    VXC_TRY(work->backend->list(work->backend, entries, VXC_MAX_DEVICES, &(int){0}, report));
+    publish_workers(job, recipe, entries[work->tuning.device].name, report);
+    return VXC_OK;
+}
+
+static void publish_slabs(const vxc_job *job, const vxc_reconstruction *recipe,
+                          const vxc_partition *partition, vxc_report *report) {
+    vxc_publish_fdk(job, &partition->choices, report);
+    publish_workers(job, recipe, partition->choices.device, report);
     vxc_report_number(report, "slabs", partition->count, "derived");
     vxc_report_number(report, vxc_name(OPT_SLAB_SLICES), partition->thickest, "derived");
     vxc_report_number(report, "rows-read", (double)partition->rows, "derived");
@@ -97,16 +112,11 @@ vxc_status vxc_allot(vxc_allotment *run, const vxc_job *job, vxc_reconstruction 
                      const bool *wanted, vxc_destination destination, vxc_report *report) {
     vxc_work *work = &recipe.budget.work;
     bool iterates = vxc_iterates(job->settings);
-    vxc_device_entry entry;
     *run = (vxc_allotment){0};
     if (job->dataset->scans)
         return vxc_stack_allot(run, job, &recipe, wanted, destination, report);
-    if (iterates && (vxc_part_of(job).count || vxc_stated(job->options, OPT_DOT)))
-        return vxc_refuse(report, "`%s` is only for `method fdk`; remove it, or the method",
-                          vxc_name(vxc_part_of(job).count ? OPT_PART : OPT_DOT));
-    if (iterates)
-        VXC_TRY(vxc_lone_device(&(int){0}, &entry, job->options, work->backend,
-                                "an iterative method", report));
+    if (iterates && vxc_stated(job->options, OPT_DOT))
+        return vxc_refuse(report, "`dot` is only for `method fdk`; remove it, or the method");
     work->wanted = wanted;
     work->in_place = destination == VXC_TO_FLOATS;
     work->to_disk = destination == VXC_TO_DISK;
@@ -114,13 +124,10 @@ vxc_status vxc_allot(vxc_allotment *run, const vxc_job *job, vxc_reconstruction 
     if (recipe.budget.passing && recipe.budget.passing == vxc_aligning_bytes(job, recipe.threads))
         recipe.budget.thrift = vxc_name(OPT_ALIGN_WIDTH);
     VXC_TRY(recipe.choice.method->allot(run, &recipe, report));
-    if (iterates) {
-        vxc_publish_choice(job, OPT_THREADS, recipe.threads, report);
-        vxc_report_number(report, vxc_name(OPT_DEVICES), work->tuning.device, "derived");
-        vxc_report_text(report, "device", entry.name, "derived");
-    } else {
+    if (iterates)
+        VXC_TRY(publish_devices(job, &recipe, report));
+    else
         publish_slabs(job, &recipe, &run->partition, report);
-    }
     vxc_publish_need(run->need, report);
     return VXC_OK;
 }

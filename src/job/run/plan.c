@@ -41,8 +41,8 @@ static vxc_status try_backend(void *context, const vxc_backend *backend, vxc_rep
     plan->choices = run.partition.choices;
     plan->fold = run.partition.fold;
     if (status == VXC_OK && plan->runs)
-        status = vxc_scheduler_create(&plan->scheduler, &plan->recipe.budget.work, &run.partition,
-                                      report);
+        status = vxc_scheduler_create(&plan->scheduler, &plan->recipe.budget.work,
+                                      vxc_iterates(job->settings) ? NULL : &run.partition, report);
     vxc_partition_free(&run.partition);
     return status;
 }
