@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "device/cpu/fan.h"
 #include "align/prior.h"
 #include "align/strain.h"
 #include "device/joseph.h"
@@ -71,7 +72,9 @@ uint64_t vxc_fit_floats(const vxc_fitting *job) {
     uint64_t images = 2 + (uint64_t)vxc_freedoms_followed(job->leeway);
     uint64_t view = images * vxc_pixels_of(&job->level->detector) +
                     2 * vxc_pixels_of(&job->scene->detector) + sizeof(view_state) / sizeof(float);
-    return 5 * vxc_scene_voxels(job->scene) + vxc_ray_volume_floats(&job->scene->domain.job.grid) +
+    const vxc_problem *scene = &job->scene->domain.job;
+    return 5 * vxc_scene_voxels(job->scene) + vxc_ray_volume_floats(&scene->grid) +
+           vxc_fans_floats(&(vxc_projecting){&scene->geometry}) +
            (uint64_t)(views_to_fit(job) + 1) * view;
 }
 

@@ -95,22 +95,20 @@ VXC_PIXEL_FUNCTION vxc_step_line vxc_step_line_at(const vxc_step *s, size_t line
     return result;
 }
 
-/* An element of a line, and the steps to its neighbours there: 1, or 0 at an end. */
+/* An element of a line. With a `reach` of 1, the ones before and after it in memory may be read,
+ * even if they are not its neighbours. That spares a CPU's loops their branches. */
 typedef struct vxc_step_place {
     vxc_step_line line;
     int x;
-    size_t ahead, behind;
+    size_t reach;
 } vxc_step_place;
-
-VXC_PIXEL_FUNCTION vxc_step_place vxc_step_place_at(const vxc_step *s, vxc_step_line line, int x) {
-    vxc_step_place result = {line, x, (size_t)(x + 1 < s->size[0]), (size_t)(x > 0)};
-    return result;
-}
 
 VXC_PIXEL_FUNCTION void vxc_step_gradient(const vxc_step *s, vxc_step_place at) {
     size_t i = at.line.start + (size_t)at.x, count = vxc_step_lines(s) * (size_t)s->size[0];
     float *u = s->u, here = s->a[i], per_most = 1 / s->k[1];
-    float x = u[i] + s->k[0] * s->slopes[0] * (s->a[i + at.ahead] - here);
+    int inner = at.x + 1 < s->size[0];
+    float next = s->a[i + (at.reach ? 1 : (size_t)inner)];
+    float x = u[i] + (float)inner * s->k[0] * s->slopes[0] * (next - here);
     float y = u[count + i] + s->k[0] * s->slopes[1] * (s->a[i + at.line.ahead[0]] - here);
     float z = u[2 * count + i] + s->k[0] * s->slopes[2] * (s->a[i + at.line.ahead[1]] - here);
     float square = (x * per_most) * (x * per_most) + (y * per_most) * (y * per_most) +
@@ -124,7 +122,8 @@ VXC_PIXEL_FUNCTION void vxc_step_gradient(const vxc_step *s, vxc_step_place at) 
 VXC_PIXEL_FUNCTION float vxc_step_divergence(const vxc_step *s, vxc_step_place at) {
     size_t i = at.line.start + (size_t)at.x, count = vxc_step_lines(s) * (size_t)s->size[0];
     const float *x = s->b, *y = x + count, *z = y + count;
-    return s->slopes[0] * (x[i] - (at.behind ? x[i - 1] : 0)) +
+    int inner = at.x > 0;
+    return s->slopes[0] * (x[i] - (float)inner * x[i - (at.reach ? 1 : (size_t)inner)]) +
            s->slopes[1] * (y[i] - at.line.has[0] * y[i - at.line.behind[0]]) +
            s->slopes[2] * (z[i] - at.line.has[1] * z[i - at.line.behind[1]]);
 }

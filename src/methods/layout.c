@@ -1,7 +1,9 @@
 #include "methods/layout.h"
 #include <stdlib.h>
 
-#define OVERLAP 8
+#include "device/cpu/fan.h"
+
+#define OVERLAP (getenv("OV") ? atoi(getenv("OV")) : 8)
 enum {
     BORDER = 6,      /* coarse voxels around a region, which take up what those beyond it lack */
     LEAST_SAVING = 2 /* for a region: the cylinder's area over its own */
@@ -130,7 +132,9 @@ static vxc_need fit_solver(const vxc_layout *self, vxc_level *level, const vxc_r
     uint64_t vectors =
         vxc_solver_floats(job->choice.method->solver, self->subsets, &on) * sizeof(float);
     vxc_need whole = {.host = vectors + small + own * sizeof(float)};
-    if (backend->memory != VXC_MEMORY_HOST)
+    if (backend->memory == VXC_MEMORY_HOST)
+        whole.host += vxc_fans_floats(&on) * sizeof(float);
+    else
         whole = (vxc_need){VXC_BUFFERS * VXC_MIN(VXC_MAX(own, pixels), VXC_STAGING_FLOATS) *
                                sizeof(float),
                            whole.host + vxc_volume_bytes(on.grid) +

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/cpu/algebra.h"
+#include "device/cpu/fan.h"
 
 enum {
     STREAMS = 12,     /* the most places in vectors that a step reads or writes at once */
@@ -48,7 +49,11 @@ static uint64_t step_floats(const vxc_projecting *job) {
 uint64_t vxc_tile_host_bytes(const vxc_tiling *tiling, const vxc_projecting *job, bool filed) {
     const vxc_grid grid = tile_grid(tiling, job->grid, 0);
     uint64_t own = vxc_ray_volume_floats(&grid), touched = vxc_volume_bytes(&grid) / sizeof(float);
-    if (tiling->backend->memory != VXC_MEMORY_HOST)
+    vxc_projecting passing = *job;
+    passing.most_views = tiling->views;
+    if (tiling->backend->memory == VXC_MEMORY_HOST)
+        own += vxc_fans_floats(&passing);
+    else
         own = VXC_BUFFERS *
               VXC_MIN(VXC_MAX(own, (uint64_t)job->geometry->views * vxc_view_floats(job)),
                       VXC_STAGING_FLOATS);

@@ -60,6 +60,28 @@ static double difference(const float *found, const float *expected, size_t count
     return sqrt(fabs(1 + gap / dot(expected, expected, count)));
 }
 
+/* One ray at a time, with none of the back ends' ways to be quick. */
+static float *plain_projections(const trial *of) {
+    const vxc_projecting *job = &of->job;
+    const int *size = job->grid->size, columns = job->geometry->detector.columns;
+    float *memory = allocate(vxc_ray_volume_floats(job->grid), sizeof *memory);
+    float *pixels = allocate(of->pixels, sizeof *pixels);
+    const vxc_ray_volume volume = vxc_ray_volume_in(memory, job->grid);
+    memset(memory, 0, vxc_ray_volume_floats(job->grid) * sizeof *memory);
+    for (int i = 0; i < (int)of->voxels; i++) {
+        int x = i % size[VXC_X], y = i / size[VXC_X] % size[VXC_Y], z = i / size[VXC_X] / size[VXC_Y];
+        if (!job->spans || (x >= job->spans[y].first && x < job->spans[y].first + job->spans[y].count))
+            volume.voxels[y * volume.strides[1] + x * volume.strides[0] + z] = of->volume[i];
+    }
+    for (int i = 0, each = (int)vxc_view_floats(job); i < (int)of->pixels; i++) {
+        const vxc_rays rays = vxc_rays_of(job, i / each);
+        const vxc_ray ray = vxc_ray_of(&volume, vxc_pixel_line(&rays, i % each / columns, i % columns));
+        pixels[i] = vxc_ray_sum(&ray, volume.voxels);
+    }
+    free(memory);
+    return pixels;
+}
+
 static void check(const target *on, const char *scan, bool upright, bool masked) {
     vxc_options *options = vxc_options_create();
     vxc_simulation *simulation = NULL;
@@ -71,7 +93,7 @@ static void check(const target *on, const char *scan, bool upright, bool masked)
     for (int y = 0; y < grid->size[VXC_Y]; y++)
         spans[y] = (vxc_range){y % 3, grid->size[VXC_X] - 5};
     trial of = {{&simulation->geometry, grid, masked ? spans : NULL,
-                 .executor = vxc_integer(options, OPT_EXECUTOR), .pool = simulation->pool},
+                 .executor = vxc_integer(options, OPT_EXECUTOR), .isa = vxc_integer(options, OPT_INSTRUCTION_SET), .pool = simulation->pool},
                 vxc_volume_bytes(grid) / sizeof(float)};
     of.pixels = vxc_view_floats(&of.job) * (size_t)simulation->geometry.views;
     of.volume = noise(of.voxels, 1);
@@ -80,14 +102,14 @@ static void check(const target *on, const char *scan, bool upright, bool masked)
         fail_msg("%s does not take the way that it is meant to test", scan);
 
     /* With the views in the direction of the projections, the product is no small remainder. */
-    float *first = both_ways(&of, vxc_backend_named("cpu"));
+    float *first = plain_projections(&of);
     float scale = (float)sqrt((double)of.pixels / dot(first, first, of.pixels));
     for (size_t i = 0; i < of.pixels; i++)
         of.views[i] += scale * first[i];
     float *plain = both_ways(&of, vxc_backend_named("cpu")),
           *found = both_ways(&of, simulation->backend);
     double ratio = dot(found, of.views, of.pixels) / dot(found + of.pixels, of.volume, of.voxels);
-    double gaps[] = {difference(found, plain, of.pixels),
+    double gaps[] = {difference(found, first, of.pixels),
                      difference(found + of.pixels, plain + of.pixels, of.voxels)};
     if (!(fabs(ratio - 1) < 1e-5 && gaps[0] < 1e-4 && gaps[1] < 1e-4))
         fail_msg("%s: the products are off by %g, and the arrays by %g and %g", scan, ratio - 1,
@@ -114,6 +136,7 @@ static void upright_detectors(void **state) {
           "views=5 columns=9 rows=20 sod=40 sdd=80 size=23,20,135 voxel-size=0.2,0.2,0.1 "
           "start-angle=17",
           true, false);
+    check(on, "views=19 columns=60 rows=140 sod=200 sdd=400 size=60,64,140", true, false);
 }
 
 /* The helices are long enough for a GPU to take their views in parts. */
@@ -136,6 +159,9 @@ static void any_other_geometry(void **state) {
     const target *on = usable_target(state);
     check(on, "views=5 columns=21 rows=50 sod=60 sdd=120 size=19,22,50 tilt=3 axis-lean=9", false,
           true);
+    check(on, "views=8 columns=33 rows=37 sod=90 sdd=180 size=35,33,40 tilt=-1 flip=rows", false, false);
+    check(on, "views=5 columns=21 rows=40 sod=14 sdd=28 size=19,22,12 axis-lean=30 tilt=12", false, false);
+    check(on, "views=5 columns=21 rows=70 beam=parallel size=9,11,30 voxel-size=2.2 tilt=2", false, true);
     check(on, "views=5 columns=20 sod=12 sdd=24 size=13,13,90 voxel-size=0.8,0.8,0.1", false,
           false);
     check(on, "views=5 columns=21 rows=20 sod=60 sdd=120 size=19,22,9 axis-lean=-70", false, false);

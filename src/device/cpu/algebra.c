@@ -4,7 +4,7 @@
 
 /* No element of a step depends on what is written for another. */
 #ifdef __clang__
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define INDEPENDENT
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
@@ -14,17 +14,14 @@ enum { RUN = 256 };
 /* Each place in a run has its own sums, so their order is the same with any instruction set. */
 typedef double run_sums[2][RUN];
 
-VXC_PIXEL_FUNCTION void do_line(const vxc_step *s, int kind, vxc_step_line line, run_sums sums) {
-    int last = s->size[0] - 1;
-    vxc_step_at(s, kind, vxc_step_place_at(s, line, 0), sums[0], sums[1]);
-    for (int first = 1; first < last; first += RUN) {
-        int count = VXC_MIN(RUN, last - first);
+VXC_PIXEL_FUNCTION void do_line(const vxc_step *s, int kind, vxc_step_line line, size_t reach,
+                                run_sums sums) {
+    for (int first = 0; first < s->size[0]; first += RUN) {
+        int count = VXC_MIN(RUN, s->size[0] - first);
         INDEPENDENT
         for (int i = 0; i < count; i++)
-            vxc_step_at(s, kind, (vxc_step_place){line, first + i, 1, 1}, sums[0] + i, sums[1] + i);
+            vxc_step_at(s, kind, (vxc_step_place){line, first + i, reach}, sums[0] + i, sums[1] + i);
     }
-    if (last)
-        vxc_step_at(s, kind, vxc_step_place_at(s, line, last), sums[0], sums[1]);
 }
 
 /* The sums of vxc_step_at, for several elements at a time. */
@@ -46,9 +43,12 @@ VXC_PIXEL_FUNCTION void filter_line(const vxc_step *s, size_t start) {
     }
 }
 
-#define STEP_IF(KIND)                             \
-    if (s.kind == (KIND) && (KIND) != VXC_FILTER) \
-        do_line(&s, KIND, at, sums);
+/* Only the first line and the last have nothing beyond one of their ends. */
+#define STEP_IF(KIND)                                                       \
+    if (s.kind == (KIND) && (KIND) != VXC_FILTER && line && line + 1 < lines) \
+        do_line(&s, KIND, at, 1, sums); \
+    else if (s.kind == (KIND) && (KIND) != VXC_FILTER) \
+        do_line(&s, KIND, at, 0, sums);
 
 VXC_VECTORISED static void do_part(const vxc_step *step, size_t part) {
     const vxc_step s = *step; /* a copy, which the stores cannot change */

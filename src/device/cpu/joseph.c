@@ -1,29 +1,22 @@
-/* Rays go one at a time, or a column at a time if the detector is upright. */
+/* Joseph's projector on the CPU: its vectors, its own volume, and the choice of a way to trace. */
 #include <stdlib.h>
 
 #include "core/text.h"
 #include "device/cpu/algebra.h"
 #include "device/cpu/cpu.h"
-#include "device/cpu/routines.h"
+#include "device/cpu/tracing.h"
 #include "os/system.h"
-
-enum { STRIP = 8 /* columns, or slices, in a task */ };
-enum { LEAST_ROWS = 8 };
 
 typedef struct {
     vxc_operator op;
     vxc_pages blocks[VXC_MOST_VECTORS];
     int taken;
-    vxc_ray_volume volume;
-    bool upright;
-    const vxc_routines *routines;
+    vxc_tracing tracing;
 } cpu_joseph;
 
 typedef struct {
     const cpu_joseph *self;
     float *array;
-    vxc_range views;
-    int lead;
 } task_inputs;
 
 static void destroy(vxc_operator *op) {
@@ -71,13 +64,44 @@ static void copy(vxc_operator *op, float *to, const float *from, size_t floats) 
 
 static vxc_range span_of(const cpu_joseph *self, int64_t y) {
     const vxc_range *spans = self->op.job.spans;
-    return spans ? spans[y] : (vxc_range){0, self->volume.size[VXC_X]};
+    return spans ? spans[y] : (vxc_range){0, self->tracing.volume.size[VXC_X]};
+}
+
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+static inline void transpose_quads(float *to, ptrdiff_t to_step, const float *from, ptrdiff_t from_step) {
+    quad in[4];
+    for (int i = 0; i < 4; i++)
+        in[i] = *(const quad *)(from + i * from_step);
+    for (int i = 0; i < 4; i++)
+        *(quad *)(to + i * to_step) = (quad){in[0][i], in[1][i], in[2][i], in[3][i]};
+}
+
+/* `from` has so many lines of `length`. Slices of the plain volume lie far apart, and often fall
+ * on the same places in a cache, so few are open at a time. */
+static void transpose(float *to, ptrdiff_t to_step, const float *from, ptrdiff_t from_step,
+                      int lines, int length) {
+    bool by_lines = from_step > to_step;
+    int outer = by_lines ? lines : length, inner = by_lines ? length : lines;
+    for (ptrdiff_t a = 0; a < outer; a += 4)
+        for (ptrdiff_t b = 0; b < inner; b += 4) {
+            ptrdiff_t line = by_lines ? a : b, at = by_lines ? b : a;
+            float *corner = to + at * to_step + line;
+            const float *source = from + line * from_step + at;
+            if (line + 4 <= lines && at + 4 <= length) {
+                transpose_quads(corner, to_step, source, from_step);
+                continue;
+            }
+            for (ptrdiff_t i = 0; i < VXC_MIN(lines - line, 4); i++)
+                for (ptrdiff_t k = 0; k < VXC_MIN(length - at, 4); k++)
+                    corner[k * to_step + i] = source[i * from_step + k];
+        }
 }
 
 /* Task 0 is the first row of the margin. */
 static vxc_status load_row(void *context, int64_t index, int worker) {
     const task_inputs *job = context;
-    const vxc_ray_volume *volume = &job->self->volume;
+    const vxc_ray_volume *volume = &job->self->tracing.volume;
     const int *size = volume->size;
     int64_t y = index - VXC_RAY_MARGIN;
     float *row = volume->voxels + y * volume->strides[1];
@@ -86,9 +110,9 @@ static vxc_status load_row(void *context, int64_t index, int worker) {
     if (!job->array || y < 0 || y >= size[VXC_Y])
         return VXC_OK;
     vxc_range span = span_of(job->self, y);
-    for (int64_t z = 0; z < size[VXC_Z]; z++)
-        for (int64_t x = span.first; x < span.first + span.count; x++)
-            row[x * volume->strides[0] + z] = job->array[(z * size[VXC_Y] + y) * size[VXC_X] + x];
+    transpose(row + (ptrdiff_t)span.first * volume->strides[0], volume->strides[0],
+              job->array + y * size[VXC_X] + span.first, (ptrdiff_t)size[VXC_X] * size[VXC_Y],
+              size[VXC_Z], span.count);
     return VXC_OK;
 }
 
@@ -99,16 +123,19 @@ static void load(vxc_operator *op, const float *volume) {
 
 static vxc_status store_row(void *context, int64_t y, int worker) {
     const task_inputs *job = context;
-    const vxc_ray_volume *volume = &job->self->volume;
+    const vxc_ray_volume *volume = &job->self->tracing.volume;
     const int *size = volume->size;
     const float *row = volume->voxels + y * volume->strides[1];
     vxc_range span = span_of(job->self, y);
     for (int64_t z = 0; z < size[VXC_Z]; z++) {
         float *line = job->array + (z * size[VXC_Y] + y) * size[VXC_X];
-        memset(line, 0, (size_t)size[VXC_X] * sizeof *line);
-        for (int64_t x = span.first; x < span.first + span.count; x++)
-            line[x] = row[x * volume->strides[0] + z];
+        int end = span.first + span.count;
+        memset(line, 0, (size_t)span.first * sizeof *line);
+        memset(line + end, 0, (size_t)(size[VXC_X] - end) * sizeof *line);
     }
+    transpose(job->array + y * size[VXC_X] + span.first, (ptrdiff_t)size[VXC_X] * size[VXC_Y],
+              row + (ptrdiff_t)span.first * volume->strides[0], volume->strides[0], span.count,
+              size[VXC_Z]);
     return VXC_OK;
 }
 
@@ -116,62 +143,24 @@ static void store(vxc_operator *op, int chunk, vxc_slices slices[2]) {
     run(op, op->job.grid->size[VXC_Y], store_row, (task_inputs){.array = slices->voxels});
 }
 
-static vxc_status project_strip(void *context, int64_t index, int worker) {
-    const task_inputs *job = context;
-    const vxc_projecting *scan = &job->self->op.job;
-    const vxc_detector *detector = &scan->geometry->detector;
-    int view = (int)(index % job->views.count), left = (int)(index / job->views.count) * STRIP;
-    const vxc_rays rays = vxc_rays_of(scan, job->views.first + view);
-    float *image = job->array + (size_t)view * vxc_view_floats(scan);
-    int end = VXC_MIN(left + STRIP, detector->columns);
-    for (int column = left; job->self->upright && column < end; column++)
-        job->self->routines->project_column(&job->self->volume, &rays, detector, column, image);
-    for (int row = 0; !job->self->upright && row < detector->rows; row++)
-        for (int column = left; column < end; column++) {
-            const vxc_ray ray = vxc_ray_of(&job->self->volume, vxc_pixel_line(&rays, row, column));
-            image[(size_t)row * detector->columns + column] =
-                vxc_ray_sum(&ray, job->self->volume.voxels);
-        }
-    return VXC_OK;
+static void trace(vxc_operator *op, vxc_subset subset, bool adjoint) {
+    const vxc_tracing *tracing = &((cpu_joseph *)op)->tracing;
+    if (op->status != VXC_OK)
+        return;
+    if (tracing->fans)
+        vxc_trace_fans(tracing, subset, adjoint);
+    else if (tracing->bands)
+        vxc_trace_bands(tracing, subset, adjoint);
+    else
+        vxc_trace_rays(tracing, subset, adjoint, VXC_X);
 }
 
 static void forward(vxc_operator *op, vxc_subset subset) {
-    int strips = VXC_DIVIDE_UP(op->job.geometry->detector.columns, STRIP);
-    run(op, (int64_t)strips * subset.views.count, project_strip,
-        (task_inputs){.array = subset.pixels, .views = subset.views});
-}
-
-/* A task has some slices across one axis to itself, and takes the rays that lead along it. */
-static vxc_status spread_into_slices(void *context, int64_t index, int worker) {
-    const task_inputs *job = context;
-    const vxc_projecting *scan = &job->self->op.job;
-    const vxc_detector *detector = &scan->geometry->detector;
-    int64_t slices = scan->grid->size[job->lead], tasks = vxc_pool_size(scan->pool);
-    int first = (int)(slices * index / tasks), end = (int)(slices * (index + 1) / tasks);
-    for (int view = 0; first < end && view < job->views.count; view++) {
-        const vxc_rays rays = vxc_rays_of(scan, job->views.first + view);
-        const float *pixel = job->array + (size_t)view * vxc_view_floats(scan);
-        for (int column = 0; job->self->upright && column < detector->columns; column++)
-            job->self->routines->spread_column(&job->self->volume, &rays, detector, column, pixel,
-                                               job->lead, (vxc_range){first, end - first});
-        for (int row = 0; !job->self->upright && row < detector->rows; row++)
-            for (int column = 0; column < detector->columns; column++, pixel++) {
-                const vxc_line_3d line = vxc_pixel_line(&rays, row, column);
-                if (*pixel == 0 || vxc_leading_axis(line.along) != job->lead)
-                    continue;
-                vxc_ray ray = vxc_ray_of(&job->self->volume, line);
-                ray.first = VXC_MAX(ray.first, first);
-                ray.end = VXC_MIN(ray.end, end);
-                vxc_ray_spread(&ray, job->self->volume.voxels, *pixel);
-            }
-    }
-    return VXC_OK;
+    trace(op, subset, false);
 }
 
 static void adjoint(vxc_operator *op, vxc_subset subset) {
-    for (int lead = 0; lead < (((cpu_joseph *)op)->upright ? 2 : 3); lead++)
-        run(op, vxc_pool_size(op->job.pool), spread_into_slices,
-            (task_inputs){.array = subset.pixels, .views = subset.views, .lead = lead});
+    trace(op, subset, true);
 }
 
 static void compute(vxc_operator *op, const vxc_step *step) {
@@ -198,17 +187,19 @@ vxc_status vxc_cpu_open_joseph(const vxc_backend *backend, vxc_operator **op,
     cpu_joseph *self = calloc(1, sizeof *self);
     if (!self)
         return vxc_no_memory(report);
-    bool upright = job->geometry->detector.rows >= LEAST_ROWS && vxc_least_row_spacing(job) > 0;
     *self = (cpu_joseph){.op = {.methods = &methods,
                                 .vectors = &vectors,
                                 .job = *job,
                                 .works_on_host = true,
                                 .call.report = report},
-                         .upright = upright,
-                         .routines = routines};
+                         .tracing = {.job = &self->op.job, .routines = routines}};
     *op = &self->op;
     float *memory = take(*op, vxc_ray_volume_floats(job->grid) + VXC_FAN_SLACK);
     if (memory)
-        self->volume = vxc_ray_volume_in(memory, job->grid);
+        self->tracing.volume = vxc_ray_volume_in(memory, job->grid);
+    bool tall = VXC_MIN(job->geometry->detector.rows, job->grid->size[VXC_Z]) >= VXC_LEAST_FAN;
+    self->tracing.bands = tall && vxc_bands_suit(job);
+    if (memory && tall && vxc_least_row_spacing(job) > 0)
+        self->tracing.fans = (vxc_fan *)take(*op, vxc_fans_floats(job));
     return self->op.status;
 }

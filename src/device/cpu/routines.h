@@ -2,9 +2,9 @@
  * but for rounding. */
 #pragma once
 
+#include "device/cpu/fan.h"
 #include "device/cpu/operations.h"
 #include "device/fdk.h"
-#include "device/ray.h"
 
 enum {
     VXC_LINE = 16,         /* floats in a cache line */
@@ -113,8 +113,6 @@ typedef struct vxc_tile {
     vxc_lattice *lattice; /* NULL unless the scan climbs */
 } vxc_tile;
 
-enum { VXC_FAN_SLACK = 32 }; /* floats past a projector's volume that are loaded, and not used */
-
 typedef struct vxc_routines {
     const char *name;
 
@@ -142,13 +140,15 @@ typedef struct vxc_routines {
 
     const vxc_array_routines *arrays;
 
-    /* Joseph's projector for one column of an upright detector, and its adjoint. That keeps to
-     * those slices across `lead`, and does nothing if the rays follow another axis. */
-    void (*project_column)(const vxc_ray_volume *volume, const vxc_rays *rays,
-                           const vxc_detector *detector, int column, float *image);
-    void (*spread_column)(const vxc_ray_volume *volume, const vxc_rays *rays,
-                          const vxc_detector *detector, int column, const float *image, int lead,
-                          vxc_range slices);
+    /* Joseph's projector for one fan in some slices, and its adjoint; see device/cpu/fan.h. */
+    void (*project_column)(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_range slices,
+                           float *sums);
+    void (*spread_column)(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_range slices,
+                          const float *values);
+
+    /* The same for a band. */
+    void (*project_band)(const vxc_ray_volume *volume, vxc_ray_band *band, vxc_range slices);
+    void (*spread_band)(const vxc_ray_volume *volume, vxc_ray_band *band, vxc_range slices);
 
     /* The rest are NULL where int16 gains nothing. The first returns the unit for a view, or 0 if
      * int16 would be too coarse for it. These two take its margins too. `dither` is added before

@@ -10,7 +10,7 @@ template <int KIND> DEVICE void step_lines(const vxc_step &a, double sums[2]) {
          line += (size_t)a.parts * VXC_STEP_LINES) {
         const vxc_step_line at = vxc_step_line_at(&a, line);
         for (int x = threadIdx.x; x < a.size[0]; x += VXC_STEP_WIDTH)
-            vxc_step_at(&a, KIND, vxc_step_place_at(&a, at, x), &sums[0], &sums[1]);
+            vxc_step_at(&a, KIND, vxc_step_place{at, x, 0}, &sums[0], &sums[1]);
     }
 }
 
