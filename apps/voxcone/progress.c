@@ -58,25 +58,34 @@ static short_text time_left(double elapsed, double fraction) {
     return result;
 }
 
-static void draw_bar(stage_state *stage, double time, double fraction) {
+/* A method that stops by itself reports its latest change as it goes. */
+static short_text convergence(const cli_job *job, const char *stage) {
+    short_text result = {""};
+    if (strcmp(stage, "iterate") == 0 && vxc_report_find(job->report, "change"))
+        snprintf(result.text, sizeof result.text, ", change %.2g%% (goal %.2g%%)",
+                 100 * job_number(job, "change"), 100 * job_number(job, "tolerance"));
+    return result;
+}
+
+static void draw_bar(stage_state *stage, double time, double fraction, const char *note) {
     if (time - stage->shown < 0.1 && fraction < 1)
         return;
-    char bar[BAR_CELLS + 1] = "", line[256];
+    char bar[BAR_CELLS + 1] = "", line[384];
     memset(bar, '-', BAR_CELLS);
     memset(bar, '#', (size_t)(fraction * BAR_CELLS));
-    snprintf(line, sizeof line, "%s [%s] %3d%%%s", stage->name, bar, (int)(100 * fraction),
+    snprintf(line, sizeof line, "%s [%s] %3d%%%s%s", stage->name, bar, (int)(100 * fraction), note,
              time_left(time - stage->started, fraction).text);
     console_status(line);
     stage->shown = time;
 }
 
 /* A log gets a line when a stage starts, and then at most one for each tenth. */
-static void print_line(stage_state *stage, double time, double fraction) {
+static void print_line(stage_state *stage, double time, double fraction, const char *note) {
     int tenth = (int)(10 * fraction);
     bool due = stage->tenth < 0 ? fraction < 1 : time - stage->shown >= 2;
     if (tenth <= stage->tenth || !due)
         return;
-    console_line(stderr, "%s: %d%%%s", stage->name, (int)(100 * fraction),
+    console_line(stderr, "%s: %d%%%s%s", stage->name, (int)(100 * fraction), note,
                  time_left(time - stage->started, fraction).text);
     stage->tenth = tenth;
     stage->shown = time;
@@ -87,9 +96,9 @@ static int show_progress(void *job, const char *name, int64_t done, int64_t tota
     double time = now(), fraction = done < total ? (double)done / (double)total : 1;
     stage_state *stage = find_stage(name, time);
     if (console_width())
-        draw_bar(stage, time, fraction);
+        draw_bar(stage, time, fraction, convergence(job, name).text);
     else
-        print_line(stage, time, fraction);
+        print_line(stage, time, fraction, convergence(job, name).text);
     return interrupted();
 }
 

@@ -35,6 +35,10 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
         console_line(stderr, "Keeping %s slices of an earlier run",
                      job_text(job, "resumed-slices"));
     vxc_status status = job->steps.write(job, plan, output);
+    if (status == VXC_OK && vxc_report_find(job->report, "converged"))
+        console_line(stderr, "%s after %s iterations; the last changed the volume by %.2g%%",
+                     job_number(job, "converged") > 0 ? "Converged" : "Stopped",
+                     job_text(job, "iterations-used"), 100 * job_number(job, "change"));
     if (job_number(job, "finished-slices") > 0)
         console_line(stderr, "%s slices are finished; to keep them, run this again with --resume",
                      job_text(job, "finished-slices"));

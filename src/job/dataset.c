@@ -245,6 +245,7 @@ static vxc_status vary(vxc_dataset *self, vxc_variant variant, vxc_report *repor
     VXC_TRY(vxc_motion_adopt(options, &self->scan, variant.record, report));
     if (variant.box)
         self->settings.box = *variant.box;
+    self->settings.sketch |= variant.sketch;
     if (variant.middle_slice)
         crop_to_middle(options, &parent->settings);
     int stride = VXC_MAX(variant.stride, 1);

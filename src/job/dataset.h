@@ -38,6 +38,7 @@ typedef struct vxc_variant {
     const vxc_report *record; /* a volume's, whose numbers stand in for `auto` */
     const vxc_grid *box;      /* stands in for the one that the options give */
     bool middle_slice;        /* it has only that slice of the volume */
+    bool sketch;              /* see vxc_settings */
     int stride;               /* it has only every such view; 0 for all */
 } vxc_variant;
 

@@ -9,7 +9,7 @@
 #include "methods/solver.h"
 
 vxc_status vxc_settings_begin(vxc_settings *self, const vxc_settings *from, vxc_report *report) {
-    *self = (vxc_settings){.purpose = from->purpose, .box = from->box, .scans = from->scans};
+    *self = (vxc_settings){.purpose = from->purpose, .box = from->box, .sketch = from->sketch, .scans = from->scans};
     memcpy(self->spans, from->spans, sizeof self->spans);
     return vxc_options_copy(&self->options, from->options, report);
 }
@@ -107,6 +107,7 @@ static vxc_status resolve_method(vxc_method_choice *choice, vxc_options *options
     choice->weight =
         vxc_number(options, takes(solver, OPT_TV_WEIGHT) ? OPT_TV_WEIGHT : OPT_MBIR_WEIGHT);
     choice->tolerance = vxc_number(options, OPT_TOLERANCE);
+    choice->local = solver->tolerance > 0;
     choice->from_fdk = vxc_chosen(options, OPT_START_FROM, "fdk");
     /* A solver that converges only has to undo the noise of a sharp start. */
     choice->window = solver->tolerance > 0 && vxc_chosen(options, OPT_FILTER, "ram-lak")
@@ -156,6 +157,7 @@ vxc_status vxc_settings_resolve(vxc_settings *self, const vxc_acquisition *scan,
     problem->plate = vxc_resolve_plate(options, &problem->geometry);
     VXC_TRY(resolve_method(&self->choice, options, (double)scan->views->columns / problem->bin,
                            report));
+    self->choice.local |= self->sketch;
     VXC_TRY(vxc_values_resolve(&self->values, options, report));
     VXC_TRY(vxc_resolve_tuning(&self->tuning, options, &scan->stored->resident, report));
     self->tuning.live = self->purpose == VXC_TO_RECONSTRUCT_LIVE;

@@ -37,6 +37,7 @@ typedef struct vxc_settings {
     vxc_options *options; /* with what has been derived from them, for messages and records */
     vxc_purpose purpose;
     vxc_grid box; /* if it has voxels, it stands in for the one that the options give */
+    bool sketch;  /* of a preview, for which any iterative method keeps near the wanted slices */
     int scans;    /* of a stack, or 0 */
     double spans[VXC_MAX_SCANS][2]; /* the lowest and the highest z of each one's own default box */
 
@@ -52,9 +53,7 @@ typedef struct vxc_settings {
 } vxc_settings;
 
 /* Settings are made in two steps, between which the options may be changed. The first copies the
- * options, the purpose, the box and the scans, and the second makes the rest. Free them even after
- * a failure.
- */
+ * members up to `spans`, and the second makes the rest. Free them even after a failure. */
 vxc_status vxc_settings_begin(vxc_settings *settings, const vxc_settings *from, vxc_report *report);
 vxc_status vxc_settings_resolve(vxc_settings *settings, const vxc_acquisition *scan,
                                 vxc_report *report);

@@ -51,9 +51,8 @@ static vxc_status make_domains(vxc_layout *self, const vxc_reconstruction *job, 
         self->partial = true;
         return VXC_OK;
     }
-    /* A solver that stops after a fixed count gives a crop exactly what it gives the whole box. */
     box = job->box;
-    if (slices.count < grid->size[VXC_Z] || job->choice.method->solver->tolerance > 0) {
+    if (slices.count < grid->size[VXC_Z] || job->choice.local) {
         int low = (int)lround(grid->first[VXC_Z] - box.first[VXC_Z]) + slices.first;
         int end = VXC_MIN(low + slices.count + OVERLAP, box.size[VXC_Z]);
         low = VXC_MAX(low - OVERLAP, 0);

@@ -13,6 +13,9 @@ typedef struct vxc_method_choice {
     int iterations;
     bool unlimited; /* those are the default, which a solver that stops should never reach */
     double weight, tolerance;
+    /* A crop is solved for with only the slices near it. That changes what a solver has reached
+     * after a fixed count, so it is for one that converges. */
+    bool local;
     bool from_fdk;
     vxc_window window; /* of that FDK */
 } vxc_method_choice;

@@ -24,10 +24,9 @@ vxc_status vxc_panel_open(vxc_panel *self, vxc_line *map, const vxc_input *input
     return vary(self, (vxc_variant){.without = VXC_OF_OUTPUT, .record = record}, report);
 }
 
-/* Any method but FDK would solve the whole volume for each panel. */
 vxc_status vxc_panel_cut(vxc_panel *self, const vxc_grid *box, int stride, vxc_report *report) {
     const vxc_variant cut = {
-        .without = VXC_OF_METHOD, .box = box, .middle_slice = !box, .stride = stride};
+        .box = box, .middle_slice = !box, .sketch = true, .stride = stride};
     return vary(self, cut, report);
 }
 
@@ -49,15 +48,14 @@ vxc_status vxc_panel_calibrate(vxc_panel *self, const vxc_panel *like, bool skip
     return vxc_stack_publish(&self->job, report);
 }
 
-vxc_status vxc_panel_run(vxc_plane *plane, const vxc_panel *self, const vxc_run *run,
+vxc_status vxc_panel_run(float *voxels, size_t count, const vxc_panel *self, const vxc_run *run,
                          vxc_report *report) {
     const vxc_grid *grid = self->job.grid;
     vxc_plan *plan;
-    VXC_TRY(vxc_plane_take(plane, report));
     VXC_TRY(vxc_plan_make(&plan, &self->job, report));
-    const vxc_array volume = vxc_array_3d(plane->values, VXC_FLOAT32, grid->size[VXC_Z],
+    const vxc_array volume = vxc_array_3d(voxels, VXC_FLOAT32, grid->size[VXC_Z],
                                           grid->size[VXC_Y], grid->size[VXC_X]);
-    vxc_status status = vxc_plane_count(plane) * sizeof(float) == vxc_volume_bytes(grid)
+    vxc_status status = count * sizeof(float) == vxc_volume_bytes(grid)
                             ? vxc_plan_fill(plan, NULL, &volume, run, report)
                             : vxc_refuse(report, "the volume changed size while it was surveyed");
     vxc_plan_destroy(plan);

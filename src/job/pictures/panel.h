@@ -3,7 +3,6 @@
 #pragma once
 
 #include "job/stack/stack.h"
-#include "present/plane.h"
 
 /* It has to be freed even after a failure. */
 typedef struct vxc_panel {
@@ -19,7 +18,7 @@ vxc_status vxc_panel_open(vxc_panel *panel, vxc_line *map, const vxc_input *inpu
                           const vxc_options *options, const vxc_report *record, vxc_report *report);
 void vxc_panel_free(vxc_panel *panel);
 
-/* Cuts the job down to FDK of this box, from every `stride`th view. No `auto` may be left that
+/* Cuts the job down to this box, from every `stride`th view. No `auto` may be left that
  * would change the geometry. Without a box, it is the volume's middle slice, and any may be. */
 vxc_status vxc_panel_cut(vxc_panel *panel, const vxc_grid *box, int stride, vxc_report *report);
 
@@ -28,6 +27,6 @@ vxc_status vxc_panel_cut(vxc_panel *panel, const vxc_grid *box, int stride, vxc_
 vxc_status vxc_panel_calibrate(vxc_panel *panel, const vxc_panel *like, bool skips_stages,
                                const vxc_run *run, vxc_report *report);
 
-/* Reconstructs a volume that is one voxel thick into a plane of that size, which has no values. */
-vxc_status vxc_panel_run(vxc_plane *plane, const vxc_panel *panel, const vxc_run *run,
+/* Reconstructs the volume, which is expected to have `count` voxels. */
+vxc_status vxc_panel_run(float *voxels, size_t count, const vxc_panel *panel, const vxc_run *run,
                          vxc_report *report);

@@ -1,4 +1,5 @@
 /* Three sections, or a contact sheet, straight from a scan. */
+#include <stdlib.h>
 #include <string.h>
 
 #include <voxcone/preview.h>
@@ -14,6 +15,7 @@
 /* A section reads about this many pixels. One that reads far fewer may be twice as long. */
 enum { LONGEST_SIDE = 512, PIXEL_BUDGET = 3 << 28, FEWEST_VIEWS = 180, LARGEST_BIN = 64 };
 #define LARGEST_SHEET 1e8 /* voxels */
+#define LARGEST_SOLVE 8e6 /* voxels, of the volume that an iterative method's sections are from */
 
 typedef struct {
     const vxc_input *inputs;
@@ -28,7 +30,10 @@ typedef struct {
     int step, stride;        /* of voxels and of views, for sections */
     vxc_sheet sheet;
     vxc_plane planes[VXC_MAX_TILES];
-    int done;
+    float *solved; /* that volume */
+    int done, in_hand; /* planes that are finished, and that the present panel gives */
+    const char *stage; /* of that panel, which takes the time */
+    int64_t shown;
     char note[256];
 } preview;
 
@@ -47,6 +52,7 @@ static vxc_status begin(preview *self, const vxc_options *given) {
 
 static vxc_status end(preview *self, vxc_status status) {
     vxc_planes_free(self->planes, VXC_MAX_TILES);
+    free(self->solved);
     vxc_variation_free(&self->variation);
     vxc_panel_free(&self->whole);
     vxc_options_destroy(self->options);
@@ -111,11 +117,27 @@ static vxc_status calibrate_whole(preview *self) {
 
 /* Shows all the planes as one stage. */
 static int forward_progress(void *user, const char *stage, int64_t done, int64_t total) {
-    const preview *self = user;
-    int64_t within = strcmp(stage, "reconstruct") == 0 && total ? 100 * done / total : 0;
+    preview *self = user;
+    int64_t within = self->stage && strcmp(stage, self->stage) == 0 && total ? 100 * done / total : 0;
     within = strcmp(stage, "write") == 0 ? 100 : within;
-    return vxc_tick(self->run, "preview", 100 * self->done + within, 100 * self->sheet.count,
-                    NULL) != VXC_OK;
+    self->shown = VXC_MAX(self->shown, 100 * (int64_t)self->done + self->in_hand * within);
+    return vxc_tick(self->run, "preview", self->shown, 100 * (int64_t)self->sheet.count, NULL) != VXC_OK;
+}
+
+static vxc_status run_panel(preview *self, float *voxels, size_t count, const vxc_panel *panel,
+                            const vxc_run *run, vxc_report *report) {
+    const vxc_settings *settings = panel->job.settings;
+    self->stage = vxc_iterates(settings) && !settings->scans ? "iterate" : "reconstruct";
+    vxc_status status = vxc_panel_run(voxels, count, panel, run, report);
+    self->stage = NULL;
+    return status;
+}
+
+/* For a panel that is one voxel thick. */
+static vxc_status fill_plane(preview *self, const vxc_panel *panel, const vxc_run *run, vxc_report *report) {
+    vxc_plane *plane = &self->planes[self->done];
+    VXC_TRY(vxc_plane_take(plane, report));
+    return run_panel(self, plane->values, vxc_plane_count(plane), panel, run, report);
 }
 
 /* Passes on the warnings of a kind that is new. */
@@ -126,11 +148,12 @@ static void forward_warnings(vxc_report *to, const vxc_report *from) {
             vxc_warn(to, warning->code, "%s", warning->message);
 }
 
-/* Each plane has a report of its own, since its values are not the job's. */
-static vxc_status draw_planes(preview *self, int count, plane_maker make) {
+/* Each panel gives `each` planes. It has a report of its own, since its values are not the job's. */
+static vxc_status draw_planes(preview *self, int count, int each, plane_maker make) {
     double start = vxc_now();
     const vxc_run run = {sizeof run, forward_progress, self};
-    for (self->sheet.count = count; self->done < count; self->done++) {
+    self->in_hand = each;
+    for (self->sheet.count = count; self->done < count; self->done += each) {
         vxc_report *own = vxc_report_create();
         if (!own)
             return vxc_no_memory(self->report);
@@ -164,16 +187,26 @@ static int choose_bin(const vxc_problem *job, int step) {
     return step > 1 ? VXC_MAX((int)most, job->bin) : job->bin;
 }
 
+static double coarse_voxels(const int size[3], int step) {
+    double count = 1;
+    for (int axis = 0; axis < 3; axis++)
+        count *= ceil((double)size[axis] / step);
+    return count;
+}
+
 static vxc_status coarsen(preview *self) {
-    const vxc_problem *job = &self->whole.job.settings->problem;
+    const vxc_settings *settings = self->whole.job.settings;
+    const vxc_problem *job = &settings->problem;
     const int *size = job->grid.size;
     int longest = VXC_MAX(size[VXC_X], VXC_MAX(size[VXC_Y], size[VXC_Z]));
     int all = job->geometry.views, sparsest = vxc_views_a_turn(&job->geometry) / FEWEST_VIEWS;
     double pixels =
-        (double)self->whole.job.settings->design.stored_rows.count * job->geometry.detector.columns;
+        (double)settings->design.stored_rows.count * job->geometry.detector.columns;
     double load = all * pixels / PIXEL_BUDGET;
     int side = load < 0.25 ? 2 * LONGEST_SIDE : LONGEST_SIDE;
     self->step = VXC_DIVIDE_UP(longest, side);
+    while (vxc_iterates(settings) && coarse_voxels(size, self->step) > LARGEST_SOLVE)
+        self->step++;
     self->stride = (int)fmax(fmin(ceil(load), sparsest), 1);
     int bin = choose_bin(job, self->step);
     int views = VXC_DIVIDE_UP(all, self->stride);
@@ -184,39 +217,75 @@ static vxc_status coarsen(preview *self) {
     char voxels[48] = "Full resolution";
     if (self->step > 1)
         vxc_format(voxels, sizeof voxels, "Voxels %d times as large", self->step);
-    vxc_format(self->note, sizeof self->note, "%s, bin %d, %d of %d views", voxels, bin, views,
-               all);
+    vxc_format(self->note, sizeof self->note, "%s, bin %d, %d of %d views%s%s", voxels, bin, views,
+               all, vxc_iterates(settings) ? ", " : "", vxc_iterates(settings) ? settings->choice.method->name : "");
     hold(self, OPT_VOXEL_SIZE); /* so that `roi` means the same under another bin */
     hold(self, OPT_SIZE);
     hold(self, OPT_OFFSET);
     return vxc_options_set_numbers(self->options, "bin", &(double){bin}, 1, self->report);
 }
 
-static vxc_status make_section(preview *self, vxc_panel *panel, const vxc_run *run,
-                               vxc_report *report) {
-    int normal = VXC_Z - self->done, steps[3], corner[3];
-    vxc_grid grid = self->whole.job.settings->problem.grid;
-    vxc_volume_corner(self->whole.job.settings, corner);
+static void coarsen_axis(vxc_grid *grid, int axis, int step) {
+    grid->first[axis] = (grid->first[axis] + (step - 1) / 2.0) / step;
+    grid->size[axis] = VXC_DIVIDE_UP(grid->size[axis], step);
+    grid->voxel[axis] *= step;
+}
+
+/* Describes a plane, and gives the steps along each axis. */
+static void place_section(preview *self, int normal, int steps[3]) {
+    const vxc_settings *settings = self->whole.job.settings;
+    int corner[3];
+    vxc_volume_corner(settings, corner);
     for (int axis = 0; axis < 3; axis++)
-        steps[axis] = VXC_MIN(self->step, grid.size[axis]);
-    vxc_plane *plane = &self->planes[self->done];
-    *plane = vxc_section_of(&grid, corner, normal, steps);
-    for (int axis = 0; axis < 3; axis++) {
-        int half = grid.size[axis] / 2, step = steps[axis];
-        if (axis == normal) {
-            grid.first[axis] += half;
-            grid.size[axis] = 1;
-        } else {
-            grid.first[axis] = (grid.first[axis] + (step - 1) / 2.0) / step;
-            grid.size[axis] = VXC_DIVIDE_UP(grid.size[axis], step);
-            grid.voxel[axis] *= step;
-        }
-    }
+        steps[axis] = VXC_MIN(self->step, settings->problem.grid.size[axis]);
+    self->planes[VXC_Z - normal] = vxc_section_of(&settings->problem.grid, corner, normal, steps);
+}
+
+static vxc_status open_box(preview *self, vxc_panel *panel, const vxc_grid *box, const vxc_run *run,
+                           vxc_report *report) {
     VXC_TRY(vxc_panel_open(panel, NULL, self->inputs, self->count, self->options, self->record,
                            report));
-    VXC_TRY(vxc_panel_cut(panel, &grid, self->stride, report));
-    VXC_TRY(vxc_panel_calibrate(panel, &self->whole, false, run, report));
-    return vxc_panel_run(plane, panel, run, report);
+    VXC_TRY(vxc_panel_cut(panel, box, self->stride, report));
+    return vxc_panel_calibrate(panel, &self->whole, false, run, report);
+}
+
+static vxc_status make_section(preview *self, vxc_panel *panel, const vxc_run *run,
+                               vxc_report *report) {
+    int normal = VXC_Z - self->done, steps[3];
+    vxc_grid grid = self->whole.job.settings->problem.grid;
+    place_section(self, normal, steps);
+    grid = vxc_grid_crop(grid, normal, (vxc_range){grid.size[normal] / 2, 1});
+    for (int axis = 0; axis < 3; axis++)
+        coarsen_axis(&grid, axis, axis == normal ? 1 : steps[axis]);
+    VXC_TRY(open_box(self, panel, &grid, run, report));
+    return fill_plane(self, panel, run, report);
+}
+
+/* An upright section needs every slice solved for, so all three are cut from one volume. */
+static vxc_status solve_sections(preview *self, vxc_panel *panel, const vxc_run *run,
+                                 vxc_report *report) {
+    vxc_grid grid = self->whole.job.settings->problem.grid;
+    size_t middle[3];
+    for (int axis = 0, steps[3]; axis < 3; axis++) {
+        place_section(self, axis, steps);
+        middle[axis] = (size_t)(grid.size[axis] / 2 / steps[axis]);
+        coarsen_axis(&grid, axis, steps[axis]);
+    }
+    VXC_TRY(open_box(self, panel, &grid, run, report));
+    self->solved = malloc(vxc_volume_bytes(&grid));
+    if (!self->solved)
+        return vxc_no_memory(report);
+    VXC_TRY(run_panel(self, self->solved, vxc_volume_bytes(&grid) / sizeof(float), panel, run, report));
+    const size_t strides[] = {1, (size_t)grid.size[VXC_X], vxc_slice_voxels(&grid)};
+    for (int normal = 0; normal < 3; normal++) {
+        vxc_plane *plane = &self->planes[VXC_Z - normal];
+        VXC_TRY(vxc_plane_take(plane, report));
+        const float *first = self->solved + middle[normal] * strides[normal];
+        size_t across = strides[plane->axes[0] - 'x'], up = strides[plane->axes[1] - 'x'];
+        for (size_t i = 0, width = (size_t)plane->size[0]; i < vxc_plane_count(plane); i++)
+            plane->values[i] = first[i % width * across + i / width * up];
+    }
+    return VXC_OK;
 }
 
 static vxc_status draw_sections(preview *self, const vxc_options *given) {
@@ -224,7 +293,8 @@ static vxc_status draw_sections(preview *self, const vxc_options *given) {
     VXC_TRY(open_whole(self));
     VXC_TRY(calibrate_whole(self));
     VXC_TRY(coarsen(self));
-    return draw_planes(self, 3, make_section);
+    return vxc_iterates(self->whole.job.settings) ? draw_planes(self, 3, 3, solve_sections)
+                                                  : draw_planes(self, 3, 1, make_section);
 }
 
 vxc_status vxc_preview_sections(const char *input, const vxc_options *options, const char *path,
@@ -267,7 +337,7 @@ static vxc_status make_tile(preview *self, vxc_panel *panel, const vxc_run *run,
     *plane = vxc_section_of(panel->job.grid, corner, VXC_Z, (int[]){1, 1, 1});
     vxc_format(plane->label, sizeof plane->label, "%s = %.40s, z = %d",
                vxc_name(self->variation.id), self->variation.values[self->done], corner[VXC_Z]);
-    return vxc_panel_run(plane, panel, run, report);
+    return fill_plane(self, panel, run, report);
 }
 
 /* The scan is calibrated with the middle value, since it may not open without one. */
@@ -287,7 +357,7 @@ static vxc_status draw_sheet(preview *self, const vxc_options *given, const char
     VXC_TRY(calibrate_whole(self));
     vxc_report_text(self->report, vxc_name(variation->id), values, "varied");
     vxc_report_number(self->report, "tiles", variation->count, "derived");
-    return draw_planes(self, variation->count, make_tile);
+    return draw_planes(self, variation->count, 1, make_tile);
 }
 
 vxc_status vxc_preview_sheet(const char *input, const vxc_options *options, const char *name,

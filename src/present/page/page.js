@@ -226,6 +226,39 @@ function showCalibration() {
   add(svg, "line", { class: "chosen", x1: x(center), x2: x(center), y1: 6, y2: 182 });
 }
 
+// The numbers are evenly spaced, from iteration `first` to the last. The scale is logarithmic.
+function plotIterations(name, first, caption, goal) {
+  const numbers = values.get(name)?.numbers ?? [], last = values.get("iterations-used").numbers[0];
+  const points = numbers
+    .map((number, i) => [first + (i * (last - first)) / (numbers.length - 1 || 1), Math.log10(number)])
+    .filter((point) => Number.isFinite(point[1]));
+  if (!points.length) return;
+  const figure = add(byId("curves"), "figure");
+  const svg = figure.appendChild(byId("calibration").cloneNode());
+  svg.removeAttribute("id");
+  svg.setAttribute("aria-label", `The ${name} of the iterations`);
+  const heights = points.map((point) => point[1]).concat(goal > 0 ? [Math.log10(goal)] : []);
+  const [bottom, top] = [Math.floor(Math.min(...heights)), Math.ceil(Math.max(...heights))];
+  const [x, y] = chart(svg, [0, last], [bottom, top], "iteration");
+  for (let power = bottom; power <= top; power++) {
+    add(svg, "line", { class: "grid", x1: 20, x2: 540, y1: y(power), y2: y(power) });
+    add(svg, "text", { x: 520, y: y(power) + (power === top ? 12 : -3) }, brief(10 ** power));
+  }
+  const level = y(Math.log10(goal));
+  if (goal > 0) add(svg, "line", { class: "chosen", x1: 20, x2: 540, y1: level, y2: level });
+  add(svg, "polyline", { class: "curve", points: points.map(([a, b]) => [x(a), y(b)]).join(" ") });
+  add(figure, "figcaption", {}, caption);
+}
+
+function showConvergence() {
+  byId("convergence").hidden = !values.has("residuals");
+  if (!values.has("residuals")) return;
+  plotIterations("residuals", 0, "The misfit to the views, as a share of them. Noise sets its floor.");
+  const outcome = values.get("converged")?.numbers[0] ? "has converged" : "has not converged";
+  plotIterations("changes", 1, `Each iteration's change to the volume, which ${outcome}.`,
+    values.get("tolerance")?.numbers[0]);
+}
+
 // Each series of a table is a curve against the view's number.
 function plotMoves(numbers, names, unit) {
   if (!numbers.length) return;
@@ -279,7 +312,7 @@ function showOptions() {
   byId("folder").textContent = `Measured values are stated. Paths start from ${run.folder}`;
   const tables = new Map();
   for (const { name, text, origin, group } of run.values) {
-    if (name === "calibration-centers" || name === "calibration-costs") continue;
+    if (["calibration-centers", "calibration-costs", "residuals", "changes"].includes(name)) continue;
     if (!tables.has(group)) {
       tables.set(group, add(byId("options"), "table"));
       add(tables.get(group), "caption", {}, group ?? "Facts about the run");
@@ -294,6 +327,7 @@ showSummary();
 showSections(showHistogram());
 showViews();
 showCalibration();
+showConvergence();
 showMotion();
 showTimes();
 showOptions();
