@@ -1,6 +1,7 @@
 """Compares `method mbir`, with nothing set, with FDK at its best filter and `tv` at its best weight.
 
-Errors are relative L2. Times are the processor's, on one thread.
+Errors are relative L2. Times are the processor's, on one thread. The time of release 0.1's `tv` does
+not depend on the sample, so it runs once for each number of views, and must give today's error.
 """
 
 import argparse
@@ -51,13 +52,20 @@ def best_tv(scan: Scan, program: Path, weight: float) -> dict[str, float]:
             best = tried
         if best is not start:
             break
-    return {key: best[key] for key in ("error", "seconds", "tv-weight")}
+    return {key: best[key] for key in ("error", "tv-weight")}
+
+
+def released_seconds(scan: Scan, program: Path, tv: dict[str, float]) -> float:
+    found = scan.run(program, method="tv", tv_weight=tv["tv-weight"])
+    if abs(found["error"] / tv["error"] - 1) > 1e-3:
+        raise SystemExit(f"tv's error was {found['error']}, and is now {tv['error']}")
+    return float(found["seconds"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=Path("build/voxcone"))
-    parser.add_argument("--baseline", type=Path, help="the program that runs tv, if another")
+    parser.add_argument("--baseline", type=Path, required=True, help="release 0.1's program")
     parser.add_argument("--side", type=int, default=64)
     parser.add_argument("--views", type=int, nargs="+", default=[24, 90, 360])
     parser.add_argument("--photons", type=int, nargs="+", default=[300, 3000, 30000])
@@ -75,17 +83,20 @@ def main() -> None:
                 scan = Scan(Path(folder), foams.options(side, photons), truth)
                 np.save(scan.folder / "views.npy", foams.counts(lines, photons))
                 key = f"{name} {side} {views} {photons}"
+                timed = f"{side} {views}"
                 if key not in kept:
-                    kept[key] = best_tv(scan, (given.baseline or program).resolve(), weight)
-                    if given.kept:
-                        given.kept.write_text(json.dumps(kept))
-                tv, weight = kept[key], kept[key]["tv-weight"] / 4
+                    kept[key] = best_tv(scan, program, weight)
+                if timed not in kept:
+                    kept[timed] = released_seconds(scan, given.baseline.resolve(), kept[key])
+                if given.kept:
+                    given.kept.write_text(json.dumps(kept))
+                tv, weight = kept[key], kept[key]["tv-weight"] / 2
                 fdk = min(scan.run(program, filter=window)["error"] for window in FILTERS)
                 ours = scan.run(program, method="mbir")
             print(
                 f"| {name} | {views} | {photons} | {fdk:.3f} | {tv['error']:.4f}"
                 f" ({tv['tv-weight']:.2g}) | {ours['error']:.4f} | {ours['iterations-used']}"
-                f" | {ours['seconds'] / tv['seconds']:.2f} |",
+                f" | {ours['seconds'] / kept[timed]:.2f} |",
                 flush=True,
             )
 

@@ -30,4 +30,4 @@ static double iterations(double columns) {
 }
 
 const vxc_solver vxc_cgls = {
-    .solve = solve, .volumes = 2, .sinograms = 2, .iterations = iterations};
+    .solve = solve, .whole = true, .volumes = 2, .sinograms = 2, .iterations = iterations};

@@ -1,6 +1,6 @@
 /* What the iterative methods share: cutting the wanted slices into slabs, handing those to the
- * devices, and reporting how the iterations went. Slabs are solved apart, so the volume is cut only
- * where that is asked for. One that is too large for its device is tiled instead; see layout.h. */
+ * devices, and reporting how the iterations went. Slabs are solved apart, and overlap. Where none that
+ * is worth solving fits its device, the projector works in tiles; see operators/tiled.h. */
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,21 +11,18 @@
 
 enum { CURVE = 65 /* numbers in the report */, SHARES = 1000 /* of a slice, in progress */ };
 
-/* Every ray of laminography crosses all the slices, so each device would solve for all. */
-static vxc_status cut(vxc_partition *partition, const vxc_work *work, vxc_report *report) {
+#define MOST_WORK 3.0 /* of slabs that overlap, over the whole's; past that, tiles are taken */
+
+/* What the devices and `slab-slices` ask for. */
+static int first_thickness(const vxc_reconstruction *job) {
+    const vxc_work *work = &job->budget.work;
     int slices = work->design.job.grid.size[VXC_Z], wanted = 0;
+    if (!vxc_is_divisible(job))
+        return slices;
     for (int slice = 0; slice < slices; slice++)
         wanted += !work->wanted || work->wanted[slice];
-    int shares = vxc_is_laminography(&work->design.measured) ? 1 : work->workers;
-    int thickness = VXC_MAX(VXC_DIVIDE_UP(wanted, shares), 1);
-    thickness = work->tuning.slab ? VXC_MIN(work->tuning.slab, thickness) : thickness;
-    *partition = (vxc_partition){.slabs = malloc((size_t)slices * sizeof *partition->slabs),
-                                 .fold = VXC_NO_FOLD};
-    if (!partition->slabs)
-        return vxc_no_memory(report);
-    partition->count =
-        vxc_cut_slabs(partition->slabs, work->wanted, slices, VXC_NO_FOLD, thickness);
-    return VXC_OK;
+    int thickness = VXC_MAX(VXC_DIVIDE_UP(wanted, work->workers), 1);
+    return work->tuning.slab ? VXC_MIN(work->tuning.slab, thickness) : thickness;
 }
 
 static int workers_of(const vxc_reconstruction *job, const vxc_allotment *run) {
@@ -58,46 +55,78 @@ static vxc_status refuse(const vxc_reconstruction *job, const vxc_layout *layout
                     size[VXC_Y]);
 }
 
+typedef struct {
+    vxc_layout last;
+    bool fits, filed, tiled;
+    double rays; /* that an iteration of every slab traces */
+} outcome;
+
 /* Whether the sample leaves the field is not known yet, so this allows for it. */
-vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job,
-                               vxc_report *report) {
+static vxc_status try_slabs(outcome *found, vxc_allotment *run, const vxc_reconstruction *job,
+                            int thickness, vxc_report *report) {
     const vxc_budget *budget = &job->budget;
     const vxc_design *design = &budget->work.design;
     const vxc_range all = {0, design->job.grid.size[VXC_Z]};
-    VXC_TRY(cut(&run->partition, &budget->work, report));
-    const vxc_slab *slabs = run->partition.slabs;
-    vxc_layout layout;
-    VXC_TRY(vxc_layout_make(&layout, job, run->partition.count ? slabs->runs[0] : all,
-                            VXC_ALL_EDGES, room_of(job, run), report));
-    run->has_work = run->partition.count;
-    run->kept = true;
-    run->rows = layout.partial || run->partition.count > 1
-                    ? (vxc_range){0, design->measured.detector.rows}
-                    : layout.levels[0].domain.rows;
+    vxc_slab *slabs = run->partition.slabs;
+    int count = vxc_cut_slabs(slabs, budget->work.wanted, all.count, VXC_NO_FOLD, thickness);
+    vxc_layout *layout = &found->last;
+    *found = (outcome){.fits = true};
+    run->partition.count = count;
+    VXC_TRY(vxc_layout_make(layout, job, count ? slabs->runs[0] : all, VXC_ALL_EDGES,
+                            room_of(job, run), report));
+    run->rows = layout->partial || count > 1 ? (vxc_range){0, design->measured.detector.rows}
+                                             : layout->levels[0].domain.rows;
     const vxc_first_pass pass = budget->first_pass(budget->context, run->rows);
     run->first_pass = pass.full <= vxc_host_room(budget, 0) / 4 ? pass.full : pass.least;
     vxc_need most = {0};
-    bool fits = true, filed = false, tiled = false;
-    for (int i = 0; i < run->partition.count; i++) {
-        VXC_TRY(vxc_layout_make(&layout, job, slabs[i].runs[0], VXC_ALL_EDGES, room_of(job, run),
+    for (int i = 0; i < count; i++) {
+        VXC_TRY(vxc_layout_make(layout, job, slabs[i].runs[0], VXC_ALL_EDGES, room_of(job, run),
                                 report));
-        most = (vxc_need){VXC_MAX(most.host, layout.need.host),
-                          VXC_MAX(most.device, layout.need.device)};
-        fits &= layout.fits;
-        filed |= layout.filed;
-        tiled |= layout.levels[0].tiled || layout.levels[1].tiled;
+        most = (vxc_need){VXC_MAX(most.host, layout->need.host),
+                          VXC_MAX(most.device, layout->need.device)};
+        found->fits &= layout->fits;
+        found->filed |= layout->filed;
+        found->tiled |= layout->levels[0].tiled || layout->levels[1].tiled;
+        found->rays += (double)vxc_domain_pixels(&layout->levels[0].domain);
     }
     most.host = held_bytes(run) + (uint64_t)workers_of(job, run) * most.host;
     run->need = (vxc_need){budget->fixed + VXC_MAX(most.host, budget->passing),
                            (uint64_t)budget->sharers * most.device};
-    if (!fits || run->need.host > budget->host.bytes)
-        return refuse(job, &layout, run->need, report);
+    found->fits &= run->need.host <= budget->host.bytes;
+    return VXC_OK;
+}
+
+/* Thinner slabs keep the vectors on the device, and each that is finished outlives a kill. */
+static vxc_status choose_slabs(outcome *found, vxc_allotment *run, const vxc_reconstruction *job,
+                               vxc_report *report) {
+    int first = first_thickness(job);
+    VXC_TRY(try_slabs(found, run, job, first, report));
+    if (!found->tiled || !vxc_is_divisible(job))
+        return VXC_OK;
+    double most = MOST_WORK * found->rays;
+    for (int cuts = 2; cuts <= first && found->rays <= most; cuts += VXC_DIVIDE_UP(cuts, 4)) {
+        VXC_TRY(try_slabs(found, run, job, VXC_DIVIDE_UP(first, cuts), report));
+        if (found->fits && !found->tiled && found->rays <= most)
+            return VXC_OK;
+    }
+    return try_slabs(found, run, job, first, report);
+}
+
+vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job,
+                               vxc_report *report) {
+    size_t slices = (size_t)job->budget.work.design.job.grid.size[VXC_Z];
+    run->partition = (vxc_partition){.slabs = malloc(slices * sizeof(vxc_slab)), .fold = VXC_NO_FOLD};
+    if (!run->partition.slabs)
+        return vxc_no_memory(report);
+    outcome found;
+    VXC_TRY(choose_slabs(&found, run, job, report));
+    run->has_work = run->partition.count;
+    run->kept = true;
+    if (!found.fits)
+        return refuse(job, &found.last, run->need, report);
     vxc_report_number(report, "slabs", run->partition.count, "derived");
-    vxc_report_text(report, "vectors-kept",
-                    filed   ? "scratch"
-                    : tiled ? "host"
-                            : "device",
-                    "derived");
+    const char *place = found.filed ? "scratch" : found.tiled ? "host" : "device";
+    vxc_report_text(report, "vectors-kept", place, "derived");
     return VXC_OK;
 }
 
@@ -121,8 +150,8 @@ struct team {
     _Atomic int taken, busy;
     _Atomic vxc_status status;
     vxc_mutex lock; /* for the next one */
-    vxc_slab_result
-        slowest; /* the slab that took the most iterations, or else has the most matter */
+    /* The slab that took the most iterations, or else has the most matter. */
+    vxc_slab_result slowest;
 };
 
 /* Keeps the first failure. */
@@ -270,6 +299,8 @@ vxc_status vxc_iterative_run(const vxc_reconstruction *job, const vxc_allotment 
         self.total += (int64_t)SHARES * vxc_slab_slices(&self.partition->slabs[i]);
     if (self.job.traits && job->choice.method->solver->weight)
         VXC_TRY(vxc_scan_traits(&traits, job, to->views, threads->workers, report));
+    if (vxc_keeps_to_whole(job, self.partition->slabs->runs[0]))
+        VXC_TRY(vxc_scan_edges(&self.job.edges, job, to->views, threads->workers, report));
     work(&self, workers_of(job, allotment));
     if (self.status == VXC_OK)
         publish(&self.slowest, &job->choice, report);

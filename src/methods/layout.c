@@ -1,10 +1,9 @@
 #include "methods/layout.h"
-#include <stdlib.h>
 
 #include "device/cpu/fan.h"
 
-#define OVERLAP (getenv("OV") ? atoi(getenv("OV")) : 8)
 enum {
+    OVERLAP = 8,     /* slices beyond each end of a slab, all of whose rays are used too */
     BORDER = 6,      /* coarse voxels around a region, which take up what those beyond it lack */
     LEAST_SAVING = 2 /* for a region: the cylinder's area over its own */
 };
@@ -32,14 +31,31 @@ static bool find_region(vxc_grid *fine, vxc_grid *coarse, const vxc_trajectory *
     return area < pow(2 * vxc_fov_radius(geometry), 2);
 }
 
+/* Cuts off the slices that the whole box's domain lacks. */
+static vxc_status keep_to_whole(vxc_domain *domain, const vxc_reconstruction *job, int edges,
+                                vxc_report *report) {
+    vxc_domain whole;
+    VXC_TRY(vxc_domain_make(&whole, &job->budget.work.design, &job->box, edges, report));
+    vxc_grid *grid = &domain->job.grid;
+    int below = domain->corner[VXC_Z] - whole.corner[VXC_Z], first = VXC_MAX(below, 0);
+    int end = VXC_MIN(below + whole.job.grid.size[VXC_Z], grid->size[VXC_Z]);
+    *grid = vxc_grid_crop(*grid, VXC_Z, (vxc_range){first, end - first});
+    domain->corner[VXC_Z] -= first;
+    return VXC_OK;
+}
+
 static vxc_status make_domains(vxc_layout *self, const vxc_reconstruction *job, vxc_range slices,
                                int edges, vxc_report *report) {
     const vxc_design *design = &job->budget.work.design;
     const vxc_grid *grid = &design->job.grid;
     vxc_domain *first = &self->levels[0].domain, *second = &self->levels[1].domain;
+    bool keeps = vxc_keeps_to_whole(job, slices);
+    int own = keeps ? edges | VXC_TOP | VXC_BOTTOM : edges;
+    if (!keeps && !job->choice.local)
+        slices = (vxc_range){0, grid->size[VXC_Z]};
     vxc_grid fine = vxc_grid_crop(*grid, VXC_Z, slices), box;
     if (find_region(&fine, &box, &design->measured)) {
-        VXC_TRY(vxc_domain_make(first, design, &box, edges, report));
+        VXC_TRY(vxc_domain_make(first, design, &box, own, report));
         *second = *first;
         second->job.grid = fine;
         for (int axis = 0; axis < 3; axis++) {
@@ -52,13 +68,15 @@ static vxc_status make_domains(vxc_layout *self, const vxc_reconstruction *job, 
         return VXC_OK;
     }
     box = job->box;
-    if (slices.count < grid->size[VXC_Z] || job->choice.local) {
+    if (keeps || job->choice.local) {
         int low = (int)lround(grid->first[VXC_Z] - box.first[VXC_Z]) + slices.first;
         int end = VXC_MIN(low + slices.count + OVERLAP, box.size[VXC_Z]);
         low = VXC_MAX(low - OVERLAP, 0);
         box = vxc_grid_crop(box, VXC_Z, (vxc_range){low, end - low});
     }
-    VXC_TRY(vxc_domain_make(first, design, &box, edges, report));
+    VXC_TRY(vxc_domain_make(first, design, &box, own, report));
+    if (keeps)
+        VXC_TRY(keep_to_whole(first, job, edges, report));
     self->count = 1;
     self->partial =
         box.size[VXC_Z] < job->box.size[VXC_Z] || first->views.count < design->measured.views;

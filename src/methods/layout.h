@@ -29,8 +29,20 @@ typedef struct vxc_layout {
     bool fits; /* else `need` is the least that would */
 } vxc_layout;
 
-/* For these slices of the design's grid, and a sample that reaches those edges of the detector.
- * `room` is what one worker may take. */
+/* Whether slabs can be solved apart. Every ray of laminography crosses all the slices. */
+static inline bool vxc_is_divisible(const vxc_reconstruction *job) {
+    return !job->choice.method->solver->whole && !vxc_is_laminography(&job->budget.work.design.measured);
+}
+
+/* Whether a slab has to end where the whole box's domain does. What a solver has reached after a
+ * fixed count depends on the lengths of the rays in it. */
+static inline bool vxc_keeps_to_whole(const vxc_reconstruction *job, vxc_range slices) {
+    return vxc_is_divisible(job) && !job->choice.local &&
+           slices.count < job->budget.work.design.job.grid.size[VXC_Z];
+}
+
+/* For these slices of the design's grid, and a sample that reaches those edges: of the whole box's
+ * rows if the slab keeps to that, or else of its own. `room` is what one worker may take. */
 vxc_status vxc_layout_make(vxc_layout *layout, const vxc_reconstruction *job, vxc_range slices,
                            int edges, vxc_need room, vxc_report *report);
 

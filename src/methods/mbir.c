@@ -32,7 +32,7 @@ enum { NOTES = 2 + 2 * MOST_SUBSETS }; /* two for the move of x, and for each su
 typedef struct {
     vxc_system *s;
     float *g, *d, *z;            /* A' y, a change of that, and the prior's dual */
-    float *before; /* x as the last iteration left it */
+    float *before; /* the wanted slices, as the last iteration left it */
     float *y;
     float *q, *scales, *change;  /* of one subset */
     float *taps, *notes;
@@ -129,11 +129,17 @@ static void visit_subsets(const vectors *v, vxc_step weigh, float tau, float lam
     }
 }
 
+static void follow(const vectors *v, int rule) {
+    const vxc_system *s = v->s;
+    const float *wanted = s->x + (size_t)s->wanted.first * vxc_slice_voxels(s->A->job.grid);
+    vxc_compute_wanted(s, (vxc_step){VXC_FOLLOW, rule, .u = v->before, .a = wanted, .notes = v->notes});
+}
+
 /* Each subset's misfit is as it was when its turn came. Returns how far x has moved, as a share. */
 static double take_stock(const vectors *v) {
     vxc_system *s = v->s;
     float notes[NOTES] = {0};
-    VXC_ON_VOXELS(s, VXC_FOLLOW, .rule = VXC_ROOTS, .u = v->before, .a = s->x, .notes = v->notes);
+    follow(v, VXC_ROOTS);
     fetch_notes(v, notes, 2 + 2 * s->subsets);
     double misfit = 0;
     for (int i = 0; i < s->subsets; i++)
@@ -170,7 +176,7 @@ static void iterate(const vectors *v) {
         VXC_ON_VOXELS(s, VXC_FILL, .u = v->z + axis * (vxc_volume_bytes(grid) / sizeof(float)));
     VXC_ON_VOXELS(s, VXC_SETTLE, .u = s->x, .b = v->z);
     VXC_ON_VOXELS(s, VXC_FILL, .u = v->before);
-    VXC_ON_VOXELS(s, VXC_FOLLOW, .u = v->before, .a = s->x);
+    follow(v, VXC_NO_RULE);
     for (double least = INFINITY; vxc_next_iteration(s);) {
         visit_subsets(v, weigh, (float)tau, (float)lambda);
         double change = take_stock(v);

@@ -170,6 +170,14 @@ static float *sent(vxc_system *system, vxc_space space, float *host, size_t floa
     return copy;
 }
 
+/* Of the first of two levels, those are the hole's. */
+static vxc_range wanted_of(const solving *self, const vxc_grid *grid) {
+    const vxc_domain *last = &self->layout.levels[self->layout.count - 1].domain;
+    return grid == &last->job.grid
+               ? (vxc_range){last->corner[VXC_Z] + self->is.slices.first, self->is.slices.count}
+               : self->layout.hole[VXC_Z];
+}
+
 static vxc_status run_solver(solving *self, vxc_operator *A) {
     const vxc_method_choice *choice = &self->is.job->choice;
     size_t voxels = vxc_volume_bytes(A->job.grid) / sizeof(float);
@@ -179,6 +187,7 @@ static vxc_status run_solver(solving *self, vxc_operator *A) {
     vxc_system system = {.A = A,
                          .subsets = self->layout.subsets,
                          .traits = &self->result->traits,
+                         .wanted = wanted_of(self, A->job.grid),
                          .partial = self->layout.partial,
                          .iterations = choice->iterations,
                          .weight = choice->weight,
@@ -320,7 +329,8 @@ static vxc_status reconstruct(solving *self) {
     vxc_rim rim = {0};
     for (int view = 0; view < self->source.views; view++)
         rim = vxc_rims_joined(rim, self->rims[view]);
-    VXC_TRY(lay_out(self, vxc_rim_edges(rim)));
+    bool keeps = vxc_keeps_to_whole(self->is.job, self->is.slices);
+    VXC_TRY(lay_out(self, keeps ? self->is.edges : vxc_rim_edges(rim)));
     VXC_TRY(find_traits(self));
     VXC_TRY(solve_level(self, &self->layout.levels[0]));
     if (self->layout.count > 1) {
@@ -340,6 +350,45 @@ vxc_status vxc_slab_solve(vxc_slab_result *result, const vxc_slab_job *job) {
     free(self.spans);
     free(self.rims);
     free(self.squares);
+    return status;
+}
+
+typedef struct {
+    const vxc_work *work;
+    const vxc_source *views;
+    vxc_domain whole;
+    vxc_rim *rims;
+    vxc_report *report;
+} rim_search;
+
+static vxc_status find_rim(void *context, int64_t index, int worker) {
+    const rim_search *self = context;
+    const vxc_domain *whole = &self->whole;
+    const vxc_projecting on = vxc_domain_projecting(whole);
+    float *image = malloc(vxc_view_floats(&on) * sizeof *image);
+    if (!image)
+        return vxc_no_memory(self->report);
+    vxc_status status =
+        vxc_read_integrals(image, self->views, self->work->flat_field, self->work->design.job.bin,
+                           whole->views.first + (int)index, whole->rows, self->report);
+    if (status == VXC_OK)
+        self->rims[index] = vxc_rim_of(on.geometry, image);
+    free(image);
+    return status;
+}
+
+vxc_status vxc_scan_edges(int *edges, const vxc_reconstruction *job, const vxc_source *views,
+                          vxc_pool *pool, vxc_report *report) {
+    rim_search self = {&job->budget.work, views, .report = report};
+    VXC_TRY(vxc_domain_make(&self.whole, &self.work->design, &job->box, 0, report));
+    int count = self.whole.views.count;
+    self.rims = malloc((size_t)count * sizeof *self.rims);
+    vxc_status status = self.rims ? vxc_pool_run(pool, count, find_rim, &self) : vxc_no_memory(report);
+    vxc_rim all = {0};
+    for (int view = 0; status == VXC_OK && view < count; view++)
+        all = vxc_rims_joined(all, self.rims[view]);
+    *edges = status == VXC_OK ? vxc_rim_edges(all) : 0;
+    free(self.rims);
     return status;
 }
 

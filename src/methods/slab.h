@@ -10,6 +10,7 @@ typedef struct vxc_slab_job {
     const vxc_source *views;
     vxc_sink *sink;
     const vxc_traits *traits; /* of the scan; or NULL if this is the only slab, and is to measure */
+    int edges;                /* that the sample reaches, for a slab that keeps to the whole */
     vxc_need room;
     int device;
     const vxc_threads *threads;
@@ -33,3 +34,7 @@ void vxc_slab_result_free(vxc_slab_result *result);
 /* Measures the traits from the rows that see the job's whole box. */
 vxc_status vxc_scan_traits(vxc_traits *traits, const vxc_reconstruction *job,
                            const vxc_source *views, vxc_pool *pool, vxc_report *report);
+
+/* Finds the edges of those rows that the sample reaches. It holds an image for each thread. */
+vxc_status vxc_scan_edges(int *edges, const vxc_reconstruction *job, const vxc_source *views,
+                          vxc_pool *pool, vxc_report *report);

@@ -46,6 +46,12 @@ void vxc_compute_views(const vxc_system *s, vxc_range views, vxc_step step) {
     compute(s, &step);
 }
 
+void vxc_compute_wanted(const vxc_system *s, vxc_step step) {
+    size_of(step.size, s, VXC_VOXELS);
+    step.size[VXC_Z] = s->wanted.count;
+    compute(s, &step);
+}
+
 double vxc_typical(const vxc_system *s, vxc_space space, const float *a, const float *b) {
     float value = 0;
     vxc_compute(s, space, (vxc_step){.kind = VXC_MAGNITUDES, .rule = VXC_RATIO, .a = a, .b = b});

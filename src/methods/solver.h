@@ -24,6 +24,7 @@ typedef struct vxc_system {
     const float *beyond; /* what has been taken off b, for matter outside x; or NULL */
     int subsets;         /* b and A have their views one subset after the other */
     const vxc_traits *traits;
+    vxc_range wanted; /* the slices of x that will be kept, by which convergence is judged */
     bool partial; /* x is a part of the volume, so A and b are not typical of the scan */
     int iterations;
     double weight, tolerance;
@@ -44,6 +45,7 @@ typedef struct vxc_solver {
      * unless it has a tolerance: then it writes the history's residuals, and notes each change. */
     void (*solve)(vxc_system *system);
     int volumes, sinograms, subset_vectors; /* how many of each it takes, beside x and b */
+    bool whole; /* where it stops depends on sums over all of x, so slabs would show seams */
     int (*subsets)(double views);           /* for so many that see a voxel; NULL for one */
 
     /* Its defaults. The columns are counted after binning. */
@@ -84,6 +86,9 @@ void vxc_compute(const vxc_system *system, vxc_space space, vxc_step step);
 void vxc_compute_views(const vxc_system *system, vxc_range views, vxc_step step);
 #define VXC_ON_VIEWS(system, views, ...) \
     vxc_compute_views(system, views, (vxc_step){.kind = __VA_ARGS__})
+
+/* Likewise on the wanted slices, for a step that looks at no neighbours. */
+void vxc_compute_wanted(const vxc_system *system, vxc_step step);
 
 static inline size_t vxc_pixels_before(const vxc_system *system, vxc_range views) {
     return (size_t)views.first * vxc_view_floats(&system->A->job);

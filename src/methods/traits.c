@@ -113,6 +113,12 @@ static void conclude(vxc_traits *traits, const sampling *self, float *spare) {
     double low, bright = variance_of(&low, self, mean, false, spare);
     double dark = variance_of(&traits->level, self, mean, true, spare);
     double rise = traits->level - low;
+    if (dark < bright / MOST_EXCESS) { /* starved rays all read one count, and only seem quiet */
+        traits->noise = bright;
+        traits->growth = 1;
+        traits->level = low;
+        return;
+    }
     traits->growth =
         bright > 0 && dark > bright && rise > 0 ? fmin(log(dark / bright) / rise, 1) : 0;
     traits->noise = bright > 0 ? fmin(dark, MOST_EXCESS * bright * exp(rise)) : dark;
