@@ -15,16 +15,14 @@
 
 #include "methods/solver.h"
 
-static double knob(const char *n, double d) { const char *t = getenv(n); return t ? atof(t) : d; }
 /* These set the solution. The first two are the prior's strength. */
-#define BY_NOISE knob("C1", 0.9) /* in deviations of the backprojected noise */
-#define BY_EDGES knob("C2", 0.15) /* against what voxels cannot show of edges, alike in all views */
-#define GRAIN knob("FL", 0.3)    /* that error in one ray, as a share of a typical voxel's integral */
+#define BY_NOISE 0.9 /* in deviations of the backprojected noise */
+#define BY_EDGES 0.12 /* against what voxels cannot show of edges, alike in all views */
+#define GRAIN 0.3    /* that error in one ray, as a share of a typical voxel's integral */
 
 /* These set only how soon it is reached. */
-#define STEP knob("ST", 0.12)    /* of x, over the curvature that the data give one voxel */
-#define DUAL_STEP knob("DS", 1) /* as a share of the largest that is sure to be stable */
-#define TRUSTED knob("TR", 1.5)  /* rays of a greater variance take shorter steps */
+#define STEP 0.12    /* of x, over the curvature that the data give one voxel */
+#define TRUSTED 1.5  /* rays of a greater variance take shorter steps */
 
 enum { LEAST_SUBSETS = 4, MOST_SUBSETS = 12, SUBSET_VIEWS = 30, POWER_STEPS = 4 };
 enum { NOTES = 2 + 2 * MOST_SUBSETS }; /* two for the move of x, and for each subset's misfit */
@@ -160,7 +158,7 @@ static void iterate(const vectors *v) {
                                       BY_EDGES * scan->voxel * curvature);
     double tau = STEP / curvature;
     double norm = filtered_norm(v, 1 / (scan->rays * side * side * grid->size[VXC_X]));
-    double sigma = DUAL_STEP / (norm * tau * s->subsets);
+    double sigma = 1 / (norm * tau * s->subsets); /* the largest that is sure to be stable */
     const vxc_step weigh = {
         .kind = VXC_WEIGH,
         .rule = VXC_ROOTS,
@@ -213,7 +211,6 @@ static void solve(vxc_system *s) {
 }
 
 static int subsets(double views) {
-    if (getenv("SS")) return (int)knob("SS", 0);
     return (int)VXC_CLAMP(views / SUBSET_VIEWS, LEAST_SUBSETS, MOST_SUBSETS);
 }
 
