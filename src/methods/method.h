@@ -11,16 +11,22 @@ typedef struct vxc_method vxc_method;
 typedef struct vxc_method_choice {
     const vxc_method *method;
     int iterations;
-    double tv_weight;
+    bool unlimited; /* those are the default, which a solver that stops should never reach */
+    double weight, tolerance;
+    /* A crop is solved for with only the slices near it. That changes what a solver has reached
+     * after a fixed count, so it is for one that converges. */
+    bool local;
     bool from_fdk;
+    vxc_window window; /* of that FDK */
 } vxc_method_choice;
 
 /* All that a method is told. */
 typedef struct vxc_reconstruction {
     vxc_method_choice choice;
     vxc_budget budget;
-    vxc_grid box; /* the design's grid before any crop */
-    int threads;  /* that the workers share out */
+    vxc_grid box;        /* the design's grid before any crop */
+    const char *scratch; /* a folder, or NULL for the system's */
+    int threads;         /* that the workers share out */
 } vxc_reconstruction;
 
 struct vxc_method {
