@@ -65,10 +65,12 @@ endforeach()
 set_target_properties(voxcone_shared PROPERTIES VERSION ${version} SOVERSION 0 EXPORT_NAME voxcone)
 
 # The program sees only the public headers.
-file(GLOB program_sources CONFIGURE_DEPENDS apps/voxcone/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS apps/voxcone/*.c apps/voxcone/view/*.c)
 list(FILTER program_sources EXCLUDE REGEX "/main\\.c$")
 add_library(voxcone_commands STATIC ${program_sources})
 target_link_libraries(voxcone_commands PUBLIC voxcone_static PkgConfig::JANSSON)
+target_include_directories(voxcone_commands PRIVATE apps/voxcone)
+include(cmake/view.cmake)
 add_executable(voxcone apps/voxcone/main.c)
 target_link_libraries(voxcone PRIVATE voxcone_commands)
 include(cmake/mpi.cmake)

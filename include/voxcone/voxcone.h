@@ -5,6 +5,7 @@
 #include <voxcone/array.h>
 #include <voxcone/core.h>
 #include <voxcone/devices.h>
+#include <voxcone/explore.h>
 #include <voxcone/live.h>
 #include <voxcone/operations.h>
 #include <voxcone/options.h>

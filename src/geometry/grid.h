@@ -23,6 +23,14 @@ static inline vxc_grid vxc_grid_crop(vxc_grid grid, int axis, vxc_range kept) {
     return grid;
 }
 
+/* Joins every `step` voxels along an axis into one. The last may reach past the box. */
+static inline vxc_grid vxc_grid_coarsen(vxc_grid grid, int axis, int step) {
+    grid.first[axis] = (grid.first[axis] + (step - 1) / 2.0) / step;
+    grid.size[axis] = VXC_DIVIDE_UP(grid.size[axis], step);
+    grid.voxel[axis] *= step;
+    return grid;
+}
+
 static inline size_t vxc_slice_voxels(const vxc_grid *grid) {
     return (size_t)grid->size[VXC_X] * (size_t)grid->size[VXC_Y];
 }

@@ -67,6 +67,9 @@ vxc_status vxc_dataset_write_ini(const vxc_dataset *dataset, const vxc_settings 
 vxc_status vxc_wrap_images(vxc_source **source, const vxc_array *array, const char *name,
                            vxc_orientation orientation, vxc_report *report);
 
+/* What a reader of images may keep in memory, and where the rest goes. */
+vxc_reader_room vxc_reader_room_of(const vxc_options *options);
+
 /* Leaves the views NULL if there are none. They are not oriented yet. */
 vxc_status vxc_open_views(vxc_acquisition *scan, const vxc_options *options, vxc_inputs *inputs,
                           vxc_report *report);

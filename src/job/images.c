@@ -5,7 +5,7 @@
 
 #include "device/backends.h"
 #include "device/gpu/resident.h"
-#include "formats/images.h"
+#include "job/keeper.h"
 #include "job/metadata/metadata.h"
 #include "job/resolve/resolve.h"
 #include "os/system.h"
@@ -21,7 +21,7 @@ vxc_status vxc_wrap_images(vxc_source **source, const vxc_array *array, const ch
 }
 
 /* Each reader may keep pixels in an eighth of `memory`, and in a quarter of what is free. */
-static vxc_reader_room room_of(const vxc_options *options) {
+vxc_reader_room vxc_reader_room_of(const vxc_options *options) {
     double cap = vxc_stated(options, OPT_MEMORY) ? vxc_number(options, OPT_MEMORY) : INFINITY;
     return (vxc_reader_room){.memory = (uint64_t)fmin(cap / 8, (double)vxc_memory_available() / 4),
                              .scratch = options->at[OPT_SCRATCH].path};
@@ -34,11 +34,12 @@ static vxc_status open_reference(vxc_source **source, const vxc_options *options
     if (*source || !vxc_stated(options, id) || vxc_chosen(options, OPT_INPUT_KIND, "attenuation"))
         return VXC_OK;
     vxc_image_request request = {VXC_IMAGES_ALL, id == OPT_DARK ? VXC_ROLE_DARKS : VXC_ROLE_FLATS,
-                                 vxc_raw_layout_of(options), room_of(options)};
+                                 vxc_raw_layout_of(options), vxc_reader_room_of(options)};
     if (!setting->path)
         return vxc_wrap_images(source, &setting->array, vxc_name(id),
                                vxc_resolve_orientation(options), report);
-    VXC_TRY(vxc_images_request(source, setting->path, &request, inputs, report));
+    VXC_TRY(
+        vxc_keeper_open(options->keeper, source, setting->path, &request, false, inputs, report));
     if (!*source)
         return vxc_refuse(report, "%s %s%s names no images", vxc_name(id), setting->path,
                           VXC_WHERE(options, id));
@@ -59,11 +60,10 @@ vxc_status vxc_open_views(vxc_acquisition *scan, const vxc_options *options, vxc
                   options->at[OPT_VECTORS].level > VXC_LEVEL_SCANNER;
     bool sinograms = vxc_chosen(options, OPT_LAYOUT, "sinograms");
     vxc_image_request request = {listed && !sinograms ? VXC_IMAGES_LISTED_VIEWS : VXC_IMAGES_VIEWS,
-                                 VXC_ROLE_VIEWS, vxc_raw_layout_of(options), room_of(options)};
-    VXC_TRY(vxc_images_request(&scan->views, path, &request, inputs, report));
-    return scan->views && sinograms
-               ? vxc_source_from_sinograms(&scan->views, path, request.room, report)
-               : VXC_OK;
+                                 VXC_ROLE_VIEWS, vxc_raw_layout_of(options),
+                                 vxc_reader_room_of(options)};
+    return vxc_keeper_open(options->keeper, &scan->views, path, &request, sinograms, inputs,
+                           report);
 }
 
 void vxc_close_references(vxc_acquisition *scan) {

@@ -159,6 +159,7 @@ vxc_status vxc_options_overlay(vxc_options *options, const vxc_options *above, v
     };
     if (!above)
         return VXC_OK;
+    options->keeper = above->keeper ? above->keeper : options->keeper;
     for (int g = 0; g < VXC_COUNT(groups); g++)
         for (int c = 0; c < groups[g].cause_count; c++)
             for (int e = 0; e < groups[g].effect_count && vxc_stated(above, groups[g].causes[c]) &&
@@ -199,6 +200,8 @@ vxc_status vxc_options_copy(vxc_options **copy, const vxc_options *options, vxc_
     bool whole = *copy != NULL;
     for (vxc_option_id id = 0; whole && id < OPT_COUNT; id++)
         whole = copy_setting(*copy, options, id);
+    if (whole)
+        (*copy)->keeper = options->keeper;
     return whole ? VXC_OK : vxc_no_memory(report);
 }
 

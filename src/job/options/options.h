@@ -43,6 +43,7 @@ typedef struct vxc_setting {
 
 struct vxc_options {
     vxc_setting at[OPT_COUNT];
+    struct vxc_keeper *keeper; /* borrowed: it has the images that these name open; or NULL */
 };
 
 static inline const char *vxc_name(vxc_option_id id) {

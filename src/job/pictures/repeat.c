@@ -72,7 +72,7 @@ static void print_option(vxc_buffer *line, const vxc_options *options, vxc_optio
 
 void vxc_print_repeat(vxc_buffer *line, const vxc_job *job, const char *output) {
     vxc_options options = *job->options; /* which borrows the paths */
-    if (options.at[OPT_OUTPUT_RANGE].is_auto)
+    if (options.at[OPT_OUTPUT_RANGE].is_auto && job->settings->values.has_range)
         options.at[OPT_OUTPUT_RANGE] =
             (vxc_setting){VXC_LEVEL_CALLER, .numbers = {job->settings->values.range[0],
                                                         job->settings->values.range[1]}};

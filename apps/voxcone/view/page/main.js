@@ -1,0 +1,246 @@
+// The page's state: the settings, the point and what is shown. All else follows from those.
+import {ask, clamp, element, pause, rounded} from "./common.js";
+import {Controls} from "./controls.js";
+import {fetcher} from "./fetcher.js";
+import {Pane, valueIn} from "./pane.js";
+import {Histogram, autoWindow, drawProfile} from "./plots.js";
+import {connectSaving, follow, sizeOf} from "./saving.js";
+import {AXES, Box, SIDES} from "./sections.js";
+
+const QUICK_MS = 300; // a section that takes less needs no coarse one first
+const about = await ask("about");
+const chosen = name => document.querySelector(`[name=${name}]:checked`).value;
+
+// Each side has its settings, and the latest state that the program has given for any of them.
+const now = {name: "now", settings: about.settings};
+let before = null, point = null, failure = null;
+const leaves = {views: 0, sinograms: null}, windows = new Map();
+const sides = () => before ? [now, before] : [now];
+
+// Options of the output change no picture.
+const unseen = about.options.filter(({name, group}) => group === "Output" || ["roi", "slices"].includes(name)).map(({name}) => name);
+const seen = settings => Object.fromEntries(Object.entries(settings).filter(([name]) => !unseen.includes(name)).sort());
+
+function set(name, text) {
+  const {[name]: _, ...others} = now.settings;
+  now.settings = text ? {...others, [name]: text} : others;
+  refresh();
+}
+
+const page = {
+  tool: () => chosen("tool"),
+  refresh: () => refresh(),
+  pointAt(pane, place) {
+    if (pane === image) image.point = place;
+    else if (point) SIDES[pane.normal].forEach((axis, side) => { point[axis] = now.box.middle(axis, now.box.index(axis, place[side])); });
+    arrange();
+    refresh();
+  },
+  leaf(pane, index) {
+    if (pane === image) leaves[chosen("mode")] = index;
+    else if (point) point[pane.normal] = now.box.middle(pane.normal, index);
+    leading = pane;
+    refresh();
+  },
+  measure(pane, ends) {
+    for (const each of [...sections, image]) each.ruler = each === pane ? ends : null;
+    draw();
+  },
+  crop(pane, corners) {
+    if (pane === image || !point) return;
+    const {slices: _, ...others} = now.settings;
+    now.settings = {...others, roi: now.box.crop(roi(), pane.normal, corners)};
+    refresh();
+  },
+  hover(pane, place) {
+    const isBefore = before && pane.pixelOf(place)[0] < wipe() * pane.size[0];
+    const value = valueIn(pane.pictures[isBefore ? "before" : "now"], place);
+    const where = pane === image ? `column ${Math.floor(place[0])}, ${chosen("mode") === "views" ? "row" : "view"} ${Math.floor(-place[1])}`
+      : SIDES[pane.normal].map((axis, side) => `${AXES[axis]} ${now.box?.index(axis, place[side])}`).join(", ");
+    element("value").value = Number.isNaN(value) ? "" : `${where}: ${rounded(value, 5)}${pane !== image && about.kind === "scan" ? ` /${pane.unit}` : ""}`;
+  },
+};
+
+const sections = [2, 1, 0].map(normal => Object.assign(new Pane(AXES[normal], page), {normal}));
+const image = new Pane("image", page);
+let leading = sections[0]; // is fetched first
+const shown = () => chosen("mode") === "sections" ? sections : [image];
+const wipe = () => before && element("wipe").valueAsNumber / 100;
+const roi = () => now.settings.roi ?? now.values.roi?.text;
+const scale = () => chosen("mode") === "sections" ? "volume" : `corrected ${element("corrected").checked}`;
+const controls = new Controls(about.options, set);
+const histogram = new Histogram(window => {
+  if (window) windows.set(scale(), window);
+  else windows.delete(scale());
+  draw();
+});
+
+// What is missing
+
+const wantOf = (name, request, take, more) => ({name, request, key: JSON.stringify([name, request]), take, ...more});
+
+function stateOf(side) {
+  const request = {settings: side.settings, output: side === now && about.kind === "scan" ? element("output").value : undefined};
+  const want = wantOf("state", request, state => {
+    Object.assign(side, {key: want.key, error: state.error}, !state.error && {...state, box: new Box(state.values)});
+  }, {outlasts: () => side.settings === request.settings});
+  return want;
+}
+
+// A picture takes the place of the pane's others, but a part of a section lies over the whole of it.
+function pictureOf(pane, side, name, request, placing, coarse) {
+  const settings = seen(side.settings), pictures = pane.pictures[side.name];
+  const plane = JSON.stringify([settings, side.box, request.index, request.sinogram, request.corrected]);
+  const want = wantOf(name, {settings, ...request}, (picture, ms) => {
+    if (picture.error) return void (failure = {key: want.key, error: picture.error, settings: side.settings});
+    const under = pane.pictures[side.name].filter(own => own.coarse && own.plane === plane);
+    pane.pictures[side.name] = [...under, {...picture, ...placing(picture), plane, coarse, key: want.key}];
+    if (!coarse) pane.ms = ms;
+  }, {outlasts: () => side.values.method?.text !== "fdk" && about.kind === "scan" && JSON.stringify(seen(side.settings)) === JSON.stringify(settings)});
+  const has = pictures.some(own => own.plane === plane && (coarse || own.key === want.key));
+  return has ? [] : [want];
+}
+
+function sectionOf(pane, side, coarse) {
+  const cuts = side.box.cuts(pane.normal, point, pane);
+  const isCoarse = coarse && cuts.coarse.step > cuts.sharp.step && !(pane.ms < QUICK_MS), cut = isCoarse ? cuts.coarse : cuts.sharp;
+  return pictureOf(pane, side, "section", cut, () => side.box.placing(cut), isCoarse);
+}
+
+const counts = values => ({columns: values.columns.numbers[0], views: (values["views-used"] ?? values.views).numbers[0], sinograms: values.rows.numbers[0]});
+const leaf = (values, mode) => clamp(leaves[mode] ?? counts(values)[mode] >> 1, 0, counts(values)[mode] - 1);
+
+function imageOf(side) {
+  const mode = chosen("mode"), sinogram = mode === "sinograms", corrected = element("corrected").checked;
+  const bin = corrected ? side.values.bin.numbers[0] : 1;
+  return pictureOf(image, side, "image", {sinogram, corrected, index: leaf(side.values, mode)},
+    ({step}) => ({corner: [0, 0], pitch: [step * bin, sinogram ? -step : -step * bin]}), false);
+}
+
+// The first picture goes before the state, so that a slider's every move is seen.
+function wants() {
+  const states = sides().map(stateOf).filter((want, i) => want.key !== sides()[i].key);
+  if (!now.box) return states;
+  if (!point) return [...states, wantOf("locate", {settings: seen(now.settings)}, found => {
+    point = now.box.size.map((size, axis) => now.box.middle(axis, found.error ? size >> 1 : found[axis]));
+  })];
+  const usable = sides().filter(side => side.box && !(side.error && side.key === stateOf(side).key));
+  const panes = [...new Set([leading, ...sections])].filter(pane => pane !== image);
+  const pictures = chosen("mode") !== "sections" ? usable.flatMap(imageOf)
+    : [true, false].flatMap(coarse => panes.flatMap(pane => usable.flatMap(side => sectionOf(pane, side, coarse))));
+  if (!pictures.some(want => want.key === failure?.key)) failure = null;
+  return failure ? states : [...pictures.slice(0, 1), ...states, ...pictures.slice(1)];
+}
+
+// What is shown
+
+function label(pane, title, index, count) {
+  Object.assign(pane.slider, {max: count - 1}, {value: index});
+  pane.canvas.ariaLabel = pane.title.textContent = `${title} ${index}`;
+  const top = pane.pictures.now.at(-1);
+  pane.note.textContent = top?.step > 1 ? `1 : ${top.step}` : "";
+}
+
+function arrange() {
+  const {box, values} = now, mode = chosen("mode");
+  for (const pane of [...sections, image]) pane.figure.hidden = !shown().includes(pane);
+  element("correcting").hidden = mode === "sections";
+  if (!point) return;
+  const ranges = roi() && box.ranges(roi());
+  for (const pane of sections) {
+    const axes = SIDES[pane.normal];
+    Object.assign(pane, {
+      unit: box.unit, point: axes.map(axis => point[axis]), pitch: axes.map(axis => box.voxel[axis]),
+      bounds: axes.map(axis => [box.edge(axis, 0), box.edge(axis, box.size[axis])]),
+      region: ranges && [0, 1].map(end => axes.map(axis => box.edge(axis, ranges[axis][end])))});
+    label(pane, `${AXES[pane.normal]} =`, box.index(pane.normal, point[pane.normal]), box.size[pane.normal]);
+  }
+  if (mode === "sections") return;
+  const all = counts(values), height = mode === "views" ? all.sinograms : all.views;
+  Object.assign(image, {unit: "px", bounds: [[0, all.columns], [-height, 0]]});
+  if (!image.point[1]) image.point = [values.center?.numbers[0] + 0.5 || all.columns / 2, -height / 2];
+  label(image, mode === "views" ? "View" : "Row", leaf(values, mode), all[mode]);
+}
+
+function draw() {
+  const pictures = shown().flatMap(pane => pane.pictures.now.slice(-1));
+  const window = windows.get(scale()) ?? autoWindow(pictures);
+  for (const pane of shown()) pane.draw(window, wipe());
+  histogram.draw(pictures, window);
+  drawProfile(shown().find(pane => pane.ruler));
+  return window;
+}
+
+function describe() {
+  const {values, box} = now;
+  element("error").textContent = now.error ?? failure?.error ?? "";
+  controls.show(now.settings, values ?? {});
+  if (!values) return;
+  const views = values.views ? `${counts(values).views} views of ${values.columns.text} × ${values.rows.text}; ` : "";
+  element("facts").textContent = `${views}${box.size.join(" × ")} voxels of ${[...new Set(box.voxel.map(edge => rounded(edge)))].join(" × ")} ${box.unit}`;
+  if (about.kind !== "scan") return;
+  controls.warn(now.warnings);
+  element("size").textContent = `The output has ${sizeOf(values)}`;
+  element("command").textContent = now.command;
+}
+
+// The window follows the first pictures, and then stays, so that changes can be judged.
+const refresh = fetcher(() => document.body.classList.contains("watching") ? [] : wants(), busy => {
+  arrange();
+  describe();
+  const window = draw();
+  if (!busy && shown().every(pane => pane.pictures.now.length)) windows.set(scale(), window);
+  document.body.ariaBusy = String(busy);
+});
+
+async function showActivity() {
+  for (let busy = false; ; await pause(400)) {
+    const was = busy;
+    busy = document.body.ariaBusy === "true";
+    const {stage, fraction} = was && busy ? await ask("status").catch(() => ({})) : {};
+    element("activity").textContent = stage ? `${stage} ${Math.floor(100 * fraction)}%` : was && busy ? "working" : "";
+  }
+}
+
+async function showLivePicture() {
+  const picture = await ask("live").catch(() => null), live = element("live");
+  if (!picture) return;
+  URL.revokeObjectURL(live.src);
+  Object.assign(live, {src: URL.createObjectURL(picture), hidden: false});
+  await pause(750);
+}
+
+function compare(kept) {
+  before = kept && {...now, name: "before", key: null};
+  for (const pane of [...sections, image]) pane.pictures.before = kept ? pane.pictures.now : [];
+  element("wiping").hidden = element("forget").hidden = !kept;
+  refresh();
+}
+
+document.title = `${about.input} - Voxcone`;
+element("input").textContent = about.input;
+element("output").value = about.output ?? "volume.tif";
+element("notice").textContent = about.noScan && `This is shown as a volume. If it is a scan: ${about.noScan}`;
+document.body.className = {scan: "of-scan", volume: "bare", live: "watching"}[about.kind];
+element("modes").onchange = () => {
+  Object.assign(image, {pictures: {now: [], before: []}, ruler: null, point: [0, 0]}).fit();
+  refresh();
+};
+element("tools").onchange = () => [...sections, image].forEach(pane => { pane.mark = null; });
+element("fit").onclick = () => { shown().forEach(pane => pane.fit()); refresh(); };
+element("keep").onclick = () => compare(true);
+element("forget").onclick = () => compare(null);
+element("wipe").oninput = draw;
+element("output").oninput = refresh;
+connectSaving(() => now.settings);
+showActivity();
+refresh();
+const run = await follow(about.kind === "live" ? showLivePicture : undefined);
+if (about.kind === "live") {
+  controls.warn(run.outcome.warnings ?? []);
+  if (run.status === "done") {
+    element("live").hidden = true;
+    document.body.className = "";
+    refresh();
+  }
+}

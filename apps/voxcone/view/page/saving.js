@@ -1,0 +1,55 @@
+// Saving the settings, and running the whole reconstruction.
+import {ask, element, pause} from "./common.js";
+
+const say = text => { element("outcome").textContent = text; };
+
+// Returns whether it was done. A file is replaced only after a question.
+async function write(request, name, settings) {
+  try {
+    await ask(request, {name, settings}).catch(error => {
+      if (error.status !== 409 || !confirm(`${name} exists. Replace it?`)) throw error;
+      return ask(request, {name, settings, replace: true});
+    });
+    return true;
+  } catch (error) {
+    say(error.message);
+    return false;
+  }
+}
+
+// Shows the program's run, if it has one, until that ends. Gives its last status.
+export async function follow(meanwhile = () => {}) {
+  for (;; await pause(250)) {
+    const {run} = await ask("status").catch(error => ({run: {status: "failed", outcome: {error: error.message}}}));
+    const running = run.status === "running";
+    element("running").hidden = !running;
+    element("start").disabled = running;
+    element("progress").value = run.fraction ?? 0;
+    if (run.status) {
+      const warnings = (run.outcome?.warnings ?? []).map(warning => warning.code).join(", ");
+      say({running: `${run.output}: ${run.stage || "starting"}, ${Math.floor(100 * run.fraction)}%`,
+           done: `Wrote ${run.output}${warnings && `, with the warnings ${warnings}`}`,
+           cancelled: `Cancelled ${run.output}`, failed: run.outcome?.error}[run.status]);
+    }
+    if (!running) return run;
+    await meanwhile();
+  }
+}
+
+export function connectSaving(settings) {
+  element("save").onclick = async () => {
+    const name = element("ini").value.trim();
+    if (await write("save", name, settings())) say(`Wrote ${name}`);
+  };
+  element("start").onclick = async () => {
+    if (await write("start", element("output").value.trim(), settings())) await follow();
+  };
+  element("cancel").onclick = () => ask("cancel");
+}
+
+export function sizeOf(values) {
+  const shape = values.shape.numbers, bits = Number(values["output-type"].text.match(/\d+/)[0]);
+  const bytes = shape.reduce((a, b) => a * b) * bits / 8, power = Math.min(Math.floor(Math.log2(bytes) / 10), 4);
+  const size = Number((bytes / 1024 ** power).toPrecision(3));
+  return `${[...shape].reverse().join(" × ")} voxels, ${size} ${["bytes", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}

@@ -1,0 +1,199 @@
+/* Taking requests in turn, and keeping the looks that they are about. */
+#include "view/session.h"
+
+#include <string.h>
+
+#include "arguments.h"
+#include "commands.h"
+
+static bool is_among(const char *word, const char *const *words) {
+    while (word && *words && strcmp(*words, word) != 0)
+        words++;
+    return word && *words;
+}
+
+bool view_may_set(const vxc_option *row) {
+    static const char *const files[] = {"PATH", "FILE", "FOLDER", NULL};
+    static const char *const groups[] = {"Raw files", "Stacked scans", "Large scans",
+                                         "Live",      "General",       NULL};
+    return command_takes(&view_command, row) && !is_among(row->argument, files) &&
+           !is_among(row->group, groups);
+}
+
+static bool is_fixed(const vxc_option *row) {
+    return !view_may_set(row);
+}
+
+void view_tell(view_session *self, view_progress *progress, const char *stage, int64_t done,
+               int64_t total) {
+    pthread_mutex_lock(&self->telling);
+    snprintf(progress->stage, sizeof progress->stage, "%s", stage);
+    progress->fraction = done < total ? (double)done / (double)total : 1;
+    pthread_mutex_unlock(&self->telling);
+}
+
+static bool is_overtaken(const view_task *task) {
+    return task->session->stopping || (task->ticket && task->ticket != task->session->tickets);
+}
+
+static int on_progress(void *user, const char *stage, int64_t done, int64_t total) {
+    const view_task *task = user;
+    view_tell(task->session, &task->session->progress, stage, done, total);
+    return is_overtaken(task);
+}
+
+view_answer view_failure(const view_task *task, vxc_status status) {
+    return status == VXC_CANCELLED ? (view_answer){HTTP_OVERTAKEN}
+                                   : view_error(HTTP_FAILED, "%s", vxc_report_error(task->report));
+}
+
+json_t *view_warnings_of(const vxc_report *report) {
+    json_t *warnings = json_array();
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(report, i)); i++)
+        json_array_append_new(warnings, json_pack("{s:s, s:o}", "code", warning->code, "message",
+                                                  to_json_text(warning->message)));
+    return warnings;
+}
+
+/* Long lists, such as each view's shifts, are left out. */
+static json_t *state_of(const vxc_report *report) {
+    enum { MOST_NUMBERS = 8 };
+    json_t *values = json_object();
+    const vxc_value *value;
+    for (size_t i = 0; (value = vxc_report_value(report, i)); i++) {
+        if (value->count > MOST_NUMBERS)
+            continue;
+        json_t *numbers = json_array();
+        for (int k = 0; k < value->count; k++)
+            json_array_append_new(numbers, to_json_number(value->numbers[k]));
+        json_object_set_new(values, value->name,
+                            json_pack("{s:o, s:o, s:o}", "text", to_json_text(value->text),
+                                      "origin", to_json_text(value->origin), "numbers", numbers));
+    }
+    return json_pack("{s:o, s:o}", "values", values, "warnings", view_warnings_of(report));
+}
+
+static bool are_allowed(view_answer *failure, json_t *settings) {
+    const char *name;
+    json_t *value;
+    const vxc_option *row;
+    json_object_foreach(settings, name, value) {
+        if (vxc_option_find(&row, name, NULL) == VXC_OK && view_may_set(row) &&
+            json_is_string(value))
+            continue;
+        *failure =
+            view_error(HTTP_BAD_REQUEST,
+                       "the page cannot set `%s`; give it to `voxcone view` as a flag", name);
+        return false;
+    }
+    return true;
+}
+
+static vxc_status explore(vxc_explorer **explorer, vxc_options *options, json_t *settings,
+                          view_task *task) {
+    const view_session *self = task->session;
+    cli_job flags = {
+        .flags = self->job->flags, .flag_count = self->job->flag_count, .report = task->report};
+    TRY(apply_flags(&flags, options, is_fixed));
+    const char *name;
+    json_t *value;
+    json_object_foreach(settings, name, value) {
+        TRY(vxc_options_set(options, name, json_string_value(value), task->report));
+    }
+    if (self->kind == VIEW_SCAN)
+        return vxc_explorer_open(explorer, self->job->input, options, self->looks[0].explorer,
+                                 &task->run, task->report);
+    const char *path = self->kind == VIEW_LIVE ? job_flag(self->job, "output") : self->job->input;
+    return vxc_explorer_open_volume(explorer, path, options, task->report);
+}
+
+static void free_look(view_look *look) {
+    json_decref(look->settings);
+    json_decref(look->state);
+    vxc_explorer_destroy(look->explorer);
+}
+
+static bool make_look(view_look *look, view_answer *failure, json_t *settings, view_task *task) {
+    if (!are_allowed(failure, settings))
+        return false;
+    vxc_options *options = vxc_options_create();
+    vxc_status status =
+        options ? explore(&look->explorer, options, settings, task) : VXC_ERROR_MEMORY;
+    vxc_options_destroy(options);
+    if (status != VXC_OK) {
+        *failure = view_failure(task, status);
+        return false;
+    }
+    look->settings = json_deep_copy(settings);
+    look->state = state_of(task->report);
+    return true;
+}
+
+view_look *view_look_for(view_answer *failure, view_task *task) {
+    view_look *looks = task->session->looks, found = {0};
+    json_t *settings = json_object_get(task->request, "settings");
+    if (!json_is_object(settings)) {
+        *failure = view_error(HTTP_BAD_REQUEST, "the request has no settings");
+        return NULL;
+    }
+    int place = 0;
+    while (place < VIEW_LOOKS - 1 && !json_equal(looks[place].settings, settings))
+        place++;
+    if (json_equal(looks[place].settings, settings))
+        found = looks[place];
+    else if (make_look(&found, failure, settings, task))
+        free_look(&looks[place]);
+    else
+        return NULL;
+    memmove(looks + 1, looks, (size_t)place * sizeof *looks);
+    *looks = found;
+    return looks;
+}
+
+void view_looks_free(view_session *self) {
+    for (int i = 0; i < VIEW_LOOKS; i++)
+        free_look(&self->looks[i]);
+}
+
+typedef enum { AT_ONCE, IN_TURN, UNTIL_OVERTAKEN } urgency;
+
+static view_answer work(view_answer (*answer)(view_task *), urgency how, view_task *task) {
+    view_session *self = task->session;
+    if (how == AT_ONCE)
+        return answer(task);
+    task->ticket = how == UNTIL_OVERTAKEN ? ++self->tickets : 0;
+    pthread_mutex_lock(&self->working);
+    view_answer result = is_overtaken(task) ? (view_answer){HTTP_OVERTAKEN} : answer(task);
+    view_tell(self, &self->progress, "", 0, 1);
+    pthread_mutex_unlock(&self->working);
+    return result;
+}
+
+view_answer view_handle(void *session, const char *name, const json_t *request) {
+    static const struct {
+        const char *name;
+        view_answer (*answer)(view_task *task);
+        urgency how;
+    } requests[] = {{"about", view_about, AT_ONCE},
+                    {"status", view_status, AT_ONCE},
+                    {"cancel", view_cancel, AT_ONCE},
+                    {"live", view_live_picture, AT_ONCE},
+                    {"save", view_save, IN_TURN},
+                    {"start", view_start, IN_TURN},
+                    {"state", view_state, UNTIL_OVERTAKEN},
+                    {"locate", view_locate, UNTIL_OVERTAKEN},
+                    {"section", view_section, UNTIL_OVERTAKEN},
+                    {"image", view_image, UNTIL_OVERTAKEN}};
+    for (size_t i = 0; i < COUNT(requests); i++) {
+        if (strcmp(requests[i].name, name) != 0)
+            continue;
+        view_task task = {
+            session, request, 0, {sizeof(vxc_run), on_progress, &task}, vxc_report_create()};
+        view_answer answer = task.report ? work(requests[i].answer, requests[i].how, &task)
+                                         : view_error(HTTP_FAILED, "out of memory");
+        vxc_report_destroy(task.report);
+        return answer;
+    }
+    return view_error(HTTP_NOT_FOUND, "there is no such request");
+}
