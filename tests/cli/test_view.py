@@ -110,13 +110,13 @@ def test_warnings_last_until_they_are_cured(voxcone: Program) -> None:
         assert codes(direction="reversed") == set()
 
 
-@pytest.mark.parametrize("name", ["volume.tif", "volume.npy", "volume.mha", "slices/"])
+@pytest.mark.parametrize("name", ["volume.tif", "volume.npy", "volume.mha", "volume.h5", "slices/"])
 def test_a_finished_volume_is_read(voxcone: Program, scan: Path, name: str) -> None:
     volume = voxcone.volume(scan).data
     voxcone.reconstruct(scan, name).succeeded()
     with viewing(voxcone.folder, name) as viewer:
         assert viewer.ask("about")["kind"] == "volume"
-        assert viewer.values()["voxel-size"]["numbers"] == [1 if "npy" in name else 1.5] * 3
+        assert viewer.values()["voxel-size"]["numbers"] == [1 if name[-3:] in "npy .h5" else 1.5] * 3
         for normal in range(3):
             assert np.array_equal(viewer.section(normal, 9), volume.take(9, 2 - normal))
         assert np.array_equal(viewer.section(1, 9, step=4), volume[2::4, 9, 2::4])

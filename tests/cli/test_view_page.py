@@ -199,7 +199,7 @@ def crop_and_run(page: Page, voxcone: Program) -> None:
 def test_a_scan_is_explored_tuned_and_reconstructed(voxcone: Program, browser: Any) -> None:
     folder = voxcone.folder / "<img src=x>"
     write_series(folder, counts(views_of(GEOMETRY)))
-    options = {**GEOMETRY.options(), "white_level": 1.3 * WHITE}
+    options = {**GEOMETRY.options(), "white_level": 1.14 * WHITE}
     describe(folder / "scan.ini", "view_*.tif", **options)
     with viewing(voxcone.folder, folder.name, drift="air") as viewer:
         page = Page(browser, viewer.address)
