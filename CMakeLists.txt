@@ -34,7 +34,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f libtiff-4>=4.5 libpng
-  jansson expat)
+  jansson expat zlib libdeflate blosc)
 pkg_check_modules(STB REQUIRED stb) # only its headers: the BMP writer is compiled in
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
@@ -49,6 +49,7 @@ target_link_libraries(voxcone_objects PUBLIC PkgConfig::LIBRARIES Threads::Threa
 target_compile_options(voxcone_objects PRIVATE -fno-math-errno -fno-trapping-math)
 
 include(cmake/hdf5.cmake)
+include(cmake/nifti.cmake)
 include(cmake/page.cmake)
 include(cmake/x86.cmake)
 include(cmake/kernels.cmake)

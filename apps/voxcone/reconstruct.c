@@ -19,6 +19,16 @@ static void explain_cpu(const cli_job *job) {
         console_line(stderr, "Using the CPU; %s", reason->text);
 }
 
+static void explain_tiff(const cli_job *job) {
+    const vxc_value *form = vxc_report_find(job->report, "large-tiff");
+    if (form && strcmp(form->text, "bigtiff") == 0)
+        console_line(stderr, "It is BigTIFF, which ImageJ itself cannot open; for that, use "
+                             "--tiff-layout imagej");
+    else if (form)
+        console_line(stderr, "With --tiff-layout imagej, programs other than ImageJ may show only "
+                             "its first slice");
+}
+
 static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
                            const char *output) {
     job_show_warnings(job);
@@ -109,6 +119,7 @@ static void note_driver(cli_job *job, double bytes) {
 static vxc_status run(cli_job *job) {
     const char *output = job_flag(job, "output");
     vxc_scan *scan = NULL;
+    vxc_options_suit_output(job->options, output);
     TRY(vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report));
     job_show_warnings(job);
     double before = resident_bytes();
@@ -133,6 +144,7 @@ static vxc_status run(cli_job *job) {
     if (vxc_report_find(job->report, "output-range"))
         console_line(stderr, "Its %s spans the output-range %s", job_text(job, "output-type"),
                      job_text(job, "output-range"));
+    explain_tiff(job);
     job_show_times(job);
     return VXC_OK;
 }
@@ -161,7 +173,8 @@ const cli_command reconstruct_command = {
     .flags =
         (const vxc_option[]){{"output", "OUTPUT", NULL,
                               "The volume: a name that ends with .tif, .nrrd, .mha, .npy, .h5, "
-                              ".zarr or .vgi, or with / for a folder of TIFF slices"},
+                              ".zarr, .vgi, .nii or .nii.gz; with .dcm for a folder of DICOM slices, "
+                              "or with / for one of TIFF slices"},
                              {NULL}},
     .uses = VXC_FOR_RECONSTRUCT,
     .run = run,

@@ -47,4 +47,8 @@ VXC_API vxc_status vxc_options_set_numbers(vxc_options *options, const char *nam
 VXC_API vxc_status vxc_options_set_array(vxc_options *options, const char *name,
                                          const vxc_array *array, vxc_report *report);
 
+/* Gives the options the defaults of the format that an output's name has: `output-type int16` for
+ * DICOM, and `compression fast` for .nii.gz. What is set, here or in a scan's files, beats them. */
+VXC_API void vxc_options_suit_output(vxc_options *options, const char *output);
+
 #endif

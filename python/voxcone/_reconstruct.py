@@ -44,13 +44,23 @@ def _input(
     return _c.Input(path, views and cast(views.pointer, c_void_p), options.pointer), options, views
 
 
-def _open(job: Job, source: object, given: Mapping[str, object]) -> tuple[Handle, list[Shared]]:
+def _options(job: Job, given: Mapping[str, object], out: object) -> Handle:
+    """With the defaults of the output's format, if `out` is a path."""
+    options = make_options(job, given, _c.FOR_RECONSTRUCT)
+    if isinstance(out, PATH_TYPES):
+        _c.lib.vxc_options_suit_output(options.pointer, c_string(out))
+    return options
+
+
+def _open(
+    job: Job, source: object, given: Mapping[str, object], out: object = None
+) -> tuple[Handle, list[Shared]]:
     """The scan or the stack of scans, and those views that are arrays."""
     stacked = isinstance(source, list | tuple) and any(map(_is_scan, source))
     items = source if stacked and isinstance(source, list | tuple) else [(source, {})]
     pairs = [item if isinstance(item, tuple) else (item, {}) for item in items]
     inputs, own, views = zip(*(_input(job, item, given, each) for item, each in pairs), strict=True)
-    options = make_options(job, given, _c.FOR_RECONSTRUCT)
+    options = _options(job, given, out)
     scan = Handle("scan", options, *own, *views)
     array, count = (_c.Input * len(inputs))(*inputs), c_size_t(len(inputs))
     job.call("scan_open_stack", byref(scan.pointer), array, count, options.pointer)
@@ -162,11 +172,11 @@ def reconstruct(
     a pair, of the scan and a dictionary of options for it alone.
     """
     job = Job(progress)
-    scan, views = _open(job, views_or_path, {"angles": angles, **options})
+    scan, views = _open(job, views_or_path, {"angles": angles, **options}, out)
     with closing(scan):
         if isinstance(out, PATH_TYPES):
             if isinstance(views_or_path, PATH_TYPES) and job.values().get("watch"):
-                given = make_options(job, {"angles": angles, **options}, _c.FOR_RECONSTRUCT)
+                given = _options(job, {"angles": angles, **options}, out)
                 job.run("watch", c_string(views_or_path), c_string(out), given.pointer)
                 return out
             job.call("scan_check_output", scan.pointer, c_string(out))

@@ -7,6 +7,9 @@
 
 typedef struct vxc_sink vxc_sink;
 
+#define VXC_COMPRESSION_NAMES "none|fast|small"
+typedef enum { VXC_COMPRESS_NONE, VXC_COMPRESS_FAST, VXC_COMPRESS_SMALL } vxc_compression;
+
 /* What a sink is told about the volume. Extents and lengths are in x, y, z order. */
 typedef struct vxc_volume_header {
     int size[3];
@@ -17,6 +20,9 @@ typedef struct vxc_volume_header {
     /* Its values say how the volume was made. It may be NULL, and must outlive the sink. */
     const vxc_report *record;
     bool in_pixels; /* lengths count the detector's pixels, whose size is unknown */
+
+    vxc_compression compression;
+    bool for_imagej; /* a TIFF stack past 4 GiB has one directory, and is not BigTIFF */
 } vxc_volume_header;
 
 static inline const char *vxc_header_unit(const vxc_volume_header *header) {

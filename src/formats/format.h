@@ -47,7 +47,7 @@ typedef struct vxc_volume_file {
     size_t slice_bytes;
 
     vxc_temporary file;      /* or folder */
-    vxc_temporary companion; /* the second file of a pair, which appears last */
+    vxc_temporary companion; /* the second file of a pair, which appears last; or a scratch file */
     vxc_buffer head;         /* the bytes before the voxels */
     size_t range_at;         /* where `head` has room for the range of the values, or 0 */
     uint64_t offset;         /* of the first voxel, if the slices are packed in `file` */
@@ -86,6 +86,9 @@ struct vxc_file_format {
     vxc_status (*write)(const vxc_volume_file *volume, int slice, const void *voxels,
                         vxc_report *report);
     vxc_status (*finish)(vxc_volume_file *volume, vxc_report *report);
+    bool compresses;                   /* it heeds the header's `compression` */
+    vxc_compression usual_compression; /* the default of that option */
+    vxc_type usual_type;               /* and of `output-type`, unless that is float32 */
 
     /* Scans. `describe` gives the geometry, the views, the flats and the darks, as options. A
      * format that has `open` too holds the views itself. All the members after `describe` are
@@ -122,6 +125,9 @@ static inline uint64_t vxc_image_bytes(const vxc_source *source) {
 vxc_status vxc_create_packed(vxc_volume_file *volume, const vxc_output *output, vxc_report *report);
 vxc_status vxc_write_packed(const vxc_volume_file *volume, int slice, const void *voxels,
                             vxc_report *report);
+
+#define vxc_refuse_cut_off(partial, report) \
+    vxc_refuse(report, "the partial output %s is cut off; remove it to start afresh", partial)
 
 static inline uint64_t vxc_packed_bytes(const vxc_volume_file *volume) {
     return (uint64_t)volume->header.size[2] * volume->slice_bytes;

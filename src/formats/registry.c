@@ -14,6 +14,9 @@
     FORMAT(vxc_hdf5_volume_format)  \
     FORMAT(vxc_zarr_format)         \
     FORMAT(vxc_vgi_format)          \
+    FORMAT(vxc_nifti_format)        \
+    FORMAT(vxc_nifti_gzip_format)   \
+    FORMAT(vxc_dicom_series_format) \
     FORMAT(vxc_nikon_format)        \
     FORMAT(vxc_skyscan_format)      \
     FORMAT(vxc_waygate_format)      \

@@ -306,6 +306,11 @@ vxc_status vxc_temporary_clear(vxc_temporary *self, vxc_report *report) {
 vxc_status vxc_temporary_place(vxc_temporary *self, vxc_report *report) {
     if (!*self->hidden)
         return VXC_OK;
+    if (self->is_scratch) {
+        self->lasts = false;
+        vxc_temporary_discard(self);
+        return VXC_OK;
+    }
     bool done =
         close_file(self) && (self->merges ? vxc_os_visit(self->hidden, move_in, self->path) &&
                                                 vxc_os_remove(self->hidden)

@@ -7,6 +7,10 @@
 
 typedef enum { VXC_OUTPUT_NEW, VXC_OUTPUT_BEGUN, VXC_OUTPUT_WHOLE } vxc_output_state;
 
+typedef struct vxc_uuid {
+    uint32_t words[4]; /* the most significant first */
+} vxc_uuid;
+
 typedef struct vxc_output {
     const char *path;
     bool force;               /* may replace files of the kind that we write */
@@ -20,6 +24,7 @@ typedef struct vxc_output {
      * been moved away already. */
     const char *partial;
     vxc_output_state state;
+    vxc_uuid uuid; /* drawn at random by the run that began it, and the same for all that go on */
 } vxc_output;
 
 /* The path without slashes at its end. */
@@ -38,6 +43,7 @@ typedef struct vxc_temporary {
     bool nests;                 /* folders in it may be ours too */
     bool merges;                /* the folder exists, and takes the hidden one's entries */
     bool lasts;                 /* discarding leaves it on the disk */
+    bool is_scratch;            /* committing removes it */
 } vxc_temporary;
 
 /* Makes a file of that length, to be written through `descriptor`. */

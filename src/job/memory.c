@@ -4,6 +4,7 @@
 #include "calibrate/axis.h"
 #include "calibrate/bench.h"
 #include "correct/trial.h"
+#include "formats/volumes/chunks.h"
 #include "inspect/sample.h"
 #include "job/alignment.h"
 #include "job/resolve/motion.h"
@@ -43,10 +44,11 @@ static vxc_corrected_bytes correcting(const vxc_job *job) {
 }
 
 /* A reader of files may have to decode a whole image, and then turn it. A writer may convert a
- * slice. */
+ * slice, and compress it. */
 static uint64_t thread_bytes(const vxc_job *job) {
     uint64_t stored = vxc_source_row_bytes(job->views) * (size_t)job->views->rows;
     return THREAD_BYTES + 2 * stored + correcting(job).reader +
+           (vxc_integer(job->options, OPT_COMPRESSION) ? VXC_COMPRESSOR_BYTES : 0) +
            (vxc_values_are_plain(&job->settings->values) ? 0 : vxc_stored_slice_bytes(job));
 }
 

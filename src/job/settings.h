@@ -17,6 +17,9 @@ typedef struct vxc_values {
     double range[2]; /* in the user's values */
 } vxc_values;
 
+/* The type that `output-type` names. */
+vxc_type vxc_stored_type(const vxc_options *options);
+
 /* Checks the three options. If `output-range` is then `auto`, vxc_values_cover must follow. */
 vxc_status vxc_values_resolve(vxc_values *values, vxc_options *options, vxc_report *report);
 

@@ -25,6 +25,10 @@ void vxc_release_free_heap(void) {
     malloc_trim(0);
 }
 
+bool vxc_random_bytes(void *data, size_t bytes) {
+    return getentropy(data, bytes) == 0;
+}
+
 int vxc_process_id(void) {
     return getpid();
 }

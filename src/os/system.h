@@ -9,6 +9,9 @@ double vxc_now(void);
 /* Gives the system back the memory that the heap has freed. */
 void vxc_release_free_heap(void);
 
+/* Up to 256 bytes that no other process or machine draws. */
+bool vxc_random_bytes(void *data, size_t bytes);
+
 int vxc_process_id(void);
 bool vxc_process_lives(int id);
 void vxc_machine_name(char *name, size_t size);

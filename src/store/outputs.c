@@ -52,6 +52,11 @@ vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
                           "the output `%s` names no format for a volume; end it with %s for a "
                           "folder of TIFF slices",
                           output->path, vxc_format_endings(endings, VXC_USE_VOLUME, ", or with "));
+    if (header->compression && !format->compresses)
+        return vxc_refuse(report,
+                          "the format of %s is not compressed; end the name with .zarr, .h5 or "
+                          ".nii.gz, or say `compression none`",
+                          output->path);
     vxc_volume_file *self = calloc(1, sizeof *self);
     if (!self)
         return vxc_no_memory(report);
@@ -62,12 +67,14 @@ vxc_status vxc_sink_create(vxc_sink **sink, const vxc_output *output,
     self->format = format;
     self->header = *header;
     self->header.type = header->type ? header->type : VXC_FLOAT32;
+    if (!header->compression)
+        self->header.compression = format->usual_compression;
     self->slice_bytes = self->sink.slice_voxels * vxc_type_size(self->header.type);
     vxc_status status = format->create(self, output, report);
     if (status == VXC_OK && output->state == VXC_OUTPUT_BEGUN && !self->file.is_ours &&
+        !self->header.compression &&
         vxc_os_stat_open(self->file.descriptor).bytes < self->offset + vxc_packed_bytes(self))
-        status = vxc_refuse(report, "the partial output %s is cut off; remove it to start afresh",
-                            output->partial);
+        status = vxc_refuse_cut_off(output->partial, report);
     if (status == VXC_OK)
         *sink = &self->sink;
     else

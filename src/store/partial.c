@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/volumes/record.h"
+#include "os/system.h"
 #include "store/journal.h"
 #include "store/sources.h"
 
@@ -88,7 +89,9 @@ static vxc_status compare(const vxc_journal *journal, json_t *identity, const js
 }
 
 static json_t *describe(const vxc_partial_job *job, uint64_t start) {
-    return json_pack("{s:i, s:I, s:o, s:o}", "fold", job->fold, "voxel-offset", (json_int_t)start,
+    const uint32_t *uuid = job->output.uuid.words;
+    return json_pack("{s:i, s:I, s:[IIII], s:o, s:o}", "fold", job->fold, "voxel-offset", (json_int_t)start,
+                     "uuid", (json_int_t)uuid[0], (json_int_t)uuid[1], (json_int_t)uuid[2], (json_int_t)uuid[3],
                      "identity", job->identity ? vxc_values_json(job->identity) : json_null(),
                      "record", vxc_whole_record_json(&job->header));
 }
@@ -188,6 +191,21 @@ static vxc_status identify(vxc_journal *journal, const vxc_report *identity, jso
     return vxc_journal_rewrite(journal, report);
 }
 
+/* That of the work to continue, or else a new one, of version 4 in RFC 4122. */
+static vxc_status take_uuid(vxc_partial *self, vxc_report *report) {
+    uint32_t *words = self->job.output.uuid.words;
+    if (self->record) {
+        const json_t *recorded = json_object_get(self->journal.header, "uuid");
+        for (size_t i = 0; i < 4; i++)
+            words[i] = (uint32_t)json_integer_value(json_array_get(recorded, i));
+        return VXC_OK;
+    }
+    VXC_TRY(vxc_written(vxc_random_bytes(words, sizeof(vxc_uuid)), self->journal.output, report));
+    words[1] = (words[1] & ~0xF000U) | 0x4000U;
+    words[2] = words[2] >> 2 | 0x80000000U;
+    return VXC_OK;
+}
+
 vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vxc_report *report) {
     vxc_partial *self = *result = calloc(1, sizeof *self);
     if (!self)
@@ -205,8 +223,9 @@ vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vx
     VXC_TRY(require_one_machine(self, report));
     VXC_TRY(recall(self, true, report));
     VXC_TRY(probe(self, report));
+    VXC_TRY(take_uuid(self, report));
     vxc_journal *journal = &self->journal;
-    vxc_output output = job->output;
+    vxc_output output = self->job.output;
     vxc_volume_header header = job->header;
     output.partial = journal->partial;
     if (self->record) {
@@ -220,7 +239,7 @@ vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vx
     VXC_TRY(vxc_sink_create(&self->sink, &output, &header, report));
     uint64_t offset = ((vxc_volume_file *)self->sink)->offset;
     if (!self->record)
-        return vxc_journal_start(journal, describe(job, offset), header.size[2], report);
+        return vxc_journal_start(journal, describe(&self->job, offset), header.size[2], report);
     json_int_t recorded = json_integer_value(json_object_get(journal->header, "voxel-offset"));
     if (output.state == VXC_OUTPUT_BEGUN && (uint64_t)recorded != offset)
         return vxc_refuse(

@@ -6,8 +6,6 @@
 #include "os/system.h"
 #include "os/thread.h"
 
-enum { WRITERS = 4 }; /* more do not make one file system faster */
-
 typedef struct {
     int slice, slot;
 } entry;
@@ -17,7 +15,7 @@ struct vxc_spool {
     vxc_sink sink;
     vxc_spool_job job;
     vxc_pages memory;
-    vxc_thread threads[1 + WRITERS];
+    vxc_thread *threads; /* one that keeps slabs, and then the writers */
     int started;
 
     vxc_mutex lock;
@@ -121,15 +119,16 @@ vxc_status vxc_spool_start(vxc_spool **result, const vxc_spool_job *job) {
                         .job = *job,
                         .lock = VXC_MUTEX_INIT,
                         .changed = VXC_CONDITION_INIT,
+                        .threads = calloc((size_t)job->writers + 1, sizeof(vxc_thread)),
                         .spare = calloc((size_t)job->slots + 1, sizeof(int)),
                         .entries = calloc(slices, sizeof(entry)),
                         .waiting = calloc(slices, sizeof(bool)),
                         .slabs = calloc(slices, sizeof(vxc_slab))};
-    bool fine = self->spare && self->entries && self->waiting && self->slabs &&
+    bool fine = self->threads && self->spare && self->entries && self->waiting && self->slabs &&
                 (!job->slots || vxc_pages_take(&self->memory, job->slots * job->slice_bytes));
     for (; fine && self->spare_count < job->slots; self->spare_count++)
         self->spare[self->spare_count] = job->slots - 1 - self->spare_count;
-    while (fine && self->started < 1 + VXC_MIN(job->slots, WRITERS)) {
+    while (fine && self->started < 1 + VXC_MIN(job->slots, job->writers)) {
         fine = vxc_thread_start(&self->threads[self->started],
                                 self->started ? write_slices : keep_slabs, self);
         self->started += fine;
@@ -163,6 +162,7 @@ vxc_status vxc_spool_stop(vxc_spool *self) {
     vxc_condition_destroy(&self->changed);
     vxc_mutex_destroy(&self->lock);
     vxc_pages_free(&self->memory);
+    free(self->threads);
     free(self->spare);
     free(self->entries);
     free(self->waiting);

@@ -1,6 +1,7 @@
-/* An HDF5 file with one contiguous dataset. The library lays the file out and closes it; the slices
- * then go straight to their offsets, from any thread. */
+/* An HDF5 file with one dataset, contiguous or in compressed chunks. The library lays the file out
+ * and closes it; the slices then go straight into it, from any thread. */
 #include "formats/hdf5/items.h"
+#include "formats/volumes/hdf5_chunks.h"
 #include "formats/volumes/record.h"
 
 #ifdef VXC_HAS_HDF5
@@ -31,13 +32,22 @@ static bool add_text(hid_t dataset, const char *name, const char *text) {
     return done;
 }
 
-/* Its room is taken at once but not filled, and it gets no dates. */
+/* Every HDF5 library has these two filters. A contiguous dataset's room is taken at once. */
+static bool set_layout(hid_t creation, const vxc_volume_header *header) {
+    const hsize_t chunk[] = {1, vxc_hdf5_chunk_side(header, 1), vxc_hdf5_chunk_side(header, 0)};
+    if (header->compression)
+        return H5Pset_chunk(creation, 3, chunk) >= 0 && H5Pset_shuffle(creation) >= 0 &&
+               H5Pset_deflate(creation, (unsigned)vxc_hdf5_deflate_level(header)) >= 0;
+    return H5Pset_layout(creation, H5D_CONTIGUOUS) >= 0 &&
+           H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0;
+}
+
+/* It is not filled, and gets no dates. */
 static hid_t create_dataset(hid_t file, const vxc_volume_header *header) {
     const hsize_t shape[] = {header->size[2], header->size[1], header->size[0]};
     hid_t space = H5Screate_simple(3, shape, NULL), creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t dataset = H5I_INVALID_HID;
-    if (H5Pset_layout(creation, H5D_CONTIGUOUS) >= 0 &&
-        H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0 &&
+    if (set_layout(creation, header) &&
         H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0 &&
         H5Pset_obj_track_times(creation, false) >= 0)
         dataset = H5Dcreate2(file, "volume", vxc_hdf5_type(header->type), space, H5P_DEFAULT,
@@ -50,6 +60,7 @@ static hid_t create_dataset(hid_t file, const vxc_volume_header *header) {
 static hid_t file_access(void) {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     vxc_hdf5_take_no_locks(access);
+    H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     return access;
 }
 
@@ -74,7 +85,8 @@ static vxc_status lay_out(vxc_volume_file *self, const char *record, vxc_report 
     char cause[256];
     vxc_hdf5_cause(cause, sizeof cause);
     hid_t dataset = create_dataset(file, header);
-    self->offset = H5Dget_offset(dataset);
+    if (!header->compression)
+        self->offset = H5Dget_offset(dataset);
     bool done =
         self->offset != HADDR_UNDEF && add_text(dataset, "axes", "zyx") &&
         add_text(dataset, "length_unit", vxc_header_unit(header)) &&
@@ -99,15 +111,20 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
     self->state = record.data;
     if (record.failed)
         return vxc_no_memory(report);
-    VXC_TRY(vxc_temporary_file(&self->file, output,
-                               vxc_packed_bytes(self) + record.bytes + STRUCTURE_BYTES, report));
+    bool compressed = self->header.compression;
+    self->offset = record.bytes + STRUCTURE_BYTES; /* unless the library says where the voxels lie */
+    uint64_t bytes = self->offset + vxc_packed_bytes(self) +
+                     (compressed ? vxc_hdf5_index_bytes(&self->header) : 0);
+    VXC_TRY(vxc_temporary_file(&self->file, output, bytes, report));
     if (output->state == VXC_OUTPUT_WHOLE)
         return VXC_OK;
+    if (output->state == VXC_OUTPUT_BEGUN && compressed)
+        return vxc_hdf5_chunks_check(self, report);
     vxc_hdf5_lock();
     vxc_status status = output->state == VXC_OUTPUT_NEW ? lay_out(self, record.data, report)
                                                         : find_voxels(self, report);
     vxc_hdf5_unlock();
-    return status;
+    return status == VXC_OK && compressed ? vxc_hdf5_chunks_begin(self, report) : status;
 }
 #else
 static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_report *report) {
@@ -115,4 +132,14 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
 }
 #endif
 
-const vxc_file_format vxc_hdf5_volume_format = {.endings = ".h5|.hdf5", .create = create};
+static vxc_status write_slice(const vxc_volume_file *self, int slice, const void *voxels,
+                              vxc_report *report) {
+    return self->header.compression ? vxc_hdf5_chunks_write(self, slice, voxels, report)
+                                    : vxc_write_packed(self, slice, voxels, report);
+}
+
+static vxc_status finish(vxc_volume_file *self, vxc_report *report) {
+    return self->header.compression ? vxc_hdf5_chunks_finish(self, report) : VXC_OK;
+}
+
+const vxc_file_format vxc_hdf5_volume_format = {.endings = ".h5|.hdf5", .create = create, .write = write_slice, .finish = finish, .compresses = true};

@@ -62,6 +62,13 @@ json_t *vxc_record_json(const vxc_volume_header *header) {
     return record;
 }
 
+vxc_line vxc_record_rescaling(const vxc_volume_header *header) {
+    const vxc_value *slope = vxc_report_find(header->record, "value-slope");
+    const vxc_value *intercept = vxc_report_find(header->record, "value-intercept");
+    return slope && intercept ? (vxc_line){slope->numbers[0], intercept->numbers[0]}
+                              : (vxc_line){1, 0};
+}
+
 static int take_json(const char *part, size_t bytes, void *text) {
     return vxc_buffer_add(text, part, bytes) ? 0 : -1;
 }

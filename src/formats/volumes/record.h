@@ -20,6 +20,9 @@ json_t *vxc_record_json(const vxc_volume_header *header);
 /* The same with the tables that have a line for each view, which no header has room for. */
 json_t *vxc_whole_record_json(const vxc_volume_header *header);
 
+/* From the stored numbers to the values that they stand for. */
+vxc_line vxc_record_rescaling(const vxc_volume_header *header);
+
 /* Prints `json` and releases it. NULL counts as a lack of memory. */
 void vxc_print_json(vxc_buffer *text, json_t *json, size_t flags);
 
@@ -49,4 +52,6 @@ vxc_status vxc_tiff_finish(vxc_volume_file *volume, vxc_report *report);
 vxc_status vxc_tiff_add_numbered(const vxc_temporary *folder, const char *prefix, int index,
                                  int count, const vxc_volume_header *header, const void *pixels,
                                  vxc_report *report);
-bool vxc_tiff_is_numbered(const char *name, const char *prefix);
+
+/* Whether a name is of that kind. */
+bool vxc_is_numbered(const char *name, const char *prefix, const char *ending);

@@ -4,7 +4,7 @@
 #define PREFIX "slice_"
 
 static bool is_slice(const char *name) {
-    return vxc_tiff_is_numbered(name, PREFIX);
+    return vxc_is_numbered(name, PREFIX, ".tif");
 }
 
 static vxc_status write_slice(const vxc_volume_file *volume, int slice, const void *voxels,
@@ -18,6 +18,7 @@ static vxc_status write_slice(const vxc_volume_file *volume, int slice, const vo
 
 /* The first slice's head serves to estimate the room for all. */
 static vxc_status create(vxc_volume_file *volume, const vxc_output *output, vxc_report *report) {
+    volume->header.for_imagej = false; /* that is a layout of stacks */
     vxc_volume_header first = volume->header;
     first.size[2] = 1;
     vxc_tiff_head(&volume->head, &first, 1, false);

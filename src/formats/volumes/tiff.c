@@ -21,6 +21,7 @@ typedef struct {
     size_t at;
     size_t word;        /* bytes in an offset: 4, or 8 in BigTIFF */
     size_t directories; /* where the first starts */
+    int pages;          /* that have a directory */
     int tags;           /* in the current directory so far */
     int samples;        /* in a pixel */
 } writer;
@@ -91,8 +92,8 @@ static size_t directory_bytes(size_t word) {
     return count_bytes(word) + MOST_TAGS * (4 + 2 * word) + word;
 }
 
-static size_t pixels_at(const writer *out, int pages) {
-    return VXC_ROUND_UP(out->directories + pages * directory_bytes(out->word), PIXEL_ALIGNMENT);
+static size_t pixels_at(const writer *out) {
+    return VXC_ROUND_UP(out->directories + out->pages * directory_bytes(out->word), PIXEL_ALIGNMENT);
 }
 
 static uint64_t page_bytes(const vxc_volume_header *header) {
@@ -114,7 +115,7 @@ static void put_directory(writer *out, const vxc_volume_header *header, int page
     if (description && page == 0)
         put_stored(out, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description + 1, DESCRIPTION_AT);
     put_number(out, TIFFTAG_STRIPOFFSETS, out->word,
-               pixels_at(out, header->size[2]) + page * bytes);
+               pixels_at(out) + page * bytes);
     put_number(out, TIFFTAG_SAMPLESPERPIXEL, 2, (uint64_t)out->samples);
     put_number(out, TIFFTAG_ROWSPERSTRIP, 4, (uint64_t)header->size[1]);
     put_number(out, TIFFTAG_STRIPBYTECOUNTS, out->word, bytes);
@@ -126,7 +127,7 @@ static void put_directory(writer *out, const vxc_volume_header *header, int page
     uint64_t integers = header->type >= VXC_INT8 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
     put_for_each(out, TIFFTAG_SAMPLEFORMAT, FORMATS_AT,
                  header->type >= VXC_FLOAT32 ? SAMPLEFORMAT_IEEEFP : integers);
-    put(out, page + 1 < header->size[2] ? start + directory_bytes(out->word) : 0, out->word);
+    put(out, page + 1 < out->pages ? start + directory_bytes(out->word) : 0, out->word);
     out->at = start;
     put(out, (uint64_t)out->tags, count_bytes(out->word));
 }
@@ -152,7 +153,6 @@ static void print_description(vxc_buffer *text, const vxc_volume_header *header)
 }
 
 size_t vxc_tiff_head(vxc_buffer *head, const vxc_volume_header *header, int samples, bool ranged) {
-    int pages = header->size[2];
     vxc_buffer_add(head, NULL, DESCRIPTION_AT);
     bool has_scale = header->voxel[0] > 0 && header->voxel[1] > 0 && header->voxel[2] > 0;
     if (has_scale)
@@ -160,10 +160,13 @@ size_t vxc_tiff_head(vxc_buffer *head, const vxc_volume_header *header, int samp
     size_t range_at = has_scale && ranged ? head->bytes : 0;
     if (range_at)
         vxc_print(head, DISPLAY_RANGE, 0.0, 0.0);
-    writer out = {.word = 4, .directories = VXC_ROUND_UP(head->bytes + 1, 8), .samples = samples};
-    bool big = pixels_at(&out, pages) + pages * page_bytes(header) * samples > UINT32_MAX;
+    writer out = {.word = 4, .directories = VXC_ROUND_UP(head->bytes + 1, 8), .pages = header->size[2], .samples = samples};
+    bool large = pixels_at(&out) + out.pages * page_bytes(header) * samples > UINT32_MAX;
+    bool big = large && !header->for_imagej;
     out.word = big ? 8 : 4;
-    if (!vxc_buffer_add(head, NULL, pixels_at(&out, pages) - head->bytes))
+    if (large && header->for_imagej) /* which takes the number of slices from the description */
+        out.pages = 1;
+    if (!vxc_buffer_add(head, NULL, pixels_at(&out) - head->bytes))
         return 0;
     out.data = (unsigned char *)head->data;
 
@@ -177,12 +180,23 @@ size_t vxc_tiff_head(vxc_buffer *head, const vxc_volume_header *header, int samp
     out.at = RESOLUTIONS_AT;
     for (int axis = 0; axis < 2; axis++)
         put_fraction(&out, has_scale ? 1 / header->voxel[axis] : 1); /* voxels in a mm */
-    for (int page = 0; page < pages; page++)
+    for (int page = 0; page < out.pages; page++)
         put_directory(&out, header, page);
     return range_at;
 }
 
+static vxc_status require_imagej_slice(const vxc_volume_header *header, const char *path,
+                                       vxc_report *report) {
+    if (!header->for_imagej || page_bytes(header) <= INT32_MAX)
+        return VXC_OK;
+    return vxc_refuse(report,
+                      "a slice of %s has %s, and `tiff-layout imagej` takes less than 2 GiB; remove "
+                      "that option, or choose a smaller `roi` or `output-type`",
+                      path, VXC_BYTES(page_bytes(header)));
+}
+
 vxc_status vxc_tiff_create(vxc_volume_file *volume, const vxc_output *output, vxc_report *report) {
+    VXC_TRY(require_imagej_slice(&volume->header, output->path, report));
     volume->range_at = vxc_tiff_head(&volume->head, &volume->header, 1, true);
     /* A partial output of release 0.1 may be shorter, with no room for the range. */
     if (output->state == VXC_OUTPUT_BEGUN &&
@@ -190,7 +204,11 @@ vxc_status vxc_tiff_create(vxc_volume_file *volume, const vxc_output *output, vx
         volume->head.bytes = 0;
         volume->range_at = vxc_tiff_head(&volume->head, &volume->header, 1, false);
     }
-    return vxc_create_packed(volume, output, report);
+    VXC_TRY(vxc_create_packed(volume, output, report));
+    if (output->partial && volume->offset + vxc_packed_bytes(volume) > UINT32_MAX)
+        vxc_report_text(report, "large-tiff", volume->header.for_imagej ? "imagej" : "bigtiff",
+                        "derived");
+    return VXC_OK;
 }
 
 /* The extremes of rows from all over the file, so that it matters neither who wrote the slices nor
@@ -247,10 +265,10 @@ vxc_status vxc_tiff_add_numbered(const vxc_temporary *folder, const char *prefix
     return vxc_temporary_add(folder, name, &head, pixels, page_bytes(header), report);
 }
 
-bool vxc_tiff_is_numbered(const char *name, const char *prefix) {
+bool vxc_is_numbered(const char *name, const char *prefix, const char *ending) {
     if (strncmp(name, prefix, strlen(prefix)) != 0)
         return false;
     name += strlen(prefix);
     size_t digits = strspn(name, VXC_DIGITS);
-    return digits >= 4 && strcmp(name + digits, ".tif") == 0;
+    return digits >= 4 && strcmp(name + digits, ending) == 0;
 }

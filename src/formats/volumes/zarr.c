@@ -1,16 +1,28 @@
-/* OME-Zarr 0.4: a Zarr 2 group with an array for each level of a pyramid. Chunks are not
- * compressed, so each slice has a known place in them. The finish makes each level from the one
- * before, which it reads back two slices at a time. */
+/* OME-Zarr 0.4: a Zarr 2 group with an array for each level of a pyramid. A slice has a known
+ * place in a plain chunk, and a compressed chunk is one slice thick. The finish makes each level from
+ * the one before, which it reads back two slices at a time. */
+#include <blosc.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/volumes/chunks.h"
 #include "formats/volumes/record.h"
 
 enum { MOST_LEVELS = 16, COARSEST_SIDE = 32 };
 
-static const int largest_chunk[3] = {128, 128, 64};
+static const int plain_chunk[3] = {128, 128, 64};
+static const int compressed_chunk[3] = {VXC_CHUNK_SIDE, VXC_CHUNK_SIDE, 1};
+
+/* Blosc's settings. It shuffles the bytes or the bits, so that noise stays apart from the rest. */
+typedef struct {
+    const char *name;
+    int level, shuffle;
+} codec;
+
+static const codec codecs[] = {[VXC_COMPRESS_FAST] = {"lz4", 5, BLOSC_BITSHUFFLE},
+                               [VXC_COMPRESS_SMALL] = {"zstd", 3, BLOSC_SHUFFLE}};
 
 /* In x, y, z order. A voxel is the mean of `factor` of the volume's along each axis. */
 typedef struct {
@@ -39,8 +51,8 @@ static size_t tile_bytes(const vxc_volume_file *self, const level *at) {
 }
 
 /* Opens a chunk for writing, and makes the folders above it if it is their first. */
-static int open_chunk(char *path, size_t root_length) {
-    int descriptor = vxc_os_open(path, VXC_OS_WRITE);
+static int open_chunk(char *path, size_t root_length, vxc_os_mode mode) {
+    int descriptor = vxc_os_open(path, mode);
     if (descriptor >= 0 || errno != ENOENT)
         return descriptor;
     for (char *slash = path + root_length; (slash = strchr(slash + 1, '/'));) {
@@ -50,19 +62,46 @@ static int open_chunk(char *path, size_t root_length) {
         if (!made)
             return -1;
     }
-    return vxc_os_open(path, VXC_OS_WRITE);
+    return vxc_os_open(path, mode);
 }
 
 static vxc_status store_tile(const vxc_volume_file *self, const level *at, char *path, int z,
                              const char *tile, vxc_report *report) {
     size_t bytes = tile_bytes(self, at);
-    int descriptor = open_chunk(path, strlen(self->file.hidden));
+    int descriptor = open_chunk(path, strlen(self->file.hidden), VXC_OS_WRITE);
     if (descriptor < 0)
         return vxc_cannot_write(self->file.path, report);
     /* A chunk that reaches past the last slice has its full length too. */
     bool done = vxc_os_write(descriptor, tile, bytes, z % at->chunk[2] * bytes) &&
                 (z < at->size[2] - 1 || vxc_os_resize(descriptor, at->chunk[2] * bytes));
     return vxc_written(vxc_os_close(descriptor) && done, self->file.path, report);
+}
+
+/* For these two, a tile is followed by room for its compressed form. */
+static vxc_status compress_tile(const vxc_volume_file *self, char *path, char *tile, size_t bytes,
+                                vxc_report *report) {
+    const codec *how = &codecs[self->header.compression];
+    int length = blosc_compress_ctx(how->level, how->shuffle, vxc_type_size(self->header.type), bytes,
+                                    tile, tile + bytes, bytes + BLOSC_MAX_OVERHEAD, how->name, 0, 1);
+    if (length <= 0)
+        return vxc_fail(report, VXC_ERROR_OUTPUT,
+                        "Blosc cannot compress %s with %s; choose another `compression`",
+                        self->file.path, how->name);
+    int descriptor = open_chunk(path, strlen(self->file.hidden), VXC_OS_OVERWRITE);
+    if (descriptor < 0)
+        return vxc_cannot_write(self->file.path, report);
+    bool done = vxc_os_write(descriptor, tile + bytes, (size_t)length, 0);
+    return vxc_written(vxc_os_close(descriptor) && done, self->file.path, report);
+}
+
+static vxc_status expand_tile(const char *path, char *tile, size_t bytes, vxc_report *report) {
+    size_t length = VXC_MIN(vxc_os_stat(path).bytes, bytes + BLOSC_MAX_OVERHEAD), whole;
+    VXC_TRY(vxc_read_at(path, tile + bytes, length, 0, report));
+    if (blosc_cbuffer_validate(tile + bytes, length, &whole) == 0 &&
+        blosc_decompress_ctx(tile + bytes, tile, bytes, 1) == (int)bytes)
+        return VXC_OK;
+    return vxc_refuse(report, "the partial output's chunk %s is damaged; start afresh without `resume`",
+                      path);
 }
 
 /* Stores slice z of a level from `from`, or if that is NULL loads it into `to`. */
@@ -72,7 +111,8 @@ static vxc_status move_slice(const vxc_volume_file *self, int index, int z, cons
     size_t element = vxc_type_size(self->header.type);
     size_t tile_row = at->chunk[0] * element, slice_row = at->size[0] * element;
     size_t bytes = tile_bytes(self, at);
-    char *tile = malloc(bytes);
+    bool compressed = self->header.compression;
+    char *tile = malloc(compressed ? 2 * bytes + BLOSC_MAX_OVERHEAD : bytes);
     vxc_status status = tile ? VXC_OK : vxc_no_memory(report);
     int across = chunks_along(at, 0);
     for (int i = 0; status == VXC_OK && i < across * chunks_along(at, 1); i++) {
@@ -87,9 +127,9 @@ static vxc_status move_slice(const vxc_volume_file *self, int index, int z, cons
             memset(tile, 0, bytes);
             for (int row = 0; row < rows; row++)
                 memcpy(tile + row * tile_row, from + corner + row * slice_row, width);
-            status = store_tile(self, at, path, z, tile, report);
+            status = compressed ? compress_tile(self, path, tile, bytes, report) : store_tile(self, at, path, z, tile, report);
         } else {
-            status = vxc_read_at(path, tile, bytes, z % at->chunk[2] * bytes, report);
+            status = compressed ? expand_tile(path, tile, bytes, report) : vxc_read_at(path, tile, bytes, z % at->chunk[2] * bytes, report);
             for (int row = 0; status == VXC_OK && row < rows; row++)
                 memcpy(to + corner + row * slice_row, tile + row * tile_row, width);
         }
@@ -165,13 +205,21 @@ static vxc_status add_json(const vxc_volume_file *self, const char *name, json_t
     return vxc_temporary_add(&self->file, name, &text, "\n", 1, report);
 }
 
-static json_t *describe_array(const level *at, vxc_type type) {
+static json_t *describe_codec(vxc_compression compression) {
+    const codec *how = &codecs[compression];
+    return compression ? json_pack("{s:s, s:s, s:i, s:i, s:i}", "id", "blosc", "cname", how->name,
+                                   "clevel", how->level, "shuffle", how->shuffle, "blocksize", 0)
+                       : json_null();
+}
+
+static json_t *describe_array(const level *at, const vxc_volume_header *header) {
+    vxc_type type = header->type;
     const char *order = type == VXC_UINT8 ? "|" : VXC_BIG_ENDIAN ? ">" : "<";
     char dtype[8];
     vxc_format(dtype, sizeof dtype, "%s%c%zu", order, *vxc_type_name(type), vxc_type_size(type));
-    return json_pack("{s:i, s:[iii], s:[iii], s:s, s:n, s:i, s:s, s:n, s:s}", "zarr_format", 2,
+    return json_pack("{s:i, s:[iii], s:[iii], s:s, s:o, s:i, s:s, s:n, s:s}", "zarr_format", 2,
                      "shape", at->size[2], at->size[1], at->size[0], "chunks", at->chunk[2],
-                     at->chunk[1], at->chunk[0], "dtype", dtype, "compressor", "fill_value", 0,
+                     at->chunk[1], at->chunk[0], "dtype", dtype, "compressor", describe_codec(header->compression), "fill_value", 0,
                      "order", "C", "filters", "dimension_separator", "/");
 }
 
@@ -226,7 +274,7 @@ static vxc_status finish(vxc_volume_file *self, vxc_report *report) {
     for (int index = 0; index < plan->count; index++) {
         char name[32];
         VXC_TRY(add_json(self, vxc_format(name, sizeof name, "%d/.zarray", index),
-                         describe_array(level_of(self, index), self->header.type), report));
+                         describe_array(level_of(self, index), &self->header), report));
     }
     VXC_TRY(add_json(self, ".zattrs", describe_image(self), report));
     return add_json(self, ".zgroup", json_pack("{s:i}", "zarr_format", 2), report);
@@ -269,13 +317,12 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
         plan->most =
             (int)VXC_CLAMP(output->memory / (3 * self->slice_bytes), 1, (size_t)plan->most);
     const int *size = self->header.size;
+    const int *largest = self->header.compression ? compressed_chunk : plain_chunk;
     /* Halving drops an odd last voxel, so every voxel lies where its level's transform says. */
     level next = {.size = {size[0], size[1], size[2]}, .factor = {1, 1, 1}};
     for (bool more = true; more;) {
-        for (int axis = 0; axis < 3; axis++) { /* even chunks waste the least on padding */
-            int pieces = VXC_DIVIDE_UP(next.size[axis], largest_chunk[axis]);
-            next.chunk[axis] = VXC_DIVIDE_UP(next.size[axis], pieces);
-        }
+        for (int axis = 0; axis < 3; axis++)
+            next.chunk[axis] = vxc_chunk_side(next.size[axis], largest[axis]);
         plan->levels[plan->count++] = next;
         int longest = VXC_MAX(next.size[0], VXC_MAX(next.size[1], next.size[2]));
         more = longest > (plan->count == 1 ? 1 : COARSEST_SIDE);
@@ -296,4 +343,4 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
 
 /* A shell completes the name of a store with a slash. */
 const vxc_file_format vxc_zarr_format = {
-    .endings = ".zarr|.zarr/", .create = create, .write = write_slice, .finish = finish};
+    .endings = ".zarr|.zarr/", .create = create, .write = write_slice, .finish = finish, .compresses = true};

@@ -12,7 +12,7 @@ static vxc_partial_job output_for(const vxc_settings *settings, const vxc_inputs
     const vxc_grid least = {.size = {1, 1, 1}, .voxel = {1, 1, 1}}, *grid = &settings->problem.grid;
     return (vxc_partial_job){
         {output ? output : "", vxc_integer(settings->options, OPT_FORCE), inputs},
-        vxc_header_of(grid->size[VXC_X] ? grid : &least, settings->values.type, record),
+        vxc_output_header(settings, grid->size[VXC_X] ? grid : &least, record),
         .fold = VXC_NO_FOLD};
 }
 

@@ -8,7 +8,7 @@
 #define VIEW_PREFIX "view_"
 
 static bool is_scan_file(const char *name) {
-    return vxc_tiff_is_numbered(name, VIEW_PREFIX) || strcmp(name, "truth.tif") == 0 ||
+    return vxc_is_numbered(name, VIEW_PREFIX, ".tif") || strcmp(name, "truth.tif") == 0 ||
            strcmp(name, "scan.ini") == 0 || strcmp(name, "angles.txt") == 0;
 }
 

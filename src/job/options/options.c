@@ -167,9 +167,9 @@ vxc_status vxc_options_overlay(vxc_options *options, const vxc_options *above, v
                 vxc_options_clear(options, groups[g].effects[e]);
 
     for (vxc_option_id id = 0; id < OPT_COUNT; id++) {
-        if (!vxc_stated(above, id))
-            continue;
         const vxc_setting *setting = &above->at[id];
+        if (!vxc_stated(above, id) && (!setting->for_output || vxc_stated(options, id)))
+            continue;
         bool starts = inherits(above, id) && vxc_stated(options, id) && !inherits(options, id) &&
                       !options->at[id].is_metadata;
         double start = vxc_number(options, id);

@@ -33,6 +33,7 @@ typedef struct vxc_setting {
     bool has_start;      /* of `auto`, in its numbers */
     bool or_mirrored;    /* a scanner's row that may count from the other edge */
     bool is_metadata;    /* stands for the scanner file's value, until that file is read */
+    bool for_output;     /* a default that the output's format has changed */
     bool comma_in_doubt; /* written like "1,5", and read as two numbers */
     double numbers[VXC_OPTION_NUMBERS]; /* an open end of a range is -1 */
     char *path;                         /* owned; also other text */
@@ -108,7 +109,8 @@ void vxc_options_clear(vxc_options *options, vxc_option_id id);
 /* Replaces an option, and takes over what the setting owns. */
 void vxc_options_put(vxc_options *options, vxc_option_id id, const vxc_setting *setting);
 
-/* Copies all that `above` states over `options`. Options that describe one thing go as a group. */
+/* Copies all that `above` states over `options`, and the defaults that it has for an output. Options
+ * that describe one thing go as a group. */
 vxc_status vxc_options_overlay(vxc_options *options, const vxc_options *above, vxc_report *report);
 
 /* Gives numbers to an option that has none, or that is `auto`. */

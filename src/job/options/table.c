@@ -1,5 +1,7 @@
 #include "job/options/options.h"
 
+#include "data/sink.h"
+
 #include "correct/corrections.h"
 #include "device/instruction_sets.h"
 #include "device/operations.h"

@@ -5,7 +5,7 @@
 #include "core/array.h"
 #include "core/text.h"
 
-static vxc_type type_named(const vxc_options *options) {
+vxc_type vxc_stored_type(const vxc_options *options) {
     vxc_type type = 0;
     while (!vxc_chosen(options, OPT_OUTPUT_TYPE, vxc_type_name(type)))
         type++;
@@ -52,7 +52,7 @@ static vxc_status resolve_range(vxc_values *values, vxc_options *options, vxc_re
 }
 
 vxc_status vxc_values_resolve(vxc_values *values, vxc_options *options, vxc_report *report) {
-    *values = (vxc_values){.type = type_named(options), .map = {1, 0}, .spread = {1, 0}};
+    *values = (vxc_values){.type = vxc_stored_type(options), .map = {1, 0}, .spread = {1, 0}};
     const double *points = options->at[OPT_VALUE_MAP].numbers;
     if (vxc_stated(options, OPT_VALUE_MAP))
         values->map = vxc_line_through(points[0], points[1], points[2], points[3]);

@@ -257,10 +257,12 @@ static vxc_status to_array(pass *self, const vxc_array *volume, vxc_report *repo
 static vxc_status to_disk(pass *self, vxc_partial *partial, vxc_report *report) {
     const vxc_job *job = &self->plan->job;
     const vxc_values *values = &job->settings->values;
+    bool compresses = vxc_integer(job->options, OPT_COMPRESSION);
     const vxc_spool_job task = {.target = vxc_partial_sink(partial),
                                 .slices = job->grid->size[VXC_Z],
                                 .slice_bytes = vxc_stored_slice_bytes(job),
                                 .slots = self->allotment.spool_slots,
+                                .writers = compresses ? self->recipe.threads : VXC_SPOOL_WRITERS,
                                 .keep = vxc_partial_keep,
                                 .context = partial,
                                 .report = report};

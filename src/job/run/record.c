@@ -16,6 +16,15 @@ vxc_volume_header vxc_header_of(const vxc_grid *grid, vxc_type type, const vxc_r
     return header;
 }
 
+vxc_volume_header vxc_output_header(const vxc_settings *settings, const vxc_grid *grid,
+                                    const vxc_report *record) {
+    const vxc_options *options = settings->options;
+    vxc_volume_header header = vxc_header_of(grid, vxc_stored_type(options), record);
+    header.compression = (vxc_compression)vxc_integer(options, OPT_COMPRESSION);
+    header.for_imagej = vxc_chosen(options, OPT_TIFF_LAYOUT, "imagej");
+    return header;
+}
+
 void vxc_publish_choice(const vxc_job *job, vxc_option_id id, int choice, vxc_report *report) {
     const vxc_option_row *row = vxc_row(id);
     char word[32];

@@ -7,6 +7,10 @@
 /* `record` may be NULL. */
 vxc_volume_header vxc_header_of(const vxc_grid *grid, vxc_type type, const vxc_report *record);
 
+/* The same with the type and the layout that the options ask of a file. */
+vxc_volume_header vxc_output_header(const vxc_settings *settings, const vxc_grid *grid,
+                                    const vxc_report *record);
+
 /* Replaces `auto` in the report by what a back end has chosen, unless that is 0. */
 void vxc_publish_choice(const vxc_job *job, vxc_option_id id, int choice, vxc_report *report);
 

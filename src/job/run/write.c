@@ -13,11 +13,30 @@ static vxc_partial_job output_for(const vxc_job *job, const char *output, const 
     bool shared = vxc_part_of(job).count;
     return (vxc_partial_job){
         {output ? output : "", vxc_integer(options, OPT_FORCE), &job->dataset->inputs},
-        vxc_header_of(job->grid, job->settings->values.type, record),
+        vxc_output_header(job->settings, job->grid, record),
         identity,
         shared || vxc_integer(options, OPT_RESUME),
         shared,
         .views = job->dataset->view_files};
+}
+
+static void change_default(vxc_options *options, vxc_option_id id, int choice) {
+    const vxc_setting setting = {VXC_LEVEL_DEFAULT, "default for the output", .for_output = true,
+                                 .numbers = {choice}};
+    if (options->at[id].for_output)
+        vxc_options_clear(options, id);
+    if (choice && !vxc_stated(options, id))
+        vxc_options_put(options, id, &setting);
+}
+
+void vxc_options_suit_output(vxc_options *options, const char *output) {
+    const vxc_file_format *format = output ? vxc_format_of(output, VXC_USE_VOLUME) : NULL;
+    vxc_type type = format && format->usual_type ? format->usual_type : VXC_FLOAT32;
+    if (!options)
+        return;
+    change_default(options, OPT_OUTPUT_TYPE,
+                   vxc_choice_index(OPT_OUTPUT_TYPE, vxc_type_name(type)));
+    change_default(options, OPT_COMPRESSION, format ? (int)format->usual_compression : 0);
 }
 
 vxc_status vxc_check_volume(vxc_report **earlier, const vxc_job *job, const char *output,
