@@ -73,6 +73,7 @@ target_link_libraries(voxcone_commands PUBLIC voxcone_static PkgConfig::JANSSON)
 add_executable(voxcone apps/voxcone/main.c)
 target_link_libraries(voxcone PRIVATE voxcone_commands)
 include(cmake/mpi.cmake)
+include(cmake/dicom.cmake)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
 foreach(example ${examples})

@@ -20,6 +20,7 @@ typedef struct vxc_image_file {
     const char *path;
     vxc_role role;
     vxc_reader_room room;
+    bool as_floats;     /* as other files of its series are, if the format `rescales` */
     vxc_inputs *inputs; /* `open` adds any further file that will be read; may be NULL */
 
     uint64_t offset;             /* of the first pixel, if the images are packed */
@@ -54,6 +55,8 @@ typedef struct vxc_volume_file {
     void *state;             /* the format's own, from malloc; it is freed with the volume */
 } vxc_volume_file;
 
+enum { VXC_SIGNATURE_BYTES = 256 };
+
 struct vxc_file_format {
     const char *name;    /* for reports, if it has `describe` */
     const char *endings; /* such as ".tif|.tiff", with the usual one first */
@@ -62,6 +65,9 @@ struct vxc_file_format {
      * follow those bytes. */
     bool (*recognise)(const char *start);
 
+    /* Optional: knows its files by their first VXC_SIGNATURE_BYTES, if no format has their ending. */
+    bool (*signature)(const char *start);
+
     /* Images. `open` checks the header and fills in `image`. `read` gives rows of one image, as
      * vxc_pixel_type(stored), to several threads at once; without it the images are packed from
      * `offset` on. `close` is for a state that needs more than free(). */
@@ -69,6 +75,15 @@ struct vxc_file_format {
     vxc_status (*read)(const vxc_image_file *image, int view, vxc_range rows, void *pixels,
                        vxc_report *report);
     void (*close)(vxc_image_file *image);
+    bool rescales;          /* a file's header may turn its integers into floats; see `as_floats` */
+    uint64_t library_bytes; /* the memory of a library that is loaded to read it */
+
+    /* Optional, for series whose headers number them. It moves the views among the first *count
+     * files to the front, in order, and sets *count; or sets it to 0, and the names decide. */
+    vxc_status (*arrange)(vxc_inputs *files, size_t *count, bool holes_warn, vxc_report *report);
+
+    /* Optional: as `describe`, from the headers of the views' files. `reading` is of the first. */
+    void (*describe_series)(vxc_reading *reading, const vxc_inputs *files);
 
     /* Whole arrays. `load` may give the array strides, and its caller frees the data even after a
      * failure. `encode` makes the file, or returns false if the array is not what the format

@@ -86,6 +86,7 @@ vxc_status vxc_image_file_open(vxc_source **source, const char *path,
                               .path = memcpy(image + 1, path, path_bytes),
                               .role = request->role,
                               .room = request->room,
+                              .as_floats = request->as_floats,
                               .inputs = inputs};
 
     vxc_source *opened = &image->source;
@@ -148,6 +149,21 @@ static vxc_range find_late(const series *self, char *const *paths) {
     return self->count == 1 ? self->members[0].source->late : at_an_end ? late : (vxc_range){0, 0};
 }
 
+/* Of files that are each rescaled in their own way, some may happen to stay integers. */
+static vxc_status match_rescaled(series *self, char *const *paths, vxc_image_request each,
+                                 vxc_report *report) {
+    for (size_t i = 0; i < self->count; i++)
+        each.as_floats |= self->members[i].source->stored == VXC_FLOAT32;
+    for (size_t i = 0; each.as_floats && i < self->count; i++) {
+        vxc_source *integers = self->members[i].source;
+        if (integers->stored == VXC_FLOAT32)
+            continue;
+        VXC_TRY(vxc_image_file_open(&self->members[i].source, paths[i], &each, NULL, report));
+        vxc_source_destroy(integers);
+    }
+    return VXC_OK;
+}
+
 static vxc_status fill_series(series *self, char *const *paths, size_t count,
                               const vxc_image_request *request, vxc_inputs *inputs,
                               vxc_report *report) {
@@ -159,6 +175,11 @@ static vxc_status fill_series(series *self, char *const *paths, size_t count,
         VXC_TRY(vxc_image_file_open(&members[i].source, paths[i], &each, inputs, report));
         self->source.held += members[i].source->held;
     }
+    const vxc_file_format *format = vxc_format_of(paths[0], VXC_USE_IMAGES);
+    if (format && format->rescales)
+        VXC_TRY(match_rescaled(self, paths, each, report));
+    if (format && request->role == VXC_ROLE_VIEWS)
+        self->source.held += format->library_bytes;
 
     /* The first file may be the odd one, so two that agree outvote it. */
     size_t usual = self->count > 2 && alike(members[1].source, members[2].source) ? 1 : 0;
@@ -243,6 +264,38 @@ vxc_status vxc_drop_taken(vxc_inputs *files, const vxc_inputs *taken, vxc_report
     return VXC_OK;
 }
 
+vxc_status vxc_views_choose(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
+                            vxc_report *report) {
+    /* A format's headers decide only if most of the candidates are its own. */
+    const vxc_file_format *format = NULL;
+    char **paths = files->paths;
+    size_t candidates = 0;
+    *count = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        char *path = paths[i];
+        if (vxc_named_as(vxc_base_name(path)) != VXC_NAMED_OTHER)
+            continue;
+        const vxc_file_format *own = vxc_format_of(path, VXC_USE_IMAGES);
+        candidates++;
+        if (!own || !own->arrange || (format && own != format))
+            continue;
+        format = own;
+        paths[i] = paths[*count];
+        paths[(*count)++] = path;
+    }
+    if (*count > VXC_MAX(candidates / 2, 1))
+        VXC_TRY(format->arrange(files, count, holes_warn, report));
+    else
+        *count = 0;
+    if (*count) {
+        vxc_warn_of_strays(files, *count, where, report);
+        return VXC_OK;
+    }
+    if (format)
+        vxc_sort_files(files);
+    return vxc_choose_series(files, count, where, holes_warn, report);
+}
+
 vxc_status vxc_images_open(vxc_source **source, const char *path, vxc_image_choice choice,
                            vxc_inputs *inputs, vxc_report *report) {
     return vxc_images_request(source, path, &(vxc_image_request){.choice = choice}, inputs, report);
@@ -259,7 +312,7 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
         status = vxc_drop_taken(&files, inputs, report);
     size_t count = files.count;
     if (status == VXC_OK && numbered && count > 1)
-        status = vxc_choose_series(&files, &count, path, request->choice == VXC_IMAGES_LISTED_VIEWS,
+        status = vxc_views_choose(&files, &count, path, request->choice == VXC_IMAGES_LISTED_VIEWS,
                                    report);
     for (size_t i = 0; status == VXC_OK && i < count; i++)
         status = vxc_inputs_add(inputs, files.paths[i], report);

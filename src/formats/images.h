@@ -23,6 +23,7 @@ typedef struct vxc_image_request {
     vxc_role role;
     vxc_raw_layout raw;
     vxc_reader_room room; /* for all the files together */
+    bool as_floats;       /* see vxc_image_file */
 } vxc_image_request;
 
 /* Opens a file, a folder or a pattern, reading and checking every header. A file that does not
@@ -40,6 +41,11 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
 /* Adds the images that a file, a folder or a pattern names, in order, without opening them. */
 vxc_status vxc_images_list(vxc_inputs *files, const char *path, const vxc_raw_layout *raw,
                            vxc_report *report);
+
+/* Moves the series of views to the front of a listing, and gives its length. The files' headers
+ * decide if they can, and else their names. `where` is the folder or pattern. */
+vxc_status vxc_views_choose(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
+                            vxc_report *report);
 
 /* Sets `disturbs` if writing the new file `added` would change which images the folder or pattern
  * gives, or leave that in doubt. One that would be passed over as a stray does not. */

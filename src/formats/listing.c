@@ -29,6 +29,11 @@ static int compare_paths(const void *left, const void *right) {
     return order ? order : strcmp(a, b);
 }
 
+void vxc_sort_files(vxc_inputs *files) {
+    if (files->count)
+        qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
+}
+
 /* Escapes the longest start of the path that is a folder as it stands, and returns its length. The
  * ending matches in any letter case. The pattern takes four times the path's room. */
 static size_t make_pattern(char *pattern, const char *path) {
@@ -83,8 +88,7 @@ vxc_status vxc_list_files(vxc_inputs *files, const char *path, bool (*wanted)(co
     if (!vxc_os_visit_matches(pattern, add_if_wanted,
                               &(selection){.files = files, .wanted = wanted}))
         return vxc_no_memory(report);
-    if (files->count)
-        qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
+    vxc_sort_files(files);
     return VXC_OK;
 }
 

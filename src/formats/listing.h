@@ -8,6 +8,9 @@
 vxc_status vxc_list_files(vxc_inputs *files, const char *path, bool (*wanted)(const char *path),
                           vxc_report *report);
 
+/* Puts a list back into that order. */
+void vxc_sort_files(vxc_inputs *files);
+
 /* Like strcmp, but runs of digits compare by value, and letter case is ignored. */
 int vxc_compare_numbered(const char *a, const char *b);
 
@@ -15,6 +18,10 @@ int vxc_compare_numbered(const char *a, const char *b);
  * numbering. `where` is the folder or pattern, for messages. */
 vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
                              vxc_report *report);
+
+/* Names the files after the first `count`, which are the views. */
+void vxc_warn_of_strays(const vxc_inputs *files, size_t count, const char *where,
+                        vxc_report *report);
 
 /* Whether a folder or pattern that gives `files` would also give `added`, were it of a wanted kind
  * and there. If so, `listed` receives its path as the listing would spell it. */

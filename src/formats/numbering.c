@@ -224,6 +224,25 @@ static vxc_status keep_series(vxc_inputs *files, size_t *count, int *counter, co
     return refuse_kin(files, *count, report);
 }
 
+void vxc_warn_of_strays(const vxc_inputs *files, size_t count, const char *where,
+                        vxc_report *report) {
+    char *const *paths = files->paths;
+    enum { MOST_NAMED = 5 };
+    bool simulated = strncmp(vxc_base_name(paths[0]), "view_", 5) == 0;
+    char names[VXC_MESSAGE_SIZE / 2] = "";
+    size_t strays = 0;
+    for (size_t i = count; i < files->count; i++) {
+        const char *name = vxc_base_name(paths[i]);
+        if (!(simulated && strcmp(name, "truth.tif") == 0) && strays++ < MOST_NAMED)
+            vxc_append(names, sizeof names, ", ", "%s", name);
+    }
+    if (strays)
+        vxc_warn(report, "stray-files",
+                 "the views in %s are %s%s; passed over %zu other image%s: %s%s", where,
+                 vxc_base_name(paths[0]), count > 1 ? " onward" : "", strays,
+                 strays > 1 ? "s" : "", names, strays > MOST_NAMED ? ", ..." : "");
+}
+
 vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,
                              vxc_report *report) {
     char **paths = files->paths;
@@ -237,20 +256,7 @@ vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where
     int counter;
     VXC_TRY(keep_series(files, count, &counter, where, report));
     VXC_TRY(check_holes(paths, *count, counter, holes_warn, report));
-    enum { MOST_NAMED = 5 };
-    bool simulated = strncmp(vxc_base_name(paths[0]), "view_", 5) == 0;
-    char names[VXC_MESSAGE_SIZE / 2] = "";
-    size_t strays = 0;
-    for (size_t i = *count; i < files->count; i++) {
-        const char *name = vxc_base_name(paths[i]);
-        if (!(simulated && strcmp(name, "truth.tif") == 0) && strays++ < MOST_NAMED)
-            vxc_append(names, sizeof names, ", ", "%s", name);
-    }
-    if (strays)
-        vxc_warn(report, "stray-files",
-                 "the views in %s are %s%s; passed over %zu other image%s: %s%s", where,
-                 vxc_base_name(paths[0]), *count > 1 ? " onward" : "", strays,
-                 strays > 1 ? "s" : "", names, strays > MOST_NAMED ? ", ..." : "");
+    vxc_warn_of_strays(files, *count, where, report);
     return VXC_OK;
 }
 

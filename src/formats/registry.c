@@ -17,6 +17,7 @@
     FORMAT(vxc_nifti_format)        \
     FORMAT(vxc_nifti_gzip_format)   \
     FORMAT(vxc_dicom_series_format) \
+    FORMAT(vxc_dicom_format)        \
     FORMAT(vxc_nikon_format)        \
     FORMAT(vxc_skyscan_format)      \
     FORMAT(vxc_waygate_format)      \
@@ -42,6 +43,17 @@ const vxc_file_format *vxc_next_format(int *cursor, vxc_format_use use) {
     return NULL;
 }
 
+static const vxc_file_format *find_by_signature(const char *path, vxc_format_use use) {
+    const vxc_file_format *format;
+    for (int cursor = 0; (format = vxc_next_format(&cursor, use));) {
+        char start[VXC_SIGNATURE_BYTES];
+        if (format->signature && vxc_read_at(path, start, sizeof start, 0, NULL) == VXC_OK &&
+            format->signature(start))
+            break;
+    }
+    return format;
+}
+
 static const vxc_file_format *find(const char *path, vxc_format_use use, bool named) {
     const vxc_file_format *format, *by_ending = NULL;
     for (int cursor = 0; (format = vxc_next_format(&cursor, use));) {
@@ -55,7 +67,7 @@ static const vxc_file_format *find(const char *path, vxc_format_use use, bool na
             return format;
         by_ending = format;
     }
-    return named ? by_ending : NULL;
+    return !by_ending ? find_by_signature(path, use) : named ? by_ending : NULL;
 }
 
 const vxc_file_format *vxc_recognise(const char *path, vxc_format_use use) {

@@ -24,6 +24,10 @@ typedef struct vxc_symbol {
 /* Opens the library wherever the system finds it, or else in `folder`. It is never closed. */
 void *vxc_library_open(const char *name, const char *folder);
 
+/* Opens a module of our own: beside the file that holds this code, in the folder of libraries that
+ * is installed with that program, or else wherever the system finds it. */
+void *vxc_module_open(const char *name);
+
 /* Returns NULL, or the name of the first symbol that is missing. */
 const char *vxc_library_bind(void *library, const vxc_symbol *symbols, int count);
 

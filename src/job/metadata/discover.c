@@ -219,6 +219,53 @@ static void warn_of_unused(const vxc_options *options, const char *folder, vxc_r
     vxc_inputs_free(&entries);
 }
 
+static bool describes_series(const vxc_inputs *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        const vxc_file_format *format = vxc_format_of(files->paths[i], VXC_USE_IMAGES);
+        if (format && format->describe_series)
+            return true;
+    }
+    return false;
+}
+
+/* Gives the number of files that the dataset will take for views, and moves them to the front. If
+ * it will refuse them, that is 0, and the reason is left to it. */
+static size_t find_views(vxc_inputs *files, const vxc_options *options) {
+    static const vxc_option_id ids[] = {OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK};
+    const vxc_raw_layout raw = vxc_raw_layout_of(options);
+    vxc_inputs references = {0};
+    for (int i = 0; i < VXC_COUNT(ids) && !vxc_chosen(options, OPT_INPUT_KIND, "attenuation"); i++)
+        if (options->at[ids[i]].path)
+            vxc_images_list(&references, options->at[ids[i]].path, &raw, NULL);
+    bool listed = files->count == 1 || vxc_drop_taken(files, &references, NULL) == VXC_OK;
+    vxc_inputs_free(&references);
+    size_t count = files->count;
+    return listed && (count < 2 || vxc_views_choose(files, &count, "", true, NULL) == VXC_OK) ? count
+                                                                                            : 0;
+}
+
+/* Adds what the headers of the views say. Those of a scan in progress are not all there. */
+static vxc_status describe_series(vxc_options *options, vxc_inputs *inputs, vxc_report *report) {
+    const vxc_raw_layout raw = vxc_raw_layout_of(options);
+    if (vxc_integer(options, OPT_WATCH) || vxc_chosen(options, OPT_LAYOUT, "sinograms"))
+        return VXC_OK;
+    vxc_inputs files = {0};
+    vxc_status status = vxc_images_list(&files, options->at[OPT_PROJECTIONS].path, &raw, NULL);
+    size_t count = status == VXC_OK && describes_series(&files) ? find_views(&files, options) : 0;
+    const vxc_file_format *format = count ? vxc_format_of(files.paths[0], VXC_USE_IMAGES) : NULL;
+    status = status == VXC_ERROR_MEMORY ? vxc_no_memory(report) : VXC_OK;
+    if (format && format->describe_series) {
+        vxc_facts facts;
+        format->describe_series(
+            vxc_facts_begin(&facts, files.paths[0], options, VXC_LEVEL_SCAN, inputs, report),
+            &(vxc_inputs){.paths = files.paths, .count = count});
+        status = facts.reading.status;
+        vxc_take_mounting(options, &facts.reading, VXC_LEVEL_DEFAULT);
+    }
+    vxc_inputs_free(&files);
+    return status;
+}
+
 vxc_status vxc_discover(vxc_options *options, const char *input, vxc_inputs *inputs,
                         vxc_report *report) {
     bool searched = vxc_is_folder(options->at[OPT_PROJECTIONS].path);
@@ -233,6 +280,7 @@ vxc_status vxc_discover(vxc_options *options, const char *input, vxc_inputs *inp
         /* A default is not written as a key, which would pass for the user's own. */
         vxc_take_mounting(options, &facts.reading, VXC_LEVEL_DEFAULT);
     }
+    VXC_TRY(describe_series(options, inputs, report));
     if (needs_no_references(options))
         return VXC_OK;
     char folder[VXC_PATH_SIZE];
