@@ -144,8 +144,8 @@ static vxc_status run(cli_job *job) {
     if (vxc_report_find(job->report, "output-range"))
         console_line(stderr, "Its %s spans the output-range %s", job_text(job, "output-type"),
                      job_text(job, "output-range"));
-    explain_tiff(job);
     job_show_times(job);
+    explain_tiff(job);
     return VXC_OK;
 }
 

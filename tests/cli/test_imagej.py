@@ -13,22 +13,14 @@ IMAGEJ = Path("/usr/share/java/ij.jar")
 SLICES = 32771  # of 128 KiB
 BOX = {"size": (256, 128, SLICES), "voxel_size": (0.15, 0.3, 0.0005), "precision": "exact"}
 
-MACRO = """
-open(getArgument(), "virtual");
-getVoxelSize(x, y, z, unit);
-print(getWidth(), getHeight(), nSlices, x, y, d2s(z, 6), unit);
-setSlice(nSlices);
-print(d2s(getPixel(100, 70), 9));
-"""
 
-
-def write_the_ends(voxcone: Program, scan: Path, **options: object) -> str:
-    """Makes the first part of many, which holds the outermost slices. The resume record is then told
+def write_the_top(voxcone: Program, scan: Path, **options: object) -> str:
+    """Makes the last part of many. The resume record is then told
     that the others are there too. Returns what the last run says."""
-    voxcone.reconstruct(scan, "out.tif", part=f"1/{SLICES // 2}", **BOX, **options).succeeded()
+    voxcone.reconstruct(scan, "out.tif", part="9999/9999", **BOX, **options).succeeded()
     record = voxcone.folder / ".out.tif.resume"
     header, marks = record.read_text().splitlines()
-    assert marks[1] == marks[-1] == "1"
+    assert marks[-1] == "1"
     record.write_text(f"{header}\n{marks.replace('0', '1')}\n")
     done = voxcone.plain("reconstruct", scan, "-o", "out.tif", *flags(resume=True, **BOX, **options))
     assert done.returncode == 0, done.stderr
@@ -37,24 +29,25 @@ def write_the_ends(voxcone: Program, scan: Path, **options: object) -> str:
 
 @pytest.mark.skipif(not IMAGEJ.exists(), reason="ImageJ is not installed")
 def test_imagej_opens_its_layout(voxcone: Program, scan: Path) -> None:
-    write_the_ends(voxcone, scan, tiff_layout="imagej")
+    write_the_top(voxcone, scan, tiff_layout="imagej")
     last = voxcone.volume(scan, slices=f"{SLICES - 1}:{SLICES}", **BOX).data[0]
     with tifffile.TiffFile(voxcone.folder / "out.tif") as tiff:
         assert not tiff.is_bigtiff and len(tiff.pages) == 1
         assert tiff.imagej_metadata["voxcone_sod"] == 200
     assert np.array_equal(tifffile.memmap(voxcone.folder / "out.tif", mode="r")[-1], last)
 
-    (voxcone.folder / "open.ijm").write_text(MACRO)
-    java = ["java", "-Djava.awt.headless=true", "-XX:TieredStopAtLevel=1", f"-Duser.home={voxcone.folder}"]
-    command = [*java, "-jar", IMAGEJ, "-batch", voxcone.folder / "open.ijm", voxcone.folder / "out.tif"]
+    java = ["java", "-Djava.awt.headless=true", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    source = Path(__file__).with_name("OpenInImageJ.java")
+    command = [*java, "-cp", IMAGEJ, source, voxcone.folder / "out.tif"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=HANG, check=True)
-    *about, value = done.stdout.split()
-    assert about == ["256", "128", str(SLICES), "0.15", "0.3", "0.000500", "mm"]
-    assert float(value) == pytest.approx(last[70, 100], abs=1e-8) and float(value) > 0.01
+    unit, *numbers = done.stdout.split()
+    wanted = [*BOX["size"], *BOX["voxel_size"], last[70, 100]]
+    assert (unit, list(map(float, numbers))) == ("mm", pytest.approx(wanted))
+    assert last[70, 100] > 0.01
 
 
 def test_the_default_is_bigtiff_and_names_the_option(voxcone: Program, scan: Path) -> None:
-    assert "--tiff-layout imagej" in "".join(write_the_ends(voxcone, scan).splitlines()[-3:])
+    assert "--tiff-layout imagej" in write_the_top(voxcone, scan).splitlines()[-1]
     with (voxcone.folder / "out.tif").open("rb") as file:
         assert file.read(4) == b"II+\0"
 

@@ -1,5 +1,5 @@
-/* The interface of the module that holds DCMTK. Linking that library would double the time that the
- * program takes to start, so the module is loaded when the first DICOM file is opened. */
+/* The interface of the module that holds DCMTK. Linking that library would add 5 ms and 5 MiB to the
+ * start of every run, so the module is loaded when the first DICOM file is opened. */
 #pragma once
 
 #include <stdbool.h>

@@ -15,14 +15,14 @@ enum { MOST_LEVELS = 16, COARSEST_SIDE = 32 };
 static const int plain_chunk[3] = {128, 128, 64};
 static const int compressed_chunk[3] = {VXC_CHUNK_SIDE, VXC_CHUNK_SIDE, 1};
 
-/* Blosc's settings. It shuffles the bytes or the bits, so that noise stays apart from the rest. */
+/* Blosc's settings. It first shuffles the bytes, so that noise stays apart from the rest. */
 typedef struct {
     const char *name;
-    int level, shuffle;
+    int level;
 } codec;
 
-static const codec codecs[] = {[VXC_COMPRESS_FAST] = {"lz4", 5, BLOSC_BITSHUFFLE},
-                               [VXC_COMPRESS_SMALL] = {"zstd", 3, BLOSC_SHUFFLE}};
+static const codec codecs[] = {[VXC_COMPRESS_FAST] = {"lz4", 5},
+                               [VXC_COMPRESS_SMALL] = {"zstd", 5}};
 
 /* In x, y, z order. A voxel is the mean of `factor` of the volume's along each axis. */
 typedef struct {
@@ -81,7 +81,7 @@ static vxc_status store_tile(const vxc_volume_file *self, const level *at, char 
 static vxc_status compress_tile(const vxc_volume_file *self, char *path, char *tile, size_t bytes,
                                 vxc_report *report) {
     const codec *how = &codecs[self->header.compression];
-    int length = blosc_compress_ctx(how->level, how->shuffle, vxc_type_size(self->header.type), bytes,
+    int length = blosc_compress_ctx(how->level, BLOSC_SHUFFLE, vxc_type_size(self->header.type), bytes,
                                     tile, tile + bytes, bytes + BLOSC_MAX_OVERHEAD, how->name, 0, 1);
     if (length <= 0)
         return vxc_fail(report, VXC_ERROR_OUTPUT,
@@ -208,7 +208,7 @@ static vxc_status add_json(const vxc_volume_file *self, const char *name, json_t
 static json_t *describe_codec(vxc_compression compression) {
     const codec *how = &codecs[compression];
     return compression ? json_pack("{s:s, s:s, s:i, s:i, s:i}", "id", "blosc", "cname", how->name,
-                                   "clevel", how->level, "shuffle", how->shuffle, "blocksize", 0)
+                                   "clevel", how->level, "shuffle", BLOSC_SHUFFLE, "blocksize", 0)
                        : json_null();
 }
 
