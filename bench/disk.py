@@ -24,6 +24,11 @@ def read_files(paths: Sequence[Path]) -> int:
         return sum(pool.map(read_share, range(threads)))
 
 
+def stored_bytes(path: Path) -> int:
+    """Of a file, or of all the files in a folder."""
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
 def write_file(path: Path, size: int, pieces: int = 1) -> None:
     """Writes that many bytes. Each piece is synced, as a slab is, while the next is written."""
     with path.open("wb", buffering=0) as file, ThreadPoolExecutor(1) as pool:

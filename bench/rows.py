@@ -19,6 +19,8 @@ class Trial:
     counts: bool = False  # 16-bit, with a flat and a dark, in place of line integrals
     cores: int = 0  # physical ones, for the CPU back end; 0 for the GPU
     instruction_set: str = "auto"
+    output: str = "npy"  # the file's ending, for the engine `stored`
+    compression: str = "none"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,16 @@ def from_files(scan: Scan) -> Row:
     )
 
 
+def stored(scan: Scan) -> Row:
+    plain = Trial(scan, "stored", "fov", counts=True)
+    compressed = {
+        f"{output} {compression}": replace(plain, output=output, compression=compression)
+        for output in ("zarr", "h5")
+        for compression in ("none", "fast", "small")
+    }
+    return Row("Job B, from noisy files to uint16", {"npy none": plain, **compressed})
+
+
 def make_rows(shrink: int, cores: int) -> dict[str, Row]:
     """Every row, by name. Job C comes last, since it takes as long as all other GPU rows."""
     a, b, c = (JOBS[name].shrunk(shrink) for name in "ABC")
@@ -69,6 +81,7 @@ def make_rows(shrink: int, cores: int) -> dict[str, Row]:
         "draft": beside_peers("Job B, `draft`", Trial(b, "host", precision="draft")),
         "kernel": beside_peers("Job B, already on the GPU", Trial(b, "device"), peers=False),
         "files": from_files(b),
+        "stored": stored(b),
         "reused": beside_peers("Job A, a plan reused", Trial(a, "reused")),
         "A": beside_peers("Job A", Trial(a, "host")),
         "256": beside_peers("256³", Trial(small, "host")),

@@ -79,6 +79,17 @@ def files(results: Results) -> str:
     return table([*heads, "Share of the limit"], map(cells, present(results, "files")))
 
 
+def stored(results: Results) -> str:
+    def cells(row: Results, label: str) -> Cells:
+        size = ratio(row["trials"][label].get("bytes"), 2 * row["voxels"] ** 3, ".0%")
+        gain = ratio(median(row, "npy none"), median(row, label), ".2f")
+        output, compression = label.split()
+        return [f"`.{output}`", f"`{compression}`", seconds(row, label), size, gain]
+
+    rows = (cells(row, label) for row in present(results, "stored") for label in row["trials"])
+    return table(["Output", "`compression`", "Whole process", "Size", "Speed-up over NPY"], rows)
+
+
 def cpu(results: Results) -> str:
     def cells(row: Results) -> Cells:
         gain = ratio(median(row, "plastimatch"), median(row, "none"))
@@ -125,7 +136,7 @@ def hardware(results: Results) -> str:
     return "\n\n".join([table(["Rows", "Hardware", "Versions"], rows), "\n".join(failures)]).strip()
 
 
-TABLES = {make.__name__: make for make in (gpu, growth, files, cpu, cores, hardware)}
+TABLES = {make.__name__: make for make in (gpu, growth, files, stored, cpu, cores, hardware)}
 
 
 def fill(page: str, results: Results) -> str:

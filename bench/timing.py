@@ -11,7 +11,7 @@ from engine import Engine, Facts, Settings
 from machine import pinned
 from ours import Device, Host, Reused
 from peers import Astra, Leap
-from processes import Plastimatch, Process, Read, Write, WriteOverlapped
+from processes import Plastimatch, Process, Read, Stored, Write, WriteOverlapped
 from rows import Trial
 from truth import WrongVolumeError
 from workload import Workload
@@ -22,6 +22,7 @@ ENGINES: dict[str, type[Engine]] = {
     "device": Device,
     "process": Process,
     "start": Process,  # on the tiny scan
+    "stored": Stored,
     "read": Read,
     "write": Write,
     "write-overlapped": WriteOverlapped,

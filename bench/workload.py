@@ -105,13 +105,21 @@ class Workload:
             yield self.folder / name
             os.sync()  # or they would be written back during the timed runs
 
+    def _tiffs(self, name: str, noise: float) -> Path:
+        with self._files(name) as path, simulation(self.scan) as options:
+            options["size"] = 8  # of truth.tif, which is not used
+            voxcone.simulate(path, counts=True, progress=False, noise=noise, **options).close()
+        return path
+
     @cached_property
     def tiffs(self) -> Path:
         """A folder of 16-bit views, with a scan.ini."""
-        with self._files("tiffs") as path, simulation(self.scan) as options:
-            options["size"] = 8  # of truth.tif, which is not used
-            voxcone.simulate(path, counts=True, progress=False, **options).close()
-        return path
+        return self._tiffs("tiffs", 0)
+
+    @cached_property
+    def noisy_tiffs(self) -> Path:
+        """The same with photon noise, without which a volume would compress too well."""
+        return self._tiffs("noisy-tiffs", 0.005)
 
     @cached_property
     def stack(self) -> Path:

@@ -332,6 +332,9 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
 vxc_status vxc_images_disturbed(bool *disturbs, const char *path, const vxc_image_request *request,
                                 const char *added, vxc_report *report) {
     *disturbs = false;
+    const vxc_file_format *written = vxc_format_of(added, VXC_USE_VOLUME);
+    if (written && vxc_ends_with(written->endings, "/")) /* it is a folder, whatever its ending */
+        return VXC_OK;
     if (!vxc_format_of(added, VXC_USE_IMAGES) || vxc_is_file(added) || vxc_is_file(path))
         return VXC_OK;
     vxc_inputs files = {0};
@@ -345,7 +348,7 @@ vxc_status vxc_images_disturbed(bool *disturbs, const char *path, const vxc_imag
         const char *last = status == VXC_OK ? files.paths[files.count - 1] : NULL;
         size_t count = 0;
         *disturbs = last && (request->choice == VXC_IMAGES_ALL || discovered ||
-                             vxc_choose_series(&files, &count, path, true, NULL) != VXC_OK);
+                             vxc_views_choose(&files, &count, path, true, NULL) != VXC_OK);
         for (size_t i = 0; i < count; i++) /* unless the series passes over the new file */
             *disturbs |= files.paths[i] == last;
     }

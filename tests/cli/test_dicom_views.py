@@ -90,6 +90,8 @@ def test_a_bare_folder_of_a_gantry(voxcone: Program) -> None:
     found = voxcone.volume(folder, center=SCAN.center, tilt=0)
     assert found.warnings.keys() == {"stray-files"} and "scout" in found.warnings["stray-files"]
     assert difference(found.data, corrected(voxcone, SCAN)) < 1e-5
+    for output in ("scan/volume.dcm", "scan/volume.tif"):  # neither is then taken for a view
+        assert voxcone.reconstruct(folder, output, **AXIS).succeeded().report["views"] == 24
 
 
 @pytest.mark.parametrize(
