@@ -83,7 +83,9 @@ class Stored(Process):
             with importlib.import_module("h5py").File(self.output) as file:
                 slices = file["volume"][truth.indices]
         elif self.trial.output == "zarr":
-            slices = importlib.import_module("zarr").open(self.output, "r")["0"].oindex[truth.indices]
+            slices = (
+                importlib.import_module("zarr").open(self.output, "r")["0"].oindex[truth.indices]
+            )
         else:
             slices = np.load(self.output, mmap_mode="r")[truth.indices]
         values = slices * self.values["mu_slope"] + self.values["mu_intercept"]

@@ -1,7 +1,7 @@
 """The size of each format, and the rate at which one thread writes it, for a noisy volume.
 
-A rate is the volume's bytes over the processor time from the end of the backprojection to the end of
-the run. That counts rounding to uint16, compression, a pyramid and system calls, but no waiting.
+A rate is the volume's bytes over the processor time from the end of the backprojection to the end
+of the run. That counts rounding to uint16, compression, a pyramid and system calls, but no waiting.
 """
 
 import argparse

@@ -23,8 +23,8 @@ _voxcone() {
             --rolls --angle-errors --align --align-width --heights --stack-shifts --stack-turns
             --mask --outliers --outlier-threshold --drift --paganin --energy --propagation-distance
             --rings --ring-width --beam-hardening --smooth --filter --cutoff --method --iterations
-            --tv-weight --start-from --devices --executor --lanes --batch --memory --gpu-memory
-            --slab-slices --scratch" ;;&
+            --tv-weight --start-from --compression --tiff-layout --devices --executor --lanes
+            --batch --memory --gpu-memory --slab-slices --scratch" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|resample) words+=" --size" ;;&
         reconstruct|info|preview) words+=" --value-map" ;;&
         reconstruct|info) words+=" --output-type --output-range --dot --resume --part --watch
@@ -88,6 +88,8 @@ _voxcone() {
         --start-from) words+=" fdk zero" ;;
         --output-type) words+=" float32 uint16 int16 uint8" ;;
         --output-range) words+=" auto" ;;
+        --compression) words+=" none fast small" ;;
+        --tiff-layout) words+=" standard imagej" ;;
         --projector) words+=" exact voxels" ;;
         --rank) words+=" 1 2 3" ;;
         --order) words+=" 0 1 2" ;;

@@ -171,11 +171,12 @@ const cli_command reconstruct_command = {
     .takes_stack = true,
     .needs_output = true,
     .flags =
-        (const vxc_option[]){{"output", "OUTPUT", NULL,
-                              "The volume: a name that ends with .tif, .nrrd, .mha, .npy, .h5, "
-                              ".zarr, .vgi, .nii or .nii.gz; with .dcm for a folder of DICOM slices, "
-                              "or with / for one of TIFF slices"},
-                             {NULL}},
+        (const vxc_option[]){
+            {"output", "OUTPUT", NULL,
+             "The volume: a name that ends with .tif, .nrrd, .mha, .npy, .h5, "
+             ".zarr, .vgi, .nii or .nii.gz; with .dcm for a folder of DICOM slices, "
+             "or with / for one of TIFF slices"},
+            {NULL}},
     .uses = VXC_FOR_RECONSTRUCT,
     .run = run,
 };

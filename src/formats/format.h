@@ -65,7 +65,8 @@ struct vxc_file_format {
      * follow those bytes. */
     bool (*recognise)(const char *start);
 
-    /* Optional: knows its files by their first VXC_SIGNATURE_BYTES, if no format has their ending. */
+    /* Optional: knows its files by their first VXC_SIGNATURE_BYTES, if no format has their ending.
+     */
     bool (*signature)(const char *start);
 
     /* Images. `open` checks the header and fills in `image`. `read` gives rows of one image, as

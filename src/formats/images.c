@@ -313,7 +313,7 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
     size_t count = files.count;
     if (status == VXC_OK && numbered && count > 1)
         status = vxc_views_choose(&files, &count, path, request->choice == VXC_IMAGES_LISTED_VIEWS,
-                                   report);
+                                  report);
     for (size_t i = 0; status == VXC_OK && i < count; i++)
         status = vxc_inputs_add(inputs, files.paths[i], report);
     series *self =

@@ -239,8 +239,8 @@ void vxc_warn_of_strays(const vxc_inputs *files, size_t count, const char *where
     if (strays)
         vxc_warn(report, "stray-files",
                  "the views in %s are %s%s; passed over %zu other image%s: %s%s", where,
-                 vxc_base_name(paths[0]), count > 1 ? " onward" : "", strays,
-                 strays > 1 ? "s" : "", names, strays > MOST_NAMED ? ", ..." : "");
+                 vxc_base_name(paths[0]), count > 1 ? " onward" : "", strays, strays > 1 ? "s" : "",
+                 names, strays > MOST_NAMED ? ", ..." : "");
 }
 
 vxc_status vxc_choose_series(vxc_inputs *files, size_t *count, const char *where, bool holes_warn,

@@ -90,10 +90,11 @@ static vxc_status compare(const vxc_journal *journal, json_t *identity, const js
 
 static json_t *describe(const vxc_partial_job *job, uint64_t start) {
     const uint32_t *uuid = job->output.uuid.words;
-    return json_pack("{s:i, s:I, s:[IIII], s:o, s:o}", "fold", job->fold, "voxel-offset", (json_int_t)start,
-                     "uuid", (json_int_t)uuid[0], (json_int_t)uuid[1], (json_int_t)uuid[2], (json_int_t)uuid[3],
-                     "identity", job->identity ? vxc_values_json(job->identity) : json_null(),
-                     "record", vxc_whole_record_json(&job->header));
+    return json_pack("{s:i, s:I, s:[IIII], s:o, s:o}", "fold", job->fold, "voxel-offset",
+                     (json_int_t)start, "uuid", (json_int_t)uuid[0], (json_int_t)uuid[1],
+                     (json_int_t)uuid[2], (json_int_t)uuid[3], "identity",
+                     job->identity ? vxc_values_json(job->identity) : json_null(), "record",
+                     vxc_whole_record_json(&job->header));
 }
 
 /* Reads the record, and takes its volume's record if there is work to continue. */

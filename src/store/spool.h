@@ -14,7 +14,7 @@ typedef struct vxc_spool_job {
     vxc_sink *target;
     int slices;
     size_t slice_bytes;
-    int slots; /* slices that may wait in memory; with none, they go straight to the target */
+    int slots;   /* slices that may wait in memory; with none, they go straight to the target */
     int writers; /* threads that take them from there to the target */
     vxc_keeper keep;
     void *context;

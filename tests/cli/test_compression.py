@@ -85,7 +85,9 @@ def test_parts_at_once(voxcone: Program, scan: Path, output: str) -> None:
     command = [PROGRAM, "reconstruct", scan, "-o", output, *flags(**options)]
     parts = [subprocess.Popen([*command, f"--part={k}/3"], cwd=voxcone.folder) for k in (1, 2, 3)]
     assert [part.wait() for part in parts] == [0, 0, 0]
-    assert np.array_equal(voxels(voxcone.folder / output), plain(voxcone, scan, backend="cpu", **EXACT))
+    assert np.array_equal(
+        voxels(voxcone.folder / output), plain(voxcone, scan, backend="cpu", **EXACT)
+    )
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
@@ -124,6 +126,8 @@ def test_the_least_cap_holds(voxcone: Program, scan: Path, output: str) -> None:
     options = {"size": "1024,1024,6", "voxel_size": 0.1, "backend": "cpu", "threads": 2}
     options |= {"value_map": "0:0,1:1000", "output_type": "int16", "mask": "fov"}
     options |= {"compression": None if output == "out.dcm" else "small"}
-    error = voxcone.refuses(scan, "memory 4M", output=output, memory="4M", **options).report["error"]
+    error = voxcone.refuses(scan, "memory 4M", output=output, memory="4M", **options).report[
+        "error"
+    ]
     least = int(error.split()[-1].removesuffix("M"))
     assert peak(voxcone, scan, "-o", output, *flags(memory=f"{least}M", **options)) <= least << 20

@@ -112,9 +112,9 @@ def test_a_c_arm_gives_the_patients_frame(voxcone: Program, start, orientation, 
     row = geometry.vectors()[0, 6:9] * (1 if turned == np.s_[...] else -1)
     assert row @ {"L": (1, 0, 0), "P": (0, 1, 0)}[orientation[0]] > 2.9
     path = write(voxcone.folder / "run.dcm", views[turned], **C_ARM, **tags)
-    found = voxcone.volume(path, white_level=WHITE, tilt=0)
-    wanted = voxcone.volume_of(views, geometry, white_level=WHITE, center=found.report["center"])
-    assert difference(found.data, wanted.data) < 1e-5
+    assert "geometry-assumed" not in same(voxcone, path, views, geometry).warnings
+    voxcone.run("info", path, write_ini="saved.ini").succeeded()
+    same(voxcone, "saved.ini", views, geometry)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,9 @@ def write_the_top(voxcone: Program, scan: Path, **options: object) -> str:
     header, marks = record.read_text().splitlines()
     assert marks[-1] == "1"
     record.write_text(f"{header}\n{marks.replace('0', '1')}\n")
-    done = voxcone.plain("reconstruct", scan, "-o", "out.tif", *flags(resume=True, **BOX, **options))
+    done = voxcone.plain(
+        "reconstruct", scan, "-o", "out.tif", *flags(resume=True, **BOX, **options)
+    )
     assert done.returncode == 0, done.stderr
     return done.stderr
 

@@ -57,7 +57,9 @@ def test_dicom(voxcone: Program, scan: Path, options: dict, dtype: str, unit: st
     slices = slices_in(folder)
     stored = np.stack([one.pixel_array for one in slices])
     assert stored.dtype == report["output-type"] == dtype
-    assert np.array_equal(stored, expected(voxcone, scan, **BOX, **options | {"output_type": dtype}))
+    assert np.array_equal(
+        stored, expected(voxcone, scan, **BOX, **options | {"output_type": dtype})
+    )
     values = expected(voxcone, scan, **BOX, value_map=options.get("value_map"))
     check_in_itk(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder)), values)
     for one in slices:

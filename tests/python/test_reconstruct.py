@@ -106,6 +106,8 @@ def test_files(tmp_path):
     path = tmp_path / "volume.npy"
     assert voxcone.reconstruct(tmp_path / "scan", out=path, **stated) == path
     assert np.array_equal(np.load(path), wanted)
+    voxcone.reconstruct(scan.views, out=tmp_path / "int16.dcm", **scan.options)
+    assert len(list((tmp_path / "int16.dcm").iterdir())) == len(wanted)
 
     stages = []
     with pytest.raises((ValueError, OSError), match="force"):

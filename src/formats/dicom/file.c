@@ -45,7 +45,8 @@ static vxc_status open_file(vxc_dicom *self) {
     double frames = vxc_dicom_number(self, 0, DICOM_FRAMES, 0, 1);
     VXC_TRY(self->status);
     if (frames < 1 || frames > VXC_MAX_VIEWS || frames != floor(frames))
-        return vxc_refuse(self->report, "%s claims %.10g frames, and the limit is 1 to %d; copy it again",
+        return vxc_refuse(self->report,
+                          "%s claims %.10g frames, and the limit is 1 to %d; copy it again",
                           self->path, frames, VXC_MAX_VIEWS);
     self->frames = (int)frames;
     if (frames > (double)(self->pixels.fragments ? self->pixels.fragments : self->pixels.bytes))

@@ -57,10 +57,9 @@ static vxc_status read_dicom(const vxc_image_file *image, int view, vxc_range ro
     char *words = calloc(bytes, 1);
     if (!words)
         return vxc_no_memory(report);
-    vxc_status status =
-        image->offset
-            ? vxc_read_at(image->path, words, bytes, image->offset + view * frame + skipped, report)
-            : decode(image, view, words, bytes, report);
+    vxc_status status = image->offset ? vxc_read_at(image->path, words, bytes,
+                                                    image->offset + view * frame + skipped, report)
+                                      : decode(image, view, words, bytes, report);
     if (status == VXC_OK && image->swapped)
         vxc_swap_bytes(words, size, count);
     if (status == VXC_OK)

@@ -1,14 +1,14 @@
 /* All that calls DCMTK. This file is a module of its own, and uses nothing of the library's. */
 #include <dcmtk/config/osconfig.h>
+#include <dcmtk/dcmdata/dccodec.h>
+#include <dcmtk/dcmdata/dcdatset.h>
 #include <dcmtk/dcmdata/dcdicent.h>
 #include <dcmtk/dcmdata/dcdict.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
-#include <dcmtk/dcmdata/dcdatset.h>
 #include <dcmtk/dcmdata/dcistrmf.h>
 #include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcpixseq.h>
-#include <dcmtk/dcmdata/dccodec.h>
 #include <dcmtk/dcmdata/dcrledrg.h>
 #include <dcmtk/dcmjpeg/djdecode.h>
 #include <dcmtk/dcmjpls/djdecode.h>
@@ -88,7 +88,8 @@ void describe_pixels(vxc_dicom_pixels *found, vxc_dicom_tags *self) {
     found->bytes = self->pixels->getLengthField();
     const DcmInputStreamFactory *place = self->pixels->getInputStream();
     if (place && place->ident() == DFT_DcmInputFileStreamFactory)
-        found->offset = uint64_t(static_cast<const DcmInputFileStreamFactory *>(place)->getOffset());
+        found->offset =
+            uint64_t(static_cast<const DcmInputFileStreamFactory *>(place)->getOffset());
 }
 
 vxc_dicom_tags *open_tags(const char *path, vxc_dicom_pixels *pixels,
@@ -165,5 +166,5 @@ bool decode_frame(vxc_dicom_tags *self, int frame, void *pixels, size_t bytes,
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) const vxc_dicom_module vxc_dicom_calls = {
-    open_tags, close_tags, find_value, decode_frame};
+extern "C" __attribute__((visibility("default")))
+const vxc_dicom_module vxc_dicom_calls = {open_tags, close_tags, find_value, decode_frame};

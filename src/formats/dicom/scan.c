@@ -14,16 +14,23 @@
 /* The numbers that a whole scan has one of. */
 enum { SOD, SDD, COLUMN_PITCH, ROW_PITCH, LATITUDE, FACTS };
 
-/* Of the tags for each, the first that has a value counts. A spacing gives that of the rows first. */
+/* Of the tags for each, the first that has a value counts. A spacing gives that of the rows first.
+ */
 static const struct {
     const char *option;
     int index;
     vxc_dicom_tag tags[3];
 } facts[] = {
-    [SOD] = {"sod", 0, {DICOM_SOURCE_TO_ISOCENTER, DICOM_RT_SOURCE_TO_AXIS, DICOM_SOURCE_TO_PATIENT}},
+    [SOD] = {"sod",
+             0,
+             {DICOM_SOURCE_TO_ISOCENTER, DICOM_RT_SOURCE_TO_AXIS, DICOM_SOURCE_TO_PATIENT}},
     [SDD] = {"sdd", 0, {DICOM_RT_SOURCE_TO_IMAGE, DICOM_SOURCE_TO_DETECTOR}},
-    [COLUMN_PITCH] = {"pixel-size", 1, {DICOM_IMAGER_PIXEL_SPACING, DICOM_RT_PIXEL_SPACING, DICOM_PIXEL_SPACING}},
-    [ROW_PITCH] = {"pixel-size", 0, {DICOM_IMAGER_PIXEL_SPACING, DICOM_RT_PIXEL_SPACING, DICOM_PIXEL_SPACING}},
+    [COLUMN_PITCH] = {"pixel-size",
+                      1,
+                      {DICOM_IMAGER_PIXEL_SPACING, DICOM_RT_PIXEL_SPACING, DICOM_PIXEL_SPACING}},
+    [ROW_PITCH] = {"pixel-size",
+                   0,
+                   {DICOM_IMAGER_PIXEL_SPACING, DICOM_RT_PIXEL_SPACING, DICOM_PIXEL_SPACING}},
     [LATITUDE] = {"axis-lean"}};
 
 typedef struct {
@@ -72,9 +79,9 @@ static void add_frame(scan *self, vxc_dicom *file, int frame) {
     }
     count_in(&self->facts[LATITUDE],
              positioner_angle(file, frame, DICOM_SECONDARY_ANGLE, DICOM_SECONDARY_INCREMENT));
-    double degrees = self->has_gantry
-                         ? vxc_dicom_number(file, frame, DICOM_GANTRY_ANGLE, 0, NAN)
-                         : positioner_angle(file, frame, DICOM_PRIMARY_ANGLE, DICOM_PRIMARY_INCREMENT);
+    double degrees = self->has_gantry ? vxc_dicom_number(file, frame, DICOM_GANTRY_ANGLE, 0, NAN)
+                                      : positioner_angle(file, frame, DICOM_PRIMARY_ANGLE,
+                                                         DICOM_PRIMARY_INCREMENT);
     double *angle = vxc_reading_append(self->reading, file->path, &self->angles, &self->views, 1);
     if (!angle)
         return;
@@ -101,11 +108,12 @@ static void check_increments(vxc_reading *reading, vxc_dicom *file) {
                            "`angle-step` or `angles`",
                            file->path, count, file->frames);
     else if (fmax(-listed.least, listed.most) <= LARGEST_STEP && fabs(listed.sum) > 180)
-        vxc_reading_refuse(reading,
-                           "%s lists increments of the angle from %g to %g degrees, which look like "
-                           "steps, and not like the standard's offsets from the first frame; if they "
-                           "are, say `angle-step %.6g`, or list the `angles`",
-                           file->path, listed.least, listed.most, listed.sum / count);
+        vxc_reading_refuse(
+            reading,
+            "%s lists increments of the angle from %g to %g degrees, which look like "
+            "steps, and not like the standard's offsets from the first frame; if they "
+            "are, say `angle-step %.6g`, or list the `angles`",
+            file->path, listed.least, listed.most, listed.sum / count);
 }
 
 static void add_file(scan *self, const char *path) {
@@ -143,16 +151,18 @@ static double steady(const scan *self, int fact) {
         return NAN;
     double mean = all->least == all->most ? all->least : all->sum / (double)all->count;
     if (all->most - all->least > (fact == LATITUDE ? STEADY_DEGREES : STEADY_SHARE * fabs(mean)))
-        vxc_reading_refuse(self->reading,
-                           "in the scan of %s, the tags for `%s` go from %g to %g; give that option, "
-                           "or `vectors`",
-                           self->reading->path, facts[fact].option, all->least, all->most);
+        vxc_reading_refuse(
+            self->reading,
+            "in the scan of %s, the tags for `%s` go from %g to %g; give that option, "
+            "or `vectors`",
+            self->reading->path, facts[fact].option, all->least, all->most);
     return mean;
 }
 
 static void take_lengths(const scan *self) {
     char text[64];
-    for (int fact = SOD; fact <= SDD && !vxc_reading_is(self->reading, "beam", "parallel"); fact++) {
+    for (int fact = SOD; fact <= SDD && !vxc_reading_is(self->reading, "beam", "parallel");
+         fact++) {
         double length = steady(self, fact);
         if (!isnan(length))
             put(self, facts[fact].option, vxc_format(text, sizeof text, "%.12g", length));
@@ -165,9 +175,9 @@ static void take_lengths(const scan *self) {
 }
 
 /* A C-arm's angle places the detector: before the chest at 0, and at the patient's left at 90
- * degrees. With x to the left and y to the back, our angle is half a turn more. Returns false if the
- * tags do not show from which side the images are seen. */
-static bool find_mounting(const scan *self, double first) {
+ * degrees. With x to the left and y to the back, our angle is half a turn more. Returns false if
+ * the tags do not show from which side the images are seen. */
+static bool turn_upright(const scan *self, double first) {
     double t = (first + 180) * VXC_DEGREE;
     double along = self->across == 'L'   ? cos(t)
                    : self->across == 'R' ? -cos(t)
@@ -177,10 +187,12 @@ static bool find_mounting(const scan *self, double first) {
     if (fabs(along) < 0.5 || (self->down != 'F' && self->down != 'H'))
         return false;
     bool mirrored = along < 0, inverted = self->down == 'H';
-    self->reading->mounting = (vxc_orientation){.turns = mirrored && inverted ? 2 : 0,
-                                                .flip = mirrored == inverted ? VXC_FLIP_NONE
-                                                        : mirrored           ? VXC_FLIP_COLUMNS
-                                                                             : VXC_FLIP_ROWS};
+    if (vxc_reading_has(self->reading, "flip") || vxc_reading_has(self->reading, "rotate"))
+        return true;
+    if (mirrored && inverted)
+        put(self, "rotate", "180");
+    else if (mirrored || inverted)
+        put(self, "flip", mirrored ? "columns" : "rows");
     return true;
 }
 
@@ -196,7 +208,7 @@ static void take_angles(scan *self) {
                            "`angles`",
                            reading->path, turned->count);
     double *angles = (double *)self->angles.data, latitude = steady(self, LATITUDE);
-    if (!self->has_gantry && find_mounting(self, angles[0]))
+    if (!self->has_gantry && turn_upright(self, angles[0]))
         for (size_t i = 0; i < self->views; i++)
             angles[i] += 180;
     else if (!self->has_gantry && !vxc_reading_has(reading, "flip"))

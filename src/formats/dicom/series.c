@@ -42,8 +42,8 @@ static vxc_status check_holes(const instance *series, size_t count, bool holes_w
                    "Instance Number %.0f, after %s, is missing from a series of %zu files",
                    one->number + step, one->path, count);
         if (!holes_warn)
-            return vxc_refuse(report, "%s; restore it, or list the angles of the others in `angles`",
-                              hole);
+            return vxc_refuse(report,
+                              "%s; restore it, or list the angles of the others in `angles`", hole);
         vxc_warn(report, "numbering-gap", "%s; the listed angles go to the files that are there",
                  hole);
         break;
@@ -79,7 +79,8 @@ static vxc_status choose(vxc_inputs *files, size_t *chosen, instance *all, size_
     return check_holes(all + best, most, holes_warn, report);
 }
 
-vxc_status vxc_dicom_arrange(vxc_inputs *files, size_t *count, bool holes_warn, vxc_report *report) {
+vxc_status vxc_dicom_arrange(vxc_inputs *files, size_t *count, bool holes_warn,
+                             vxc_report *report) {
     size_t candidates = *count;
     instance *all = malloc(candidates * sizeof *all);
     vxc_status status = all ? VXC_OK : vxc_no_memory(report);

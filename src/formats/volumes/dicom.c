@@ -62,7 +62,8 @@ static void put_decimals(vxc_buffer *out, uint32_t tag, const double *numbers, i
 }
 
 static void put_uid(vxc_buffer *out, uint32_t tag, const series *about, int number) {
-    put_text(out, tag, "UI", vxc_format((char[UID_SIZE]){0}, UID_SIZE, "%s.%d", about->root, number));
+    put_text(out, tag, "UI",
+             vxc_format((char[UID_SIZE]){0}, UID_SIZE, "%s.%d", about->root, number));
 }
 
 static void put_file_header(vxc_buffer *out, const series *about, int slice) {
@@ -103,50 +104,50 @@ static void make_head(vxc_buffer *out, const vxc_volume_file *self, int slice) {
     char number[16];
     put_file_header(out, about, slice);
     put_text(out, 0x00080008, "CS", "DERIVED\\SECONDARY\\AXIAL"); /* Image Type */
-    put_text(out, 0x00080016, "UI", CT_IMAGE_STORAGE); /* SOP Class UID */
-    put_uid(out, 0x00080018, about, FIRST_SLICE + slice); /* SOP Instance UID */
-    put_text(out, 0x00080020, "DA", ""); /* Study Date */
-    put_text(out, 0x00080030, "TM", ""); /* Study Time */
-    put_text(out, 0x00080050, "SH", ""); /* Accession Number */
-    put_text(out, 0x00080060, "CS", "CT"); /* Modality */
-    put_text(out, 0x00080070, "LO", ""); /* Manufacturer */
-    put_text(out, 0x00080090, "PN", ""); /* Referring Physician's Name */
-    put_text(out, 0x0008103E, "LO", "Voxcone reconstruction"); /* Series Description */
-    put_text(out, 0x00090010, "LO", "VOXCONE"); /* owns the private tags */
+    put_text(out, 0x00080016, "UI", CT_IMAGE_STORAGE);            /* SOP Class UID */
+    put_uid(out, 0x00080018, about, FIRST_SLICE + slice);         /* SOP Instance UID */
+    put_text(out, 0x00080020, "DA", "");                          /* Study Date */
+    put_text(out, 0x00080030, "TM", "");                          /* Study Time */
+    put_text(out, 0x00080050, "SH", "");                          /* Accession Number */
+    put_text(out, 0x00080060, "CS", "CT");                        /* Modality */
+    put_text(out, 0x00080070, "LO", "");                          /* Manufacturer */
+    put_text(out, 0x00080090, "PN", "");                          /* Referring Physician's Name */
+    put_text(out, 0x0008103E, "LO", "Voxcone reconstruction");    /* Series Description */
+    put_text(out, 0x00090010, "LO", "VOXCONE");                   /* owns the private tags */
     put_text(out, 0x00091000, "UT", about->record);
-    put_text(out, 0x00100010, "PN", ""); /* Patient's Name */
-    put_text(out, 0x00100020, "LO", ""); /* Patient ID */
-    put_text(out, 0x00100030, "DA", ""); /* Patient's Birth Date */
-    put_text(out, 0x00100040, "CS", ""); /* Patient's Sex */
-    put_decimals(out, 0x00180050, &voxel[2], 1); /* Slice Thickness */
-    put_text(out, 0x00180060, "DS", ""); /* KVP */
+    put_text(out, 0x00100010, "PN", "");                     /* Patient's Name */
+    put_text(out, 0x00100020, "LO", "");                     /* Patient ID */
+    put_text(out, 0x00100030, "DA", "");                     /* Patient's Birth Date */
+    put_text(out, 0x00100040, "CS", "");                     /* Patient's Sex */
+    put_decimals(out, 0x00180050, &voxel[2], 1);             /* Slice Thickness */
+    put_text(out, 0x00180060, "DS", "");                     /* KVP */
     put_text(out, 0x00181020, "LO", "Voxcone " VXC_VERSION); /* Software Versions */
-    put_text(out, 0x00185100, "CS", ""); /* Patient Position */
+    put_text(out, 0x00185100, "CS", "");                     /* Patient Position */
     put_uid(out, 0x0020000D, about, STUDY);
     put_uid(out, 0x0020000E, about, SERIES);
-    put_text(out, 0x00200010, "SH", ""); /* Study ID */
+    put_text(out, 0x00200010, "SH", "");  /* Study ID */
     put_text(out, 0x00200011, "IS", "1"); /* Series Number */
-    put_text(out, 0x00200012, "IS", ""); /* Acquisition Number */
+    put_text(out, 0x00200012, "IS", "");  /* Acquisition Number */
     put_text(out, 0x00200013, "IS", vxc_format(number, sizeof number, "%d", slice + 1));
-    put_decimals(out, 0x00200032, position, 3); /* Image Position */
+    put_decimals(out, 0x00200032, position, 3);          /* Image Position */
     put_text(out, 0x00200037, "DS", "1\\0\\0\\0\\1\\0"); /* Image Orientation */
     put_uid(out, 0x00200052, about, FRAME_OF_REFERENCE);
-    put_text(out, 0x00200060, "CS", ""); /* Laterality */
-    put_text(out, 0x00201040, "LO", ""); /* Position Reference Indicator */
-    put_decimals(out, 0x00201041, &position[2], 1); /* Slice Location */
-    put_short(out, 0x00280002, 1); /* Samples per Pixel */
-    put_text(out, 0x00280004, "CS", "MONOCHROME2"); /* Photometric Interpretation */
+    put_text(out, 0x00200060, "CS", "");                 /* Laterality */
+    put_text(out, 0x00201040, "LO", "");                 /* Position Reference Indicator */
+    put_decimals(out, 0x00201041, &position[2], 1);      /* Slice Location */
+    put_short(out, 0x00280002, 1);                       /* Samples per Pixel */
+    put_text(out, 0x00280004, "CS", "MONOCHROME2");      /* Photometric Interpretation */
     put_short(out, 0x00280010, (size_t)header->size[1]); /* Rows */
     put_short(out, 0x00280011, (size_t)header->size[0]); /* Columns */
-    put_decimals(out, 0x00280030, (double[]){voxel[1], voxel[0]}, 2); /* Pixel Spacing */
-    put_short(out, 0x00280100, 16); /* Bits Allocated */
-    put_short(out, 0x00280101, 16); /* Bits Stored */
-    put_short(out, 0x00280102, 15); /* High Bit */
-    put_short(out, 0x00280103, header->type == VXC_INT16); /* Pixel Representation */
-    put_decimals(out, 0x00281052, &line.intercept, 1); /* Rescale Intercept */
-    put_decimals(out, 0x00281053, &line.slope, 1); /* Rescale Slope */
+    put_decimals(out, 0x00280030, (double[]){voxel[1], voxel[0]}, 2);     /* Pixel Spacing */
+    put_short(out, 0x00280100, 16);                                       /* Bits Allocated */
+    put_short(out, 0x00280101, 16);                                       /* Bits Stored */
+    put_short(out, 0x00280102, 15);                                       /* High Bit */
+    put_short(out, 0x00280103, header->type == VXC_INT16);                /* Pixel Representation */
+    put_decimals(out, 0x00281052, &line.intercept, 1);                    /* Rescale Intercept */
+    put_decimals(out, 0x00281053, &line.slope, 1);                        /* Rescale Slope */
     put_text(out, 0x00281054, "LO", is_hounsfield(header) ? "HU" : "US"); /* US: unspecified */
-    begin(out, 0x7FE00010, "OW", self->slice_bytes); /* Pixel Data */
+    begin(out, 0x7FE00010, "OW", self->slice_bytes);                      /* Pixel Data */
 }
 
 static vxc_status write_slice(const vxc_volume_file *self, int slice, const void *voxels,

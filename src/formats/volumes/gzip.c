@@ -1,6 +1,6 @@
 /* Slices are deflated as they come, in pieces that end on a whole byte, and wait in a scratch file
- * beside the output. The finish copies the pieces out in order, which makes one stream (RFC 1951) in
- * one gzip member (RFC 1952); some viewers read no second member. */
+ * beside the output. The finish copies the pieces out in order, which makes one stream (RFC 1951)
+ * in one gzip member (RFC 1952); some viewers read no second member. */
 #include "formats/volumes/gzip.h"
 
 #define ZLIB_CONST

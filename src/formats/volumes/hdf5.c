@@ -47,8 +47,7 @@ static hid_t create_dataset(hid_t file, const vxc_volume_header *header) {
     const hsize_t shape[] = {header->size[2], header->size[1], header->size[0]};
     hid_t space = H5Screate_simple(3, shape, NULL), creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t dataset = H5I_INVALID_HID;
-    if (set_layout(creation, header) &&
-        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0 &&
+    if (set_layout(creation, header) && H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0 &&
         H5Pset_obj_track_times(creation, false) >= 0)
         dataset = H5Dcreate2(file, "volume", vxc_hdf5_type(header->type), space, H5P_DEFAULT,
                              creation, H5P_DEFAULT);
@@ -112,7 +111,8 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
     if (record.failed)
         return vxc_no_memory(report);
     bool compressed = self->header.compression;
-    self->offset = record.bytes + STRUCTURE_BYTES; /* unless the library says where the voxels lie */
+    self->offset =
+        record.bytes + STRUCTURE_BYTES; /* unless the library says where the voxels lie */
     uint64_t bytes = self->offset + vxc_packed_bytes(self) +
                      (compressed ? vxc_hdf5_index_bytes(&self->header) : 0);
     VXC_TRY(vxc_temporary_file(&self->file, output, bytes, report));
@@ -142,4 +142,8 @@ static vxc_status finish(vxc_volume_file *self, vxc_report *report) {
     return self->header.compression ? vxc_hdf5_chunks_finish(self, report) : VXC_OK;
 }
 
-const vxc_file_format vxc_hdf5_volume_format = {.endings = ".h5|.hdf5", .create = create, .write = write_slice, .finish = finish, .compresses = true};
+const vxc_file_format vxc_hdf5_volume_format = {.endings = ".h5|.hdf5",
+                                                .create = create,
+                                                .write = write_slice,
+                                                .finish = finish,
+                                                .compresses = true};

@@ -1,6 +1,6 @@
 /* The index is a version 1 B-tree (HDF5 File Format Specification 3.0, III.A.1). Its shape depends
- * only on the number of chunks, so each has a fixed entry, which its writer fills in. The leaves come
- * first, then each level above them, and the root last. */
+ * only on the number of chunks, so each has a fixed entry, which its writer fills in. The leaves
+ * come first, then each level above them, and the root last. */
 #include "formats/volumes/hdf5_chunks.h"
 
 #include <libdeflate.h>
@@ -8,10 +8,10 @@
 #include <string.h>
 
 enum {
-    FAN = 64,           /* children of a node, as superblock 0 implies */
-    NODE_HEAD = 24,     /* signature, type, level, count of children, and two siblings */
-    KEY_BYTES = 40,     /* a chunk's length, its skipped filters, and its first z, y, x and byte */
-    ENTRY_BYTES = 48,   /* a key, and the address of its child */
+    FAN = 64,         /* children of a node, as superblock 0 implies */
+    NODE_HEAD = 24,   /* signature, type, level, count of children, and two siblings */
+    KEY_BYTES = 40,   /* a chunk's length, its skipped filters, and its first z, y, x and byte */
+    ENTRY_BYTES = 48, /* a key, and the address of its child */
     NODE_BYTES = NODE_HEAD + FAN * ENTRY_BYTES + KEY_BYTES,
     END_OF_FILE_AT = 40, /* in the superblock */
     SKIP_DEFLATE = 2     /* the bit of the second filter */
@@ -158,7 +158,8 @@ vxc_status vxc_hdf5_chunks_write(const vxc_volume_file *self, int slice, const v
     size_t bytes = vxc_type_size(header->type) * vxc_hdf5_chunk_side(header, 0) *
                    vxc_hdf5_chunk_side(header, 1);
     unsigned char *tile = malloc(2 * bytes);
-    struct libdeflate_compressor *codec = libdeflate_alloc_compressor(vxc_hdf5_deflate_level(header));
+    struct libdeflate_compressor *codec =
+        libdeflate_alloc_compressor(vxc_hdf5_deflate_level(header));
     vxc_status status = tile && codec ? VXC_OK : vxc_no_memory(report);
     for (uint64_t i = 0; status == VXC_OK && i < slice_chunks(header); i++) {
         uint64_t chunk = (uint64_t)slice * slice_chunks(header) + i;

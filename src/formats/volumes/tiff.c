@@ -93,7 +93,8 @@ static size_t directory_bytes(size_t word) {
 }
 
 static size_t pixels_at(const writer *out) {
-    return VXC_ROUND_UP(out->directories + out->pages * directory_bytes(out->word), PIXEL_ALIGNMENT);
+    return VXC_ROUND_UP(out->directories + out->pages * directory_bytes(out->word),
+                        PIXEL_ALIGNMENT);
 }
 
 static uint64_t page_bytes(const vxc_volume_header *header) {
@@ -114,8 +115,7 @@ static void put_directory(writer *out, const vxc_volume_header *header, int page
                out->samples > 2 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     if (description && page == 0)
         put_stored(out, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description + 1, DESCRIPTION_AT);
-    put_number(out, TIFFTAG_STRIPOFFSETS, out->word,
-               pixels_at(out) + page * bytes);
+    put_number(out, TIFFTAG_STRIPOFFSETS, out->word, pixels_at(out) + page * bytes);
     put_number(out, TIFFTAG_SAMPLESPERPIXEL, 2, (uint64_t)out->samples);
     put_number(out, TIFFTAG_ROWSPERSTRIP, 4, (uint64_t)header->size[1]);
     put_number(out, TIFFTAG_STRIPBYTECOUNTS, out->word, bytes);
@@ -160,7 +160,10 @@ size_t vxc_tiff_head(vxc_buffer *head, const vxc_volume_header *header, int samp
     size_t range_at = has_scale && ranged ? head->bytes : 0;
     if (range_at)
         vxc_print(head, DISPLAY_RANGE, 0.0, 0.0);
-    writer out = {.word = 4, .directories = VXC_ROUND_UP(head->bytes + 1, 8), .pages = header->size[2], .samples = samples};
+    writer out = {.word = 4,
+                  .directories = VXC_ROUND_UP(head->bytes + 1, 8),
+                  .pages = header->size[2],
+                  .samples = samples};
     bool large = pixels_at(&out) + out.pages * page_bytes(header) * samples > UINT32_MAX;
     bool big = large && !header->for_imagej;
     out.word = big ? 8 : 4;
@@ -189,10 +192,11 @@ static vxc_status require_imagej_slice(const vxc_volume_header *header, const ch
                                        vxc_report *report) {
     if (!header->for_imagej || page_bytes(header) <= INT32_MAX)
         return VXC_OK;
-    return vxc_refuse(report,
-                      "a slice of %s has %s, and `tiff-layout imagej` takes less than 2 GiB; remove "
-                      "that option, or choose a smaller `roi` or `output-type`",
-                      path, VXC_BYTES(page_bytes(header)));
+    return vxc_refuse(
+        report,
+        "a slice of %s has %s, and `tiff-layout imagej` takes less than 2 GiB; remove "
+        "that option, or choose a smaller `roi` or `output-type`",
+        path, VXC_BYTES(page_bytes(header)));
 }
 
 vxc_status vxc_tiff_create(vxc_volume_file *volume, const vxc_output *output, vxc_report *report) {

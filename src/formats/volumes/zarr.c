@@ -1,6 +1,6 @@
 /* OME-Zarr 0.4: a Zarr 2 group with an array for each level of a pyramid. A slice has a known
- * place in a plain chunk, and a compressed chunk is one slice thick. The finish makes each level from
- * the one before, which it reads back two slices at a time. */
+ * place in a plain chunk, and a compressed chunk is one slice thick. The finish makes each level
+ * from the one before, which it reads back two slices at a time. */
 #include <blosc.h>
 #include <errno.h>
 #include <math.h>
@@ -21,8 +21,8 @@ typedef struct {
     int level;
 } codec;
 
-static const codec codecs[] = {[VXC_COMPRESS_FAST] = {"lz4", 5},
-                               [VXC_COMPRESS_SMALL] = {"zstd", 5}};
+static const codec codecs[] = {
+    [VXC_COMPRESS_FAST] = {"lz4", 5}, [VXC_COMPRESS_SMALL] = {"zstd", 5}};
 
 /* In x, y, z order. A voxel is the mean of `factor` of the volume's along each axis. */
 typedef struct {
@@ -81,8 +81,9 @@ static vxc_status store_tile(const vxc_volume_file *self, const level *at, char 
 static vxc_status compress_tile(const vxc_volume_file *self, char *path, char *tile, size_t bytes,
                                 vxc_report *report) {
     const codec *how = &codecs[self->header.compression];
-    int length = blosc_compress_ctx(how->level, BLOSC_SHUFFLE, vxc_type_size(self->header.type), bytes,
-                                    tile, tile + bytes, bytes + BLOSC_MAX_OVERHEAD, how->name, 0, 1);
+    int length =
+        blosc_compress_ctx(how->level, BLOSC_SHUFFLE, vxc_type_size(self->header.type), bytes, tile,
+                           tile + bytes, bytes + BLOSC_MAX_OVERHEAD, how->name, 0, 1);
     if (length <= 0)
         return vxc_fail(report, VXC_ERROR_OUTPUT,
                         "Blosc cannot compress %s with %s; choose another `compression`",
@@ -100,8 +101,8 @@ static vxc_status expand_tile(const char *path, char *tile, size_t bytes, vxc_re
     if (blosc_cbuffer_validate(tile + bytes, length, &whole) == 0 &&
         blosc_decompress_ctx(tile + bytes, tile, bytes, 1) == (int)bytes)
         return VXC_OK;
-    return vxc_refuse(report, "the partial output's chunk %s is damaged; start afresh without `resume`",
-                      path);
+    return vxc_refuse(
+        report, "the partial output's chunk %s is damaged; start afresh without `resume`", path);
 }
 
 /* Stores slice z of a level from `from`, or if that is NULL loads it into `to`. */
@@ -127,9 +128,11 @@ static vxc_status move_slice(const vxc_volume_file *self, int index, int z, cons
             memset(tile, 0, bytes);
             for (int row = 0; row < rows; row++)
                 memcpy(tile + row * tile_row, from + corner + row * slice_row, width);
-            status = compressed ? compress_tile(self, path, tile, bytes, report) : store_tile(self, at, path, z, tile, report);
+            status = compressed ? compress_tile(self, path, tile, bytes, report)
+                                : store_tile(self, at, path, z, tile, report);
         } else {
-            status = compressed ? expand_tile(path, tile, bytes, report) : vxc_read_at(path, tile, bytes, z % at->chunk[2] * bytes, report);
+            status = compressed ? expand_tile(path, tile, bytes, report)
+                                : vxc_read_at(path, tile, bytes, z % at->chunk[2] * bytes, report);
             for (int row = 0; status == VXC_OK && row < rows; row++)
                 memcpy(to + corner + row * slice_row, tile + row * tile_row, width);
         }
@@ -219,8 +222,9 @@ static json_t *describe_array(const level *at, const vxc_volume_header *header) 
     vxc_format(dtype, sizeof dtype, "%s%c%zu", order, *vxc_type_name(type), vxc_type_size(type));
     return json_pack("{s:i, s:[iii], s:[iii], s:s, s:o, s:i, s:s, s:n, s:s}", "zarr_format", 2,
                      "shape", at->size[2], at->size[1], at->size[0], "chunks", at->chunk[2],
-                     at->chunk[1], at->chunk[0], "dtype", dtype, "compressor", describe_codec(header->compression), "fill_value", 0,
-                     "order", "C", "filters", "dimension_separator", "/");
+                     at->chunk[1], at->chunk[0], "dtype", dtype, "compressor",
+                     describe_codec(header->compression), "fill_value", 0, "order", "C", "filters",
+                     "dimension_separator", "/");
 }
 
 /* The translation is the centre of voxel 0, which moves inward as voxels grow. */
@@ -342,5 +346,8 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
 }
 
 /* A shell completes the name of a store with a slash. */
-const vxc_file_format vxc_zarr_format = {
-    .endings = ".zarr|.zarr/", .create = create, .write = write_slice, .finish = finish, .compresses = true};
+const vxc_file_format vxc_zarr_format = {.endings = ".zarr|.zarr/",
+                                         .create = create,
+                                         .write = write_slice,
+                                         .finish = finish,
+                                         .compresses = true};

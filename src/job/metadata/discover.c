@@ -240,8 +240,9 @@ static size_t find_views(vxc_inputs *files, const vxc_options *options) {
     bool listed = files->count == 1 || vxc_drop_taken(files, &references, NULL) == VXC_OK;
     vxc_inputs_free(&references);
     size_t count = files->count;
-    return listed && (count < 2 || vxc_views_choose(files, &count, "", true, NULL) == VXC_OK) ? count
-                                                                                            : 0;
+    return listed && (count < 2 || vxc_views_choose(files, &count, "", true, NULL) == VXC_OK)
+               ? count
+               : 0;
 }
 
 /* Adds what the headers of the views say. Those of a scan in progress are not all there. */
@@ -260,7 +261,6 @@ static vxc_status describe_series(vxc_options *options, vxc_inputs *inputs, vxc_
             vxc_facts_begin(&facts, files.paths[0], options, VXC_LEVEL_SCAN, inputs, report),
             &(vxc_inputs){.paths = files.paths, .count = count});
         status = facts.reading.status;
-        vxc_take_mounting(options, &facts.reading, VXC_LEVEL_DEFAULT);
     }
     vxc_inputs_free(&files);
     return status;

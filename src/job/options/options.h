@@ -109,8 +109,8 @@ void vxc_options_clear(vxc_options *options, vxc_option_id id);
 /* Replaces an option, and takes over what the setting owns. */
 void vxc_options_put(vxc_options *options, vxc_option_id id, const vxc_setting *setting);
 
-/* Copies all that `above` states over `options`, and the defaults that it has for an output. Options
- * that describe one thing go as a group. */
+/* Copies all that `above` states over `options`, and the defaults that it has for an output.
+ * Options that describe one thing go as a group. */
 vxc_status vxc_options_overlay(vxc_options *options, const vxc_options *above, vxc_report *report);
 
 /* Gives numbers to an option that has none, or that is `auto`. */
