@@ -12,6 +12,7 @@ import pytest
 
 import faults
 from program import PROGRAM, Program, flags
+from test_resume import marks
 from test_slabs import peak, unsanitized
 from volume_readers import read_hdf5, read_pyramid
 
@@ -100,11 +101,12 @@ def test_kills(voxcone: Program, scan: Path, output: str) -> None:
         name = f"{k}{output}"
         assert faults.run(voxcone, scan, name, "kill", at, **options)[0] == -signal.SIGKILL
         assert at > moving or not (voxcone.folder / name).exists()
+        kept.append(marks(voxcone))
         report = voxcone.reconstruct(scan, name, resume=True, **options).succeeded().report
-        kept.append(report["resumed-slices"])
+        assert report["resumed-slices"] == kept[-1]
         assert np.array_equal(voxels(voxcone.folder / name), data), at
         assert not list(voxcone.folder.glob(".*")), at
-    assert 0 < kept[1] < 20 == kept[-1]
+    assert kept[0] < 20 == kept[-1]
 
 
 @pytest.mark.parametrize(("output", "hidden"), [("out.h5", "partial"), ("out.nii.gz", "second")])
