@@ -200,14 +200,15 @@ static bool turn_upright(const scan *self, double first) {
 static void take_angles(scan *self) {
     vxc_reading *reading = self->reading;
     const tally *turned = &self->turned;
-    if (!needs_angles(reading) || turned->most - turned->least <= STEADY_DEGREES)
+    double *angles = (double *)self->angles.data;
+    if (!angles || !needs_angles(reading) || turned->most - turned->least <= STEADY_DEGREES)
         return;
     if (turned->count != self->views)
         vxc_reading_refuse(reading,
                            "in the scan of %s, view %zu has no angle; say `arc`, `angle-step` or "
                            "`angles`",
                            reading->path, turned->count);
-    double *angles = (double *)self->angles.data, latitude = steady(self, LATITUDE);
+    double latitude = steady(self, LATITUDE);
     if (!self->has_gantry && turn_upright(self, angles[0]))
         for (size_t i = 0; i < self->views; i++)
             angles[i] += 180;

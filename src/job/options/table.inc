@@ -205,17 +205,18 @@ OPTION(OPT_START_FROM, {"start-from", "fdk|zero", "fdk for tv, else zero",
 OPTION(OPT_VALUE_MAP, {"value-map", "MU1:V1,MU2:V2", "values in 1/mm",
     "Map values along the line through two points; 0:-1000,0.02:0 gives Hounsfield units", "Output",
     READ}, VXC_TYPED(VXC_KIND_MAP, 4, -1e30, 1e30), .changes = VXC_OF_OUTPUT)
-OPTION(OPT_OUTPUT_TYPE, {"output-type", "float32|uint16|int16|uint8", "float32; int16 for DICOM",
-    "The type of the stored voxels. Those that it cannot hold are clipped, and counted", "Output",
-    READ}, VXC_CHOICE, .initial = "float32", .changes = VXC_OF_OUTPUT)
+OPTION(OPT_OUTPUT_TYPE, {"output-type", "float32|uint16|int16|uint8", "float32",
+    "The type of the stored voxels; for DICOM the default is int16. Those that it cannot hold are "
+    "clipped, and counted", "Output", READ}, VXC_CHOICE,
+    .initial = "float32", .changes = VXC_OF_OUTPUT)
 OPTION(OPT_OUTPUT_RANGE, {"output-range", "LO,HI|auto",
     "with value-map, values are rounded; without, auto",
     "The values to spread over the integers, after value-map; auto finds them in a coarse pass",
     "Output", READ}, VXC_NUMBERS(2, -1e30, 1e30), .flags = VXC_TAKES_AUTO,
     .changes = VXC_OF_OUTPUT)
-OPTION(OPT_COMPRESSION, {"compression", VXC_COMPRESSION_NAMES, "none; fast for .nii.gz",
-    "Compress a .zarr, .h5 or .nii.gz volume, without loss", "Output", READ}, VXC_CHOICE,
-    .initial = "none", .changes = VXC_OF_OUTPUT)
+OPTION(OPT_COMPRESSION, {"compression", VXC_COMPRESSION_NAMES, "none",
+    "Compress a .zarr or .h5 volume, without loss. A .nii.gz is fast, unless this is small",
+    "Output", READ}, VXC_CHOICE, .initial = "none", .changes = VXC_OF_OUTPUT)
 OPTION(OPT_TIFF_LAYOUT, {"tiff-layout", "standard|imagej", "standard",
     "A TIFF stack past 4 GiB is BigTIFF, or with imagej in the form that ImageJ itself opens",
     "Output", READ}, VXC_CHOICE, .initial = "standard", .changes = VXC_OF_OUTPUT)
