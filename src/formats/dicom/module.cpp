@@ -47,15 +47,23 @@ void define(uint32_t tag, DcmEVR kind, const char *name) {
     dcmDataDict.wrunlock();
 }
 
-bool prepare() {
-    OFLog::getLogger("dcmtk").setLogLevel(OFLogger::OFF_LOG_LEVEL);
+// Prepares DCMTK, for as long as it lives.
+struct Setup {
+    Setup() {
+        OFLog::getLogger("dcmtk").setLogLevel(OFLogger::OFF_LOG_LEVEL);
 #define DEFINE(name, tag, kind) define(tag, EVR_##kind, #name);
-    VXC_DICOM_TAGS(DEFINE)
-    DcmRLEDecoderRegistration::registerCodecs();
-    DJDecoderRegistration::registerCodecs();
-    DJLSDecoderRegistration::registerCodecs();
-    return true;
-}
+        VXC_DICOM_TAGS(DEFINE)
+        DcmRLEDecoderRegistration::registerCodecs();
+        DJDecoderRegistration::registerCodecs();
+        DJLSDecoderRegistration::registerCodecs();
+    }
+
+    ~Setup() {
+        DJLSDecoderRegistration::cleanup();
+        DJDecoderRegistration::cleanup();
+        DcmRLEDecoderRegistration::cleanup();
+    }
+};
 
 // DCMTK would inflate such a file into memory, whatever its size.
 bool is_deflated(const char *path) {
@@ -94,7 +102,7 @@ void describe_pixels(vxc_dicom_pixels *found, vxc_dicom_tags *self) {
 
 vxc_dicom_tags *open_tags(const char *path, vxc_dicom_pixels *pixels,
                           char why[VXC_DICOM_TEXT]) try {
-    [[maybe_unused]] static const bool prepared = prepare();
+    static const Setup setup;
     *pixels = {};
     auto self = std::make_unique<vxc_dicom_tags>();
     if (is_deflated(path)) {
