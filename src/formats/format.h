@@ -20,6 +20,7 @@ typedef struct vxc_image_file {
     const char *path;
     vxc_role role;
     vxc_reader_room room;
+    bool as_floats;     /* as other files of its series are, if the format `rescales` */
     vxc_inputs *inputs; /* `open` adds any further file that will be read; may be NULL */
 
     uint64_t offset;             /* of the first pixel, if the images are packed */
@@ -47,12 +48,14 @@ typedef struct vxc_volume_file {
     size_t slice_bytes;
 
     vxc_temporary file;      /* or folder */
-    vxc_temporary companion; /* the second file of a pair, which appears last */
+    vxc_temporary companion; /* the second file of a pair, which appears last; or a scratch file */
     vxc_buffer head;         /* the bytes before the voxels */
     size_t range_at;         /* where `head` has room for the range of the values, or 0 */
     uint64_t offset;         /* of the first voxel, if the slices are packed in `file` */
     void *state;             /* the format's own, from malloc; it is freed with the volume */
 } vxc_volume_file;
+
+enum { VXC_SIGNATURE_BYTES = 256 };
 
 struct vxc_file_format {
     const char *name;    /* for reports, if it has `describe` */
@@ -62,6 +65,10 @@ struct vxc_file_format {
      * follow those bytes. */
     bool (*recognise)(const char *start);
 
+    /* Optional: knows its files by their first VXC_SIGNATURE_BYTES, if no format has their ending.
+     */
+    bool (*signature)(const char *start);
+
     /* Images. `open` checks the header and fills in `image`. `read` gives rows of one image, as
      * vxc_pixel_type(stored), to several threads at once; without it the images are packed from
      * `offset` on. `close` is for a state that needs more than free(). */
@@ -69,6 +76,15 @@ struct vxc_file_format {
     vxc_status (*read)(const vxc_image_file *image, int view, vxc_range rows, void *pixels,
                        vxc_report *report);
     void (*close)(vxc_image_file *image);
+    bool rescales;          /* a file's header may turn its integers into floats; see `as_floats` */
+    uint64_t library_bytes; /* the memory of a library that is loaded to read it */
+
+    /* Optional, for series whose headers number them. It moves the views among the first *count
+     * files to the front, in order, and sets *count; or sets it to 0, and the names decide. */
+    vxc_status (*arrange)(vxc_inputs *files, size_t *count, bool holes_warn, vxc_report *report);
+
+    /* Optional: as `describe`, from the headers of the views' files. `reading` is of the first. */
+    void (*describe_series)(vxc_reading *reading, const vxc_inputs *files);
 
     /* Whole arrays. `load` may give the array strides, and its caller frees the data even after a
      * failure. `encode` makes the file, or returns false if the array is not what the format
@@ -86,6 +102,9 @@ struct vxc_file_format {
     vxc_status (*write)(const vxc_volume_file *volume, int slice, const void *voxels,
                         vxc_report *report);
     vxc_status (*finish)(vxc_volume_file *volume, vxc_report *report);
+    bool compresses;                   /* it heeds the header's `compression` */
+    vxc_compression usual_compression; /* the default of that option */
+    vxc_type usual_type;               /* and of `output-type`, unless that is float32 */
 
     /* Scans. `describe` gives the geometry, the views, the flats and the darks, as options. A
      * format that has `open` too holds the views itself. All the members after `describe` are
@@ -122,6 +141,9 @@ static inline uint64_t vxc_image_bytes(const vxc_source *source) {
 vxc_status vxc_create_packed(vxc_volume_file *volume, const vxc_output *output, vxc_report *report);
 vxc_status vxc_write_packed(const vxc_volume_file *volume, int slice, const void *voxels,
                             vxc_report *report);
+
+#define vxc_refuse_cut_off(partial, report) \
+    vxc_refuse(report, "the partial output %s is cut off; remove it to start afresh", partial)
 
 static inline uint64_t vxc_packed_bytes(const vxc_volume_file *volume) {
     return (uint64_t)volume->header.size[2] * volume->slice_bytes;
