@@ -103,6 +103,7 @@ static bool may_resample(const vxc_design *design) {
 }
 
 #define SECTOR_SLIP 0.125    /* of a voxel, or of two rows if that is less */
+enum { LEAST_ROWS = 16 };    /* stretching rounds the ends of a column, which fewer are all near */
 enum { TALLEST_VOXEL = 16 }; /* in rows; past this, summing whole columns is the slower way */
 
 static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
@@ -116,7 +117,8 @@ static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
                                .climb = &design->climb,
                                .radius = vxc_field_radius(design),
                                .slip = SECTOR_SLIP * fmin(tall, 2),
-                               .may_stretch = may_resample(design)};
+                               .may_stretch = may_resample(design) &&
+                                              design->measured.detector.rows >= LEAST_ROWS};
     return vxc_sectors_make(&design->sectors, &job, report);
 }
 

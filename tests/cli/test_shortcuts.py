@@ -8,9 +8,9 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from measure import ARITHMETIC, BLURRED, blur, difference
-from phantoms import BEADS, BODY
+from phantoms import BEADS, BODY, MU
 from program import Program
-from projector import Array, Geometry, turn
+from projector import Array, Ellipsoid, Geometry, turn
 from samples import views_of
 
 CONE = Geometry(columns=168, rows=84, angles=turn(200), pitch=(0.56, 0.56), sod=110, sdd=220)
@@ -61,6 +61,18 @@ def test_noise_is_as_strong_though_not_the_same(voxcone: Program, name: str) -> 
     assert np.abs(fast.std(axis=(1, 2)) / exact.std(axis=(1, 2)) - 1).max() < 0.1
 
 
+def test_a_rod_keeps_its_value_up_to_the_last_complete_slice(voxcone: Program) -> None:
+    geometry = replace(CONE, rows=16, sod=400, sdd=800)
+    rod = Ellipsoid(MU, (0, 0, 0), (20, 20, 1e4))
+    box = {**BOX, "size": (168, 168, 64), "voxel_size": (0.28, 0.28, 0.07)}
+    volume = voxcone.volume_of(views_of(geometry, (rod,)), geometry, **box)
+    first, end = volume.report["complete-slices"]
+    assert end - first > 50
+    for inner in range(0, 18, 3):
+        ring = (inner <= volume.radius()) & (volume.radius() < inner + 3)
+        assert np.abs(volume.data[first:end, ring].mean(axis=1) / MU - 1).max() < 0.01
+
+
 def ripples(geometry: Geometry, generator: np.random.Generator) -> Array:
     """Views that fit no sample, and are smooth enough for any interpolation to agree on."""
     views = gaussian_filter(generator.normal(size=noise_for(geometry).shape), (0, 2.5, 2.5))
@@ -106,7 +118,7 @@ def test_noise_is_the_same_however_the_work_is_done(voxcone: Program, name: str)
         options = {**geometry.options(), **box, "angles": "angles.txt", **changes}
         return voxcone.volume("views.npy", input_kind="attenuation", **options).data
 
-    assert np.array_equal(again(threads=1), whole.data)
+    assert np.array_equal(again(threads=9), whole.data)
     assert difference(again(slices="7:8"), whole.data[7:8]) < ARITHMETIC["fast"]
     assert difference(again(slices="19:40"), whole.data[19:]) < ARITHMETIC["fast"]
     sets = ["portable", "avx2", "avx512"]

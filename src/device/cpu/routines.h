@@ -91,7 +91,7 @@ typedef struct vxc_view {
 /* Neighbouring columns of voxels that are not masked. Places past `count` repeat the first. */
 typedef struct vxc_bundle {
     double x[VXC_BUNDLE], y[VXC_BUNDLE];
-    float places[2][VXC_BUNDLE]; /* in the tile, in voxels */
+    float places[2][VXC_BUNDLE]; /* in voxels, from the tile's anchor */
     float *sums[VXC_BUNDLE];
     int count;
 } vxc_bundle;
@@ -126,6 +126,17 @@ typedef struct vxc_tile {
     vxc_lattice *lattice; /* NULL unless the scan climbs */
     float *columns; /* room for a packed column for each of a bundle, with zeros around them */
 } vxc_tile;
+
+/* The voxel that places in a tile count from. It is the same for tiles of any side, and so are the
+ * sums' bits. */
+static inline int vxc_anchor(const vxc_tile *tile, int axis) {
+    return tile->first[axis] & -VXC_TILE;
+}
+
+/* The place of a tile's near or far side. */
+static inline float vxc_side_place(const vxc_tile *tile, int axis, bool far) {
+    return (float)(tile->first[axis] - vxc_anchor(tile, axis) + (far ? tile->size[axis] : 0));
+}
 
 typedef struct vxc_point {
     vxc_column re, im;

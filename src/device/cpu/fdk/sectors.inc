@@ -23,8 +23,8 @@ enum { OFFSET_CELLS = 2 };
 static inline aim aim_of(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *view,
                          const float *cells) {
     const vxc_projection *p = &view->projection;
-    const double corner[] = {vxc_grid_position(tile->grid, VXC_X, tile->first[VXC_X]),
-                             vxc_grid_position(tile->grid, VXC_Y, tile->first[VXC_Y]), 0};
+    const double corner[] = {vxc_grid_position(tile->grid, VXC_X, vxc_anchor(tile, VXC_X)),
+                             vxc_grid_position(tile->grid, VXC_Y, vxc_anchor(tile, VXC_Y)), 0};
     double u = vxc_dot(p->u, corner) + p->u[3], w = vxc_dot(p->w, corner) + p->w[3];
     double middle = layout->center[VXC_COLUMN];
     double column =
@@ -248,8 +248,8 @@ static inline void fetch_shadow(const aim *p, const vxc_tile *tile, const float 
                                 ptrdiff_t stride) {
     float least = p->end, most = p->first;
     for (int corner = 0; corner < 4; corner++) {
-        float x = (float)(corner & 1 ? tile->size[VXC_X] : 0),
-              y = (float)(corner & 2 ? tile->size[VXC_Y] : 0);
+        float x = vxc_side_place(tile, VXC_X, corner & 1),
+              y = vxc_side_place(tile, VXC_Y, corner & 2);
         float place = (p->u[0] * x + p->u[1] * y + p->u[2]) / (p->w[0] * x + p->w[1] * y + p->w[2]);
         least = place < least ? VXC_MAX(place, p->first) : least;
         most = place > most ? VXC_MIN(place, p->end) : most;

@@ -45,7 +45,8 @@ static inline blended shares_of(const vxc_tile *tile, const vxc_bundle *columns,
                          {node->first, VXC_MAX(node->end - node->first, 0)}};
     }
     int shift = __builtin_ctz((unsigned)lattice->cell), first = VXC_TILE_Z, end = 0;
-    int x = (int)columns->places[VXC_X][i], y = (int)columns->places[VXC_Y][i];
+    int x = (int)columns->places[VXC_X][i] & (tile->side - 1);
+    int y = (int)columns->places[VXC_Y][i] & (tile->side - 1);
     float right = (float)(x & (lattice->cell - 1)) / (float)lattice->cell;
     float back = (float)(y & (lattice->cell - 1)) / (float)lattice->cell;
     blended mix = {.weights = {(1 - right) * (1 - back), right * (1 - back), (1 - right) * back,

@@ -51,8 +51,8 @@ static bool add_column(vxc_bundle *bundles, int taken, const vxc_tile *tile, con
     int i = taken % VXC_BUNDLE;
     bundle->x[i] = vxc_grid_position(tile->grid, VXC_X, x);
     bundle->y[i] = vxc_grid_position(tile->grid, VXC_Y, y);
-    bundle->places[VXC_X][i] = (float)at[VXC_X];
-    bundle->places[VXC_Y][i] = (float)at[VXC_Y];
+    bundle->places[VXC_X][i] = (float)(x - vxc_anchor(tile, VXC_X));
+    bundle->places[VXC_Y][i] = (float)(y - vxc_anchor(tile, VXC_Y));
     bundle->sums[i] = tile->sums + (ptrdiff_t)(at[VXC_Y] * tile->side + at[VXC_X]) * tile->depth;
     bundle->count = i + 1;
     return true;

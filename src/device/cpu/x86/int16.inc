@@ -50,7 +50,8 @@ static inline bearing bearing_of(const vxc_tile *tile, const vxc_view *view) {
     const double *voxel = tile->grid->voxel;
     double corner[3];
     for (int axis = 0; axis < 3; axis++)
-        corner[axis] = vxc_grid_position(tile->grid, axis, tile->first[axis]);
+        corner[axis] = vxc_grid_position(
+            tile->grid, axis, axis == VXC_Z ? tile->first[axis] : vxc_anchor(tile, axis));
     return (bearing){{(float)(p->u[0] * voxel[0]), (float)(p->u[1] * voxel[1]),
                       (float)(vxc_dot(p->u, corner) + p->u[3])},
                      {(float)(p->v[0] * voxel[0]), (float)(p->v[1] * voxel[1]),
@@ -128,7 +129,7 @@ static inline void look_out(outlook *self, const vxc_tile *tile, const vxc_packe
     for (int corner = 0; corner < 4; corner++) {
         float at[2];
         for (int axis = VXC_X; axis <= VXC_Y; axis++)
-            at[axis] = (float)((corner >> axis & 1) * (tile->size[axis] - 1));
+            at[axis] = vxc_side_place(tile, axis, corner >> axis & 1);
         float scale = 1 / VXC_MAX(p.w[0] * at[0] + p.w[1] * at[1] + p.w[2], VXC_LEAST_DEPTH);
         float u = (p.u[0] * at[0] + p.u[1] * at[1] + p.u[2]) * scale;
         float v = (p.v[0] * at[0] + p.v[1] * at[1] + p.v[2]) * scale;
