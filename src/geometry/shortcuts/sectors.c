@@ -4,6 +4,7 @@
 
 #define AGREED 2e-5       /* rows: views that differ by less are not stretched */
 #define MOST_STRETCH 0.1  /* from one view of a sector to another */
+#define MOST_TURN 0.2     /* radians from its middle; more would spoil the last complete slice */
 #define LEAST_SCALE 0.7   /* which the sides of a curved detector come near */
 enum { LEAST_VIEWS = 5 }; /* fewer are quicker one by one */
 enum { PROBES = 5 };      /* columns at which a view is tried */
@@ -105,7 +106,10 @@ static double try_view(const vxc_sectoring *job, const vxc_sector *sector,
             }
         }
     }
-    return slip <= job->slip && (job->may_stretch || moved + slip < AGREED) ? moved + slip : NAN;
+    double across = view->w[0] * sector->w[1] - view->w[1] * sector->w[0];
+    double along = view->w[0] * sector->w[0] + view->w[1] * sector->w[1];
+    bool stretches = job->may_stretch && fabs(across) <= MOST_TURN * along;
+    return slip <= job->slip && (stretches || moved + slip < AGREED) ? moved + slip : NAN;
 }
 
 /* Adds a sector of these views, if they all suit it, or leaves them single if they are few. */
