@@ -65,7 +65,7 @@ endforeach()
 set_target_properties(voxcone_shared PROPERTIES VERSION ${version} SOVERSION 0 EXPORT_NAME voxcone)
 
 # The program sees only the public headers.
-file(GLOB program_sources CONFIGURE_DEPENDS apps/voxcone/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS apps/voxcone/*.c)
 list(FILTER program_sources EXCLUDE REGEX "/main\\.c$")
 add_library(voxcone_commands STATIC ${program_sources})
 target_link_libraries(voxcone_commands PUBLIC voxcone_static PkgConfig::JANSSON)

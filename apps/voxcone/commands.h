@@ -7,6 +7,8 @@
 extern const cli_command demo_command, simulate_command, reconstruct_command, info_command,
     calibrate_command, preview_command, devices_command, bench_command;
 
+extern const cli_command batch_command;
+
 /* These are in operations.c. */
 extern const cli_command fft_command, blur_command, resample_command, batchnorm_command;
 

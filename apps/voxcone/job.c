@@ -66,7 +66,8 @@ void job_warn(cli_job *job, const char *code, const char *message) {
     json_t *entry = json_pack("{s:s, s:o}", "code", code, "message", to_json_text(message));
     if (!holds(job->warnings, entry)) {
         json_array_append(job->warnings, entry);
-        console_line(stderr, "warning: %s [%s]", message, code);
+        console_line(stderr, "warning: %s%s%s [%s]", job->about ? job->about : "",
+                     job->about ? ": " : "", message, code);
     }
     json_decref(entry);
 }

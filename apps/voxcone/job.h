@@ -63,10 +63,11 @@ struct cli_job {
     vxc_report *report;
     vxc_run run;
     cli_steps steps;
-    json_t *totals;   /* as text; see job_set_total */
-    json_t *results;  /* what the command adds to the JSON object */
-    json_t *warnings; /* all that have been shown */
-    char error[1024]; /* the program's own; it takes the place of the report's */
+    json_t *totals;    /* as text; see job_set_total */
+    json_t *results;   /* what the command adds to the JSON object */
+    json_t *warnings;  /* all that have been shown */
+    const char *about; /* what the warnings are about, if a run has several scans; else NULL */
+    char error[1024];  /* the program's own; it takes the place of the report's */
     double started;
 };
 

@@ -19,7 +19,7 @@ static json_t *to_json_value(const vxc_value *value) {
     return array;
 }
 
-void print_json(const cli_job *job, vxc_status status) {
+json_t *job_json(const cli_job *job, vxc_status status) {
     const char *outcome = status == VXC_OK ? "ok" : status == VXC_CANCELLED ? "cancelled" : "error";
     json_t *object =
         json_pack("{s:s, s:s, s:O, s:f, s:i}", "status", outcome, "version", vxc_version(),
@@ -39,7 +39,11 @@ void print_json(const cli_job *job, vxc_status status) {
     json_object_update(object, job->results);
     json_object_set_new(object, "timings", timings);
     json_object_set_new(object, "origins", origins);
+    return object;
+}
 
+void print_json(const cli_job *job, vxc_status status) {
+    json_t *object = job_json(job, status);
     /* Fifteen digits give back a number as it was typed; ASCII keeps C1 controls off a terminal. */
     json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII);
     putchar('\n');

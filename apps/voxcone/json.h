@@ -4,6 +4,9 @@
 
 #include "job.h"
 
+/* NULL if memory is exhausted. */
+json_t *job_json(const cli_job *job, vxc_status status);
+
 void print_json(const cli_job *job, vxc_status status);
 
 #endif

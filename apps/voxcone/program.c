@@ -22,9 +22,7 @@ static vxc_status write_alone(cli_job *job, vxc_plan *plan, const char *output) 
     return vxc_plan_write(plan, output, &job->run, job->report);
 }
 
-cli_job program_begin(void) {
-    /* Whole lines, so that those of several runs can share a log. */
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+cli_job program_job(void) {
     return (cli_job){.options = vxc_options_create(),
                      .report = vxc_report_create(),
                      .steps = {check_alone, claim_alone, write_alone},
@@ -32,6 +30,12 @@ cli_job program_begin(void) {
                      .totals = json_object(),
                      .warnings = json_array(),
                      .started = now()};
+}
+
+cli_job program_begin(void) {
+    /* Whole lines, so that those of several runs can share a log. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    return program_job();
 }
 
 vxc_status program_run(cli_job *job) {
@@ -64,8 +68,7 @@ static int finish(cli_job *job, vxc_status status) {
     return status == VXC_OK ? 0 : status == VXC_ERROR_INPUT ? EXIT_BAD_INPUT : EXIT_FAILURE;
 }
 
-int program_end(cli_job *job, vxc_status status) {
-    int code = finish(job, status);
+void program_free(cli_job *job) {
     json_decref(job->warnings);
     json_decref(job->totals);
     json_decref(job->results);
@@ -73,5 +76,10 @@ int program_end(cli_job *job, vxc_status status) {
     vxc_options_destroy(job->options);
     free(job->flags);
     free(job->inputs);
+}
+
+int program_end(cli_job *job, vxc_status status) {
+    int code = finish(job, status);
+    program_free(job);
     return code;
 }

@@ -112,6 +112,10 @@ void progress_start(cli_job *job) {
     job->run = (vxc_run){sizeof(vxc_run), show_progress, job};
 }
 
+void progress_restart(void) {
+    stage_count = 0;
+}
+
 vxc_run progress_silent(void) {
     return (vxc_run){sizeof(vxc_run), only_cancel};
 }

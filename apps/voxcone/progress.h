@@ -7,6 +7,9 @@
 /* Catches signals, and makes `job->run` show progress and warnings, and cancel on a signal. */
 void progress_start(cli_job *job);
 
+/* Forgets the stages that have been shown, before another scan goes through them. */
+void progress_restart(void);
+
 /* A vxc_run that only cancels, for calls that are being timed. */
 vxc_run progress_silent(void);
 

@@ -43,6 +43,17 @@ VXC_API vxc_status vxc_scan_write_ini(const vxc_scan *scan, const char *path, vx
  * `part`, the scan takes what is `auto` from the run that began the output. */
 VXC_API vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report *report);
 
+/* Fills `identity`, an empty report, with text values that tell this scan's volume from others: the
+ * options that change voxels, and digests of the input files as they are now. `resume` compares the
+ * same. Views, flats and darks must be in files. */
+VXC_API vxc_status vxc_scan_identify(const vxc_scan *scan, vxc_report *identity,
+                                     vxc_report *report);
+
+/* Has every later run of the scan draw its volume's three middle sections, of up to 384 values a
+ * side, into a PNG file, which is replaced. Slices that a run does not make are hatched. Call this
+ * before the output is checked or a plan is made. */
+VXC_API vxc_status vxc_scan_draw_sections(vxc_scan *scan, const char *path, vxc_report *report);
+
 /* Reads flats and darks, checks a sample of the views, and measures all that is `auto`; the report
  * receives the values. A second call only reports them. A measured `center` can show the detector
  * to be offset, which widens the volume, so take the volume's shape after this. */

@@ -10,6 +10,7 @@ struct vxc_scan {
     vxc_calibration *calibration; /* NULL until the scan is surveyed */
     vxc_sharing sharing;
     vxc_job job; /* of those three */
+    char picture[VXC_PATH_SIZE];
 };
 
 /* Passes on the status of a step that has made one of the values. */
@@ -80,6 +81,28 @@ vxc_status vxc_scan_check_output(vxc_scan *scan, const char *output, vxc_report 
     VXC_TRY(vxc_dot_write(&scan->job, NULL, report));
     scan->sharing.joins |= vxc_part_of(&scan->job).count > 0;
     return vxc_plan_check_memory(&scan->job, report);
+}
+
+vxc_status vxc_scan_identify(const vxc_scan *scan, vxc_report *identity, vxc_report *report) {
+    vxc_report_begin(report);
+    VXC_TRY(vxc_dataset_require_views(scan->dataset, report));
+    vxc_report *made = NULL;
+    vxc_status status = vxc_identity_make(&made, &scan->job, report);
+    if (status == VXC_OK && !made)
+        status = vxc_refuse(report, "a scan has an identity only if all its images are in files");
+    const vxc_value *value;
+    for (size_t i = 0; status == VXC_OK && (value = vxc_report_value(made, i)); i++)
+        vxc_report_put(identity, *value);
+    vxc_report_destroy(made);
+    return status == VXC_OK ? vxc_check_whole(identity, report) : status;
+}
+
+vxc_status vxc_scan_draw_sections(vxc_scan *scan, const char *path, vxc_report *report) {
+    vxc_report_begin(report);
+    VXC_TRY(vxc_dataset_keep_apart(scan->dataset, path, report));
+    VXC_TRY(vxc_sheet_write(&(vxc_output){path, true, &scan->dataset->inputs}, NULL, report));
+    scan->sharing.picture = vxc_format(scan->picture, sizeof scan->picture, "%s", path);
+    return VXC_OK;
 }
 
 vxc_status vxc_scan_survey(vxc_scan *scan, const vxc_run *run, vxc_report *report) {

@@ -7,8 +7,9 @@
 
 /* How a run stands toward others that make the same output. */
 typedef struct vxc_sharing {
-    vxc_part part; /* all 0 without vxc_scan_take_part */
-    bool joins;    /* it joins their output, so it may replace their `report` and `dot` */
+    vxc_part part;       /* all 0 without vxc_scan_take_part */
+    bool joins;          /* it joins their output, so it may replace their `report` and `dot` */
+    const char *picture; /* from vxc_scan_draw_sections, or NULL */
     uint64_t beside,
         passing; /* bytes that the rest of its stack holds: throughout, and for a while */
 } vxc_sharing;

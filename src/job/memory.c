@@ -14,6 +14,7 @@ enum {
     VIEW_BYTES = 704,                  /* a view's name, geometry, weight and verdict */
     MOVE_BYTES = 768,                  /* its moved poses, and its lines in tables and records */
     THREAD_BYTES = 128 << 10,          /* its stack and heap */
+    PICTURE_BYTES = 6 * VXC_MEBIBYTE,  /* small sections, and their drawing */
     TAP_BYTES = 14 * VXC_MEBIBYTE,     /* the sections for `report` */
     PAGE_BYTES = 64 * VXC_MEBIBYTE     /* and its making */
 };
@@ -71,7 +72,7 @@ uint64_t vxc_scan_bytes(const vxc_job *job) {
 uint64_t vxc_fixed_bytes(const vxc_job *job, int threads) {
     return PROGRAM_BYTES + vxc_scan_bytes(job) + job->sharing->beside +
            (job->options->at[OPT_REPORT].path ? TAP_BYTES : 0) +
-           (uint64_t)threads * thread_bytes(job);
+           (job->sharing->picture ? PICTURE_BYTES : 0) + (uint64_t)threads * thread_bytes(job);
 }
 
 /* Most steps of a calibration hold an image for each thread; averaging flats holds three. */

@@ -12,7 +12,7 @@
 #include "present/html.h"
 #include "present/views.h"
 
-enum { SECTION_SIDE = 1024, VIEW_SIDE = 768, SINOGRAM_VIEWS = 360, BINS = 160 };
+enum { SECTION_SIDE = 1024, PICTURE_SIDE = 384, VIEW_SIDE = 768, SINOGRAM_VIEWS = 360, BINS = 160 };
 enum { PROJECTION = 3, SINOGRAM, BEFORE, AFTER, PLANES }; /* after the three sections */
 enum { UNKNOWN = 65535 };                                 /* the 16-bit code for NaN */
 
@@ -50,12 +50,13 @@ vxc_status vxc_page_check(const vxc_page *page, vxc_report *report) {
 }
 
 vxc_status vxc_page_begin(vxc_page *page, vxc_report *report) {
-    if (!output_of(page).path)
+    if (!output_of(page).path && !page->job->sharing->picture)
         return VXC_OK;
     VXC_TRY(vxc_page_check(page, report));
     int corner[3];
     vxc_volume_corner(page->job->settings, corner);
-    return vxc_tap_create(&page->tap, page->job->grid, corner, SECTION_SIDE, report);
+    return vxc_tap_create(&page->tap, page->job->grid, corner,
+                          output_of(page).path ? SECTION_SIDE : PICTURE_SIDE, report);
 }
 
 /* Takes over both. Like all below, it gives NULL if memory is exhausted. */
@@ -219,7 +220,6 @@ static vxc_status write_page(const vxc_page *page, vxc_plane planes[PLANES],
     const vxc_job *job = page->job;
     double start = vxc_now();
     vxc_range rows = job->settings->design.stored_rows;
-    VXC_TRY(vxc_tap_sections(page->tap, planes, report));
     VXC_TRY(vxc_picture_projection(&planes[PROJECTION], views, &job->calibration->flat_field,
                                    VIEW_SIDE, report));
     memcpy(planes[PROJECTION].pitch, job->settings->problem.geometry.detector.pitch,
@@ -241,10 +241,21 @@ static vxc_status write_page(const vxc_page *page, vxc_plane planes[PLANES],
     return status;
 }
 
+static vxc_status write_picture(const vxc_job *job, const vxc_plane sections[3],
+                                vxc_report *report) {
+    const vxc_output output = {job->sharing->picture, true, &job->dataset->inputs};
+    const vxc_sheet sheet = {sections, 3, vxc_picture_unit(job->grid), job->settings->values.map};
+    return vxc_sheet_write(&output, &sheet, report);
+}
+
 vxc_status vxc_page_end(vxc_page *page, vxc_status status, const vxc_source *views,
                         const vxc_threads *threads, vxc_report *report) {
     vxc_plane planes[PLANES] = {0};
     if (status == VXC_OK && page->tap)
+        status = vxc_tap_sections(page->tap, planes, report);
+    if (status == VXC_OK && page->job->sharing->picture)
+        status = write_picture(page->job, planes, report);
+    if (status == VXC_OK && output_of(page).path)
         status = write_page(page, planes, views, threads, report);
     vxc_planes_free(planes, PLANES);
     vxc_tap_destroy(page->tap);

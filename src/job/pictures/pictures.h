@@ -36,7 +36,8 @@ bool vxc_keeps_measured(vxc_option_id varied, vxc_option_id id);
 vxc_status vxc_picture_motion(vxc_plane planes[2], const vxc_job *job, const vxc_source *views,
                               const vxc_threads *threads, vxc_report *report);
 
-/* The HTML page about a run. Without `report`, the functions do nothing, and the tap stays NULL. */
+/* The HTML page about a run, and the picture of vxc_scan_draw_sections. If neither is asked for,
+ * the functions do nothing, and the tap stays NULL. */
 typedef struct vxc_page {
     const vxc_job *job;
     const vxc_report *record; /* the plan's */
