@@ -54,6 +54,7 @@ docs: all
 	$(PYTHON) scripts/options-page $(BUILD)/voxcone docs/options.md
 	$(PYTHON) scripts/manual-page $(BUILD)/voxcone >packaging/voxcone.1
 	$(PYTHON) scripts/completion $(BUILD)/voxcone >packaging/completion.bash
+	$(PYTHON) scripts/python-stub $(BUILD)/voxcone >python/voxcone/_keywords.pyi
 
 # For a release: records the interface that tests/kept holds later versions to.
 baselines: all

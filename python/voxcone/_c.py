@@ -86,6 +86,7 @@ _Backend = struct(
 # Other functions return a status. Callers give pointers and 64-bit integers as ctypes objects.
 _RESULTS = {
     "version": c_char_p,
+    "option_at": OptionPointer,
     "options_create": c_void_p,
     "report_create": c_void_p,
     "report_error": c_char_p,

@@ -16,8 +16,8 @@ from ._masks import masked, mended_references
 PathLike = str | bytes | os.PathLike[Any]
 PATH_TYPES = (str, bytes, os.PathLike)
 
-_REFERENCES = ("flat", "flat-after", "dark")
-_IMAGES = (*_REFERENCES, "volume")
+REFERENCES = ("flat", "flat-after", "dark")
+_IMAGES = (*REFERENCES, "volume")
 _NUMBER_OR_ARRAY = ("gamma", "beta")
 
 
@@ -72,7 +72,7 @@ def _set(job: Job, options: Handle, name: str, value: object) -> None:
         if not text and name in ("skip-views", "allow"):
             return None
         return job.call("options_set", options.pointer, key, c_string(text))
-    if name in _REFERENCES and (images := masked(value)) is not None:
+    if name in REFERENCES and (images := masked(value)) is not None:
         value = mended_references(images, name)
     shared = borrow(value, name, host=True)
     if name in _IMAGES or (name in _NUMBER_OR_ARRAY and shared.shape):

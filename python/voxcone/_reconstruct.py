@@ -4,17 +4,22 @@ import os
 from collections.abc import Mapping
 from contextlib import closing
 from ctypes import byref, c_size_t, c_void_p, cast
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _c
 from ._arrays import Shared, borrow, common_stream, result, settle
 from ._c import lib
 from ._handle import Handle, Resource
 from ._job import Job
+from ._keywords import Options, lists_options
 from ._kinds import NumPy
 from ._masks import masked, mended
 from ._options import PATH_TYPES, c_string, make_options
 from ._progress import Progress
+from ._sinograms import unfold, with_one_row
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def _is_scan(item: object) -> bool:
@@ -31,6 +36,8 @@ def _input(
     views = None
     if not isinstance(source, PATH_TYPES):
         stated, widened = {**given, **own}, False
+        source, changes = unfold(source, stated)
+        own = {**own, **changes}
         if (hidden := masked(source)) is not None:
             source, widened = mended(hidden, "views", floats=True), hidden.dtype.kind != "f"
             if widened and stated.get("input_kind") is None and stated.get("config") is None:
@@ -44,17 +51,24 @@ def _input(
     return _c.Input(path, views and cast(views.pointer, c_void_p), options.pointer), options, views
 
 
-def _open(job: Job, source: object, given: Mapping[str, object]) -> tuple[Handle, list[Shared]]:
-    """The scan or the stack of scans, and those views that are arrays."""
+def gather(
+    job: Job, source: object, given: Mapping[str, object]
+) -> tuple[Any, Handle, list[Handle], list[Shared]]:
+    """An array of vxc_input, the options of all, and the options and views that it points to."""
     stacked = isinstance(source, list | tuple) and any(map(_is_scan, source))
     items = source if stacked and isinstance(source, list | tuple) else [(source, {})]
     pairs = [item if isinstance(item, tuple) else (item, {}) for item in items]
     inputs, own, views = zip(*(_input(job, item, given, each) for item, each in pairs), strict=True)
     options = make_options(job, given, _c.FOR_RECONSTRUCT)
+    return (_c.Input * len(inputs))(*inputs), options, list(own), [each for each in views if each]
+
+
+def _open(job: Job, source: object, given: Mapping[str, object]) -> tuple[Handle, list[Shared]]:
+    """The scan or the stack of scans, and those views that are arrays."""
+    inputs, options, own, views = gather(job, source, given)
     scan = Handle("scan", options, *own, *views)
-    array, count = (_c.Input * len(inputs))(*inputs), c_size_t(len(inputs))
-    job.call("scan_open_stack", byref(scan.pointer), array, count, options.pointer)
-    return scan, [each for each in views if each]
+    job.call("scan_open_stack", byref(scan.pointer), inputs, c_size_t(len(inputs)), options.pointer)
+    return scan, views
 
 
 class Plan(Resource):
@@ -74,7 +88,7 @@ class Plan(Resource):
         angles: object = None,
         *,
         progress: Progress = None,
-        **options: object,
+        **options: "Unpack[Options]",
     ) -> None:
         job = Job(progress)
         self._make(job, *_open(job, views_or_path, {"angles": angles, **options}))
@@ -101,6 +115,8 @@ class Plan(Resource):
 
     def _borrow_alike(self, job: Job, views: object) -> Shared:
         """A plan of masked integers holds floats, so other views become floats too."""
+        if self.values["rows"] == 1:
+            views = with_one_row(views)
         floats = any(own.widened for own in self._views)
         if (hidden := masked(views)) is not None:
             views = mended(hidden, "views", floats=floats)
@@ -145,18 +161,22 @@ class Plan(Resource):
         return out
 
 
+@lists_options
 def reconstruct(
     views_or_path: object,
     angles: object = None,
     out: object = None,
     *,
     progress: Progress = None,
-    **options: object,
+    **options: "Unpack[Options]",
 ) -> Any:
     """Returns the volume [z, y, x], in 1/mm, as an array of the views' kind and on their device.
 
     `views_or_path` is an array [view, row, column], or any INPUT of the command. `angles` are in
     degrees. `out` is an array to fill or a path to write, and is returned.
+
+    A 2-D array is a sinogram, [view, column], and gives a volume of one slice. Its flats and darks
+    are [column] or [frame, column].
 
     A list of such arrays or paths is a stack of scans, which `heights` places. An item may also be
     a pair, of the scan and a dictionary of options for it alone.
@@ -176,13 +196,14 @@ def reconstruct(
             return plan._run(job, None, out)
 
 
+@lists_options
 def calibrate(
     views_or_path: object,
     angles: object = None,
     *,
     write_ini: str | os.PathLike[str] | None = None,
     progress: Progress = None,
-    **options: object,
+    **options: "Unpack[Options]",
 ) -> dict[str, Any]:
     """Measures `center` and `tilt`, and with `align` also `view_shifts`.
 
@@ -200,8 +221,13 @@ def calibrate(
     return job.summary()
 
 
+@lists_options
 def info(
-    views_or_path: object, angles: object = None, *, inspect: bool = False, **options: object
+    views_or_path: object,
+    angles: object = None,
+    *,
+    inspect: bool = False,
+    **options: "Unpack[Options]",
 ) -> dict[str, Any]:
     """The resolved options, their `origins`, and the volume's `shape`, from headers alone.
 

@@ -22,6 +22,7 @@ typedef struct sim_settings {
     int64_t no_textures;
     int64_t no_filtering; /* linear textures silently give the nearest texel */
     int64_t no_pinning;   /* the CUresult with which pinning is refused */
+    int64_t trace;        /* each call is printed on stderr, after "driver:" */
 } sim_settings;
 
 typedef struct sim_counts {

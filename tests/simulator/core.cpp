@@ -22,7 +22,7 @@ sim_settings settings = {
     variable("VOXCONE_SIM_DRIVER_VERSION"), variable("VOXCONE_SIM_NO_DEVICE"),
     variable("VOXCONE_SIM_ARCHITECTURE"),   variable("VOXCONE_SIM_MEMORY"),
     variable("VOXCONE_SIM_NO_TEXTURES"),    variable("VOXCONE_SIM_NO_FILTERING"),
-    variable("VOXCONE_SIM_NO_PINNING")};
+    variable("VOXCONE_SIM_NO_PINNING"),     variable("VOXCONE_SIM_TRACE")};
 sim_counts counts;
 
 static std::recursive_mutex lock;
@@ -53,6 +53,8 @@ CUresult call(const char *name, unsigned traits, const std::function<CUresult()>
     if (running)
         return misuse("a host function has called the driver", CUDA_ERROR_NOT_PERMITTED);
     running = name;
+    if (settings.trace)
+        fprintf(stderr, "driver: %s\n", name);
     bool fails = ++counts.calls == settings.fail_call;
     counts.failed = fails ? name : counts.failed;
     CUresult result = admit(traits);
