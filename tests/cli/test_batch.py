@@ -147,6 +147,14 @@ def test_volumes_of_another_recipe_or_other_files(voxcone, night):
         assert np.array_equal(volume(voxcone, name), voxcone.volume(name).data)
 
 
+def test_outputs_beside_the_views(voxcone):
+    """Nothing that a batch leaves there passes for a view."""
+    write_series(voxcone.folder / "a", counts(views_of(SMALL)), "view_{:04}.tif")
+    options = {**SMALL.options(), **FIXED, "arc": 360, "output": "{name}/volume.nrrd"}
+    assert outcomes(batch(voxcone, "a", **options).succeeded()) == ["made"]
+    assert outcomes(batch(voxcone, "a", **options).succeeded()) == ["kept"]
+
+
 def test_files_that_are_not_the_batchs_are_left_alone(voxcone, night):
     batch(voxcone, "a", "c").succeeded()
     voxcone.reconstruct("a", "out/a.npy", force=True, center=15).succeeded()
@@ -275,15 +283,16 @@ class Page(HTMLParser):
 
 def test_the_index(voxcone):
     hostile = "<script>x<img src=x onerror='y'> &amp; \"$é"
-    inputs = [add(voxcone, hostile, pixel_size="3,3"), add(voxcone, "b", center="auto")]
+    inputs = [add(voxcone, hostile, arc=None), add(voxcone, "b", center="auto")]
     inputs += ["<iframe>absent", add(voxcone, os.fsdecode(b"caf\xe9"))]
     for wanted in ("made", "kept"):
         outcome = batch(voxcone, *inputs, report="out/index.html")
         scans, page = outcome.report["scans"], Page(voxcone.folder / "out/index.html")
+        assert outcomes(outcome) == [wanted, wanted, "failed", wanted], outcome.stderr
         assert not page.tags & {"script", "iframe", "onerror"}
         assert f"3 {wanted}, 1 failed" in page.text and f"out/{hostile}.npy" in page.text
         assert scans[0]["warnings"][0]["message"] in page.text and scans[2]["error"] in page.text
-        assert f"center, measured{scans[1]['center']:.6g}" in page.text
+        assert f"center{scans[1]['center']:.6g}" in page.text
         assert len(page.pictures) == 3
 
     # The first tile is the volume's middle slice, enlarged, with its first row at the bottom.

@@ -30,6 +30,7 @@ static const char head[] = MARK
     "td { border-top: 1px solid var(--line) } th, td.short { white-space: nowrap }\n"
     "dl { display: flex; flex-wrap: wrap; gap: 8px 32px } dd { margin: 0 }\n"
     "th, dt, .note { color: var(--faint); font-size: 13px; font-weight: normal }\n"
+    "td:first-child { min-width: 12em } .measured dd { color: var(--accent) }\n"
     "code { color: var(--alert) } .failed, .stopped { color: var(--bad) }\n"
     ".warning { padding-left: 10px; border-left: 3px solid var(--alert) }\n"
     "img { display: block; max-width: 100%; max-height: 460px; border-radius: 4px }\n"
@@ -87,30 +88,35 @@ static void put_row(FILE *file, const batch_scan *scan, const json_t *entry, siz
         const short_text value = entry_text(scan_is_done(scan) ? entry : NULL, columns[i]);
         PUT(file, "<td class=\"short\">$", value.text);
     }
-    fputs("<td>", file);
+    PUT(file, "<td>$ ", scan->outcome == SCAN_FAILED ? text_in(entry, "error") : "");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         PUT(file, "<code>$</code> ", text_in(json_array_get(warnings, i), "code"));
     fputc('\n', file);
 }
 
-/* These, and whatever else was measured. */
+/* A few facts, and then whatever was measured, unless it is a long list. */
 static void put_values(FILE *file, const json_t *entry) {
-    static const char *const shown[] = {"views", "columns", "rows",        "voxel-size", "center",
-                                        "tilt",  "method",  "output-type", "device"};
-    json_t *origins = json_object_get(entry, "origins"), *origin;
-    const char *name;
+    static const char *const facts[] = {"views",  "columns",     "rows",  "voxel-size",
+                                        "method", "output-type", "device"};
+    json_t *others = json_copy(json_object_get(entry, "origins")), *origin;
     fputs("<dl>", file);
-    json_object_foreach(origins, name, origin) {
+    for (size_t i = 0; i < COUNT(facts); i++) {
+        const short_text value = entry_text(entry, facts[i]);
+        if (*value.text)
+            PUT(file, "<div><dt>$<dd>$</div>", facts[i], value.text);
+        json_object_del(others, facts[i]);
+    }
+    fputs("</dl>\n<dl class=\"measured\">", file);
+    const char *name;
+    json_object_foreach(others, name, origin) {
         const char *source = json_string_value(origin);
-        bool measured = source && strcmp(source, "measured") == 0;
-        bool wanted = measured && json_array_size(json_object_get(entry, name)) <= 3;
-        for (size_t i = 0; i < COUNT(shown); i++)
-            wanted |= strcmp(name, shown[i]) == 0;
         const short_text value = entry_text(entry, name);
-        if (wanted && *value.text)
-            PUT(file, "<div><dt>$$<dd>$</div>", name, measured ? ", measured" : "", value.text);
+        if (source && strcmp(source, "measured") == 0 &&
+            json_array_size(json_object_get(entry, name)) <= 3)
+            PUT(file, "<div><dt>$<dd>$</div>", name, value.text);
     }
     fputs("</dl>\n", file);
+    json_decref(others);
 }
 
 static void put_section(FILE *file, const batch_scan *scan, const json_t *entry, size_t index) {
@@ -152,7 +158,7 @@ static bool print_index(FILE *file, const void *context) {
     fputs(head, file);
     PUT(file,
         "<p class=\"note\">Voxcone $ batch</p>\n<h1>$</h1>\n<section><table>\n"
-        "<tr><th>Scan<th>Outcome<th>Voxels<th>Center<th>Tilt<th>Time<th>Warnings\n",
+        "<tr><th>Scan<th>Outcome<th>Voxels<th>Center<th>Tilt<th>Time<th>Notes\n",
         vxc_version(), tally.text);
     put_scans(file, list, put_row);
     fputs("</table></section>\n", file);

@@ -129,47 +129,51 @@ static vxc_status check_output(batch_task *task) {
     return VXC_OK;
 }
 
-/* For an output that is there, without `force`. */
+static vxc_status reopen_with(batch_task *task, const char *name) {
+    TRY(set(task, name, "yes"));
+    return open_scan(task);
+}
+
+/* A run of this recipe was killed while or after it put the output in place. If that is whole, the
+ * check refuses it as one that exists. */
+static vxc_status take_over(batch_task *task) {
+    TRY(reopen_with(task, "resume"));
+    vxc_status status = check_once(task);
+    if (status != VXC_ERROR_INPUT)
+        return status;
+    task->kept = json_pack("{s:s, s:[{s:s, s:s}]}", "status", "ok", "warnings", "code",
+                           "report-lost", "message",
+                           "the output appeared after a batch had begun it and was killed, so its "
+                           "values, warnings and "
+                           "sections are not known; remove it to have it made again");
+    return task->kept ? VXC_OK : job_no_memory(&task->job);
+}
+
+/* For an output that is there, without `force`. What no receipt accounts for, the check refuses. */
 static vxc_status judge_output(batch_task *task, const char *stamp, bool updates) {
     const json_t *finished = json_object_get(task->receipt, "finished"),
                  *begun = json_object_get(task->receipt, "begun");
-    bool is_late = begun && !has_stamp(begun, stamp);
-    const json_t *maker = has_stamp(finished, stamp) ? finished : is_late ? begun : NULL;
-    if (!maker && finished)
+    if (has_stamp(finished, stamp)) {
+        json_t *identity = json_object_get(finished, "identity");
+        const char *change = first_change(identity, task->identity);
+        if (change && !updates)
+            return refuse_change(task, identity, change);
+        if (change)
+            TRY(reopen_with(task, "force"));
+        else
+            task->kept = json_copy(json_object_get(finished, "report"));
+        task->scan->drawn = true;
+        return task->kept ? VXC_OK : check_output(task);
+    }
+    if (begun && !has_stamp(begun, stamp) &&
+        json_equal(json_object_get(begun, "identity"), task->identity))
+        return take_over(task);
+    if (finished)
         return job_fail(&task->job, VXC_ERROR_INPUT,
                         "%s has changed since a batch wrote it; remove it to have it made again, "
                         "or leave this scan out",
                         task->scan->output);
-    if (!maker)
-        return check_output(task);
-
-    json_t *identity = json_object_get(maker, "identity");
-    const char *change = first_change(identity, task->identity);
-    if (change && !(updates && maker == finished))
-        return maker == finished ? refuse_change(task, identity, change) : check_output(task);
-    if (change) {
-        TRY(set(task, "force", "yes"));
-        TRY(open_scan(task));
-        return check_output(task);
-    }
-    if (maker == finished) {
-        task->kept = json_deep_copy(json_object_get(finished, "report"));
-        task->scan->drawn = true;
-    } else if (check_once(task) == VXC_OK) { /* the output is still to be put in place */
-        return VXC_OK;
-    } else {
-        task->kept = job_json(&task->job, VXC_OK);
-        json_object_set_new(
-            task->kept, "warnings",
-            json_pack(
-                "[{s:s, s:s}]", "code", "report-lost", "message",
-                "the output appeared after a batch had begun it and was stopped, so its "
-                "values, warnings and sections are not known; remove it to have it made again"));
-    }
-    return json_is_object(task->kept)
-               ? VXC_OK
-               : job_fail(&task->job, VXC_ERROR_INPUT, "%s is damaged; remove it, and its volume",
-                          task->scan->receipt);
+    return check_output(task);
 }
 
 vxc_status task_open(batch_task *task, const cli_job *batch, batch_scan *scan, const double *caps) {
