@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ._masks import masked
 from ._options import PATH_TYPES, REFERENCES
 
 
@@ -19,7 +20,9 @@ def with_one_row(array: Any) -> Any:
     """Gives an array of one or two axes an axis of rows. Others are returned as they are."""
     if len(_shape(array)) not in (1, 2):
         return array
-    return (array if hasattr(array, "shape") else np.ma.array(array))[..., None, :]
+    if not hasattr(array, "shape"):
+        array = np.asarray(array) if (hidden := masked(array)) is None else hidden
+    return array[..., None, :]
 
 
 def unfold(views: object, stated: Mapping[str, object]) -> tuple[object, dict[str, object]]:
