@@ -6,9 +6,9 @@
 const char program_name[] = "voxcone";
 
 const cli_command *const commands[] = {
-    &demo_command,      &simulate_command, &reconstruct_command, &batch_command, &info_command,
-    &calibrate_command, &preview_command,  &devices_command,     &bench_command, &fft_command,
-    &blur_command,      &resample_command, &batchnorm_command,   NULL,
+    &demo_command,    &simulate_command, &reconstruct_command, &info_command,  &calibrate_command,
+    &preview_command, &batch_command,    &devices_command,     &bench_command, &fft_command,
+    &blur_command,    &resample_command, &batchnorm_command,   NULL,
 };
 
 int main(int argc, char **argv) {

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 import faults
-from program import BACKEND, HANG, PROGRAM, flags
+from program import BACKEND, HANG, PROGRAM, flags, write_ini
 from samples import SMALL, counts, describe, views_of, write_series
 
 OUT = "out/{name}.npy"
@@ -247,6 +247,25 @@ def test_a_cap_holds_for_the_process(voxcone):
     assert 40 << 10 < int(done.stderr.split()[-1]) <= 64 << 10
     caps = [scan["memory"] >> 20 for scan in json.loads(done.stdout)["scans"]]
     assert caps == [32, 32, 64, 64, 32]
+
+
+def test_a_scan_that_outgrows_its_half_gets_the_whole_cap(voxcone):
+    """Its centre shows an offset detector, which widens the volume. Even all is too little here."""
+    voxcone.run("simulate", "-o", "wide", columns=96, rows=8, views=90, center=14).succeeded()
+    geometry = {"sod": 112.32, "sdd": 224.64, "pixel_size": 1, "arc": 360, "white_level": 4000}
+    write_ini(
+        voxcone.folder / "wide/scan.ini",
+        projections="view_*.tif",
+        voxel_size=(0.04, 0.04, 9),
+        **geometry,
+    )
+    outcome = batch(
+        voxcone, "wide", add(voxcone, "a"), memory="60M", backend="cpu", tilt=0, threads=1
+    )
+    wide, small = outcome.report["scans"]
+    assert (small["outcome"], small["memory"]) == ("made", 30 << 20)
+    assert "memory 60M is too small" in wide["error"]
+    assert outcome.stderr.count("Reconstructing wide") == 2
 
 
 @pytest.mark.skipif(

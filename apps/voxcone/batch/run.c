@@ -143,7 +143,9 @@ static void take_turn(turn *self) {
     pthread_mutex_unlock(&batch->lock);
     vxc_status status = make(self, shares ? caps : NULL);
     pthread_mutex_lock(&batch->lock);
-    if (status != VXC_ERROR_MEMORY || !shares)
+    /* A stated cap that is too small counts as bad input. */
+    bool is_held = scan->stated[HOST] || scan->stated[DEVICE];
+    if (!shares || !(status == VXC_ERROR_MEMORY || (status == VXC_ERROR_INPUT && is_held)))
         conclude(batch->list, &self->task, status);
     task_close(&self->task);
     malloc_trim(0);
