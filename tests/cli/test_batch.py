@@ -256,15 +256,15 @@ def test_a_scan_that_outgrows_its_half_gets_the_whole_cap(voxcone):
     write_ini(
         voxcone.folder / "wide/scan.ini",
         projections="view_*.tif",
-        voxel_size=(0.04, 0.04, 9),
+        voxel_size=(0.025, 0.025, 9),
         **geometry,
     )
     outcome = batch(
-        voxcone, "wide", add(voxcone, "a"), memory="60M", backend="cpu", tilt=0, threads=1
+        voxcone, "wide", add(voxcone, "a"), memory="140M", backend="cpu", tilt=0, threads=1
     )
     wide, small = outcome.report["scans"]
-    assert (small["outcome"], small["memory"]) == ("made", 30 << 20)
-    assert "memory 60M is too small" in wide["error"]
+    assert (small["outcome"], small["memory"]) == ("made", 70 << 20)
+    assert "memory 140M is too small" in wide["error"]
     assert outcome.stderr.count("Reconstructing wide") == 2
 
 

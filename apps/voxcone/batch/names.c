@@ -116,7 +116,7 @@ static vxc_status keep_apart(const batch_list *list, char *const (*places)[2]) {
     return VXC_OK;
 }
 
-static vxc_status name_scan(batch_scan *scan, char *places[2], cli_job *job) {
+static vxc_status name_scan(batch_scan *scan, cli_job *job) {
     const char *pattern = job_flag(job, "output");
     if (strlen(scan->input) >= PATH_MAX)
         return job_fail(job, VXC_ERROR_INPUT, "the path %.200s... is too long", scan->input);
@@ -130,33 +130,37 @@ static vxc_status name_scan(batch_scan *scan, char *places[2], cli_job *job) {
         return job_fail(job, VXC_ERROR_INPUT, "the path %.200s... is too long", scan->output);
     scan->receipt = hidden_beside(scan->output, "json");
     scan->picture = hidden_beside(scan->output, "png");
-    places[0] = place_of(scan->input);
-    places[1] = place_of(scan->output);
-    return scan->receipt && scan->picture && places[0] && places[1] ? VXC_OK : job_no_memory(job);
+    return scan->receipt && scan->picture ? VXC_OK : job_no_memory(job);
 }
 
-vxc_status batch_name(batch_list *list) {
-    cli_job *job = list->job;
-    char *(*places)[2] = calloc(job->input_count, sizeof *places);
-    list->scans = calloc(job->input_count, sizeof *list->scans);
-    if (!places || !list->scans) {
-        free(places);
-        return job_no_memory(job);
+static vxc_status check_places(const batch_list *list) {
+    char *(*places)[2] = calloc(list->count, sizeof *places);
+    bool whole = places;
+    for (size_t i = 0; whole && i < list->count; i++) {
+        places[i][0] = place_of(list->scans[i].input);
+        places[i][1] = place_of(list->scans[i].output);
+        whole = places[i][0] && places[i][1];
     }
-    list->count = job->input_count;
-    vxc_status status = VXC_OK;
-    for (size_t i = 0; status == VXC_OK && i < list->count; i++) {
-        list->scans[i].input = job->inputs[i].path;
-        status = name_scan(&list->scans[i], places[i], job);
-    }
-    if (status == VXC_OK)
-        status = keep_apart(list, (char *const(*)[2])places);
-    for (size_t i = 0; i < list->count; i++) {
+    vxc_status status =
+        whole ? keep_apart(list, (char *const(*)[2])places) : job_no_memory(list->job);
+    for (size_t i = 0; places && i < list->count; i++) {
         free(places[i][0]);
         free(places[i][1]);
     }
     free(places);
     return status;
+}
+
+vxc_status batch_name(batch_list *list) {
+    cli_job *job = list->job;
+    if (!(list->scans = calloc(job->input_count, sizeof *list->scans)))
+        return job_no_memory(job);
+    list->count = job->input_count;
+    for (size_t i = 0; i < list->count; i++) {
+        list->scans[i].input = job->inputs[i].path;
+        TRY(name_scan(&list->scans[i], job));
+    }
+    return check_places(list);
 }
 
 void batch_free(batch_list *list) {

@@ -93,7 +93,7 @@ static bool has_stamp(const json_t *entry, const char *stamp) {
 static const char *first_change(json_t *before, json_t *now) {
     json_t *sides[] = {now, before}, *value;
     const char *name;
-    for (size_t side = 0; side < COUNT(sides); side++)
+    for (int side = 0; side < 2; side++)
         json_object_foreach(sides[side], name, value) {
             if (!json_equal(value, json_object_get(sides[1 - side], name)))
                 return name;
