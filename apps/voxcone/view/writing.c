@@ -142,6 +142,7 @@ vxc_status view_watch(view_session *self) {
         snprintf(self->picture, sizeof self->picture, "%s", picture);
     else
         snprintf(self->picture, sizeof self->picture, "%.*s.preview.png", length, output);
+    vxc_options_suit_output(job->options, output);
     TRY(vxc_options_set(job->options, "watch-preview", self->picture, job->report));
     return start(self, output, NULL) ? VXC_OK : job_no_memory(job);
 }
@@ -158,6 +159,7 @@ view_answer view_start(view_task *task) {
     vxc_options *options = name ? options_of(&failure, task) : NULL;
     if (!options)
         return failure;
+    vxc_options_suit_output(options, name);
     return start(self, name, options)
                ? (view_answer){HTTP_OK, json_object()}
                : view_error(HTTP_FAILED, "the system refuses another thread");

@@ -180,7 +180,7 @@ function describe() {
   element("facts").textContent = `${views}${box.size.join(" × ")} voxels of ${[...new Set(box.voxel.map(edge => rounded(edge)))].join(" × ")} ${box.unit}`;
   if (about.kind !== "scan") return;
   controls.warn(now.warnings);
-  element("size").textContent = `The output has ${sizeOf(values)}`;
+  element("size").textContent = `The output has ${sizeOf(values, element("output").value)}`;
   element("command").textContent = now.command;
 }
 

@@ -47,8 +47,10 @@ export function connectSaving(settings) {
   element("cancel").onclick = () => ask("cancel");
 }
 
-export function sizeOf(values) {
-  const shape = values.shape.numbers, bits = Number(values["output-type"].text.match(/\d+/)[0]);
+// DICOM alone has another type by default.
+export function sizeOf(values, output) {
+  const {text, origin} = values["output-type"], type = origin === "default" && /\.dcm\/?$/i.test(output) ? "int16" : text;
+  const shape = values.shape.numbers, bits = Number(type.match(/\d+/)[0]);
   const bytes = shape.reduce((a, b) => a * b) * bits / 8, power = Math.min(Math.floor(Math.log2(bytes) / 10), 4);
   const size = Number((bytes / 1024 ** power).toPrecision(3));
   return `${[...shape].reverse().join(" × ")} voxels, ${size} ${["bytes", "KiB", "MiB", "GiB", "TiB"][power]}`;
