@@ -50,6 +50,7 @@ target_compile_options(voxcone_objects PRIVATE -fno-math-errno -fno-trapping-mat
 
 include(cmake/hdf5.cmake)
 include(cmake/page.cmake)
+include(cmake/readers.cmake)
 include(cmake/x86.cmake)
 include(cmake/kernels.cmake)
 include(cmake/cuda.cmake)

@@ -20,6 +20,7 @@ install(FILES packaging/completion.bash RENAME voxcone
 
 # With Requires.private, even users of the shared library would need the others' -dev packages.
 set(pc_private ${LIBRARIES_STATIC_LDFLAGS} ${HDF5_STATIC_LDFLAGS})
+list(APPEND pc_private ${CFITSIO_LDFLAGS} ${OLECF_LDFLAGS})
 list(JOIN pc_private " " pc_private)
 file(RELATIVE_PATH pc_to_includes
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

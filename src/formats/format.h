@@ -19,6 +19,7 @@ typedef struct vxc_image_file {
     const vxc_file_format *format;
     const char *path;
     vxc_role role;
+    bool is_view; /* whatever the role: the flat that is wanted is the one that a view carries */
     vxc_reader_room room;
     vxc_inputs *inputs; /* `open` adds any further file that will be read; may be NULL */
 
@@ -103,6 +104,11 @@ struct vxc_file_format {
     const char *master_endings; /* of a file that links the others in its folder into one scan */
     bool numbered;              /* the scanner numbers its images from `first_number` */
     int first_number;
+
+    /* Images whose headers hold their geometry have this in place of `describe`. It gives what the
+     * user has not, from the files of the views, in order; see formats/scanners/headers.h. */
+    void (*describe_series)(vxc_reading *reading, const vxc_inputs *files);
+    bool (*is_whole_scan)(const char *path); /* optional: such a file is never one of a series */
 };
 
 /* For `open`: sets the shape of images that are packed in `file` from `offset` on, and refuses the

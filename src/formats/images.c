@@ -85,6 +85,7 @@ vxc_status vxc_image_file_open(vxc_source **source, const char *path,
                               .format = vxc_format_of(path, VXC_USE_IMAGES),
                               .path = memcpy(image + 1, path, path_bytes),
                               .role = request->role,
+                              .is_view = request->is_view,
                               .room = request->room,
                               .inputs = inputs};
 

@@ -23,6 +23,7 @@ typedef struct vxc_image_request {
     vxc_role role;
     vxc_raw_layout raw;
     vxc_reader_room room; /* for all the files together */
+    bool is_view;         /* as in vxc_image_file */
 } vxc_image_request;
 
 /* Opens a file, a folder or a pattern, reading and checking every header. A file that does not

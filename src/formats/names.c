@@ -9,7 +9,7 @@ static const struct {
     const char *clear, *alone;
 } kinds[] = {
     {VXC_NAMED_FLAT, "flat|flats|flatfield|flatfields|openbeam|whitefield|brightfield",
-     "white|whites|bright|ff|ob|io|ref|refs"},
+     "white|whites|bright|ff|ob|io|ref|refs|refhst"},
     {VXC_NAMED_DARK, "dark|darks|darkfield|darkfields|darkcurrent", "df|di|dc"},
     {VXC_NAMED_PREVIEW, "preview|previews|thumb|thumbnail|overview", "truth"},
 };

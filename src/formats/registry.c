@@ -11,6 +11,10 @@
     FORMAT(vxc_npy_format)          \
     FORMAT(vxc_metaimage_format)    \
     FORMAT(vxc_hdf5_format)         \
+    FORMAT(vxc_fits_format)         \
+    FORMAT(vxc_edf_format)          \
+    FORMAT(vxc_zeiss_format)        \
+    FORMAT(vxc_xim_format)          \
     FORMAT(vxc_hdf5_volume_format)  \
     FORMAT(vxc_zarr_format)         \
     FORMAT(vxc_vgi_format)          \
@@ -19,6 +23,7 @@
     FORMAT(vxc_waygate_format)      \
     FORMAT(vxc_rx_solutions_format) \
     FORMAT(vxc_rtk_format)          \
+    FORMAT(vxc_ctsimu_format)       \
     FORMAT(vxc_slices_format) /* stays last, since it takes any folder */
 
 #define DECLARE(name) extern const vxc_file_format name;

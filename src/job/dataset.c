@@ -305,7 +305,7 @@ vxc_status vxc_dataset_keep_apart(const vxc_dataset *self, const char *output, v
         const vxc_image_request request = {i ? VXC_IMAGES_ALL : VXC_IMAGES_VIEWS,
                                            .raw = vxc_raw_layout_of(self->settings.options)};
         bool disturbs = false;
-        if (path)
+        if (path && !(ids[i] == OPT_FLAT && vxc_flat_is_carried(self->settings.options)))
             VXC_TRY(vxc_images_disturbed(&disturbs, path, &request, output, report));
         if (disturbs)
             return vxc_refuse(report,

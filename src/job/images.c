@@ -38,7 +38,14 @@ static vxc_status open_reference(vxc_source **source, const vxc_options *options
     if (!setting->path)
         return vxc_wrap_images(source, &setting->array, vxc_name(id),
                                vxc_resolve_orientation(options), report);
-    VXC_TRY(vxc_images_request(source, setting->path, &request, inputs, report));
+    vxc_inputs views = {0};
+    request.is_view = id == OPT_FLAT && vxc_flat_is_carried(options);
+    vxc_status status = request.is_view ? vxc_described_series(&views, options, report) : VXC_OK;
+    if (status == VXC_OK)
+        status = views.count ? vxc_image_file_open(source, views.paths[0], &request, inputs, report)
+                             : vxc_images_request(source, setting->path, &request, inputs, report);
+    vxc_inputs_free(&views);
+    VXC_TRY(status);
     if (!*source)
         return vxc_refuse(report, "%s %s%s names no images", vxc_name(id), setting->path,
                           VXC_WHERE(options, id));

@@ -36,7 +36,10 @@ void vxc_reading_set_text(vxc_reading *reading, const char *option, vxc_field fr
     if (!from.text || reading->status != VXC_OK)
         return;
     char where[VXC_MESSAGE_SIZE], origin[160];
-    vxc_format(where, sizeof where, "%s line %d, %s: ", from.path, from.line, from.key);
+    if (from.line)
+        vxc_format(where, sizeof where, "%s line %d, %s: ", from.path, from.line, from.key);
+    else
+        vxc_format(where, sizeof where, "%s, %s: ", from.path, from.key);
     vxc_fact fact = {.text = text, .origin = origin_of(origin, from)};
     reading->status = reading->put(reading, option, fact, where);
 }

@@ -158,6 +158,26 @@ static const char *master_file(const vxc_inputs *views) {
     return masters == 1 ? master : NULL;
 }
 
+/* A file that is a whole scan beats a few snapshots beside it, but not a series of images. */
+static vxc_status find_whole_scan(const char **found, const vxc_inputs *views, vxc_report *report) {
+    enum { MOST_SNAPSHOTS = 15 };
+    const char *scans[2] = {NULL, NULL};
+    size_t others = 0;
+    for (size_t i = 0; i < views->count && others <= MOST_SNAPSHOTS; i++) {
+        const vxc_file_format *format = vxc_format_of(views->paths[i], VXC_USE_IMAGES);
+        if (format && format->is_whole_scan && format->is_whole_scan(views->paths[i]))
+            scans[scans[0] != NULL] = views->paths[i];
+        else
+            others++;
+    }
+    if (!scans[0] || others > MOST_SNAPSHOTS)
+        return VXC_OK;
+    *found = scans[0];
+    return scans[1] ? vxc_refuse(report, "%s and %s are a scan each; name the one", scans[0],
+                                 vxc_base_name(scans[1]))
+                    : VXC_OK;
+}
+
 /* Whoever states the open beam's value has corrected the views, or wants no flat. */
 static bool needs_no_references(const vxc_options *options) {
     return vxc_stated(options, OPT_WHITE_LEVEL) ||
@@ -175,6 +195,8 @@ static vxc_status search_folder(vxc_options *options, vxc_report *report) {
     for (size_t i = 0; status == VXC_OK && i < subfolders.count; i++)
         status = add_subfolder(&found, options, subfolders.paths[i], report);
     const char *master = master_file(&found.named[VXC_NAMED_OTHER]);
+    if (status == VXC_OK)
+        status = find_whole_scan(&master, &found.named[VXC_NAMED_OTHER], report);
     if (status == VXC_OK && master)
         status = put_path(options, OPT_PROJECTIONS, master, report);
     bool corrected = needs_no_references(options);
@@ -219,6 +241,60 @@ static void warn_of_unused(const vxc_options *options, const char *folder, vxc_r
     vxc_inputs_free(&entries);
 }
 
+static bool describes_series(const char *path) {
+    const vxc_file_format *format = vxc_format_of(path, VXC_USE_IMAGES);
+    return format && format->describe_series;
+}
+
+bool vxc_flat_is_carried(const vxc_options *options) {
+    const char *flat = options->at[OPT_FLAT].path, *views = options->at[OPT_PROJECTIONS].path;
+    return flat && views && strcmp(flat, views) == 0;
+}
+
+vxc_status vxc_described_series(vxc_inputs *files, const vxc_options *options, vxc_report *report) {
+    static const vxc_option_id references[] = {OPT_FLAT, OPT_FLAT_AFTER, OPT_DARK};
+    const char *path = options->at[OPT_PROJECTIONS].path;
+    const vxc_raw_layout raw = vxc_raw_layout_of(options);
+    vxc_inputs taken = {0};
+    vxc_status status = path ? vxc_images_list(files, path, &raw, NULL) : VXC_OK;
+    size_t first = 0;
+    while (first < files->count && !describes_series(files->paths[first]))
+        first++;
+    bool several = first < files->count && files->count > 1;
+    for (int i = vxc_flat_is_carried(options); several && i < VXC_COUNT(references); i++)
+        if (status == VXC_OK && options->at[references[i]].path)
+            status = vxc_images_list(&taken, options->at[references[i]].path, &raw, NULL);
+    if (status == VXC_OK && several)
+        status = vxc_drop_taken(files, &taken, NULL);
+    vxc_inputs_free(&taken);
+    size_t count = files->count;
+    if (status == VXC_OK && several && count > 1)
+        status = vxc_choose_series(files, &count, path, true, NULL);
+    if (status != VXC_OK || !count || !describes_series(files->paths[0]) ||
+        !vxc_is_file(files->paths[0]))
+        count = 0;
+    while (files->count > count)
+        free(files->paths[--files->count]);
+    return status == VXC_ERROR_MEMORY ? vxc_no_memory(report) : VXC_OK;
+}
+
+/* A live run starts before the views are there, so their headers cannot describe it. */
+static vxc_status read_headers(vxc_options *options, vxc_inputs *inputs, vxc_report *report) {
+    if (vxc_integer(options, OPT_WATCH))
+        return VXC_OK;
+    vxc_inputs files = {0};
+    vxc_status status = vxc_described_series(&files, options, report);
+    if (status == VXC_OK && files.count) {
+        vxc_facts facts;
+        vxc_facts_begin(&facts, options->at[OPT_PROJECTIONS].path, options, VXC_LEVEL_SCAN, inputs,
+                        report);
+        vxc_format_of(files.paths[0], VXC_USE_IMAGES)->describe_series(&facts.reading, &files);
+        status = facts.reading.status;
+    }
+    vxc_inputs_free(&files);
+    return status;
+}
+
 vxc_status vxc_discover(vxc_options *options, const char *input, vxc_inputs *inputs,
                         vxc_report *report) {
     bool searched = vxc_is_folder(options->at[OPT_PROJECTIONS].path);
@@ -233,6 +309,7 @@ vxc_status vxc_discover(vxc_options *options, const char *input, vxc_inputs *inp
         /* A default is not written as a key, which would pass for the user's own. */
         vxc_take_mounting(options, &facts.reading, VXC_LEVEL_DEFAULT);
     }
+    VXC_TRY(read_headers(options, inputs, report));
     if (needs_no_references(options))
         return VXC_OK;
     char folder[VXC_PATH_SIZE];

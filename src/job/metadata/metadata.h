@@ -52,6 +52,13 @@ vxc_raw_layout vxc_raw_layout_of(const vxc_options *options);
 vxc_status vxc_discover(vxc_options *options, const char *input, vxc_inputs *inputs,
                         vxc_report *report);
 
+/* Lists the files of the views if their headers hold geometry, and otherwise none. A series that is
+ * at fault gives none either, and is refused when it is opened. */
+vxc_status vxc_described_series(vxc_inputs *files, const vxc_options *options, vxc_report *report);
+
+/* Whether `flat` names the views themselves, and so the flat that they carry. */
+bool vxc_flat_is_carried(const vxc_options *options);
+
 /* Writes a scan.ini. What is stated becomes a key, and what is derived a comment, each with its
  * origin. Lists of angles, vectors or moves go to text files beside it. A dry run checks that it
  * could, also for the moves that are still to be measured. */

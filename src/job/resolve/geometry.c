@@ -31,13 +31,14 @@ void vxc_presume_parallel(vxc_options *options, const char *origin) {
 }
 
 /* Distances from a lower level yield to the beam. A scanner's vectors cannot, since they hold the
- * angles. */
+ * angles: they are a cone's unless the scanner says otherwise. */
 static vxc_status check_parallel(const vxc_options *options, vxc_report *report) {
     for (int i = 0; i < VXC_COUNT(of_cones); i++) {
         vxc_option_id id = of_cones[i];
         vxc_level level = options->at[id].level;
+        vxc_level beam = options->at[OPT_BEAM].level;
         if (vxc_stated(options, id) &&
-            (id == OPT_VECTORS ? level == VXC_LEVEL_SCANNER : level >= options->at[OPT_BEAM].level))
+            (id == OPT_VECTORS ? level == VXC_LEVEL_SCANNER && beam != level : level >= beam))
             return vxc_refuse(report,
                               "%s%s is for a cone beam, but beam is parallel%s; remove one of them",
                               vxc_name(id), VXC_WHERE(options, id), VXC_WHERE(options, OPT_BEAM));
