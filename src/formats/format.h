@@ -106,7 +106,7 @@ struct vxc_file_format {
     int first_number;
 
     /* Images whose headers hold their geometry have this in place of `describe`. It gives what the
-     * user has not, from the files of the views, in order; see formats/scanners/headers.h. */
+     * user has not, from the files of the views, in order. `reading` is of the first. */
     void (*describe_series)(vxc_reading *reading, const vxc_inputs *files);
     bool (*is_whole_scan)(const char *path); /* optional: such a file is never one of a series */
 };

@@ -12,7 +12,7 @@ enum { HEADER_STEP = 1024, MOST_HEADER = 1 << 20 };
 typedef struct {
     double sides[3], bytes;
     vxc_type type;
-    bool big_endian;
+    bool has_order, big_endian;
     bool is_general; /* it has no pixels, and holds defaults for the blocks that follow */
     bool is_long;    /* a type that some writers make 64 bits wide */
 } block;
@@ -48,7 +48,7 @@ static bool take_key(block *self, const char *key, const char *value) {
     }
     if (vxc_compare_words(key, "ByteOrder") == 0) {
         self->big_endian = vxc_compare_start(value, "High", 4) == 0;
-        return self->big_endian || vxc_compare_start(value, "Low", 3) == 0;
+        return self->has_order = self->big_endian || vxc_compare_start(value, "Low", 3) == 0;
     }
     self->is_general |= vxc_compare_words(key, "EDF_DataFormatVersion") == 0;
     if (vxc_compare_words(key, "Compression") == 0)
@@ -113,9 +113,11 @@ static vxc_status add_images(vxc_image_file *image, vxc_buffer *offsets, uint64_
     vxc_source *source = &image->source, first = *source;
     bool swapped = self->big_endian != VXC_BIG_ENDIAN;
     int64_t count = (int64_t)fmax(self->sides[2], 1);
-    if (!self->type || self->sides[0] == 0)
-        return vxc_refuse(report, "%s lacks DataType or Dim_1 in a header; copy it again",
-                          file->path);
+    if (!self->type || self->sides[0] == 0 || (!self->has_order && vxc_type_size(self->type) > 1))
+        return vxc_refuse(
+            report,
+            "%s lacks DataType, Dim_1 or ByteOrder in a header; add it, or copy the file again",
+            file->path);
     VXC_TRY(vxc_source_set_shape(source, file->path, first.views + count,
                                  (int64_t)fmax(self->sides[1], 1), (int64_t)self->sides[0],
                                  report));
@@ -143,7 +145,7 @@ static vxc_status add_images(vxc_image_file *image, vxc_buffer *offsets, uint64_
 
 static vxc_status open_edf(vxc_image_file *image, const vxc_file *file, vxc_report *report) {
     vxc_buffer text = {0}, offsets = {0};
-    block defaults = {.big_endian = true}; /* as the specification has it */
+    block defaults = {0};
     vxc_status status = VXC_OK;
     for (uint64_t offset = 0; status == VXC_OK && offset < file->bytes;) {
         block self = defaults;

@@ -198,8 +198,7 @@ static vxc_status read_properties(double values[KNOWN], layout *self, const char
 
 /* As RTK places them: the rows grow along the axis, and the source is at 180 - KVSourceRtn. */
 static void describe(vxc_reading *reading, const vxc_inputs *files) {
-    vxc_headers headers = {
-        .path = files->paths[0], .reversed = true, .bottom_up = true, .places_axis = true};
+    vxc_headers headers = {.reversed = true, .bottom_up = true, .places_axis = true};
     double astray = 0;
     for (size_t i = 0; i < files->count && reading->status == VXC_OK; i++) {
         double values[KNOWN];
@@ -221,10 +220,11 @@ static void describe(vxc_reading *reading, const vxc_inputs *files) {
                                                   -values[ALONG] / values[HEIGHT]}});
     }
     if (astray > 0.5 && !vxc_reading_has(reading, "vectors"))
-        vxc_warn(reading->report, "metadata-unused",
-                 "%s puts the source up to %.3g mm to one side, which is not applied; give "
-                 "`vectors`",
-                 reading->path, astray);
+        vxc_warn(
+            reading->report, "metadata-unused",
+            "the scan of %s puts the source up to %.3g mm to one side, which is not applied; give "
+            "`vectors`",
+            reading->path, astray);
     vxc_headers_finish(reading, &headers);
 }
 

@@ -17,19 +17,17 @@ void vxc_headers_add(vxc_reading *reading, vxc_headers *headers, vxc_view_header
         memcpy(place, &view, sizeof view);
 }
 
-void vxc_headers_offer(vxc_reading *reading, const vxc_headers *headers, const char *option,
-                       const char *text) {
+void vxc_headers_offer(vxc_reading *reading, const char *option, const char *text) {
     if (reading->status != VXC_OK || vxc_reading_has(reading, option))
         return;
     char where[VXC_MESSAGE_SIZE];
-    vxc_fact fact = {.text = text, .origin = vxc_base_name(headers->path)};
+    vxc_fact fact = {.text = text, .origin = vxc_base_name(reading->path)};
     reading->status =
-        reading->put(reading, option, fact, vxc_format(where, sizeof where, "%s: ", headers->path));
+        reading->put(reading, option, fact, vxc_format(where, sizeof where, "%s: ", reading->path));
 }
 
-static void offer_number(vxc_reading *reading, const vxc_headers *headers, const char *option,
-                         double number) {
-    vxc_headers_offer(reading, headers, option, vxc_format((char[32]){0}, 32, "%.9g", number));
+static void offer_number(vxc_reading *reading, const char *option, double number) {
+    vxc_headers_offer(reading, option, vxc_format((char[32]){0}, 32, "%.9g", number));
 }
 
 typedef struct {
@@ -57,9 +55,10 @@ static bool all_have(vxc_reading *reading, const vxc_headers *headers, size_t co
         return known;
     while (isfinite(((const double *)headers->list.data)[view * WIDTH + column]))
         view++;
-    vxc_reading_refuse(reading,
-                       "%s: view %zu lacks what the others give for `%s`; give that option",
-                       reading->path, view, option);
+    vxc_reading_refuse(
+        reading,
+        "in the scan of %s, view %zu lacks what the others give for `%s`; give that option",
+        reading->path, view, option);
     return false;
 }
 
@@ -72,23 +71,24 @@ static void offer_list(vxc_reading *reading, const vxc_headers *headers, const c
                        width * sizeof(double));
     if (list.failed)
         vxc_reading_try(reading, vxc_no_memory(reading->report));
-    vxc_reading_set_list(reading, option, headers->path, list);
+    vxc_reading_set_list(reading, option, reading->path, list);
 }
 
 static void take_angles(vxc_reading *reading, const vxc_headers *headers) {
     if (headers->reversed)
-        vxc_headers_offer(reading, headers, "direction", "reversed");
+        vxc_headers_offer(reading, "direction", "reversed");
     if (vxc_reading_has(reading, "arc") || vxc_reading_has(reading, "angle-step") ||
         vxc_reading_has(reading, "angles") ||
         !all_have(reading, headers, COLUMN_OF(angle), "angles"))
         return;
     summary angles = summarise(headers, COLUMN_OF(angle));
     if (headers->views > 1 && angles.least == angles.most)
-        vxc_reading_refuse(reading,
-                           "%s gives every view the angle %g; name a scan that turns, or say "
-                           "`arc`, `angle-step` or `angles`",
-                           reading->path, angles.least);
-    vxc_headers_offer(reading, headers, "angle-unit", "deg");
+        vxc_reading_refuse(
+            reading,
+            "in the scan of %s, every view has the angle %g; name a scan that turns, or say "
+            "`arc`, `angle-step` or `angles`",
+            reading->path, angles.least);
+    vxc_headers_offer(reading, "angle-unit", "deg");
     offer_list(reading, headers, "angles", COLUMN_OF(angle), 1);
 }
 
@@ -98,11 +98,12 @@ static void take_distance(vxc_reading *reading, const vxc_headers *headers, size
         return;
     summary found = summarise(headers, column);
     if (found.most - found.least > MOST_CHANGE * fabs(found.mean))
-        vxc_reading_refuse(reading,
-                           "%s: %s changes from %g to %g mm during the scan; give `vectors`, or "
-                           "`%s` to hold it still",
-                           reading->path, option, found.least, found.most, option);
-    offer_number(reading, headers, option, found.mean);
+        vxc_reading_refuse(
+            reading,
+            "in the scan of %s, %s changes from %g to %g mm during the scan; give `vectors`, or "
+            "`%s` to hold it still",
+            reading->path, option, found.least, found.most, option);
+    offer_number(reading, option, found.mean);
 }
 
 /* A pitch at the axis goes with the headers' own distances, unless the user's are all there is. */
@@ -115,7 +116,7 @@ static void take_pitch(vxc_reading *reading, const vxc_headers *headers, bool co
     }
     char text[64];
     if (headers->pitch[0] > 0 && headers->pitch[1] > 0 && scale > 0 && isfinite(scale))
-        vxc_headers_offer(reading, headers, "pixel-size",
+        vxc_headers_offer(reading, "pixel-size",
                           vxc_format(text, sizeof text, "%.9g, %.9g",
                                      scale * headers->pitch[sideways],
                                      scale * headers->pitch[!sideways]));
@@ -138,7 +139,7 @@ static void take_rays(vxc_reading *reading, vxc_headers *headers, vxc_orientatio
         summary found = summarise(headers, COLUMN_OF(ray) + (size_t)axis);
         double mean = headers->places_axis && found.known == headers->views ? found.mean : 0;
         if (headers->places_axis && found.known == headers->views)
-            offer_number(reading, headers, axis ? "center-row" : "center",
+            offer_number(reading, axis ? "center-row" : "center",
                          (headers->size[axis != orientation.turns % 2] - 1) / 2.0 + mean);
         bool wanted = !vxc_reading_has(reading, "shifts") &&
                       all_have(reading, headers, COLUMN_OF(ray) + (size_t)axis, "shifts");
@@ -153,11 +154,11 @@ static void take_rays(vxc_reading *reading, vxc_headers *headers, vxc_orientatio
 
 static void take_all(vxc_reading *reading, vxc_headers *headers) {
     if (headers->bottom_up && !vxc_reading_has(reading, "rotate"))
-        vxc_headers_offer(reading, headers, "flip", "rows");
+        vxc_headers_offer(reading, "flip", "rows");
     const vxc_orientation orientation = {(int)vxc_reading_number(reading, "rotate"),
                                          (vxc_flip)vxc_reading_number(reading, "flip")};
     if (headers->parallel && !vxc_reading_has(reading, "sod") && !vxc_reading_has(reading, "sdd"))
-        vxc_headers_offer(reading, headers, "beam", "parallel");
+        vxc_headers_offer(reading, "beam", "parallel");
     bool cone = !vxc_reading_is(reading, "beam", "parallel");
     take_angles(reading, headers);
     if (cone) {

@@ -10,8 +10,7 @@ typedef struct vxc_view_header {
 } vxc_view_header;
 
 typedef struct vxc_headers {
-    const char *path; /* of the first file */
-    vxc_buffer list;  /* of vxc_view_header */
+    vxc_buffer list; /* of vxc_view_header */
     size_t views;
     int size[2];     /* the stored columns and rows */
     double pitch[2]; /* or 0 */
@@ -28,5 +27,4 @@ void vxc_headers_add(vxc_reading *reading, vxc_headers *headers, vxc_view_header
 void vxc_headers_finish(vxc_reading *reading, vxc_headers *headers);
 
 /* Sets an option from the first file, unless it is stated already. */
-void vxc_headers_offer(vxc_reading *reading, const vxc_headers *headers, const char *option,
-                       const char *text);
+void vxc_headers_offer(vxc_reading *reading, const char *option, const char *text);

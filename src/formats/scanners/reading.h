@@ -42,6 +42,7 @@ struct vxc_reading {
     bool overcounts;       /* `describe` sets it if `views` may be one more than there are images */
     bool either_edge;      /* and this if `center-row` may count from the bottom instead */
     vxc_stacking stacking; /* `describe` may set it */
+    bool carries_flat;     /* `describe_series` sets it if the first view's file holds the flat */
 
     /* The job supplies these. `put` takes over a list, and an empty fact withdraws the option;
      * `where` starts the message of a failure. The text from `get` lasts until the next call. */

@@ -182,13 +182,11 @@ static vxc_status describe_scan(vxc_reading *reading, vxc_headers *headers, vxc_
     headers->size[1] = shape->rows;
     if (center != 0 && isfinite(center))
         vxc_reading_show(reading, "center-shift",
-                         (vxc_field){.path = headers->path,
+                         (vxc_field){.path = reading->path,
                                      .text = vxc_format((char[32]){0}, 32, "%g", center)});
-    if (flat_of(ole) != NO_FLAT && corrected != 1 && !vxc_reading_has(reading, "white-level") &&
-        !vxc_reading_is(reading, "input-kind", "attenuation"))
-        vxc_headers_offer(reading, headers, "flat", reading->path);
+    reading->carries_flat = flat_of(ole) != NO_FLAT && corrected != 1;
     if (shape->stored == VXC_FLOAT32)
-        vxc_headers_offer(reading, headers, "input-kind", "counts");
+        vxc_headers_offer(reading, "input-kind", "counts");
     return VXC_OK;
 }
 
@@ -242,9 +240,9 @@ static vxc_status describe_file(vxc_reading *reading, vxc_headers *headers, vxc_
 
 /* CIL and MBIRJAX agree on the sense of the angles. */
 static void describe(vxc_reading *reading, const vxc_inputs *files) {
-    vxc_headers headers = {.path = files->paths[0], .pitch_is_at_axis = true, .reversed = true};
-    if (files->count > 1 && vxc_ends_with(headers.path, ".txrm"))
-        vxc_reading_refuse(reading, "%s and %s are a scan each; name the one", headers.path,
+    vxc_headers headers = {.pitch_is_at_axis = true, .reversed = true};
+    if (files->count > 1 && vxc_ends_with(reading->path, ".txrm"))
+        vxc_reading_refuse(reading, "%s and %s are a scan each; name the one", reading->path,
                            vxc_base_name(files->paths[1]));
     for (size_t i = 0; i < files->count && reading->status == VXC_OK; i++) {
         vxc_ole *ole;

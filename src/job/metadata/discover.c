@@ -280,16 +280,21 @@ vxc_status vxc_described_series(vxc_inputs *files, const vxc_options *options, v
 
 /* A live run starts before the views are there, so their headers cannot describe it. */
 static vxc_status read_headers(vxc_options *options, vxc_inputs *inputs, vxc_report *report) {
-    if (vxc_integer(options, OPT_WATCH))
+    if (vxc_integer(options, OPT_WATCH) || vxc_chosen(options, OPT_LAYOUT, "sinograms"))
         return VXC_OK;
     vxc_inputs files = {0};
     vxc_status status = vxc_described_series(&files, options, report);
     if (status == VXC_OK && files.count) {
+        const char *first = files.paths[0];
         vxc_facts facts;
-        vxc_facts_begin(&facts, options->at[OPT_PROJECTIONS].path, options, VXC_LEVEL_SCAN, inputs,
-                        report);
-        vxc_format_of(files.paths[0], VXC_USE_IMAGES)->describe_series(&facts.reading, &files);
-        status = facts.reading.status;
+        vxc_reading *reading =
+            vxc_facts_begin(&facts, first, options, VXC_LEVEL_SCAN, inputs, report);
+        vxc_format_of(first, VXC_USE_IMAGES)->describe_series(reading, &files);
+        status = reading->status;
+        if (status == VXC_OK && reading->carries_flat && !vxc_stated(options, OPT_FLAT) &&
+            !needs_no_references(options))
+            status = vxc_options_parse(options, OPT_FLAT, options->at[OPT_PROJECTIONS].path,
+                                       VXC_LEVEL_SCAN, vxc_base_name(first), "", report);
     }
     vxc_inputs_free(&files);
     return status;
