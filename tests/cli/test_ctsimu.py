@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ctsimu.scenario import Scenario
+from scipy.ndimage import label
 from scipy.spatial import KDTree
-from skimage.filters import threshold_otsu
 from skimage.measure import marching_cubes
 
 from measure import Volume, difference
@@ -51,6 +51,7 @@ def scenario(**changes: object) -> dict:
             "number_of_projections": len(SMALL.angles),
             "include_final_angle": False,
         },
+        "source": {},
         "samples": [],
         "materials": [],
     }
@@ -103,7 +104,9 @@ SCENARIOS = {
         geometry__stage__center__x=number(1, "mm", {"file": "drift.csv", "unit": "mm"}),
         geometry__source__deviations=[deviation("translation", vector(3, 0, 4), number(2, "mm"))],
         geometry__detector__deviations=[
-            deviation("rotation", "w", number(0.03, "rad"), pivot=vector(4, -9, 0, axes="uvw")),
+            deviation(
+                "rotation", "w", number(0.03, "rad"), pivot=vector(4, -9, 0, unit="mm", axes="uvw")
+            ),
             deviation("translation", "v", number(1, "mm", {"value": [0, 2, -1, 0.5]})),
         ],
     ),
@@ -211,7 +214,10 @@ def test_other_json_is_refused(voxcone: Program) -> None:
         voxcone.refuses("a.json", "a.json", cause)
 
 
-def sample_surface(folder: Path, count: int = 200_000) -> Array:
+IRON = 0.19  # per mm at the examples' 130 keV, from NIST's tables
+
+
+def sample_surface(folder: Path, count: int = 60_000) -> Array:
     """Points all over the sample. The scenario places the middle of its bounding box."""
     record = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
     corners = np.fromfile(folder / "tetra.stl", record, offset=84)["corners"].astype(float)
@@ -225,9 +231,10 @@ def sample_surface(folder: Path, count: int = 200_000) -> Array:
 
 
 def found_surface(volume: Volume) -> Array:
-    """All of the surface halfway between air and the dense voxels, wherever in the box it is."""
-    level = np.median(volume.data[volume.data > threshold_otsu(volume.data)]) / 2
-    indices = marching_cubes(volume.data, level)[0][:, ::-1]
+    """Of the largest body, halfway between air and iron. So few views leave specks around it."""
+    bodies, _ = label(volume.data > IRON / 2)
+    specks = (bodies > 0) & (bodies != 1 + np.bincount(bodies[bodies > 0] - 1).argmax())
+    indices = marching_cubes(np.where(specks, 0, volume.data), IRON / 2)[0][:, ::-1]
     return indices * volume.voxel + [axis[0] for axis in volume.axes]
 
 

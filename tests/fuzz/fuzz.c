@@ -65,6 +65,20 @@ static void as_metadata(const char *path) {
     vxc_options_destroy(options);
 }
 
+/* The geometry in a file of views, and the flat that it may carry. */
+static void as_headers(const char *path) {
+    vxc_options *options = vxc_options_create();
+    bool described;
+    if (passed(vxc_input_read(options, path, NULL, &described, report)) &&
+        passed(vxc_discover(options, path, NULL, report)))
+        vxc_options_publish(options, VXC_FOR_RECONSTRUCT, report);
+    vxc_options_destroy(options);
+    vxc_source *flat = NULL;
+    const vxc_image_request request = {VXC_IMAGES_ALL, VXC_ROLE_FLATS, .is_view = true};
+    passed(vxc_image_file_open(&flat, path, &request, NULL, report));
+    vxc_source_destroy(flat);
+}
+
 /* Once without images, and once with views of the seeds' shape and a closing frame. */
 static void as_scanner(const char *path) {
     vxc_source views = {.views = 4, .rows = 20, .columns = 32, .stored = VXC_FLOAT32};
@@ -94,6 +108,11 @@ static const target targets[] = {
     {"png", "image.png", {as_views, as_array}},
     {"bmp", "image.bmp", {as_array}},
     {"metaimage", "image.mha", {as_views}},
+    {"edf", "image.edf", {as_views}},
+    {"fits", "image.fits", {as_views}},
+    {"xim", "image.xim", {as_views, as_headers}},
+    {"zeiss", "scan.txrm", {as_views, as_headers}},
+    {"ctsimu", "scan.json", {as_scanner}},
     {"nikon", "part.xtekct", {as_scanner}},
     {"nikon-angles", "part.ang", {as_scanner}, "part.xtekct"},
     {"skyscan", "part.log", {as_scanner}},
