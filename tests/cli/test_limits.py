@@ -14,6 +14,7 @@ import pytest
 import tifffile
 from PIL import Image
 
+from headers import integer, write_ole
 from program import PROGRAM, Program, flags
 
 SIDE = 60000
@@ -56,6 +57,12 @@ def hdf5(path: Path, views: int = 1000, **storage: object) -> None:
         file.create_dataset("exchange/data", (views, SIDE, SIDE), "u2", **storage)
 
 
+def zeiss(path: Path) -> None:
+    """The table of mini sectors would take 2 GiB."""
+    data = write_ole(path, {"ImageInfo/ImageWidth": integer(16)}).read_bytes()
+    path.write_bytes(data[:64] + integer(1 << 22) + data[68:])
+
+
 def text(path: Path) -> None:
     with path.open("wb") as file:
         file.truncate(65 << 20)
@@ -72,6 +79,7 @@ CASES: dict[str, Callable[[Path], None]] = {
     "plain.h5": hdf5,
     "chunks.h5": partial(hdf5, chunks=(1, 64, 64), compression="gzip"),
     "long.h5": partial(hdf5, views=10**9, chunks=(1, 64, 64)),
+    "tables.txrm": zeiss,
     "scan.ini": text,
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/images/pixels.h"
 #include "formats/scanners/headers.h"
 
 enum { HEADER_BYTES = 32, MOST_PROPERTY_BYTES = 1 << 20 };
@@ -19,20 +20,13 @@ typedef struct {
     uint64_t properties;
 } layout;
 
-static uint64_t little(const void *data, size_t bytes) {
-    uint64_t value = 0;
-    while (bytes--)
-        value = value << 8 | ((const uint8_t *)data)[bytes];
-    return value;
-}
-
 static bool is_xim(const char *start) {
     return memmem(start, 8, "VMS.XI", 6);
 }
 
 /* A scan may start and end with frames that have no pixels. They are not images. */
 static bool recognise(const char *start) {
-    return !is_xim(start) || (little(start + 12, 4) && little(start + 16, 4));
+    return !is_xim(start) || (vxc_little_endian(start + 12, 4) && vxc_little_endian(start + 16, 4));
 }
 
 static vxc_status damaged(const char *path, const char *part, vxc_report *report) {
@@ -44,7 +38,7 @@ static vxc_status skip_items(uint64_t *offset, size_t item_bytes, const vxc_file
                              vxc_report *report) {
     char count[4];
     VXC_TRY(vxc_file_read(file, count, sizeof count, *offset, report));
-    *offset += sizeof count + little(count, sizeof count) * item_bytes;
+    *offset += sizeof count + vxc_little_endian(count, sizeof count) * item_bytes;
     return vxc_file_require(file, *offset, 0, report);
 }
 
@@ -54,10 +48,10 @@ static vxc_status read_layout(layout *self, const vxc_file *file, vxc_report *re
     if (!is_xim(header))
         return vxc_refuse(report, "%s is not a Varian XIM file", file->path);
     vxc_source shape;
-    VXC_TRY(vxc_source_set_shape(&shape, file->path, 1, (int64_t)little(header + 16, 4),
-                                 (int64_t)little(header + 12, 4), report));
-    *self = (layout){shape.columns, shape.rows, little(header + 24, 4), little(header + 28, 4) != 0,
-                     .table = HEADER_BYTES + 4};
+    VXC_TRY(vxc_source_set_shape(&shape, file->path, 1, (int64_t)vxc_little_endian(header + 16, 4),
+                                 (int64_t)vxc_little_endian(header + 12, 4), report));
+    *self = (layout){shape.columns, shape.rows, vxc_little_endian(header + 24, 4),
+                     vxc_little_endian(header + 28, 4) != 0, .table = HEADER_BYTES + 4};
     if (self->pixel_bytes != 1 && self->pixel_bytes != 2 && self->pixel_bytes != 4)
         return damaged(file->path, "header", report);
     uint64_t offset = HEADER_BYTES, count = (uint64_t)shape.columns * shape.rows;
@@ -104,8 +98,8 @@ static bool unpack(float *pixels, vxc_range rows, const layout *self, const uint
             if (code == 3 || end - next < 1 << code)
                 return false;
             uint32_t value = code == 0   ? (uint32_t)(int8_t)*next
-                             : code == 1 ? (uint32_t)(int16_t)little(next, 2)
-                                         : (uint32_t)little(next, 4);
+                             : code == 1 ? (uint32_t)(int16_t)vxc_little_endian(next, 2)
+                                         : (uint32_t)vxc_little_endian(next, 4);
             next += 1 << code;
             if (index > columns)
                 value += left + recent[column] - above_left;
@@ -148,23 +142,23 @@ static bool parse_properties(double values[KNOWN], const char *at, const char *e
     bool is_kv = true;
     if (end - at < 4)
         return false;
-    uint64_t count = little(at, 4);
+    uint64_t count = vxc_little_endian(at, 4);
     for (at += 4; count; count--) {
         char name[32];
-        uint64_t length = end - at >= 4 ? little(at, 4) : UINT32_MAX;
+        uint64_t length = end - at >= 4 ? vxc_little_endian(at, 4) : UINT32_MAX;
         if ((uint64_t)(end - at) < length + 12)
             return false;
         vxc_format(name, sizeof name, "%.*s", (int)VXC_MIN(length, sizeof name), at + 4);
-        uint64_t kind = little(at + 4 + length, 4);
+        uint64_t kind = vxc_little_endian(at + 4 + length, 4);
         at += length + 8;
         if (kind > INTEGERS || kind == TEXT + 1)
             return false;
-        length = kind == INTEGER ? 4 : kind == REAL ? 8 : 4 + little(at, 4);
+        length = kind == INTEGER ? 4 : kind == REAL ? 8 : 4 + vxc_little_endian(at, 4);
         if ((uint64_t)(end - at) < length)
             return false;
         int known = vxc_list_index(PROPERTIES, name);
         if (kind == REAL && known >= 0) {
-            memcpy(&values[known], &(uint64_t){little(at, 8)}, sizeof *values);
+            memcpy(&values[known], &(uint64_t){vxc_little_endian(at, 8)}, sizeof *values);
             values[known] = fabs(values[known]) < 1e6 ? values[known] : NAN;
         }
         if (kind == TEXT && length >= 6 && strcmp(name, "ImageSourceId") == 0)

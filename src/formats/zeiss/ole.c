@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/images/pixels.h"
+
 #ifdef VXC_HAS_OLECF
 #include <libolecf.h>
 
@@ -16,15 +18,30 @@ struct vxc_ole {
     libolecf_item_t *stream;
 };
 
+/* The library takes memory for as many sectors of tables as the header claims. A sector of the main
+ * table lists at least 128 others, and a table of mini sectors is a sixteenth of their size. */
+static vxc_status check_header(const char *path, vxc_report *report) {
+    enum { SHIFT = 30, TABLES = 44, MINI_TABLES = 64, INDICES = 72, END = 76, SPARE = 128 };
+    uint8_t header[END] = {0};
+    uint64_t bytes = vxc_os_stat(path).bytes;
+    VXC_TRY(vxc_read_at(path, header, VXC_MIN(bytes, sizeof header), 0, report));
+    if (memcmp(header, "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", 8) != 0)
+        return vxc_refuse(report, "%s is not a Zeiss file, which starts as an OLE file does", path);
+    uint64_t shift = vxc_little_endian(header + SHIFT, 2), sectors = bytes >> VXC_MIN(shift, 12);
+    if ((shift != 9 && shift != 12) || vxc_little_endian(header + SHIFT + 2, 2) != 6 ||
+        vxc_little_endian(header + TABLES, 4) > sectors / 64 + SPARE ||
+        vxc_little_endian(header + INDICES, 4) > sectors / 4096 + SPARE ||
+        vxc_little_endian(header + MINI_TABLES, 4) > VXC_MIN(sectors / 16, 16384) + SPARE)
+        return vxc_refuse(report, "%s is damaged or cut off; copy it again", path);
+    return VXC_OK;
+}
+
 vxc_status vxc_ole_open(vxc_ole **ole, const char *path, vxc_report *report) {
     vxc_ole *self = *ole = calloc(1, sizeof *self);
     if (!self || libolecf_file_initialize(&self->file, NULL) != 1)
         return vxc_no_memory(report);
     self->path = path;
-    char start[8];
-    VXC_TRY(vxc_read_at(path, start, sizeof start, 0, report));
-    if (memcmp(start, "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", sizeof start) != 0)
-        return vxc_refuse(report, "%s is not a Zeiss file, which starts as an OLE file does", path);
+    VXC_TRY(check_header(path, report));
     if (libolecf_file_open(self->file, path, LIBOLECF_OPEN_READ, NULL) != 1 ||
         libolecf_file_get_root_item(self->file, &self->root, NULL) != 1)
         return vxc_refuse(report, "%s is damaged or cut off; copy it again", path);
