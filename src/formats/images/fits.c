@@ -31,7 +31,8 @@ static vxc_status damaged(const char *path, int error, vxc_report *report) {
     fits_get_errstatus(error, reason);
     fits_clear_errmsg();
     if (error == MEMORY_ALLOCATION)
-        return vxc_no_memory(report);
+        return vxc_fail(report, VXC_ERROR_MEMORY, "out of memory for %s, which may be damaged",
+                        path);
     return vxc_refuse(report, "%s is damaged, or is not a FITS file (%s); copy it again", path,
                       reason);
 }
