@@ -135,6 +135,24 @@ def test_poses_are_the_toolboxs(voxcone: Program, name: str) -> None:
     assert np.abs(found - toolbox_vectors(path)).max() < 1e-9
 
 
+def test_a_gantry_that_only_drifts(voxcone: Program) -> None:
+    def course(points: Array) -> dict:
+        drifts = ({"value": list(values - values[0])} for values in points.T)
+        return {a: number(v, None, d) for a, v, d in zip("xyz", points[0], drifts, strict=True)}
+
+    source, middle, column, row = SMALL.vectors().reshape(-1, 4, 3).swapaxes(0, 1)
+    file = scenario(
+        geometry__source__center=course(source),
+        geometry__detector__center=course(middle),
+        geometry__detector__vector_u=course(column),
+        geometry__detector__vector_w=course(np.cross(column, row)),
+        geometry__stage__center=vector(0, 0, 0),
+        acquisition__stop_angle=number(0, "deg"),
+    )
+    voxcone.run("info", write(voxcone.folder, file), write_ini="saved.ini").succeeded()
+    assert np.abs(np.loadtxt(voxcone.folder / "saved-vectors.txt") - SMALL.vectors()).max() < 1e-9
+
+
 @pytest.mark.parametrize("parallel", [False, True])
 def test_a_binned_circle_is_ours(voxcone: Program, parallel: bool) -> None:
     geometry = replace(SMALL, parallel=parallel, angles=turn(24, start=20))

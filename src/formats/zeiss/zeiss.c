@@ -139,7 +139,6 @@ static vxc_status read_zeiss(const vxc_image_file *image, int view, vxc_range ro
                              vxc_report *report) {
     reader *self = image->state;
     size_t row_bytes = vxc_source_row_bytes(&image->source), bytes = row_bytes * (size_t)rows.count;
-    size_t size = vxc_type_size(image->source.stored);
     vxc_ole *own = NULL;
     vxc_status status = self->ole ? VXC_OK : vxc_ole_open(&own, image->path, report);
     vxc_lock(&self->mutex);
@@ -150,7 +149,8 @@ static vxc_status read_zeiss(const vxc_image_file *image, int view, vxc_range ro
     vxc_unlock(&self->mutex);
     vxc_ole_close(own);
     if (status == VXC_OK && VXC_BIG_ENDIAN)
-        vxc_swap_bytes(pixels, size, bytes / size);
+        vxc_swap_bytes(pixels, vxc_type_size(image->source.stored),
+                       (size_t)rows.count * image->source.columns);
     return status;
 }
 
