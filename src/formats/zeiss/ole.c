@@ -21,14 +21,18 @@ struct vxc_ole {
 /* The library takes memory for as many sectors of tables as the header claims. A sector of the main
  * table lists at least 128 others, and a table of mini sectors is a sixteenth of their size. */
 static vxc_status check_header(const char *path, vxc_report *report) {
-    enum { SHIFT = 30, TABLES = 44, MINI_TABLES = 64, INDICES = 72, END = 76, SPARE = 128 };
-    uint8_t header[END] = {0};
+    enum { SHIFT = 30, TABLES = 44, MINI_TABLES = 64, INDICES = 72, PLACES = 76, SPARE = 128 };
+    uint8_t header[512] = {0};
     uint64_t bytes = vxc_os_stat(path).bytes;
     VXC_TRY(vxc_read_at(path, header, VXC_MIN(bytes, sizeof header), 0, report));
     if (memcmp(header, "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", 8) != 0)
         return vxc_refuse(report, "%s is not a Zeiss file, which starts as an OLE file does", path);
     uint64_t shift = vxc_little_endian(header + SHIFT, 2), sectors = bytes >> VXC_MIN(shift, 12);
-    if ((shift != 9 && shift != 12) || vxc_little_endian(header + SHIFT + 2, 2) != 6 ||
+    bool whole = true; /* whether the sectors of the main table that are listed here are there */
+    for (uint64_t i = 0;
+         i < VXC_MIN(vxc_little_endian(header + TABLES, 4), (sizeof header - PLACES) / 4); i++)
+        whole &= vxc_little_endian(header + PLACES + 4 * i, 4) + 1 < sectors;
+    if (!whole || (shift != 9 && shift != 12) || vxc_little_endian(header + SHIFT + 2, 2) != 6 ||
         vxc_little_endian(header + TABLES, 4) > sectors / 64 + SPARE ||
         vxc_little_endian(header + INDICES, 4) > sectors / 4096 + SPARE ||
         vxc_little_endian(header + MINI_TABLES, 4) > VXC_MIN(sectors / 16, 16384) + SPARE)
