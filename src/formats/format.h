@@ -19,6 +19,7 @@ typedef struct vxc_image_file {
     const vxc_file_format *format;
     const char *path;
     vxc_role role;
+    bool is_view; /* whatever the role: the flat that is wanted is the one that a view carries */
     vxc_reader_room room;
     bool as_floats;     /* as other files of its series are, if the format `rescales` */
     vxc_inputs *inputs; /* `open` adds any further file that will be read; may be NULL */
@@ -83,9 +84,6 @@ struct vxc_file_format {
      * files to the front, in order, and sets *count; or sets it to 0, and the names decide. */
     vxc_status (*arrange)(vxc_inputs *files, size_t *count, bool holes_warn, vxc_report *report);
 
-    /* Optional: as `describe`, from the headers of the views' files. `reading` is of the first. */
-    void (*describe_series)(vxc_reading *reading, const vxc_inputs *files);
-
     /* Whole arrays. `load` may give the array strides, and its caller frees the data even after a
      * failure. `encode` makes the file, or returns false if the array is not what the format
      * `holds`, and then adds nothing; an array without data is only checked. If the format is
@@ -122,6 +120,11 @@ struct vxc_file_format {
     const char *master_endings; /* of a file that links the others in its folder into one scan */
     bool numbered;              /* the scanner numbers its images from `first_number` */
     int first_number;
+
+    /* Images whose headers hold their geometry have this in place of `describe`. It gives what the
+     * user has not, from the files of the views, in order. `reading` is of the first. */
+    void (*describe_series)(vxc_reading *reading, const vxc_inputs *files);
+    bool (*is_whole_scan)(const char *path); /* optional: such a file is never one of a series */
 };
 
 /* For `open`: sets the shape of images that are packed in `file` from `offset` on, and refuses the

@@ -92,9 +92,10 @@ static vxc_status find(entry **found, vxc_keeper *self, const call *asked, vxc_r
     /* The files that are taken already are left out of a series, so their number counts too. */
     char key[KEY_SIZE];
     const vxc_raw_layout *raw = &asked->request->raw;
-    vxc_format(key, sizeof key, "%d %d %d %d %d %d %d %llu %zu %s", asked->request->choice,
-               asked->request->role, asked->sinograms, raw->columns, raw->rows, raw->type,
-               raw->big_endian, (unsigned long long)raw->header, asked->inputs->count, asked->path);
+    vxc_format(key, sizeof key, "%d %d %d %d %d %d %d %d %llu %zu %s", asked->request->choice,
+               asked->request->role, asked->request->is_view, asked->sinograms, raw->columns,
+               raw->rows, raw->type, raw->big_endian, (unsigned long long)raw->header,
+               asked->inputs->count, asked->path);
     for (*found = self->entries; *found; *found = (*found)->next)
         if (strcmp((*found)->key, key) == 0)
             return add_files(asked->inputs, &(*found)->files, 0, report);
