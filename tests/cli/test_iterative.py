@@ -48,8 +48,7 @@ def test_refusals(voxcone: Program) -> None:
     np.save(voxcone.folder / "views.npy", views_of(SMALL).astype(np.float32))
     scan = {**SMALL.options(), "arc": 360, "input_kind": "attenuation"}
     voxcone.refuses("views.npy", "needs", "M of memory", method="tv", memory="2M", **scan)
-    voxcone.refuses("views.npy", "part", method="sirt", part="1/2", **scan)
-    voxcone.refuses("views.npy", "devices", method="sirt", devices="0,0", **scan)
+    voxcone.refuses("views.npy", "dot", method="sirt", dot="run.dot", **scan)
     voxcone.refuses("views.npy", "iterations", iterations=5, **scan)
     voxcone.refuses(".", "whole scan", method="tv", watch=True, expect_views=8, **scan)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import faults
+from measure import difference
 from program import BACKEND, HANG, PROGRAM, Outcome, Program, flags
 from samples import SMALL, describe, exposures, write_series
 from test_alignment import QUICK, moving, write_scan
@@ -99,6 +100,12 @@ def test_ranks_share_one_survey(voxcone: Program, ranks: int, output: str) -> No
     assert outcome.stderr.count("Reconstructing") == outcome.stderr.count("Wrote") == 1
     assert (voxcone.folder / "run.html").exists() and (voxcone.folder / "run.dot").exists()
     assert_same(voxcone, output)
+
+
+def test_ranks_share_an_iterative_job(voxcone: Program, scan: Path) -> None:
+    whole = voxcone.volume(scan, method="mbir", threads=1).data
+    assert job(voxcone, 2, scan, method="mbir", threads=1).succeeded().report["converged"]
+    assert difference(np.load(voxcone.folder / "out.npy"), whole) < 0.01
 
 
 def test_totals_and_shares_of_the_machine(voxcone: Program, scan: Path) -> None:

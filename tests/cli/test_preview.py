@@ -57,6 +57,26 @@ def test_sections_are_those_of_the_volume(voxcone):
     assert lefts == sorted(lefts)
 
 
+def test_an_iterative_method_is_drawn(voxcone, scan):
+    options = {"method": "mbir", "roi": "4:30,3:23,0:20", "threads": 1}
+    volume = voxcone.volume(scan, **options).data
+    picture, report = drawn(voxcone, scan, **options)
+    for section in volume[10], volume[:, 10], volume[:, :, 13]:
+        find(picture, section, report["window"], 20)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("mbir-weight", [0.3, 10]), ("method", ["fdk", "mbir"])]
+)
+def test_the_method_and_its_weight_vary(voxcone, scan, name, values):
+    options = {"method": "mbir", "slices": "12:13", "precision": "exact", "threads": 1}
+    vary = f"{name}={values[0]},{values[1]}"
+    picture, report = drawn(voxcone, scan, vary=vary, **options)
+    slices = [voxcone.volume(scan, **options | {name: value}).data[0] for value in values]
+    left, right = (find(picture, tile, report["window"], 16)[1] for tile in slices)
+    assert left < right
+
+
 def test_a_wide_scan_is_binned(voxcone):
     geometry = Geometry(columns=1030, rows=12, angles=turn(90), pitch=(0.1, 0.1))
     ball = Ellipsoid(0.05, (10, -6, 0), (5, 5, 5))
@@ -118,7 +138,7 @@ def test_slices_vary_with_one_measured_white_level(voxcone):
         ({"vary": "center=15,16,900"}, "900"),
         ({"vary": "filter=hann,sharp"}, "sharp"),
         ({"vary": "output-type=uint8,int16"}, "does not change"),
-        ({"vary": "tv-weight=1,2", "method": "tv"}, "does not change"),
+        ({"vary": "tv-weight=1,2"}, "is for `method tv`"),
         ({"vary": "center=10:20:1", "size": "4000,4000,1"}, "`roi`"),
         ({"output": "p.jpg"}, ".png"),
     ],

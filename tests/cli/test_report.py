@@ -30,6 +30,7 @@ for (const [id, value] of [["black", 0.019], ["white", 0.021]]) {
 const width = (selector) => all(selector)[0].getBoundingClientRect().width;
 document.body.dataset.seen = JSON.stringify({
   greys: greys(), title: document.title, text: document.body.innerText, images: all("img").length,
+  iterations: all("#curves .curve").map((curve) => curve.points.length),
   curve: all(".curve")[0].points.length, histogram: all(".area")[0].getBBox().height,
   bar: [all(".bar")[0].textContent, width(".bar") / width("canvas")],
 });
@@ -112,7 +113,7 @@ def test_in_a_browser(voxcone, scan):
         pytest.skip("chromium is not installed")
     (voxcone.folder / HOSTILE).parent.mkdir()
     scan.parent.rename(voxcone.folder / HOSTILE)
-    volume = voxcone.volume(HOSTILE, report="run.html", pixel_size="3,3")
+    volume = voxcone.volume(HOSTILE, report="run.html", pixel_size="3,3", method="mbir")
     page = (voxcone.folder / "run.html").read_text()
     assert not re.search(r"https?:|\bhref=|url\(", page)
 
@@ -143,6 +144,7 @@ def test_in_a_browser(voxcone, scan):
         HOSTILE,
         volume.warnings["ambiguous-comma"],
         "backproject",
+        "which has converged",
         "voxcone reconstruct",
     ):
         assert words in seen["text"]
@@ -154,6 +156,7 @@ def test_in_a_browser(voxcone, scan):
         assert abs(greys - wanted).max() < 1
     assert [np.ptp(greys) for greys in seen["greys"]] == [255] * 5
     assert seen["bar"] == ["10 mm", pytest.approx(10 / 48, rel=0.01)]
+    assert seen["iterations"] == [len(volume.report[name]) for name in ("residuals", "changes")]
     assert seen["curve"] == 4 and seen["histogram"] > 100
 
 

@@ -37,7 +37,21 @@ static void more_iterations_make_no_more_graphs(void **state) {
     }
 }
 
+static void expect_the_cpus(const char *method, const char *settings) {
+    vxc_array plain = solve(method, "backend=cpu"), found = solve(method, settings);
+    double *expected = widened(&plain);
+    assert_true(relative_error(found.data, expected, elements(&found)) < 1e-4);
+    free(expected);
+    free(found.data);
+    free(plain.data);
+}
+
+static void mbir_gives_what_the_cpu_gives(void **state) {
+    expect_the_cpus("method=mbir iterations=3", "backend=cuda executor=graph");
+    expect_the_cpus("method=mbir iterations=2 voxel-size=0.25 size=2", "backend=cuda");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(more_iterations_make_no_more_graphs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(more_iterations_make_no_more_graphs), cmocka_unit_test(mbir_gives_what_the_cpu_gives)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
