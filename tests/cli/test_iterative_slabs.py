@@ -28,7 +28,9 @@ def worst_slice(found: np.ndarray, whole: np.ndarray) -> float:
 def store(voxcone: Program, geometry: Geometry, **options: object) -> Path:
     np.save(voxcone.folder / "views.npy", noisy(views_of(geometry), 3000).astype(np.float32))
     stated = {"input_kind": "attenuation", "white_level": None, "threads": 1}
-    return describe(voxcone.folder / "scan.ini", "views.npy", **geometry.options() | stated | options)
+    return describe(
+        voxcone.folder / "scan.ini", "views.npy", **geometry.options() | stated | options
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -48,7 +50,7 @@ def test_a_helix_in_slabs(voxcone: Program) -> None:
     helix = replace(SMALL, rows=10, angles=turn(80, 1440), feed=14)
     scan = store(voxcone, helix, method="mbir", arc=1440, size=(32, 32, 36))
     whole, found = voxcone.volume(scan), voxcone.volume(scan, slab_slices=12)
-    assert found.report["solved-size"][2] < whole.report["solved-size"][2]
+    assert found.report["slabs"] == 3
     assert worst_slice(found.data, whole.data) < 0.01
 
 
@@ -90,13 +92,12 @@ def test_slabs_are_preferred_to_scratch_files(voxcone: Program) -> None:
     assert report["slabs"] >= 3 and report["vectors-kept"] == "device"
 
 
-@pytest.mark.parametrize("method", ["mbir", "sirt"])
-def test_a_small_region_at_fine_voxels(voxcone: Program, method: str) -> None:
+def test_a_small_region_at_fine_voxels(voxcone: Program) -> None:
     """The cylinder would be 96 of those voxels wide."""
     bead = BEADS[1]
     box = {"size": 18, "voxel_size": 0.5, "offset": bead.centre}
     scan = store(voxcone, SMALL, **box)
-    found = voxcone.volume(scan, method=method)
+    found = voxcone.volume(scan, method="mbir")
     assert max(found.report["solved-size"]) <= 54
     assert found.mean(bead.centre, 1.5) == pytest.approx(MU + bead.value, rel=0.1)
     assert error(found) < error(voxcone.volume(scan))

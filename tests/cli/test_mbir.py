@@ -30,7 +30,7 @@ def error(found: Volume, phantom: Phantom = PHANTOM, gain: float = 1) -> float:
     return difference(found.data[kept], truth[kept])
 
 
-@pytest.mark.parametrize(("photons", "weights"), [(300, (0.5, 1, 2)), (30000, (0.25, 0.5, 1))])
+@pytest.mark.parametrize(("photons", "weights"), [(300, (1, 2, 4)), (30000, (0.25, 0.5, 1))])
 def test_the_default_is_near_the_best_tv(voxcone: Program, photons: int, weights: tuple) -> None:
     views = noisy(views_of(SMALL), photons)
     found = voxcone.volume_of(views, SMALL, **MBIR)

@@ -52,6 +52,7 @@ static void mbir_gives_what_the_cpu_gives(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(more_iterations_make_no_more_graphs), cmocka_unit_test(mbir_gives_what_the_cpu_gives)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(more_iterations_make_no_more_graphs),
+                                       cmocka_unit_test(mbir_gives_what_the_cpu_gives)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
