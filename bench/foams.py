@@ -1,5 +1,5 @@
-"""Noisy scans of balls, with their truth. The views are exact line integrals, so no engine meets its
-own projector. Lengths are in voxels, and the geometry is job B's, scaled."""
+"""Noisy scans of balls, with their truth. The views are exact line integrals, so no engine meets
+its own projector. Lengths are in voxels, and the geometry is job B's, scaled."""
 
 from dataclasses import dataclass
 from typing import Any

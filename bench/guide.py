@@ -101,6 +101,19 @@ def corrections(studio: Studio) -> Iterator[tuple[str, Pair, tuple[float, float]
     yield "phase", (before / 1000, after / 1000), WIDE
 
 
+def methods(studio: Studio) -> Iterator[tuple[str, Pair, tuple[float, float]]]:
+    clean, random = studio.scan(), np.random.default_rng(1)
+
+    def dosed(views: Array, photons: float) -> Array:
+        return np.asarray(-np.log(np.maximum(random.poisson(photons * np.exp(-views)), 1) / photons))
+
+    yield "few-views", studio.pair(dosed(clean[::10], 30000), "--method=mbir"), WIDE
+    yield "low-dose", studio.pair(dosed(clean, 300), "--method=mbir"), WIDE
+    flags = f"{CONE} --arc=360 --center={(SIDE - 1) / 2} --tilt=0"
+    sparse = studio.slice(dosed(clean[::25], 500), f"{flags} --method=mbir")
+    yield "prior", (studio.slice(clean, flags), sparse), (0.4, 1.6)
+
+
 def draw(path: Path, pair: Pair, window: tuple[float, float]) -> None:
     """Few greys keep the files small."""
     left, right = (np.interp(values[::-1], window, (0, GREYS - 1)).round() for values in pair)
@@ -116,7 +129,7 @@ def main() -> None:
     options.output.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         studio = Studio(options.program.resolve(), Path(folder))
-        for name, pair, window in (*geometries(studio), *corrections(studio)):
+        for name, pair, window in (*geometries(studio), *corrections(studio), *methods(studio)):
             draw(options.output / f"{name}.png", pair, window)
 
 

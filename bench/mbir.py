@@ -1,7 +1,8 @@
-"""Compares `method mbir`, with nothing set, with FDK at its best filter and `tv` at its best weight.
+"""Compares the default `method mbir` with FDK at its best filter and `tv` at its best weight.
 
-Errors are relative L2. Times are the processor's, on one thread. The time of release 0.1's `tv` does
-not depend on the sample, so it runs once for each number of views, and must give today's error.
+Errors are relative L2. Times are the processor's, on one thread. The time of release 0.1's `tv`
+does not depend on the sample, so it runs once for each number of views, and must give today's
+error.
 """
 
 import argparse

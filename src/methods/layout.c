@@ -50,8 +50,9 @@ static vxc_status make_domains(vxc_layout *self, const vxc_reconstruction *job, 
     const vxc_grid *grid = &design->job.grid;
     vxc_domain *first = &self->levels[0].domain, *second = &self->levels[1].domain;
     bool keeps = vxc_keeps_to_whole(job, slices);
+    bool local = job->choice.local && !vxc_is_laminography(&design->measured);
     int own = keeps ? edges | VXC_TOP | VXC_BOTTOM : edges;
-    if (!keeps && !job->choice.local)
+    if (!keeps && !local)
         slices = (vxc_range){0, grid->size[VXC_Z]};
     vxc_grid fine = vxc_grid_crop(*grid, VXC_Z, slices), box;
     if (find_region(&fine, &box, &design->measured)) {
@@ -68,7 +69,7 @@ static vxc_status make_domains(vxc_layout *self, const vxc_reconstruction *job, 
         return VXC_OK;
     }
     box = job->box;
-    if (keeps || job->choice.local) {
+    if (keeps || local) {
         int low = (int)lround(grid->first[VXC_Z] - box.first[VXC_Z]) + slices.first;
         int end = VXC_MIN(low + slices.count + OVERLAP, box.size[VXC_Z]);
         low = VXC_MAX(low - OVERLAP, 0);
