@@ -138,6 +138,8 @@ const job good_jobs[] = {
     {"memory", from_scan, PLAIN},
     {"slabs", from_scan, PLAIN " slab-slices=1 devices=0,0 tilt=1 rings=sort paganin=5 energy=20"},
     {"solver", from_scan, PLAIN " method=tv iterations=1 bin=2", .scatters = true},
+    {"mbir", from_scan, PLAIN " method=mbir iterations=1 bin=2 devices=0,0", .scatters = true},
+    {"sirt", from_scan, PLAIN " method=sirt iterations=1 bin=2 slab-slices=2", .scatters = true},
     {"survey", from_scan, BOX " center=auto tilt=auto rings=mean output-type=uint16", "tiff",
      "out.tif"},
     {"folder", from_scan, KNOWN " outliers=yes drift=air smooth=1 slab-slices=2", "png",
