@@ -23,8 +23,8 @@ _voxcone() {
             --rolls --angle-errors --align --align-width --heights --stack-shifts --stack-turns
             --mask --outliers --outlier-threshold --drift --paganin --energy --propagation-distance
             --rings --ring-width --beam-hardening --smooth --filter --cutoff --method --iterations
-            --tv-weight --start-from --devices --executor --lanes --batch --memory --gpu-memory
-            --slab-slices --scratch" ;;&
+            --tv-weight --mbir-weight --tolerance --start-from --devices --executor --lanes --batch
+            --memory --gpu-memory --slab-slices --scratch" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|resample) words+=" --size" ;;&
         reconstruct|info|preview) words+=" --value-map" ;;&
         reconstruct|info) words+=" --output-type --output-range --dot --resume --part --watch
@@ -84,7 +84,7 @@ _voxcone() {
         --rings) words+=" none mean sort" ;;
         --beam-hardening) words+=" auto" ;;
         --filter) words+=" ram-lak shepp-logan cosine hamming hann" ;;
-        --method) words+=" fdk sirt cgls tv" ;;
+        --method) words+=" fdk sirt cgls tv mbir" ;;
         --start-from) words+=" fdk zero" ;;
         --output-type) words+=" float32 uint16 int16 uint8" ;;
         --output-range) words+=" auto" ;;

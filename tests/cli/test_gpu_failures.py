@@ -5,7 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from measure import difference
 from program import PROGRAM, Program
+from projector import Geometry, turn
+from samples import views_of
 
 SIMULATOR = PROGRAM.parent / "simulator"
 
@@ -102,3 +105,12 @@ def test_a_rocm_without_an_adapter_is_named(
     monkeypatch.setenv("VOXCONE_HIP_VERSION", "9")
     listed = " ".join(voxcone.plain("devices").stdout.split())
     assert "ROCm 9 was found (libamdhip64.so.9), but is not used" in listed
+
+
+def test_an_iterative_job_that_outgrows_the_gpu(voxcone: Program) -> None:
+    geometry = Geometry(columns=24, rows=48, angles=turn(4), pitch=(4.0, 2.0), sod=40, sdd=80)
+    views, options = views_of(geometry), {"method": "mbir", "iterations": 1, "precision": "exact"}
+    whole = voxcone.volume_of(views, geometry, backend="cpu", **options)
+    found = voxcone.volume_of(views, geometry, backend="cuda", gpu_memory="500K", **options)
+    assert found.report["vectors-kept"] == "host"
+    assert difference(found.data, whole.data) < 1e-4
