@@ -242,16 +242,12 @@ static void work(team *self, int count) {
     }
 }
 
-/* Up to CURVE evenly spaced values, each times `scale`. Returns the last. */
-static double publish_curve(const char *name, const float *values, int count, double scale,
-                            vxc_report *report) {
-    double curve[CURVE];
+/* Takes up to CURVE evenly spaced values, each times `scale`, and returns their number. */
+static int take_curve(double curve[CURVE], const float *values, int count, double scale) {
     int steps = VXC_MIN(count, CURVE) - 1;
     for (int i = 0; i <= steps; i++)
         curve[i] = scale * values[(int64_t)i * (count - 1) / VXC_MAX(steps, 1)];
-    vxc_report_put(report,
-                   (vxc_value){name, NULL, "measured", VXC_VALUE_NUMBERS, steps + 1, curve});
-    return curve[steps];
+    return steps + 1;
 }
 
 static void publish(const vxc_slab_result *result, const vxc_method_choice *choice,
@@ -262,13 +258,17 @@ static void publish(const vxc_slab_result *result, const vxc_method_choice *choi
     vxc_report_put(report, (vxc_value){"solved-size", NULL, "derived", VXC_VALUE_NUMBERS, 3, size});
     vxc_report_number(report, "iterations-used", history->count, "counted");
     vxc_report_number(report, "first-residual", scale * history->residuals[0], "measured");
-    vxc_report_number(
-        report, "residual",
-        publish_curve("residuals", history->residuals, history->count + 1, scale, report),
-        "measured");
+    vxc_report_number(report, "residual", scale * history->residuals[history->count], "measured");
+    double curve[CURVE];
+    int count = take_curve(curve, history->residuals, history->count + 1, scale);
+    vxc_report_put(report,
+                   (vxc_value){"residuals", NULL, "measured", VXC_VALUE_NUMBERS, count, curve});
     if (!history->changes)
         return;
-    double change = publish_curve("changes", history->changes, history->count, 1, report);
+    double change = history->changes[history->count - 1];
+    count = take_curve(curve, history->changes, history->count, 1);
+    vxc_report_put(report,
+                   (vxc_value){"changes", NULL, "measured", VXC_VALUE_NUMBERS, count, curve});
     vxc_report_number(report, "change", change, "measured");
     vxc_report_put(report, (vxc_value){"converged", history->converged ? "yes" : "no", "measured",
                                        VXC_VALUE_BOOLEAN, 1, &(double){history->converged}});
