@@ -86,7 +86,7 @@ _voxcone() {
         --rings) words+=" none mean sort" ;;
         --beam-hardening) words+=" auto" ;;
         --filter) words+=" ram-lak shepp-logan cosine hamming hann" ;;
-        --method) words+=" fdk sirt cgls tv" ;;
+        --method) words+=" fdk sirt cgls tv mbir" ;;
         --start-from) words+=" fdk zero" ;;
         --output-type) words+=" float32 uint16 int16 uint8" ;;
         --output-range) words+=" auto" ;;
