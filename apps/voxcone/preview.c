@@ -48,9 +48,10 @@ const cli_command preview_command = {
     .name = "preview",
     .operands = "INPUT... -o PNG",
     .summary = "Draw three sections in seconds, or one slice over a range of an option",
-    .details = "Reconstructs only the three middle sections of the volume, or of its roi, and "
+    .details = "Reconstructs only three sections, where the sample is or through the middle of the "
+               "roi, and "
                "labels them with voxel indices. A large scan is binned, and some of its views are "
-               "left out. With --vary it draws the middle slice instead, at full resolution, once "
+               "left out. With --vary it draws one slice instead, at full resolution, once "
                "for each value and all in one grey window.",
     .examples = "  voxcone preview scan.ini -o sections.png\n"
                 "  voxcone preview scan.ini -o center.png --vary center=500:520:2\n"

@@ -7,13 +7,14 @@
 
 #include <voxcone/array.h>
 
-/* Reconstructs and draws the volume's three middle sections, and nothing else of it. A large scan
- * is made coarser: the report's `preview-step`, `preview-bin` and `preview-views` give the voxels
- * along the edge of a picture's value, the binning, and the views used. */
+/* Reconstructs and draws three sections, and nothing else of the volume. They are the middle ones,
+ * unless those miss most of the sample. A large scan is made coarser: the report's `preview-step`,
+ * `preview-bin` and `preview-views` give the voxels along the edge of a picture's value, the
+ * binning, and the views used. */
 VXC_API vxc_status vxc_preview_sections(const char *input, const vxc_options *options,
                                         const char *path, const vxc_run *run, vxc_report *report);
 
-/* Draws the volume's middle slice, at full resolution, for each of up to 100 values of the option
+/* Draws such a slice, at full resolution, for each of up to 100 values of the option
  * `name`. `values` is FIRST:LAST:STEP, which includes LAST, or a list. That is parted by commas, or
  * by semicolons if it has any. */
 VXC_API vxc_status vxc_preview_sheet(const char *input, const vxc_options *options,

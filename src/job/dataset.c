@@ -222,10 +222,11 @@ vxc_status vxc_dataset_await(vxc_dataset **dataset, vxc_request *request, vxc_so
 }
 
 /* The slice is put into the options, since a measured centre makes the grid anew from them. */
-static void crop_to_middle(vxc_options *options, const vxc_settings *whole) {
+static void crop_to_middle(vxc_options *options, const vxc_settings *whole, double rise) {
     int corner[3];
     vxc_volume_corner(whole, corner);
-    int slice = corner[VXC_Z] + whole->problem.grid.size[VXC_Z] / 2;
+    int count = whole->problem.grid.size[VXC_Z];
+    int slice = corner[VXC_Z] + VXC_CLAMP(count / 2 + (int)lround(rise * count), 0, count - 1);
     const vxc_setting slices = {VXC_LEVEL_CALLER, "derived", .numbers = {slice, slice + 1}};
     vxc_options_put(options, OPT_SLICES, &slices);
     memcpy(options->at[OPT_ROI].numbers + 4, slices.numbers, 2 * sizeof(double));
@@ -247,7 +248,7 @@ static vxc_status vary(vxc_dataset *self, vxc_variant variant, vxc_report *repor
         self->settings.box = *variant.box;
     self->settings.sketch |= variant.sketch;
     if (variant.middle_slice)
-        crop_to_middle(options, &parent->settings);
+        crop_to_middle(options, &parent->settings, variant.rise);
     int stride = VXC_MAX(variant.stride, 1);
     self->scan.recipe.stride *= stride;
     VXC_TRY(vxc_source_thin(&self->scan.views, parent->scan.views, stride, report));

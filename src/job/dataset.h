@@ -37,7 +37,8 @@ typedef struct vxc_variant {
     unsigned without;         /* it lacks the options that change these aspects, but for `strict` */
     const vxc_report *record; /* a volume's, whose numbers stand in for `auto` */
     const vxc_grid *box;      /* stands in for the one that the options give */
-    bool middle_slice;        /* it has only that slice of the volume */
+    bool middle_slice;        /* it has only that slice of the volume, */
+    double rise;              /* or the one that is this share of the height above */
     bool sketch;              /* see vxc_settings */
     int stride;               /* it has only every such view; 0 for all */
 } vxc_variant;

@@ -89,9 +89,14 @@ def test_it_starts_where_the_sample_is(voxcone: Program) -> None:
     write_series(voxcone.folder / "scan", counts(views_of(SHIFTED, (ball,))))
     scan = describe(voxcone.folder / "scan/scan.ini", "view_*.tif", **SHIFTED.options())
     voxcone.reconstruct(scan, "volume.tif").succeeded()
+    place = pytest.approx([69.5, 48, 49.5], abs=1.5)
+    drawn = voxcone.run("preview", scan, "-o", "sections.png").succeeded().report
+    assert [drawn[f"preview-{axis}"] for axis in "xyz"] == place
+    drawn = voxcone.run("preview", scan, "-o", "sheet.png", vary="bin=1,2").succeeded().report
+    assert drawn["preview-z"] == pytest.approx(49.5 / 2, abs=1.5)
     for source in scan, "volume.tif":
         with viewing(voxcone.folder, source) as viewer:
-            assert viewer.ask("locate") == pytest.approx([69.5, 48, 49.5], abs=1.5)
+            assert viewer.ask("locate") == place
 
 
 def test_warnings_last_until_they_are_cured(voxcone: Program) -> None:
@@ -116,7 +121,9 @@ def test_a_finished_volume_is_read(voxcone: Program, scan: Path, name: str) -> N
     voxcone.reconstruct(scan, name).succeeded()
     with viewing(voxcone.folder, name) as viewer:
         assert viewer.ask("about")["kind"] == "volume"
-        assert viewer.values()["voxel-size"]["numbers"] == [1 if name[-3:] in "npy .h5" else 1.5] * 3
+        assert (
+            viewer.values()["voxel-size"]["numbers"] == [1 if name[-3:] in "npy .h5" else 1.5] * 3
+        )
         for normal in range(3):
             assert np.array_equal(viewer.section(normal, 9), volume.take(9, 2 - normal))
         assert np.array_equal(viewer.section(1, 9, step=4), volume[2::4, 9, 2::4])

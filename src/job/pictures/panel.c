@@ -25,8 +25,11 @@ vxc_status vxc_panel_open(vxc_panel *self, vxc_line *map, const vxc_input *input
 }
 
 vxc_status vxc_panel_cut(vxc_panel *self, const vxc_grid *box, int stride, vxc_report *report) {
-    const vxc_variant cut = {.box = box, .middle_slice = !box, .sketch = true, .stride = stride};
-    return vary(self, cut, report);
+    return vary(self, (vxc_variant){.box = box, .sketch = true, .stride = stride}, report);
+}
+
+vxc_status vxc_panel_slice(vxc_panel *self, double rise, vxc_report *report) {
+    return vary(self, (vxc_variant){.middle_slice = true, .rise = rise, .sketch = true}, report);
 }
 
 static bool are_alike(const vxc_dataset *a, const vxc_dataset *b) {

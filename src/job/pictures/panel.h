@@ -19,8 +19,12 @@ vxc_status vxc_panel_open(vxc_panel *panel, vxc_line *map, const vxc_input *inpu
 void vxc_panel_free(vxc_panel *panel);
 
 /* Cuts the job down to this box, from every `stride`th view. No `auto` may be left that
- * would change the geometry. Without a box, it is the volume's middle slice, and any may be. */
+ * would change the geometry. */
 vxc_status vxc_panel_cut(vxc_panel *panel, const vxc_grid *box, int stride, vxc_report *report);
+
+/* Cuts it down to the slice that is this share of the height above the middle. Any `auto` may be
+ * left. */
+vxc_status vxc_panel_slice(vxc_panel *panel, double rise, vxc_report *report);
 
 /* `like` is a calibrated panel whose flat field serves, so that the flats are not read again; or
  * NULL. */

@@ -5,17 +5,13 @@
 #include <voxcone/preview.h>
 
 #include "core/text.h"
-#include "job/pictures/panel.h"
+#include "job/pictures/boxes.h"
 #include "job/pictures/pictures.h"
-#include "job/resolve/motion.h"
-#include "job/resolve/resolve.h"
-#include "job/stack/members.h"
 #include "os/system.h"
 
 /* A section reads about this many pixels. One that reads far fewer may be twice as long. */
-enum { LONGEST_SIDE = 512, PIXEL_BUDGET = 3 << 28, FEWEST_VIEWS = 180, LARGEST_BIN = 64 };
+enum { LONGEST_SIDE = 512, PIXEL_BUDGET = 3 << 28 };
 #define LARGEST_SHEET 1e8 /* voxels */
-#define LARGEST_SOLVE 8e6 /* voxels, of the volume that an iterative method's sections are from */
 
 typedef struct {
     const vxc_input *inputs;
@@ -28,6 +24,7 @@ typedef struct {
     vxc_output output;
     vxc_variation variation; /* without values, for sections */
     int step, stride;        /* of voxels and of views, for sections */
+    int point[3];            /* the voxel that the planes go through */
     vxc_sheet sheet;
     vxc_plane planes[VXC_MAX_TILES];
     float *solved;     /* that volume */
@@ -71,16 +68,6 @@ static vxc_status open_whole(preview *self) {
     return vxc_sheet_write(&self->output, NULL, self->report);
 }
 
-/* States, for the scans that follow, what the whole scan has for an option of plain numbers. */
-static void hold(preview *self, vxc_option_id id) {
-    vxc_setting setting = self->whole.job.options->at[id];
-    setting.level = VXC_LEVEL_CALLER;
-    if (!setting.path && !setting.list)
-        vxc_options_put(self->options, id, &setting);
-    if (id == OPT_ARC) /* a step was at most its start */
-        vxc_options_clear(self->options, OPT_ANGLE_STEP);
-}
-
 static bool is_shared(const preview *self, vxc_option_id id) {
     return !self->variation.count || vxc_keeps_measured(self->variation.id, id);
 }
@@ -95,23 +82,9 @@ static vxc_status calibrate_whole(preview *self) {
         skips_stages &= !stage->is_auto || !is_shared(self, vxc_stage_option(stage->kind, 0));
     }
     VXC_TRY(vxc_panel_calibrate(&self->whole, NULL, skips_stages, self->run, self->report));
-    const vxc_job *job = &self->whole.job;
-    for (vxc_option_id id = 0; id < OPT_COUNT; id++) {
-        const vxc_setting *setting = &job->options->at[id];
-        if (!is_shared(self, id))
-            continue;
-        if (vxc_row(id)->flags & VXC_IS_LIST && setting->list)
-            vxc_report_put(self->record, (vxc_value){vxc_name(id), "", "", VXC_VALUE_NUMBERS,
-                                                     (int)setting->list_count, setting->list});
-        else if (job->dataset->scans && vxc_is_each_scans_own(id))
-            vxc_members_publish(job, id, self->record);
-        else if (vxc_was_measured(job->options, id))
-            hold(self, id);
-    }
-    if (is_shared(self, OPT_ALIGN)) {
-        vxc_motion_publish(job->options, 0, self->record);
-        vxc_members_publish_motion(job, self->record);
-    }
+    for (vxc_option_id id = 0; id < OPT_COUNT; id++)
+        if (is_shared(self, id))
+            vxc_record_measured(self->record, &self->whole.job, id);
     return vxc_check_whole(self->record, self->report);
 }
 
@@ -180,38 +153,20 @@ static vxc_status draw_planes(preview *self, int count, int each, plane_maker ma
     return VXC_OK;
 }
 
-/* Pixels grow to a value of the picture at most, and leave the axis well inside the detector. */
-static int choose_bin(const vxc_problem *job, int step) {
-    const vxc_detector *detector = &job->geometry.detector;
-    double pixel = vxc_at_axis(&job->geometry.circle, detector->pitch[VXC_COLUMN]);
-    double axis = detector->center[VXC_COLUMN] + job->geometry.circle.shift / pixel;
-    double room =
-        fmin(fmin(axis, detector->columns - 1 - axis) / 8, vxc_coarsest_bin(&job->geometry));
-    double most = fmin(fmin(step * job->grid.voxel[VXC_X] / pixel + 0.01, room), LARGEST_BIN);
-    return step > 1 ? VXC_MAX((int)most, job->bin) : job->bin;
-}
-
-static double coarse_voxels(const int size[3], int step) {
-    double count = 1;
-    for (int axis = 0; axis < 3; axis++)
-        count *= ceil((double)size[axis] / step);
-    return count;
-}
-
-static vxc_status coarsen(preview *self) {
+static void coarsen(preview *self) {
     const vxc_settings *settings = self->whole.job.settings;
     const vxc_problem *job = &settings->problem;
     const int *size = job->grid.size;
     int longest = VXC_MAX(size[VXC_X], VXC_MAX(size[VXC_Y], size[VXC_Z]));
-    int all = job->geometry.views, sparsest = vxc_views_a_turn(&job->geometry) / FEWEST_VIEWS;
+    int all = job->geometry.views, sparsest = vxc_coarse_stride(job);
     double pixels = (double)settings->design.stored_rows.count * job->geometry.detector.columns;
     double load = all * pixels / PIXEL_BUDGET;
     int side = load < 0.25 ? 2 * LONGEST_SIDE : LONGEST_SIDE;
     self->step = VXC_DIVIDE_UP(longest, side);
-    while (vxc_iterates(settings) && coarse_voxels(size, self->step) > LARGEST_SOLVE)
-        self->step++;
+    if (vxc_iterates(settings))
+        self->step = vxc_solving_step(&job->grid, self->step);
     self->stride = (int)fmax(fmin(ceil(load), sparsest), 1);
-    int bin = choose_bin(job, self->step);
+    int bin = vxc_coarse_bin(job, self->step);
     int views = VXC_DIVIDE_UP(all, self->stride);
 
     vxc_report_number(self->report, "preview-step", self->step, "derived");
@@ -223,16 +178,23 @@ static vxc_status coarsen(preview *self) {
     vxc_format(self->note, sizeof self->note, "%s, bin %d, %d of %d views%s%s", voxels, bin, views,
                all, vxc_iterates(settings) ? ", " : "",
                vxc_iterates(settings) ? settings->choice.method->name : "");
-    hold(self, OPT_VOXEL_SIZE); /* so that `roi` means the same under another bin */
-    hold(self, OPT_SIZE);
-    hold(self, OPT_OFFSET);
-    return vxc_options_set_numbers(self->options, "bin", &(double){bin}, 1, self->report);
 }
 
-static void coarsen_axis(vxc_grid *grid, int axis, int step) {
-    grid->first[axis] = (grid->first[axis] + (step - 1) / 2.0) / step;
-    grid->size[axis] = VXC_DIVIDE_UP(grid->size[axis], step);
-    grid->voxel[axis] *= step;
+static vxc_boxes boxes_of(const preview *self) {
+    return (vxc_boxes){self->inputs, self->count, self->options, self->record, &self->whole};
+}
+
+/* Whoever crops the volume has said where to look. */
+static vxc_status locate(preview *self, int planes) {
+    const vxc_job *job = &self->whole.job;
+    const vxc_boxes boxes = boxes_of(self);
+    const vxc_run run = {sizeof run, forward_progress, self};
+    self->sheet.count = planes;
+    for (int axis = 0; axis < 3; axis++)
+        self->point[axis] = job->grid->size[axis] / 2;
+    if (vxc_stated(job->options, OPT_ROI) || vxc_stated(job->options, OPT_SLICES))
+        return VXC_OK;
+    return vxc_boxes_locate(self->point, &boxes, job->grid, &run, self->report);
 }
 
 /* Describes a plane, and gives the steps along each axis. */
@@ -242,15 +204,19 @@ static void place_section(preview *self, int normal, int steps[3]) {
     vxc_volume_corner(settings, corner);
     for (int axis = 0; axis < 3; axis++)
         steps[axis] = VXC_MIN(self->step, settings->problem.grid.size[axis]);
-    self->planes[VXC_Z - normal] = vxc_section_of(&settings->problem.grid, corner, normal, steps);
+    const vxc_grid plane =
+        vxc_grid_crop(settings->problem.grid, normal, (vxc_range){self->point[normal], 1});
+    corner[normal] += self->point[normal];
+    self->planes[VXC_Z - normal] = vxc_section_of(&plane, corner, normal, steps);
+    vxc_report_number(self->report, (const char *[]){"preview-x", "preview-y", "preview-z"}[normal],
+                      corner[normal], "derived");
 }
 
 static vxc_status open_box(preview *self, vxc_panel *panel, const vxc_grid *box, const vxc_run *run,
                            vxc_report *report) {
-    VXC_TRY(vxc_panel_open(panel, NULL, self->inputs, self->count, self->options, self->record,
-                           report));
-    VXC_TRY(vxc_panel_cut(panel, box, self->stride, report));
-    return vxc_panel_calibrate(panel, &self->whole, false, run, report);
+    const vxc_boxes boxes = boxes_of(self);
+    return vxc_boxes_open(panel, &boxes, box, (vxc_coarseness){self->step, self->stride}, run,
+                          report);
 }
 
 static vxc_status make_section(preview *self, vxc_panel *panel, const vxc_run *run,
@@ -258,9 +224,9 @@ static vxc_status make_section(preview *self, vxc_panel *panel, const vxc_run *r
     int normal = VXC_Z - self->done, steps[3];
     vxc_grid grid = self->whole.job.settings->problem.grid;
     place_section(self, normal, steps);
-    grid = vxc_grid_crop(grid, normal, (vxc_range){grid.size[normal] / 2, 1});
+    grid = vxc_grid_crop(grid, normal, (vxc_range){self->point[normal], 1});
     for (int axis = 0; axis < 3; axis++)
-        coarsen_axis(&grid, axis, axis == normal ? 1 : steps[axis]);
+        grid = vxc_grid_coarsen(grid, axis, axis == normal ? 1 : steps[axis]);
     VXC_TRY(open_box(self, panel, &grid, run, report));
     return fill_plane(self, panel, run, report);
 }
@@ -272,8 +238,8 @@ static vxc_status solve_sections(preview *self, vxc_panel *panel, const vxc_run 
     size_t middle[3];
     for (int axis = 0, steps[3]; axis < 3; axis++) {
         place_section(self, axis, steps);
-        middle[axis] = (size_t)(grid.size[axis] / 2 / steps[axis]);
-        coarsen_axis(&grid, axis, steps[axis]);
+        middle[axis] = (size_t)(self->point[axis] / steps[axis]);
+        grid = vxc_grid_coarsen(grid, axis, steps[axis]);
     }
     VXC_TRY(open_box(self, panel, &grid, run, report));
     self->solved = malloc(vxc_volume_bytes(&grid));
@@ -297,7 +263,8 @@ static vxc_status draw_sections(preview *self, const vxc_options *given) {
     VXC_TRY(begin(self, given));
     VXC_TRY(open_whole(self));
     VXC_TRY(calibrate_whole(self));
-    VXC_TRY(coarsen(self));
+    coarsen(self);
+    VXC_TRY(locate(self, 3));
     return vxc_iterates(self->whole.job.settings) ? draw_planes(self, 3, 3, solve_sections)
                                                   : draw_planes(self, 3, 1, make_section);
 }
@@ -331,13 +298,15 @@ static vxc_status make_tile(preview *self, vxc_panel *panel, const vxc_run *run,
     /* A value may name files of its own. */
     const vxc_output output = {self->output.path, self->output.force, &panel->dataset->inputs};
     VXC_TRY(vxc_sheet_write(&output, NULL, report));
-    VXC_TRY(vxc_panel_cut(panel, NULL, 1, report));
+    int slices = self->whole.job.grid->size[VXC_Z], rise = self->point[VXC_Z] - slices / 2;
+    VXC_TRY(vxc_panel_slice(panel, (double)rise / slices, report));
     bool same_flats = vxc_keeps_measured(self->variation.id, OPT_WHITE_LEVEL);
     VXC_TRY(vxc_panel_calibrate(panel, same_flats ? &self->whole : NULL, false, run, report));
     VXC_TRY(check_sheet(self, panel, report));
 
     int corner[3];
     vxc_volume_corner(panel->job.settings, corner);
+    vxc_report_number(self->report, "preview-z", corner[VXC_Z], "derived");
     vxc_plane *plane = &self->planes[self->done];
     *plane = vxc_section_of(panel->job.grid, corner, VXC_Z, (int[]){1, 1, 1});
     vxc_format(plane->label, sizeof plane->label, "%s = %.40s, z = %d",
@@ -360,6 +329,7 @@ static vxc_status draw_sheet(preview *self, const vxc_options *given, const char
     }
     VXC_TRY(check_sheet(self, &self->whole, self->report));
     VXC_TRY(calibrate_whole(self));
+    VXC_TRY(locate(self, variation->count));
     vxc_report_text(self->report, vxc_name(variation->id), values, "varied");
     vxc_report_number(self->report, "tiles", variation->count, "derived");
     return draw_planes(self, variation->count, 1, make_tile);
