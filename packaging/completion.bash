@@ -12,22 +12,25 @@ _voxcone() {
     if [[ $word == -* ]]; then
         words="--help --json --version"
         case $command in
-        reconstruct|info|calibrate|preview|batch) words+=" --projections --layout --closing-frame
-            --flat --flat-after --dark --white-level --input-kind --raw-shape --raw-type --raw-order
-            --raw-header --metadata --vectors --roi --slices" ;;&
-        demo|simulate|reconstruct|info|calibrate|preview|batch|bench) words+=" --views --columns
-            --rows --rotate --flip --bin --beam --sod --sdd --pixel-size --center --center-row
-            --tilt --axis-shift --axis-lean --feed --detector --arc --angle-step --start-angle
-            --endpoint --angles --angle-unit --direction --voxel-size --offset --thickness" ;;&
-        demo|reconstruct|info|calibrate|preview|batch|bench) words+=" --use-views --skip-views
+        reconstruct|info|calibrate|preview|view|batch) words+=" --projections --layout
+            --closing-frame --flat --flat-after --dark --white-level --input-kind --raw-shape
+            --raw-type --raw-order --raw-header --metadata --vectors --roi --slices" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|view|batch|bench) words+=" --views
+            --columns --rows --rotate --flip --bin --beam --sod --sdd --pixel-size --center
+            --center-row --tilt --axis-shift --axis-lean --feed --detector --arc --angle-step
+            --start-angle --endpoint --angles --angle-unit --direction --voxel-size --offset
+            --thickness" ;;&
+        demo|reconstruct|info|calibrate|preview|view|batch|bench) words+=" --use-views --skip-views
             --shifts --rolls --angle-errors --align --align-width --heights --stack-shifts
             --stack-turns --mask --outliers --outlier-threshold --drift --paganin --energy
             --propagation-distance --rings --ring-width --beam-hardening --smooth --filter --cutoff
-            --method --iterations --tv-weight --start-from --devices --executor --lanes --batch
-            --memory --gpu-memory --slab-slices --scratch" ;;&
-        demo|simulate|reconstruct|info|calibrate|preview|batch|bench|resample) words+=" --size" ;;&
-        reconstruct|info|preview|batch) words+=" --value-map" ;;&
-        reconstruct|info|batch) words+=" --output-type --output-range --resume" ;;&
+            --method --iterations --tv-weight --mbir-weight --tolerance --start-from --compression
+            --tiff-layout --devices --executor --lanes --batch --memory --gpu-memory --slab-slices
+            --scratch" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|view|batch|bench|resample) words+=" --size"
+            ;;&
+        reconstruct|info|preview|view|batch) words+=" --value-map" ;;&
+        reconstruct|info|view|batch) words+=" --output-type --output-range" ;;&
         demo|reconstruct|info|batch) words+=" --report" ;;&
         demo|simulate|bench) words+=" --phantom --projector --noise --seed" ;;&
         simulate) words+=" --volume --output" ;;&
@@ -37,27 +40,31 @@ _voxcone() {
         blur|resample) words+=" --color" ;;&
         batchnorm) words+=" --gamma --beta --epsilon --mean --variance --verify --timing --repeat"
             ;;&
-        demo|simulate|reconstruct|info|calibrate|preview|batch|bench|fft|blur|resample|batchnorm)
-            words+=" --backend --threads --strict --allow" ;;&
-        demo|reconstruct|info|calibrate|preview|batch|bench|resample) words+=" --precision" ;;&
-        demo|reconstruct|info|calibrate|preview|batch|bench|blur|resample|batchnorm) words+="
+        demo|simulate|reconstruct|info|calibrate|preview|view|batch|bench|fft|blur|resample|batchnor
+            m) words+=" --backend --threads" ;;&
+        demo|reconstruct|info|calibrate|preview|view|batch|bench|resample) words+=" --precision" ;;&
+        demo|reconstruct|info|calibrate|preview|view|batch|bench|blur|resample|batchnorm) words+="
             --instruction-set" ;;&
-        reconstruct|info) words+=" --dot --part --watch --expect-views --quiet-time --watch-preview"
-            ;;&
-        simulate|reconstruct|info|calibrate|preview|batch) words+=" --config" ;;&
+        reconstruct|info) words+=" --dot --part" ;;&
+        reconstruct|info|batch) words+=" --resume" ;;&
+        reconstruct|info|view) words+=" --watch --expect-views --quiet-time --watch-preview" ;;&
+        simulate|reconstruct|info|calibrate|preview|view|batch) words+=" --config" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|batch|fft|blur|resample|batchnorm) words+="
             --force" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|batch|bench|fft|blur|resample|batchnorm)
+            words+=" --strict --allow" ;;&
         demo) words+=" --output" ;;&
         reconstruct) words+=" --output" ;;&
         info) words+=" --write-ini --inspect" ;;&
         calibrate) words+=" --write-ini" ;;&
         preview) words+=" --output --vary" ;;&
+        view) words+=" --port --no-open --output" ;;&
         batch) words+=" --output --update" ;;&
         devices) words+=" --check" ;;&
         bench) words+=" --job --repeat --counts" ;;&
         esac
     elif [[ ! $command ]]; then
-        words="demo simulate reconstruct info calibrate preview batch devices bench fft blur resample batchnorm"
+        words="demo simulate reconstruct info calibrate preview view batch devices bench fft blur resample batchnorm"
     else
         case $flag in
         --layout) words+=" views sinograms" ;;

@@ -185,24 +185,38 @@ class Options(TypedDict, total=False):
     smoothest (default: ram-lak)."""
     cutoff: SupportsFloat | str | None
     """FRACTION: The highest frequency kept, as a fraction of Nyquist (default: 1)."""
-    method: Literal["fdk", "sirt", "cgls", "tv"] | str | None
-    """fdk|sirt|cgls|tv: Filtered backprojection, or an iterative method; tv suits few or noisy
-    views (default: fdk)."""
+    method: Literal["fdk", "sirt", "cgls", "tv", "mbir"] | str | None
+    """fdk|sirt|cgls|tv|mbir: Filtered backprojection, or an iterative method; mbir suits few or
+    noisy views (default: fdk)."""
     iterations: SupportsFloat | str | None
-    """N: Each projects and backprojects every view (default: by the method and the columns)."""
+    """N: Each projects and backprojects every view. mbir stops sooner once it has converged
+    (default: by the method and the columns)."""
     tv_weight: SupportsFloat | str | None
     """NUMBER: How strongly tv flattens the volume. It has no unit (default: 1)."""
+    mbir_weight: SupportsFloat | str | None
+    """NUMBER: Multiplies the strength that mbir's prior takes from the scan's noise (default:
+    1)."""
+    tolerance: SupportsFloat | str | None
+    """SHARE: mbir has converged when an iteration changes the volume by less than this (default:
+    0.004)."""
     start_from: Literal["fdk", "zero"] | str | None
-    """fdk|zero: The volume that the iterations start from (default: fdk for tv, else zero)."""
+    """fdk|zero: The volume that the iterations start from (default: fdk for tv and mbir, else
+    zero)."""
     value_map: object
     """MU1:V1,MU2:V2: Map values along the line through two points; 0:-1000,0.02:0 gives Hounsfield
     units (default: values in 1/mm)."""
     output_type: DTypeLike
-    """float32|uint16|int16|uint8: The type of the stored voxels. Those that it cannot hold are
-    clipped, and counted (default: float32)."""
+    """float32|uint16|int16|uint8: The type of the stored voxels; for DICOM the default is int16.
+    Those that it cannot hold are clipped, and counted (default: float32)."""
     output_range: object
     """LO,HI|auto: The values to spread over the integers, after value-map; auto finds them in a
     coarse pass (default: with value-map, values are rounded; without, auto)."""
+    compression: Literal["none", "fast", "small"] | str | None
+    """none|fast|small: Compress a .zarr or .h5 volume, without loss. A .nii.gz is fast, unless this
+    is small (default: none)."""
+    tiff_layout: Literal["standard", "imagej"] | str | None
+    """standard|imagej: A TIFF stack past 4 GiB is BigTIFF, or with imagej in the form that ImageJ
+    itself opens (default: standard)."""
     report: str | bytes | os.PathLike[Any] | None
     """FILE: Write an HTML page about the run, which needs no other file."""
     backend: Literal["auto", "cpu", "cuda", "hip"] | str | None
