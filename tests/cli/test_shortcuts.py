@@ -61,16 +61,15 @@ def test_noise_is_as_strong_though_not_the_same(voxcone: Program, name: str) -> 
     assert np.abs(fast.std(axis=(1, 2)) / exact.std(axis=(1, 2)) - 1).max() < 0.1
 
 
-def test_a_rod_keeps_its_value_up_to_the_last_complete_slice(voxcone: Program) -> None:
+def test_a_rod_keeps_its_value_up_to_the_outermost_rows(voxcone: Program) -> None:
+    """Slices 3 to 60 are those that stay between the middles of the first and the last row."""
     geometry = replace(CONE, rows=16, sod=400, sdd=800)
     rod = Ellipsoid(MU, (0, 0, 0), (20, 20, 1e4))
     box = {**BOX, "size": (168, 168, 64), "voxel_size": (0.28, 0.28, 0.07)}
     volume = voxcone.volume_of(views_of(geometry, (rod,)), geometry, **box)
-    first, end = volume.report["complete-slices"]
-    assert end - first > 50
     for inner in range(0, 18, 3):
         ring = (inner <= volume.radius()) & (volume.radius() < inner + 3)
-        assert np.abs(volume.data[first:end, ring].mean(axis=1) / MU - 1).max() < 0.01
+        assert np.abs(volume.data[3:61, ring].mean(axis=1) / MU - 1).max() < 0.005
 
 
 def ripples(geometry: Geometry, generator: np.random.Generator) -> Array:

@@ -4,7 +4,7 @@
 
 #define AGREED 2e-5       /* rows: views that differ by less are not stretched */
 #define MOST_STRETCH 0.1  /* from one view of a sector to another */
-#define MOST_TURN 0.2     /* radians from its middle; more would spoil the last complete slice */
+#define MOST_TURN 0.2     /* radians from its middle; more would make the outermost slices ring */
 #define LEAST_SCALE 0.7   /* which the sides of a curved detector come near */
 enum { LEAST_VIEWS = 5 }; /* fewer are quicker one by one */
 enum { PROBES = 5 };      /* columns at which a view is tried */
