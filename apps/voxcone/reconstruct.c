@@ -75,8 +75,16 @@ static vxc_status write_volume(cli_job *job, vxc_scan *scan, const char *output)
     else if (vxc_report_find(job->report, "center-confidence"))
         console_line(stderr, "Using center %s and tilt %s", job_text(job, "center"),
                      job_text(job, "tilt"));
-    static const char *const others[] = {"sdd",       "arc",        "feed",
-                                         "axis-lean", "center-row", "beam-hardening"};
+    static const char *const others[] = {"sdd",
+                                         "arc",
+                                         "feed",
+                                         "axis-lean",
+                                         "center-row",
+                                         "beam-hardening",
+                                         "sample-diameter",
+                                         "sample-x",
+                                         "sample-y",
+                                         "metal"};
     for (size_t i = 0; i < COUNT(others); i++) {
         const vxc_value *value = vxc_report_find(job->report, others[i]);
         if (value && strcmp(value->origin, "measured") == 0)

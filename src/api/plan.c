@@ -61,7 +61,7 @@ static vxc_status check_linear(const vxc_job *job, vxc_report *report) {
         {job->settings->problem.exact, "`precision exact`"},
         {job->settings->values.type == VXC_FLOAT32, "`output-type float32`"},
         {vxc_values_are_plain(&job->settings->values), "no `value-map`"},
-        {!job->settings->corrections.count, "no corrections"},
+        {!vxc_corrects(&job->settings->corrections), "no corrections"},
         {job->views->views == job->dataset->scan.stored_views, "no `use-views` or `skip-views`"}};
     for (int i = 0; i < VXC_COUNT(needs); i++)
         if (!needs[i].met)

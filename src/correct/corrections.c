@@ -102,7 +102,7 @@ int64_t vxc_corrected_bad_pixels(const vxc_source *source) {
 vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, const vxc_source *views,
                                         vxc_range rows) {
     vxc_corrected_bytes needs = {0};
-    if (!corrections->count)
+    if (!vxc_corrects(corrections))
         return needs;
     needs.tables = vxc_corrections_needs(corrections).table_floats * sizeof(float);
     int stage = vxc_sinogram_stage(corrections);
@@ -116,6 +116,15 @@ vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, cons
     uint64_t early = vxc_chain_bytes(&before, vxc_source_row_bytes(views), rows);
     needs.reader = VXC_MAX(needs.reader, early);
     return needs;
+}
+
+vxc_problem vxc_corrected_problem(const vxc_problem *job, const vxc_corrections *corrections) {
+    vxc_problem corrected = *job;
+    corrected.geometry.detector = vxc_detector_binned(&job->geometry.detector, job->bin);
+    corrected.pixel_type = VXC_FLOAT32;
+    corrected.bin = 1;
+    vxc_widen_problem(&corrected, &corrections->widening);
+    return corrected;
 }
 
 vxc_design vxc_corrected_design(const vxc_design *stored) {

@@ -36,6 +36,9 @@ int64_t vxc_corrected_bad_pixels(const vxc_source *source);
 vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, const vxc_source *views,
                                         vxc_range rows);
 
+/* The problem of a job's corrected and widened views. */
+vxc_problem vxc_corrected_problem(const vxc_problem *job, const vxc_corrections *corrections);
+
 /* What an engine takes to read such a source. The design borrows all from `stored`; do not free it.
  */
 vxc_design vxc_corrected_design(const vxc_design *stored);

@@ -39,7 +39,7 @@ vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, bool other, vxc_ra
                          const vxc_run *run, vxc_report *report) {
     *feed = (vxc_feed){.views = from.views, .corrections = *from.corrections, .other = other};
     vxc_corrections *corrections = &feed->corrections;
-    if (!corrections->count)
+    if (!vxc_corrects(corrections))
         return VXC_OK;
     double start = vxc_now();
     for (int i = 0; other && i < corrections->count; i++)
@@ -49,12 +49,15 @@ vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, bool other, vxc_ra
     VXC_TRY(vxc_corrections_estimate(corrections,
                                      (vxc_estimating){.from = from, .run = run, .report = report}));
     VXC_TRY(vxc_corrected_open(&feed->corrected, &from, rows, run, report));
-    feed->views = feed->corrected;
+    if (vxc_widens(&corrections->widening))
+        VXC_TRY(vxc_widened_open(&feed->widened, feed->corrected, &corrections->widening, report));
+    feed->views = feed->widened ? feed->widened : feed->corrected;
     vxc_report_time(report, "correct", vxc_now() - start);
     return VXC_OK;
 }
 
 void vxc_feed_close(vxc_feed *feed) {
+    vxc_source_destroy(feed->widened);
     vxc_source_destroy(feed->corrected);
     for (int i = 0; feed->other && i < feed->corrections.count; i++)
         if (feed->corrections.stages[i].kind->passes)

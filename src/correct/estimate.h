@@ -27,7 +27,7 @@ vxc_status vxc_corrections_estimate(vxc_corrections *corrections, vxc_estimating
 /* The views of one run, as its engines read them. */
 typedef struct vxc_feed {
     const vxc_source *views;
-    vxc_source *corrected; /* NULL without corrections */
+    vxc_source *corrected, *widened; /* either is NULL if there is nothing for it to do */
     vxc_corrections corrections;
     bool other; /* the views are not those that the tables were estimated from */
 } vxc_feed;

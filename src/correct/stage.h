@@ -5,6 +5,7 @@
 #include "core/option.h"
 #include "core/vectorised.h"
 #include "correct/stages.h"
+#include "correct/wide/widening.h"
 #include "data/source.h"
 #include "device/backend.h"
 
@@ -102,7 +103,12 @@ typedef struct vxc_corrections {
     const char *scratch; /* a folder, borrowed; NULL for the system's */
     int count;
     vxc_stage stages[VXC_STAGES];
+    vxc_widening widening; /* which a feed does after them */
 } vxc_corrections;
+
+static inline bool vxc_corrects(const vxc_corrections *corrections) {
+    return corrections->count || vxc_widens(&corrections->widening);
+}
 
 /* What it takes to correct views. All that it points to must outlive a source opened from it. */
 typedef struct vxc_correcting {

@@ -10,7 +10,7 @@ enum { LARGEST_BIN = 64, FEWEST_VIEWS = 256, VIEW_BYTES = 16 << 20 };
 typedef struct {
     vxc_problem job;
     int stride; /* of the views */
-    vxc_source *corrected, *views;
+    vxc_source *corrected, *widened, *views;
     vxc_design design;
     float *voxels;
 } coarse_pass;
@@ -60,12 +60,9 @@ static int coarse_bin(const vxc_problem *job) {
 static vxc_status coarsen(coarse_pass *pass, const vxc_trial *trial, vxc_report *report) {
     const vxc_trajectory *all = &trial->job->geometry;
     vxc_trajectory *geometry = &pass->job.geometry;
-    pass->job = *trial->job;
-    if (trial->from.corrections->count) {
-        geometry->detector = vxc_detector_binned(&all->detector, pass->job.bin);
-        pass->job.pixel_type = VXC_FLOAT32;
-        pass->job.bin = 1;
-    }
+    pass->job = vxc_corrects(trial->from.corrections)
+                    ? vxc_corrected_problem(trial->job, trial->from.corrections)
+                    : *trial->job;
     int factor = trial->bin ? 1 : coarsen_grid(&pass->job.grid, all);
     pass->job.bin = factor > 1 ? coarse_bin(&pass->job) : pass->job.bin * VXC_MAX(trial->bin, 1);
     int enough = VXC_MAX(geometry->detector.columns / pass->job.bin, FEWEST_VIEWS);
@@ -90,13 +87,19 @@ static vxc_status reconstruct(coarse_pass *pass, const vxc_trial *trial, const v
                      .threads = trial->threads,
                      .host_budget = UINT64_MAX,
                      .device_budget = UINT64_MAX};
-    if (trial->from.corrections->count) {
+    const vxc_source *views = trial->from.views;
+    const vxc_widening *widening = &trial->from.corrections->widening;
+    if (vxc_corrects(trial->from.corrections)) {
         VXC_TRY(vxc_corrected_open(&pass->corrected, &trial->from, pass->design.stored_rows, run,
                                    report));
         work.flat_field = &vxc_no_flat_field;
+        views = pass->corrected;
     }
-    VXC_TRY(vxc_source_thin(&pass->views, pass->corrected ? pass->corrected : trial->from.views,
-                            pass->stride, report));
+    if (vxc_widens(widening)) {
+        VXC_TRY(vxc_widened_open(&pass->widened, views, widening, report));
+        views = pass->widened;
+    }
+    VXC_TRY(vxc_source_thin(&pass->views, views, pass->stride, report));
     pass->voxels = calloc(vxc_volume_bytes(&pass->job.grid), 1);
     if (!pass->voxels)
         return vxc_no_memory(report);
@@ -128,6 +131,7 @@ vxc_status vxc_trial_reconstruct(vxc_trial_volume *volume, const vxc_trial *tria
         vxc_report_set_error(report, "%s", vxc_report_error(own));
     vxc_design_free(&pass.design);
     vxc_source_destroy(pass.views);
+    vxc_source_destroy(pass.widened);
     vxc_source_destroy(pass.corrected);
     vxc_trajectory_free(&pass.job.geometry);
     vxc_report_destroy(own);

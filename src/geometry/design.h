@@ -17,6 +17,7 @@ typedef struct vxc_problem {
     double cutoff;
     bool may_merge; /* see geometry/merging.h */
     vxc_plate plate;
+    double field; /* the radius that was measured, if the outer columns are made up; else 0 */
 } vxc_problem;
 
 /* An offset detector sees the rays on one side of the axis once in a turn, and only those in a band
@@ -149,6 +150,8 @@ static inline bool vxc_leads(const vxc_design *design, vxc_pairing pairing, int 
 /* The radius that `mask fov` keeps. */
 static inline double vxc_field_radius(const vxc_design *design) {
     const vxc_plate *plate = &design->job.plate;
+    if (design->job.field > 0)
+        return design->job.field;
     return plate->thickness > 0 ? plate->radius : vxc_fov_radius(&design->measured);
 }
 

@@ -33,6 +33,8 @@ typedef struct vxc_subject {
     bool has_flats, white_measured;
     bool knows_motion; /* each view's shifts are given, or have been measured */
     bool follows_air;  /* a correction evens out the level of the air */
+    bool widened;      /* the rows are continued to the rim of a wide sample */
+    bool has_diameter; /* `sample-diameter` is above 0, which need not be enough for that */
 
     const vxc_sample *sample;
 } vxc_subject;

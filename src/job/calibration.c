@@ -8,6 +8,7 @@
 #include "inspect/frames.h"
 #include "inspect/references.h"
 #include "job/alignment.h"
+#include "job/outline.h"
 #include "job/resolve/motion.h"
 #include "job/resolve/resolve.h"
 #include "os/system.h"
@@ -203,6 +204,9 @@ static vxc_status measure_all(measuring *self) {
     VXC_TRY(vxc_settings_resolve(&self->made->settings, &dataset->scan, self->report));
     if (unchecked)
         VXC_TRY(vxc_settings_check(&self->made->settings, self->report));
+    VXC_TRY(vxc_measure_outline(&self->made->settings,
+                                &(vxc_reader){self->scan.views, &self->made->flat_field,
+                                              self->threads.readers, self->run, self->report}));
     /* A live run has no views to sample yet, and a preview's planes have been through this. */
     const vxc_job made = vxc_job_of(dataset, self->made, self->job.sharing);
     if (made.settings->tuning.live || self->shortcuts.flat_field)

@@ -24,6 +24,8 @@ vxc_status vxc_check_views(const vxc_job *job, const vxc_source *views, const vx
                            .has_flats = job->dataset->scan.flats,
                            .white_measured = vxc_was_measured(job->options, OPT_WHITE_LEVEL),
                            .knows_motion = job->settings->moved.views > 0,
+                           .widened = vxc_widens(&corrections->widening),
+                           .has_diameter = corrections->widening.outline.radius > 0,
                            .sample = sample};
     for (int i = 0; i < corrections->count; i++)
         subject.follows_air |= corrections->stages[i].kind->evens_air;

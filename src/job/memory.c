@@ -85,6 +85,14 @@ uint64_t vxc_aligning_bytes(const vxc_job *job, int threads) {
                : 0;
 }
 
+static uint64_t trial_bytes(const vxc_job *job, int threads) {
+    const vxc_settings *settings = job->settings;
+    return VXC_MAX(vxc_trial_bytes(&settings->problem, threads),
+                   vxc_widens(&settings->corrections.widening)
+                       ? vxc_trial_bytes(&settings->widened.job, threads)
+                       : 0);
+}
+
 /* Its steps take turns. */
 static uint64_t calibration_bytes(const vxc_job *job, int threads) {
     const vxc_corrections *corrections = &job->settings->corrections;
@@ -100,8 +108,8 @@ static uint64_t calibration_bytes(const vxc_job *job, int threads) {
             VXC_MAX(bytes, images + vxc_axis_bytes(&job->settings->problem.geometry, job->views));
     bytes = VXC_MAX(bytes, vxc_aligning_bytes(job, threads));
     if (needs.trials || job->options->at[OPT_OUTPUT_RANGE].is_auto)
-        bytes = VXC_MAX(bytes, vxc_trial_bytes(&job->settings->problem, threads) +
-                                   needs.estimate_bytes + correcting(job).least_budget);
+        bytes = VXC_MAX(bytes, trial_bytes(job, threads) + needs.estimate_bytes +
+                                   correcting(job).least_budget);
     return bytes;
 }
 
@@ -134,6 +142,5 @@ int vxc_affordable_threads(const vxc_job *job) {
 uint64_t vxc_trial_budget(const vxc_job *job) {
     int threads = vxc_affordable_threads(job);
     uint64_t cap = vxc_host_cap(job, 0);
-    return cap - VXC_MIN(cap, vxc_fixed_bytes(job, threads) +
-                                  vxc_trial_bytes(&job->settings->problem, threads));
+    return cap - VXC_MIN(cap, vxc_fixed_bytes(job, threads) + trial_bytes(job, threads));
 }

@@ -18,6 +18,7 @@ void vxc_settings_free(vxc_settings *self) {
     vxc_trajectory_free(&self->remade);
     vxc_corrections_free(&self->corrections);
     vxc_design_free(&self->design);
+    vxc_design_free(&self->widened);
     vxc_trajectory_free(&self->moved);
     vxc_options_destroy(self->options);
 }
@@ -159,7 +160,8 @@ vxc_status vxc_settings_resolve(vxc_settings *self, const vxc_acquisition *scan,
                                    .late_flats = scan->late_flats,
                                    .numbers = scan->numbers,
                                    .stored_views = scan->stored_views};
-    return vxc_stages_configure(&self->corrections, options, &staged, report);
+    VXC_TRY(vxc_stages_configure(&self->corrections, options, &staged, report));
+    return vxc_resolve_outline(self, report);
 }
 
 vxc_status vxc_option_adopt(vxc_options *options, vxc_option_id id, const double *numbers,

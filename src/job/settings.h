@@ -46,6 +46,7 @@ typedef struct vxc_settings {
     vxc_problem problem;
     vxc_design design;
     vxc_corrections corrections;
+    vxc_design widened; /* of the corrected views, if they are; else all 0 */
     vxc_method_choice choice;
     vxc_tuning tuning;
     vxc_values values;
@@ -64,6 +65,13 @@ void vxc_settings_free(vxc_settings *settings);
 vxc_status vxc_option_adopt(vxc_options *options, vxc_option_id id, const double *numbers,
                             int count, vxc_report *report);
 
+/* The outline of a sample that is wider than the view. Numbers that are `auto` are 0. */
+vxc_outline vxc_outline_of(const vxc_options *options);
+
+/* The last step of resolving. It makes that sample's place `auto` unless it is given, and then the
+ * widening and its design. Until the diameter is known, nothing is widened. */
+vxc_status vxc_resolve_outline(vxc_settings *settings, vxc_report *report);
+
 /* The heights of a stack's scans. While they are `auto`, each stands on top of the one before. */
 void vxc_stack_heights(double heights[VXC_MAX_SCANS], const vxc_settings *settings);
 
@@ -77,6 +85,13 @@ bool vxc_awaits_bench(const vxc_settings *settings);
 
 static inline bool vxc_awaits_geometry(const vxc_settings *settings) {
     return vxc_awaits_axis(settings) || vxc_awaits_bench(settings);
+}
+
+/* The design of the views that a method is handed. It borrows from the settings. */
+static inline vxc_design vxc_fed_design(const vxc_settings *settings) {
+    if (vxc_widens(&settings->corrections.widening))
+        return settings->widened;
+    return settings->corrections.count ? vxc_corrected_design(&settings->design) : settings->design;
 }
 
 static inline bool vxc_iterates(const vxc_settings *settings) {

@@ -92,25 +92,27 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     bool has_air = all.level || all.usual_air <= limit;
     if (is_off && has_air && !subject->follows_air && !vxc_has_warned(report, "too-bright"))
         warn_of_air(subject, all.usual_air, report);
-    if (flat)
+    if (flat || subject->widened)
         return VXC_OK;
     double deepest = 0, share = share_cut(&deepest, subject, &all, has_air);
     if (share >= FEWEST_CUT)
-        vxc_warn(report, "truncated",
-                 "the sample seems wider than the view: it crosses the side in %.0f%% of the rows "
-                 "and views, with line integrals of up to %.3g, so %s; scan it whole, at a lower "
-                 "magnification or with an offset detector%s",
-                 100 * share, deepest,
-                 subject->filtered ? "values will be off, most at the rim"
-                                   : "this method cannot find true values",
-                 other_cause(subject, &all));
+        vxc_warn(
+            report, "truncated",
+            "the sample seems wider than the view: it crosses the side in %.0f%% of the rows "
+            "and views, with line integrals of up to %.3g, so %s; give %s `sample-diameter`, or "
+            "scan it whole, at a lower magnification or with an offset detector%s",
+            100 * share, deepest,
+            subject->filtered ? "values will be off, most at the rim"
+                              : "this method cannot find true values",
+            subject->has_diameter ? "a larger" : "its width as", other_cause(subject, &all));
     else if (subject->white_measured && is_ramp(subject->sample, &all, 0) &&
              is_ramp(subject->sample, &all, 1))
         vxc_warn(
             report, "truncated",
             "the views grow steadily brighter out to both sides, so the sample seems far wider "
-            "than the view and the white level too low; scan it whole, or give `flat` if it is the "
-            "beam that is uneven");
+            "than the view and the white level too low; give `flat` and `sample-diameter`, or scan "
+            "it "
+            "whole. If it is the beam that is uneven, `flat` is enough");
     return VXC_OK;
 }
 

@@ -151,8 +151,8 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     if (subject->knows_motion || !subject->design->job.geometry.circular ||
         sample->views < VXC_SAMPLE_VIEWS)
         return VXC_OK;
-    bool cut = subject->design->overlap.side || vxc_has_warned(report, "truncated") ||
-               vxc_has_warned(report, "no-air");
+    bool cut = subject->design->overlap.side || subject->widened ||
+               vxc_has_warned(report, "truncated") || vxc_has_warned(report, "no-air");
     double down = sample->rows >= FEWEST_PIXELS ? vertical_move(subject, cut) : 0;
     double right = sample->columns >= FEWEST_PIXELS ? sideways_move(subject) : 0;
     if (down != 0 || right != 0)

@@ -181,6 +181,14 @@ OPTION(OPT_MASK, {"mask", "fov|none", "fov",
     "Volume", READ}, VXC_CHOICE, .initial = "fov", .changes = VXC_OF_VOLUME)
 
 STAGE_OPTIONS
+OPTION(OPT_SAMPLE_DIAMETER, {"sample-diameter", "MM|auto", "0",
+    "The width of a sample that is wider than the view; each row is continued to its rim",
+    "Corrections", READ}, VXC_LENGTHS(1, 0), .flags = VXC_TAKES_AUTO, .changes = VXC_OF_INTEGRALS)
+OPTION(OPT_SAMPLE_X, {"sample-x", "MM|auto", "auto",
+    "Where the middle of that sample is along x", "Corrections", READ}, VXC_LENGTHS(1, -1e9),
+    .flags = VXC_TAKES_AUTO, .changes = VXC_OF_INTEGRALS)
+OPTION(OPT_SAMPLE_Y, {"sample-y", "MM|auto", "auto", "And along y", "Corrections", READ},
+    VXC_LENGTHS(1, -1e9), .flags = VXC_TAKES_AUTO, .changes = VXC_OF_INTEGRALS)
 
 OPTION(OPT_FILTER, {"filter", VXC_WINDOW_NAMES, "ram-lak",
     "The window on the ramp, from the sharpest to the smoothest", "Filter", READ}, VXC_CHOICE,

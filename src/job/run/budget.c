@@ -22,7 +22,7 @@ vxc_status vxc_recipe_make(vxc_reconstruction *recipe, const vxc_job *job,
     const vxc_options *options = job->options;
     static const vxc_flat_field unknown = {0};
     const vxc_flat_field *flat_field = job->calibration ? &job->calibration->flat_field : &unknown;
-    bool corrects = job->settings->corrections.count;
+    bool corrects = vxc_corrects(&job->settings->corrections);
     *recipe =
         (vxc_reconstruction){.choice = job->settings->choice, .box = job->settings->problem.grid};
     int corner[3];
@@ -32,18 +32,16 @@ vxc_status vxc_recipe_make(vxc_reconstruction *recipe, const vxc_job *job,
         recipe->box.size[axis] = (int)options->at[OPT_SIZE].numbers[axis];
     }
     vxc_budget *budget = &recipe->budget;
-    *budget =
-        (vxc_budget){.work = {.design = corrects ? vxc_corrected_design(&job->settings->design)
-                                                 : job->settings->design,
-                              .flat_field = corrects ? &vxc_no_flat_field : flat_field,
-                              .backend = backend,
-                              .tuning = job->settings->tuning},
-                     .host = cap_of(options, OPT_MEMORY),
-                     .device = cap_of(options, OPT_GPU_MEMORY),
-                     .slice_bytes = vxc_stored_slice_bytes(job),
-                     .first_pass = first_pass,
-                     .context = job,
-                     .tilt_is_unknown = options->at[OPT_TILT].is_auto};
+    *budget = (vxc_budget){.work = {.design = vxc_fed_design(job->settings),
+                                    .flat_field = corrects ? &vxc_no_flat_field : flat_field,
+                                    .backend = backend,
+                                    .tuning = job->settings->tuning},
+                           .host = cap_of(options, OPT_MEMORY),
+                           .device = cap_of(options, OPT_GPU_MEMORY),
+                           .slice_bytes = vxc_stored_slice_bytes(job),
+                           .first_pass = first_pass,
+                           .context = job,
+                           .tilt_is_unknown = options->at[OPT_TILT].is_auto};
     budget->host.bytes = vxc_host_cap(job, 0);
     const vxc_device_request devices = {.list = options->at[OPT_DEVICES].list,
                                         .count = (int)options->at[OPT_DEVICES].list_count,
