@@ -186,13 +186,13 @@ static double unevenness(fitting *self, const double at[NUMBERS]) {
 static double fit_radius(double at[NUMBERS], fitting *self, const bool sought[NUMBERS]) {
     static const double zones[][2] = {{0, 0.7}, {0.5, 1}};
     fit_rays(at, self, sought, 0, 1);
-    double doubt = 2 * unevenness(self, at), apart = 0;
+    double misfit = unevenness(self, at), apart = 0;
     for (int i = 0; i < VXC_COUNT(zones); i++) {
         double other[] = {at[0], at[1], at[2]};
         fit_rays(other, self, sought, zones[i][0], zones[i][1]);
         apart = fmax(apart, fabs(log(other[VXC_OUTLINE_RADIUS] / at[VXC_OUTLINE_RADIUS])));
     }
-    return fmin(LEAST_DOUBT + doubt + apart, 1);
+    return fmin(LEAST_DOUBT + (misfit + apart) / 2, 1);
 }
 
 static void fit_profiles(vxc_outline_fit *fit, fitting *self, const bool sought[NUMBERS]) {

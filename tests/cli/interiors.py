@@ -40,8 +40,30 @@ def errors(plane: Array, phantom: Phantom, within: float = 0.9) -> tuple[float, 
     5 x 5 voxels. They count within that share of the field's radius, and away from edges."""
     axis = np.arange(len(plane)) - (len(plane) - 1) / 2
     truth = sample(phantom, (axis, axis, np.zeros(1)))[0]
-    even = binary_erosion(truth == MU, iterations=2, border_value=1)
+    even = binary_erosion(np.isclose(truth, MU), iterations=2, border_value=1)
     even &= np.hypot(axis, axis[:, None]) < within * FIELD
     wrong = plane / MU - 1
     patches = np.lib.stride_tricks.sliding_window_view(np.where(even, wrong, np.nan), (5, 5))
     return float(wrong[even].mean()), float(np.nanmax(np.abs(patches.mean(axis=(2, 3)))))
+
+
+def random_sample(seed: int) -> Phantom:
+    """A rod of any width and place, a little oval, with holes and denser parts all over. It may
+    have a denser wall."""
+    random = np.random.default_rng(seed)
+    radius, oval = FIELD * random.uniform(1.2, 3), random.uniform(0.95, 1)
+    x, y = random.uniform(-0.15, 0.15, 2) * radius
+    angle = random.uniform(0, 180)
+
+    def layer(value: float, share: float) -> Ellipsoid:
+        return Ellipsoid(value, (x, y, 0), (share * radius, share * radius * oval, 1e4), angle)
+
+    parts = [layer(MU, 1)]
+    if seed % 3 == 1:
+        wall = random.uniform(0, MU)
+        parts += [layer(wall, 1), layer(-wall, 0.96)]
+    for _ in range(random.integers(0, 30)):
+        far, around = 0.85 * radius * np.sqrt(random.random()), random.uniform(0, 2 * np.pi)
+        place = x + far * np.cos(around), y + far * np.sin(around)
+        parts.append(wire(random.uniform(-MU, 2 * MU), *place, random.uniform(1, 4)))
+    return tuple(parts)
