@@ -109,16 +109,6 @@ static double weighted_dot(const fitting *self, const float *a, const float *b) 
     return sum;
 }
 
-/* By Cramer's rule. The matrix is symmetric. */
-static void solve(double step[NUMBERS], double matrix[NUMBERS][NUMBERS],
-                  const double right[NUMBERS]) {
-    for (int i = 0; i < NUMBERS; i++) {
-        double normal[NUMBERS];
-        vxc_cross(normal, matrix[(i + 1) % NUMBERS], matrix[(i + 2) % NUMBERS]);
-        step[i] = vxc_dot(normal, right) / vxc_dot(normal, matrix[i]);
-    }
-}
-
 static void take_step(double at[NUMBERS], double *damping, fitting *self,
                       const bool sought[NUMBERS]) {
     float *here = self->misfits[NUMBERS], *there = self->misfits[NUMBERS + 1];
@@ -138,7 +128,7 @@ static void take_step(double at[NUMBERS], double *damping, fitting *self,
     double trace = matrix[0][0] + matrix[1][1] + matrix[2][2];
     for (int k = 0; k < NUMBERS; k++)
         matrix[k][k] += *damping * matrix[k][k] + 1e-9 * trace;
-    solve(step, matrix, right);
+    vxc_solve_3(step, matrix, right);
     for (int k = 0; k < NUMBERS; k++)
         step[k] = at[k] + nudge * step[k];
     double radius = step[VXC_OUTLINE_RADIUS], shift = hypot(step[VXC_X], step[VXC_Y]);

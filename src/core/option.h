@@ -35,6 +35,7 @@ enum {
     VXC_CHANGES_ROUNDING = 1 << 10, /* and no more, but is recorded */
     VXC_TAKES_START = 1 << 11,      /* `auto:VALUE`; plain `auto` starts at a lower level's value */
     VXC_IS_LIST = 1 << 20,          /* of up to `count` numbers, which are kept as a list */
+    VXC_TAKES_NONE = 1 << 21,       /* which is the number 0 */
 };
 
 /* The aspects of a job. An option changes some of them, and a measurement depends on some. */

@@ -23,6 +23,7 @@ vxc_status vxc_corrections_add(vxc_corrections *corrections, const vxc_stage_kin
                        .on = vxc_turns_on(kind, options),
                        .is_auto = options->is_auto,
                        .views = scan->geometry->views,
+                       .geometry = *scan->geometry,
                        .numbers = scan->numbers,
                        .rows = corrections->rows,
                        .columns = corrections->columns};
@@ -67,6 +68,16 @@ int vxc_sinogram_stage(const vxc_corrections *corrections) {
     while (stage < corrections->count && !corrections->stages[stage].kind->apply_to_sinogram)
         stage++;
     return stage;
+}
+
+void vxc_corrections_prune(vxc_corrections *corrections) {
+    int count = 0;
+    for (int i = 0; i < corrections->count; i++)
+        if (corrections->stages[i].on)
+            corrections->stages[count++] = corrections->stages[i];
+        else
+            free(corrections->stages[i].table);
+    corrections->count = count;
 }
 
 void vxc_corrections_free(vxc_corrections *corrections) {

@@ -21,6 +21,9 @@ vxc_stage_needs vxc_corrections_needs(const vxc_corrections *corrections);
 vxc_corrections vxc_corrections_before(const vxc_corrections *corrections, int count);
 int vxc_sinogram_stage(const vxc_corrections *corrections);
 
+/* Drops the stages that have turned themselves off, so that the job is one without them. */
+void vxc_corrections_prune(vxc_corrections *corrections);
+
 /* Frees the tables. */
 void vxc_corrections_free(vxc_corrections *corrections);
 

@@ -35,8 +35,8 @@ vxc_status vxc_corrections_estimate(vxc_corrections *corrections, vxc_estimating
     return VXC_OK;
 }
 
-vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, bool other, vxc_range rows,
-                         const vxc_run *run, vxc_report *report) {
+vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, const vxc_trial *other,
+                         vxc_range rows, const vxc_run *run, vxc_report *report) {
     *feed = (vxc_feed){.views = from.views, .corrections = *from.corrections, .other = other};
     vxc_corrections *corrections = &feed->corrections;
     if (!vxc_corrects(corrections))
@@ -46,8 +46,8 @@ vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, bool other, vxc_ra
         if (corrections->stages[i].kind->passes)
             corrections->stages[i].table = NULL;
     from.corrections = corrections;
-    VXC_TRY(vxc_corrections_estimate(corrections,
-                                     (vxc_estimating){.from = from, .run = run, .report = report}));
+    VXC_TRY(vxc_corrections_estimate(
+        corrections, (vxc_estimating){.from = from, .trial = other, .run = run, .report = report}));
     VXC_TRY(vxc_corrected_open(&feed->corrected, &from, rows, run, report));
     if (vxc_widens(&corrections->widening))
         VXC_TRY(vxc_widened_open(&feed->widened, feed->corrected, &corrections->widening, report));

@@ -45,7 +45,8 @@ typedef struct vxc_stage {
     bool on;
     bool is_auto; /* its first option is, so `estimate` finds the parameters */
     int views, rows, columns;
-    const int *numbers;                    /* as in vxc_stage_scan */
+    vxc_trajectory geometry; /* as in vxc_stage_scan, like the next; it borrows its arrays */
+    const int *numbers;
     double parameters[VXC_OPTION_NUMBERS]; /* its own; they start as its first option's numbers */
     vxc_stage_needs needs;
     float *table;
@@ -78,7 +79,8 @@ typedef struct vxc_stage_kind {
     vxc_status (*configure)(vxc_stage *stage, vxc_option_value *options, const vxc_stage_scan *scan,
                             vxc_report *report);
 
-    /* Measures the table, or parameters that are `auto`. The number of threads must not matter. */
+    /* Measures the table, or parameters that are `auto`. The number of threads must not matter. A
+     * stage that is `auto`, and finds nothing to correct, may turn itself off. */
     vxc_status (*estimate)(vxc_stage *stage, const struct vxc_estimating *with);
 
     /* State that all threads share. It is closed even if opening fails. */

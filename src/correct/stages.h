@@ -9,6 +9,7 @@
     STAGE(vxc_rings_mean_stage) \
     STAGE(vxc_rings_sort_stage) \
     STAGE(vxc_hardening_stage)  \
+    STAGE(vxc_metal_stage)      \
     STAGE(vxc_smooth_stage)
 
 #define VXC_STAGE_INDEX(kind) kind##_index,

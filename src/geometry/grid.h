@@ -44,3 +44,12 @@ static inline void vxc_cross(double to[3], const double a[3], const double b[3])
     for (int i = 0; i < 3; i++)
         to[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
 }
+
+/* By Cramer's rule, for a symmetric matrix. If that is singular, the result is not finite. */
+static inline void vxc_solve_3(double x[3], double matrix[3][3], const double right[3]) {
+    for (int i = 0; i < 3; i++) {
+        double normal[3];
+        vxc_cross(normal, matrix[(i + 1) % 3], matrix[(i + 2) % 3]);
+        x[i] = vxc_dot(normal, right) / vxc_dot(normal, matrix[i]);
+    }
+}

@@ -185,6 +185,7 @@ static vxc_status measure_by_trials(measuring *self) {
         if (settings->options->at[id].is_auto)
             vxc_options_derive(settings->options, id, "measured", stage->parameters);
     }
+    vxc_corrections_prune(&settings->corrections);
     if (!settings->options->at[OPT_OUTPUT_RANGE].is_auto)
         return VXC_OK;
     vxc_trial_volume coarse;

@@ -29,8 +29,9 @@ static uint64_t digest_head(const head *self) {
     return vxc_hash(0, &self->dataset, sizeof *self - offsetof(head, dataset));
 }
 
-static size_t table_floats(const vxc_dataset *dataset, int table) {
-    const vxc_corrections *corrections = &dataset->settings.corrections;
+/* What was measured decides the stages, and the sizes of their tables. */
+static size_t table_floats(const vxc_dataset *dataset, const vxc_settings *measured, int table) {
+    const vxc_corrections *corrections = &measured->corrections;
     const vxc_acquisition *scan = &dataset->scan;
     if (table < VXC_STAGES)
         return table < corrections->count ? corrections->stages[table].needs.table_floats : 0;
@@ -53,12 +54,12 @@ static size_t motion_count(const vxc_dataset *dataset, int table) {
     return (size_t)dataset->scan.stored_views * (size_t)vxc_motion_tables[table].width;
 }
 
-static size_t total_bytes(const vxc_dataset *dataset) {
+static size_t total_bytes(const vxc_dataset *dataset, const head *self) {
     size_t bytes = sizeof(head);
     for (int table = 0; table < motion_tables(dataset); table++)
         bytes += motion_count(dataset, table) * sizeof(double);
     for (int table = 0; table < TABLES; table++)
-        bytes += table_floats(dataset, table) * sizeof(float);
+        bytes += self->floats[table] * sizeof(float);
     return bytes;
 }
 
@@ -69,7 +70,7 @@ static void describe(head *self, const vxc_job *job) {
     self->head_bytes = sizeof *self;
     self->dataset = vxc_identity_digest(job->dataset);
     for (int table = 0; table < TABLES; table++)
-        self->floats[table] = table_floats(job->dataset, table);
+        self->floats[table] = table_floats(job->dataset, job->settings, table);
     for (vxc_option_id id = 0; id < OPT_COUNT; id++) {
         const vxc_setting *setting = &job->options->at[id];
         const vxc_option_row *row = vxc_row(id);
@@ -94,14 +95,14 @@ static void describe(head *self, const vxc_job *job) {
 vxc_status vxc_calibration_export(const vxc_job *job, void *bytes, size_t *size,
                                   vxc_report *report) {
     size_t room = *size;
-    *size = total_bytes(job->dataset);
+    head self;
+    describe(&self, job);
+    *size = total_bytes(job->dataset, &self);
     if (!bytes)
         return VXC_OK;
     if (room < *size)
         return vxc_refuse(report, "the survey takes %zu bytes, but there is room for only %zu",
                           *size, room);
-    head self;
-    describe(&self, job);
     char *cursor = mempcpy(bytes, &self, sizeof self);
     for (int table = 0; table < motion_tables(job->dataset); table++)
         cursor = mempcpy(cursor, job->options->at[vxc_motion_tables[table].id].list,
@@ -111,6 +112,11 @@ vxc_status vxc_calibration_export(const vxc_job *job, void *bytes, size_t *size,
             cursor = mempcpy(cursor, *table_of((vxc_calibration *)job->calibration, table),
                              self.floats[table] * sizeof(float));
     return VXC_OK;
+}
+
+static vxc_status refuse_other_scan(vxc_report *report) {
+    return vxc_refuse(report, "the survey is of a scan with other images or options; give all "
+                              "processes the same");
 }
 
 static vxc_status read_head(head *self, const vxc_dataset *dataset, const void *bytes, size_t size,
@@ -124,15 +130,11 @@ static vxc_status read_head(head *self, const vxc_dataset *dataset, const void *
                           "these %zu bytes are not a survey from Voxcone " VXC_VERSION
                           "; use one build for all processes",
                           size);
-    bool same = self->dataset == vxc_identity_digest(dataset);
-    for (int table = 0; table < TABLES; table++)
-        same &= self->floats[table] == table_floats(dataset, table);
-    if (!same)
-        return vxc_refuse(report, "the survey is of a scan with other images or options; give all "
-                                  "processes the same");
-    if (size != total_bytes(dataset))
+    if (self->dataset != vxc_identity_digest(dataset))
+        return refuse_other_scan(report);
+    if (size != total_bytes(dataset, self))
         return vxc_refuse(report, "the survey has %zu bytes, and should have %zu", size,
-                          total_bytes(dataset));
+                          total_bytes(dataset, self));
     return VXC_OK;
 }
 
@@ -165,6 +167,8 @@ vxc_status vxc_calibration_import(vxc_calibration *made, const vxc_dataset *data
         VXC_TRY(vxc_settings_check(&made->settings, report));
     for (int table = 0; table < TABLES; table++) {
         size_t length = self.floats[table] * sizeof(float);
+        if (self.floats[table] != table_floats(dataset, &made->settings, table))
+            return refuse_other_scan(report);
         if (!length)
             continue;
         float *floats = *table_of(made, table) = malloc(length);

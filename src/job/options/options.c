@@ -239,6 +239,10 @@ static const char *format_size(char *text, size_t size, double bytes) {
     return vxc_format(text, size, "%.0f%s", bytes, units[unit]);
 }
 
+static bool is_none(const vxc_setting *setting, const vxc_option_row *row) {
+    return row->flags & VXC_TAKES_NONE && setting->numbers[0] == 0;
+}
+
 const char *vxc_setting_text(char *text, size_t size, const vxc_options *options,
                              vxc_option_id id) {
     const vxc_setting *setting = &options->at[id];
@@ -250,6 +254,8 @@ const char *vxc_setting_text(char *text, size_t size, const vxc_options *options
         return "auto";
     if (setting->is_metadata)
         return "metadata";
+    if (is_none(setting, row))
+        return "none";
     if (setting->array.data)
         return "(an array)";
     if (row->flags & VXC_IS_LIST)
@@ -311,7 +317,7 @@ void vxc_options_publish(const vxc_options *options, unsigned uses, vxc_report *
                 value.name,   value.text, value.origin, VXC_VALUE_NUMBERS, (int)setting->list_count,
                 setting->list};
         } else if (is_numeric(row->kind) && !setting->is_auto && !setting->is_metadata &&
-                   !setting->array.data) {
+                   !setting->array.data && !is_none(setting, row)) {
             value.kind = VXC_VALUE_NUMBERS;
             value.count = shown_count(setting, row);
         }

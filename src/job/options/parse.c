@@ -256,7 +256,8 @@ vxc_status vxc_setting_parse(vxc_setting *setting, vxc_option_id id, const char 
     setting->is_auto = row->flags & VXC_TAKES_AUTO && vxc_compare_words(text, "auto") == 0;
     setting->is_metadata =
         row->flags & VXC_TAKES_METADATA && vxc_compare_words(text, "metadata") == 0;
-    if (setting->is_auto || setting->is_metadata)
+    if (setting->is_auto || setting->is_metadata ||
+        (row->flags & VXC_TAKES_NONE && vxc_list_index("none|no|off|false", text) >= 0))
         return VXC_OK;
     if (row->flags & VXC_TAKES_START && vxc_compare_start(text, "auto:", 5) == 0) {
         setting->is_auto = setting->has_start = true;

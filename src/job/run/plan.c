@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "device/backends.h"
 #include "device/gpu/resident.h"
 #include "inspect/frames.h"
 #include "job/run/record.h"
@@ -215,7 +216,13 @@ static vxc_status make_slabs(pass *self, vxc_sink *sink, vxc_report *report) {
     const vxc_correcting from =
         vxc_correcting_of(self->frames ? self->frames : self->views, plan->job.calibration, readers,
                           allotment->first_pass);
-    VXC_TRY(vxc_feed_open(&self->feed, from, self->other, allotment->rows, self->run, report));
+    const vxc_trial trial = {.job = &plan->job.settings->problem,
+                             .from = from,
+                             .backend = vxc_backend_for(VXC_MEMORY_HOST),
+                             .tuning = &plan->job.settings->tuning,
+                             .threads = vxc_scheduler_threads(plan->scheduler)};
+    VXC_TRY(vxc_feed_open(&self->feed, from, self->other ? &trial : NULL, allotment->rows,
+                          self->run, report));
     transfer.views = self->feed.views;
     return plan->recipe.choice.method->run(&plan->recipe, allotment, plan->scheduler, &transfer,
                                            self->run, report);

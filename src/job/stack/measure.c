@@ -13,7 +13,8 @@ static vxc_status share_stages(vxc_settings *settings, const vxc_job *member,
     VXC_TRY(vxc_settings_begin(settings, member->settings, report));
     for (vxc_option_id id = OPT_STAGES; other && id <= OPT_STAGES_END; id++) {
         const vxc_setting *found = &other->settings.options->at[id];
-        if (!settings->options->at[id].is_auto || !vxc_was_measured(other->settings.options, id))
+        if (!settings->options->at[id].is_auto || !vxc_is_shared_by_scans(id) ||
+            !vxc_was_measured(other->settings.options, id))
             continue;
         VXC_TRY(
             vxc_option_adopt(settings->options, id, found->numbers, vxc_row(id)->count, report));

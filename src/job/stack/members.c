@@ -75,14 +75,13 @@ vxc_status vxc_member_conclude(vxc_report *own, vxc_status status, const char *i
 
 #define BY_SCAN(id) vxc_format((char[64]){0}, 64, "%s-by-scan", vxc_name(id))
 
-static bool is_stage_option(vxc_option_id id) {
-    return id >= OPT_STAGES && id <= OPT_STAGES_END;
+bool vxc_is_shared_by_scans(vxc_option_id id) {
+    return id >= OPT_STAGES && id <= OPT_STAGES_END && vxc_row(id)->depends;
 }
 
-/* What a stage measures is shared, or the scans would differ in value. */
 bool vxc_is_each_scans_own(vxc_option_id id) {
     const vxc_option_row *row = vxc_row(id);
-    return row->flags & VXC_TAKES_AUTO && row->count == 1 && !is_stage_option(id) &&
+    return row->flags & VXC_TAKES_AUTO && row->count == 1 && !vxc_is_shared_by_scans(id) &&
            !(row->flags & (VXC_CHANGES_NO_VOXEL | VXC_CHANGES_ROUNDING));
 }
 
@@ -117,7 +116,7 @@ void vxc_member_recall(vxc_report *own, const vxc_report *record, int index) {
     for (vxc_option_id id = 0; id < OPT_COUNT; id++) {
         const vxc_value *shared = vxc_report_find(record, vxc_name(id));
         const vxc_value *each = vxc_report_find(record, BY_SCAN(id));
-        if (shared && (is_stage_option(id) || id == OPT_OUTPUT_RANGE))
+        if (shared && (vxc_is_shared_by_scans(id) || id == OPT_OUTPUT_RANGE))
             vxc_report_put(own, *shared);
         if (each && index < each->count &&
             (each->numbers[index] != 0 || !(vxc_row(id)->flags & VXC_ABOVE_LOW)))

@@ -44,5 +44,9 @@ void vxc_member_recall(vxc_report *own, const vxc_report *record, int index);
 /* Whether each member measures that option for itself. */
 bool vxc_is_each_scans_own(vxc_option_id id);
 
+/* What a stage measures is shared, or the scans would differ in value; but not if it depends on
+ * all, and so on which part of the sample is in view. */
+bool vxc_is_shared_by_scans(vxc_option_id id);
+
 /* Completes a stack's calibration, which has its members and its places. */
 vxc_status vxc_stack_assemble(vxc_calibration *made, const vxc_dataset *stack, vxc_report *report);
