@@ -5,7 +5,6 @@
 enum { MOST_VOXELS = 8 << 20, MOST_PIXELS = 20 << 20 };
 enum { FEWEST_VIEWS = 360, FEWEST_COLUMNS = 8 };
 enum { HEAD = 16 }; /* floats before the volumes */
-enum { PIER = 2 };  /* rays at each side of a trace, from which it is bridged */
 
 /* On a circle, the slices that only some views see are made from repeated rows. Else a part that
  * leaves the view would fade in the prior, and not in the rays. */
@@ -124,72 +123,4 @@ VXC_VECTORISED void vxc_coarse_smooth(const vxc_coarse_rows *to, const vxc_coars
             before = here;
         }
     }
-}
-
-static float integrate(const vxc_ray_volume *volume, const vxc_rays *rays, int row, int column) {
-    const vxc_ray ray = vxc_ray_of(volume, vxc_pixel_line(rays, row, column));
-    return vxc_ray_sum(&ray, volume->voxels);
-}
-
-/* One row, whose body is being made. */
-typedef struct {
-    const vxc_metal_prior *prior;
-    const vxc_rays *rays;
-    int row, columns;
-    const float *soft;
-    float *body;
-} bridging;
-
-/* What the rays from that column outward measured beyond the prior; NaN if there are none. */
-static float pier_at(const bridging *self, int column, int outward) {
-    float sum = 0, count = 0;
-    for (int i = 0; i < PIER && column >= 0 && column < self->columns; i++, column += outward) {
-        if (vxc_in_trace(self->soft[column]))
-            break;
-        sum += self->body[column] - integrate(&self->prior->body, self->rays, self->row, column);
-        count++;
-    }
-    return count ? sum / count : NAN;
-}
-
-/* A trace takes the prior's line integrals, plus a straight line between what its two sides have
- * beyond theirs. This is E. Meyer and others, Med. Phys. 37(10), 2010, with a difference in place
- * of their quotient, which has no bound in the air. */
-static bool bridge_row(const bridging *self) {
-    bool any = false;
-    for (int first = 0, end = 0; first < self->columns; first = ++end) {
-        while (end < self->columns && vxc_in_trace(self->soft[end]))
-            end++;
-        if (end == first)
-            continue;
-        float left = pier_at(self, first - 1, -1), right = pier_at(self, end, 1);
-        left = !isnan(left) ? left : !isnan(right) ? right : 0;
-        right = isnan(right) ? left : right;
-        for (int x = first; x < end; x++)
-            self->body[x] = integrate(&self->prior->body, self->rays, self->row, x) + left +
-                            (right - left) * ((float)(x - first) + PIER / 2.F + 0.5F) /
-                                (float)(end - first + PIER);
-        any = true;
-    }
-    return any;
-}
-
-bool vxc_cast_shadow(const vxc_metal_shadow *shadow, const vxc_metal_prior *prior, int view) {
-    const vxc_projecting job = {.geometry = &prior->frame.geometry, .grid = &prior->frame.grid};
-    const vxc_rays rays = vxc_rays_of(&job, view);
-    vxc_rays boxed = rays;
-    for (int axis = 0; axis < 3; axis++)
-        boxed.origin[axis] -= (float)prior->corner[axis];
-    vxc_range rows = shadow->metal.rows;
-    int columns = shadow->metal.columns;
-    for (int row = rows.first; row < rows.first + rows.count; row++)
-        for (int x = 0; x < columns; x++)
-            vxc_coarse_row(&shadow->metal, row)[x] = integrate(&prior->box, &boxed, row, x);
-    vxc_coarse_smooth(&shadow->soft, &shadow->metal, 1 / 6.F);
-    bool any = false;
-    for (int row = rows.first; row < rows.first + rows.count; row++)
-        any |=
-            bridge_row(&(bridging){prior, &rays, row, columns, vxc_coarse_row(&shadow->soft, row),
-                                   vxc_coarse_row(&shadow->body, row)});
-    return any;
 }

@@ -67,6 +67,7 @@ void vxc_coarse_smooth(const vxc_coarse_rows *to, const vxc_coarse_rows *from, f
 typedef struct vxc_metal_shadow {
     vxc_coarse_rows metal, soft; /* its line integrals, and those smoothed */
     vxc_coarse_rows body;        /* the measured ones, without the metal */
+    vxc_coarse_rows guide;       /* the prior's body, in and beside the trace */
 } vxc_metal_shadow;
 
 /* Rays that the smoothed metal touches are its trace. */

@@ -10,7 +10,7 @@
  * interpolations. */
 enum { REACH = 5 };
 
-/* Coarse images. The first three are the shadow. */
+/* Coarse images. The first three are the shadow, whose guide is where the excess will be. */
 enum { METAL, SOFT, BODY, TRACE, TRUST, EXCESS, SURPLUS, IMAGES };
 
 typedef struct {
@@ -92,12 +92,16 @@ VXC_VECTORISED static const float *enlarge(const mending *self, int index, int r
     float *restrict blend = self->blend, *restrict line = self->lines[index];
     for (int x = 0; x <= last; x++)
         blend[x] = above[x] + (float)(place - upper) * (below[x] - above[x]);
-    float step = 1 / (float)across;
-    for (int x = 0, columns = self->band->stage->columns; x < columns; x++) {
-        float at = VXC_MAX(((float)x + 0.5F) * step - 0.5F, 0);
-        int left = VXC_MIN((int)at, last), right = VXC_MIN(left + 1, last);
-        line[x] = blend[left] + (at - (float)left) * (blend[right] - blend[left]);
+    int first = across / 2, end = first + last * across; /* between the outermost middles */
+    for (int x = 0; x < first; x++)
+        line[x] = blend[0];
+    for (ptrdiff_t phase = 0; phase < across; phase++) {
+        float share = ((float)(first + phase) + 0.5F) / (float)across - 0.5F;
+        for (ptrdiff_t x = 0; x < last; x++)
+            line[first + phase + x * across] = blend[x] + share * (blend[x + 1] - blend[x]);
     }
+    for (int x = end; x < self->band->stage->columns; x++)
+        line[x] = blend[last];
     return line;
 }
 
@@ -145,7 +149,7 @@ static void apply(const vxc_stage_rows *band, const float *restrict from, float 
     const vxc_coarse_rows *images = self.images;
     size_t count = (size_t)images->rows.count * (size_t)images->columns;
     memcpy(images[TRUST].values, images[BODY].values, count * sizeof(float));
-    const vxc_metal_shadow shadow = {images[METAL], images[SOFT], images[BODY]};
+    const vxc_metal_shadow shadow = {images[METAL], images[SOFT], images[BODY], images[EXCESS]};
     if (!self.prior->box.size[VXC_X] || !vxc_cast_shadow(&shadow, self.prior, band->view)) {
         memcpy(to, fine_row(&self, band->want.first), vxc_wanted_pixels(band) * sizeof *to);
         return;

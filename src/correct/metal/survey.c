@@ -103,12 +103,13 @@ static vxc_status cast(vxc_metal_shadow *shadow, const surveying *self, int inde
     size_t floats = view_floats(frame);
     vxc_coarse_rows image = {{0, frame->geometry.detector.rows},
                              self->source.columns,
-                             malloc(3 * floats * sizeof(float))};
-    *shadow = (vxc_metal_shadow){image, image, image};
+                             malloc(4 * floats * sizeof(float))};
+    *shadow = (vxc_metal_shadow){image, image, image, image};
     if (!image.values)
         return vxc_no_memory(report);
     shadow->soft.values += floats;
     shadow->body.values += 2 * floats;
+    shadow->guide.values += 3 * floats;
     memcpy(shadow->body.values, measured_row(self, index, 0), floats * sizeof(float));
     if (self->treated != AS_MEASURED)
         vxc_cast_shadow(shadow, &self->prior, index * frame->stride);
