@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import binary_erosion
+from scipy.ndimage import binary_erosion, gaussian_filter
 
 from projector import Array, Ellipsoid, Geometry, project, sample, turn
 
@@ -78,3 +78,54 @@ def even_part(parts: Sample, axes: Sequence[Array], margin: int = 3) -> Array:
     shapes = tuple(shape._replace(value=1 if i else 0.5) for i, (_, shape) in enumerate(parts))
     flat = np.ones((1, 3, 3), bool)
     return np.asarray(binary_erosion(sample(shapes, axes) == 0.5, flat, iterations=margin))
+
+
+def integrals(passed: Array, photons: float = 0) -> Array:
+    """A starved ray has one photon."""
+    return np.asarray(-np.log(np.maximum(passed, 1 / (photons or 1e30))))
+
+
+def streaks(plane: Array, parts: Sample, blur: float = 0) -> float:
+    """The standard deviation over the body in a centred slice that is 48 mm wide, as a share of its
+    median. It keeps 1.5 mm from other parts and from the rim of the view. `blur` is in mm."""
+    voxel = 48 / len(plane)
+    axis = (np.arange(len(plane)) - (len(plane) - 1) / 2) * voxel
+    even = even_part(parts, (axis, axis, np.zeros(1)), round(1.5 / voxel))[0]
+    even &= np.hypot(axis, axis[:, None]) < 22
+    level = np.median(plane[even])
+    return float(
+        gaussian_filter(np.where(even, plane - level, 0), blur / voxel)[even].std() / level
+    )
+
+
+def overlap(plane: Array, part: Ellipsoid) -> float:
+    """Dice's coefficient of a part and of the voxels near it that have over half its value."""
+    axis = (np.arange(len(plane)) - (len(plane) - 1) / 2) * 48 / len(plane)
+    true = sample((part,), (axis, axis, np.zeros(1)))[0] > 0
+    near = np.hypot(axis - part.centre[0], axis[:, None] - part.centre[1]) < part.radii[0] + 2
+    found = near & (plane > np.median(plane[true]) / 2)
+    return float(2 * (found & true).sum() / (found.sum() + true.sum()))
+
+
+def random_scan(seed: int, metal: Material | None = None) -> tuple[Array, Geometry]:
+    """Counts of a body with holes, bone and aluminium, at 60 to 160 kV, with an open beam of 60000.
+    Some are a bone in the air or in foam, wider than the view, or seen in few views or with a dead
+    column. `metal` adds a pin of 2 to 6 mm."""
+    random = np.random.default_rng(seed)
+    geometry = Geometry(
+        columns=64, rows=2, angles=turn(30 if seed % 7 == 3 else 72), pitch=(1.5, 1.5)
+    )
+    radius = 34 if seed % 7 == 5 else random.uniform(17, 22)
+    body = {1: BONE, 6: Material(0.001, 0.0001)}.get(seed % 7, (WATER, PLASTIC)[seed % 2])
+    parts = [(body, Ellipsoid(1, (0, 0, 0), (radius, radius * random.uniform(0.9, 1), 1e4)))]
+    inner = (WATER, PLASTIC) if seed % 7 == 6 else (BONE, BONE, ALUMINIUM, AIR)
+    for place in range(random.integers(1, 6)):
+        around = 2 * np.pi * place / 5 + seed
+        shape = wire(10 * np.cos(around), 10 * np.sin(around), random.uniform(1, 5))
+        parts.append((inner[random.integers(len(inner))], shape))
+    photons, volts = 10 ** random.uniform(3, 5), random.uniform(60, 160)
+    if metal:
+        parts.append((metal, wire(1, -1, random.uniform(1, 3))))
+    counts = np.minimum(expose(parts, geometry, photons, volts) * 60000, 65535).astype(np.uint16)
+    counts[:, :, 20] *= seed % 7 != 2
+    return counts, geometry
