@@ -19,6 +19,7 @@ MU, SIDE, VIEWS, GREYS = 0.02, 160, 300, 64
 WHITE = 4000  # of a simulated scan
 CONE = "--sod=100 --sdd=200 --pixel-size=1"
 WIDE, NARROW = (-0.2, 1.8), (0.7, 1.3)  # windows, as multiples of the rod's value
+PINS = f"{MU} -13 -9 0 2.5 2.5 1000 0\n{MU} 16 5 0 2.5 2.5 1000 0\n"
 
 
 def phantom() -> str:
@@ -38,9 +39,11 @@ class Studio:
         command = [str(self.program), *words.split(), "--force"]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
 
-    def scan(self, flags: str = CONE, columns: int = SIDE, rows: int = 24) -> Array:
+    def scan(
+        self, flags: str = CONE, columns: int = SIDE, rows: int = 24, parts: str = ""
+    ) -> Array:
         """Line integrals, [view][row][column]."""
-        (self.folder / "rod.txt").write_text(phantom())
+        (self.folder / "rod.txt").write_text(parts or phantom())
         shape = f"--columns={columns} --rows={rows} --views={VIEWS} --size=4"
         self.run(f"simulate -o scan --phantom=rod.txt {shape} {flags}")
         files = sorted((self.folder / "scan").glob("view_*.tif"))
@@ -101,6 +104,17 @@ def corrections(studio: Studio) -> Iterator[tuple[str, Pair, tuple[float, float]
     yield "phase", (before / 1000, after / 1000), WIDE
 
 
+def priors(studio: Studio) -> Iterator[tuple[str, Pair, tuple[float, float]]]:
+    narrow, zoomed = studio.scan(columns=86), f"{CONE} --arc=360 --voxel-size=0.27"
+    yield "wide", studio.pair(narrow, "--sample-diameter=64", zoomed), (0.4, 1.4)
+
+    # Four parts of the spectrum, in which steel is 60 to 10 times as dense as the rod.
+    rod, pins = studio.scan(), studio.scan(parts=PINS)
+    spectrum = [(1.2, 60), (1.0, 30), (0.9, 16), (0.85, 10)]
+    passed = np.mean([np.exp(-a * rod - b * pins) for a, b in spectrum], axis=0)
+    yield "metal", studio.pair(-np.log(passed), "--metal=auto"), WIDE
+
+
 def draw(path: Path, pair: Pair, window: tuple[float, float]) -> None:
     """Few greys keep the files small."""
     left, right = (np.interp(values[::-1], window, (0, GREYS - 1)).round() for values in pair)
@@ -116,7 +130,7 @@ def main() -> None:
     options.output.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         studio = Studio(options.program.resolve(), Path(folder))
-        for name, pair, window in (*geometries(studio), *corrections(studio)):
+        for name, pair, window in (*geometries(studio), *corrections(studio), *priors(studio)):
             draw(options.output / f"{name}.png", pair, window)
 
 

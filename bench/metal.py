@@ -1,15 +1,19 @@
 """What `metal` leaves of streaks, and when `auto` finds metal: the figures of docs/metal.md."""
 
 import argparse
+import sys
 import time
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import voxcone
+
+sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
 from metals import (
     BODY,
     CONE,

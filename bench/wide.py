@@ -1,13 +1,17 @@
 """The values inside a sample that is wider than the view: the figures of docs/wide-samples.md."""
 
 import argparse
+import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import voxcone
+
+sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
 from interiors import CONE, FIELD, MU, SCANS, errors, random_sample, rod, wire, with_pins
 from projector import Ellipsoid, project
 

@@ -137,6 +137,7 @@ static vxc_status simulate(trial *self) {
 const job good_jobs[] = {
     {"memory", from_scan, PLAIN},
     {"slabs", from_scan, PLAIN " slab-slices=1 devices=0,0 tilt=1 rings=sort paganin=5 energy=20"},
+    {"metal", from_scan, PLAIN " metal=0.2 sample-diameter=20"},
     {"solver", from_scan, PLAIN " method=tv iterations=1 bin=2", .scatters = true},
     {"survey", from_scan, BOX " center=auto tilt=auto rings=mean output-type=uint16", "tiff",
      "out.tif"},

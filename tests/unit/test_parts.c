@@ -76,6 +76,30 @@ static void a_survey_fits_only_its_scan(void **state) {
     vxc_report_destroy(report);
 }
 
+/* The tables depend on what was measured, and `metal auto` has none here. */
+static void a_survey_holds_the_outline_and_the_prior(void **state) {
+    const char *const cases[] = {"sample-diameter=auto metal=0.2 output-type=uint16",
+                                 "metal=auto rings=mean output-type=uint16"};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        vxc_report *report = vxc_report_create();
+        vxc_scan *first = open_with(cases[i], report), *second = open_with(cases[i], report);
+        uint16_t expected[VOXELS], found[VOXELS];
+        size_t size = 0;
+        make(expected, first, report);
+        assert_true(i || vxc_report_find(report, "metal-volume")->numbers[0] > 0);
+        assert_done(vxc_scan_export_survey(first, NULL, &size, report), report);
+        char *bytes = malloc(size);
+        assert_done(vxc_scan_export_survey(first, bytes, &size, report), report);
+        assert_done(vxc_scan_import_survey(second, bytes, size, report), report);
+        make(found, second, report);
+        assert_memory_equal(found, expected, sizeof found);
+        free(bytes);
+        vxc_scan_destroy(first);
+        vxc_scan_destroy(second);
+        vxc_report_destroy(report);
+    }
+}
+
 /* The CPU, named three times, stands for three devices. */
 static void parts_share_the_devices(void **state) {
     const struct {
@@ -97,6 +121,7 @@ static void parts_share_the_devices(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_survey_fits_only_its_scan),
+                                       cmocka_unit_test(a_survey_holds_the_outline_and_the_prior),
                                        cmocka_unit_test(parts_share_the_devices)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* What lies at the sides of the views should be air, with a line integral of 0. If it is not, the
  * open beam is wrong, or the sample is wider than the view. That is how laminography is meant to
- * be, so there the sides may show a plate. */
+ * be, so there the sides may show a plate; and so they may with `sample-diameter`. */
 #include "inspect/check.h"
 
 #define LEAST_LEVEL 0.01 /* line integral that can matter */
@@ -87,12 +87,12 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     double limit = LEAST_LEVEL + MOST_SHARE * fmin(all.contrast, 1) + 4 * all.air_error +
                    all.noise / sqrt(vxc_edge_pixels(subject->sample)) +
                    (subject->flat_field->counts ? all.noise * all.noise : 0);
-    bool flat = vxc_is_laminography(&subject->design->measured);
-    bool is_off = (flat ? -all.usual_air : fabs(all.usual_air)) > limit;
+    bool may_fill = vxc_is_laminography(&subject->design->measured) || subject->widened;
+    bool is_off = (may_fill ? -all.usual_air : fabs(all.usual_air)) > limit;
     bool has_air = all.level || all.usual_air <= limit;
     if (is_off && has_air && !subject->follows_air && !vxc_has_warned(report, "too-bright"))
         warn_of_air(subject, all.usual_air, report);
-    if (flat || subject->widened)
+    if (may_fill)
         return VXC_OK;
     double deepest = 0, share = share_cut(&deepest, subject, &all, has_air);
     if (share >= FEWEST_CUT)
