@@ -76,7 +76,7 @@ def print_population(count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="*", default=["sirt", "cgls", "tv"])
+    parser.add_argument("--methods", nargs="*", default=["mbir"])
     parser.add_argument("--samples", type=int, default=200, help="random ones")
     options = parser.parse_args()
     warnings.simplefilter("ignore")

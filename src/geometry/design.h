@@ -17,7 +17,11 @@ typedef struct vxc_problem {
     double cutoff;
     bool may_merge; /* see geometry/merging.h */
     vxc_plate plate;
-    double field; /* the radius that was measured, if the outer columns are made up; else 0 */
+
+    /* Columns at each side that were not measured but made up, and if there are any, the radius of
+     * the field of view without them. */
+    int made_up[2];
+    double field;
 } vxc_problem;
 
 /* An offset detector sees the rays on one side of the axis once in a turn, and only those in a band

@@ -100,7 +100,8 @@ static vxc_status read_views(solving *self) {
 vxc_status vxc_scan_traits(vxc_traits *traits, const vxc_reconstruction *job,
                            const vxc_source *views, vxc_pool *pool, vxc_report *report) {
     const vxc_work *work = &job->budget.work;
-    vxc_line_integrals from = {views, work->flat_field, work->design.job.bin};
+    vxc_line_integrals from = {views, work->flat_field, work->design.job.bin,
+                               .made_up = work->design.job.made_up};
     VXC_TRY(vxc_rows_seeing(&from.rows, &work->design, &job->box, report));
     return vxc_traits_measure(traits, &work->design.measured, from, pool, report);
 }
@@ -115,7 +116,11 @@ static vxc_status find_traits(solving *self) {
         return VXC_OK;
     if (self->layout.partial)
         return vxc_scan_traits(traits, is->job, is->views, is->threads->workers, is->report);
-    const vxc_line_integrals from = {&self->source, &line_integrals, 1, {0, self->source.rows}};
+    const vxc_line_integrals from = {&self->source,
+                                     &line_integrals,
+                                     1,
+                                     {0, self->source.rows},
+                                     is->job->budget.work.design.job.made_up};
     return vxc_traits_measure(traits, &self->layout.levels[0].domain.job.geometry, from,
                               is->threads->workers, is->report);
 }

@@ -63,11 +63,11 @@ static vxc_status sample_view(void *context, int64_t index, int worker) {
     double pixel = vxc_at_axis(&geometry->circle, geometry->detector.pitch[VXC_COLUMN]);
     double radius = fmax(vxc_fov_radius(geometry), pixel);
     int left = columns > 2, top = rows > 2;
+    int first = from->made_up[0] + left, end = columns - from->made_up[1] - left;
     for (int i = 0; status == VXC_OK && i < self->each; i++) { /* a golden lattice */
         int64_t number = index * self->each + i;
         int row = top + (int)((i + 0.5) / self->each * (rows - 2 * top));
-        int column =
-            left + (int)(fmod((double)number * 0.6180339887498949, 1) * (columns - 2 * left));
+        int column = first + (int)(fmod((double)number * 0.6180339887498949, 1) * (end - first));
         double aside = (column - vxc_axis_column(geometry)) * pixel;
         self->spots[number] = look_at(image + (ptrdiff_t)row * columns + column, columns, rows);
         self->spots[number].chord =

@@ -21,6 +21,7 @@ typedef struct vxc_line_integrals {
     const vxc_flat_field *flat_field;
     int bin;
     vxc_range rows;
+    const int *made_up; /* as in vxc_problem; those columns have no noise to measure */
 } vxc_line_integrals;
 
 /* Sets the last three, which need no pixels. The geometry is that after binning. */

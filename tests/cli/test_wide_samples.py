@@ -44,7 +44,7 @@ def test_dense_parts_outside_the_view(voxcone):
     assert abs(mean) < 0.02 and worst < 0.05
 
 
-@pytest.mark.parametrize("method", ["sirt"])
+@pytest.mark.parametrize("method", ["sirt", "mbir"])
 def test_iterative_methods_solve_for_the_whole_rod(voxcone, method):
     geometry = replace(CONE, rows=2, angles=turn(60))
     volume = inside(voxcone, MOVED, geometry, sample_diameter=DIAMETER, method=method)

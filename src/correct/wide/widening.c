@@ -40,6 +40,7 @@ vxc_widening vxc_widening_for(const vxc_trajectory *geometry, vxc_outline outlin
 void vxc_widen_problem(vxc_problem *job, const vxc_widening *widening) {
     if (!vxc_widens(widening))
         return;
+    memcpy(job->made_up, widening->margins, sizeof job->made_up);
     job->field = vxc_fov_radius(&job->geometry);
     job->geometry.detector.columns += widening->margins[0] + widening->margins[1];
     job->geometry.detector.center[VXC_COLUMN] += widening->margins[0];
