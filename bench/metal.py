@@ -58,7 +58,7 @@ def contrast(plane: Array) -> float:
 def print_streaks() -> None:
     pins = with_pins()
     fine = replace(CONE, columns=384, rows=64, pitch=(0.25, 0.25), angles=turn(540))
-    cases = [
+    cases: list[tuple[Any, ...]] = [
         ("Two steel pins of 4 mm", pins, CONE, 0),
         ("With 20,000 photons", pins, CONE, 2e4),
         ("Pins of 7 mm, which starve 3,000 photons", with_pins(radius=3.5), CONE, 3e3),
@@ -71,12 +71,15 @@ def print_streaks() -> None:
         ("Helix", pins, replace(CONE, rows=12, angles=turn(540, 1080), feed=4), 0),
         ("60 views", pins, replace(CONE, angles=turn(60)), 0),
         ("384 columns, with a prior half as fine", pins, fine, 0),
+        ("The same with `filter hann`", pins, fine, 0, {"filter": "hann"}),
+        ("`mbir`, with 20,000 photons", pins, CONE, 2e4, {"method": "mbir"}),
     ]
     print("| Scan | Streaks | Without the metal | Bands | Shape | Faint part kept |")
     print("|---" * 6 + "|")
-    for name, parts, geometry, photons in cases:
-        pair = [middle(parts, geometry, photons, metal=metal) for metal in ("none", "auto")]
-        clean = middle(BODY, geometry, photons)
+    for name, parts, geometry, photons, *more in cases:
+        options = dict(*more)
+        pair = [middle(parts, geometry, photons, metal=m, **options) for m in ("none", "auto")]
+        clean = middle(BODY, geometry, photons, **options)
         cells = [
             " → ".join(f"{streaks(plane, parts):.1%}" for plane in pair),
             f"{streaks(clean, parts):.1%}",

@@ -60,18 +60,22 @@ def print_rods(methods: list[str]) -> None:
 
 
 def print_population(count: int) -> None:
-    given, found, doubts = np.zeros((3, count))
+    given, found, doubts, alarms = np.zeros((4, count))
     for seed in range(count):
         phantom = random_sample(seed)
         views = project(phantom, CONE)
         views += np.random.default_rng(seed).normal(0, 0.01, views.shape)
         diameter = sum(phantom[0].radii[:2])
-        given[seed] = abs(measure(views, phantom, CONE, sample_diameter=diameter)[0])
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always")
+            given[seed] = abs(measure(views, phantom, CONE, sample_diameter=diameter)[0])
+        alarms[seed] = any("but sample-diameter is" in str(one.message) for one in raised)
         mean, _, values = measure(views, phantom, CONE, sample_diameter="auto")
         found[seed], doubts[seed] = abs(mean), values["level_error"]
     for name, sizes in ("given", given), ("auto", found), ("level-error", doubts):
         print(f"{name}: median {np.median(sizes):.1%}, worst {sizes.max():.1%}")
     print(f"within level-error: {(found <= doubts).sum()} of {count}")
+    print(f"true diameters that were contradicted: {alarms.sum():.0f}")
 
 
 def main() -> None:

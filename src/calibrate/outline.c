@@ -17,10 +17,11 @@ enum {
     NUMBERS = VXC_OUTLINE_NUMBERS
 };
 
-#define AIR_SHARE 0.05 /* of the mean line integral, under which a side is in the air */
-#define SCALE_SHARE                                                                        \
-    2e-3           /* of the same, above which a misfit counts by its size, not its square \
-                    */
+/* Shares of the mean line integral. Under the first, a side is in the air. Above the second, a
+ * misfit counts by its size, and not by its square. */
+#define AIR_SHARE 0.05
+#define SCALE_SHARE 2e-3
+
 #define OUTER 0.75 /* of the field's radius; rays beyond it place the centre */
 #define LEAST_DOUBT 0.02
 
@@ -195,10 +196,11 @@ static void fit_profiles(vxc_outline_fit *fit, fitting *self, const bool sought[
     self->scale = SCALE_SHARE * mean;
     find_distances(self);
     double at[] = {outline->center[VXC_X], outline->center[VXC_Y], outline->radius};
-    if (sought[VXC_OUTLINE_RADIUS]) {
-        at[VXC_OUTLINE_RADIUS] = fmin(1.5 * field, self->reach - hypot(at[VXC_X], at[VXC_Y]));
-        fit->doubt = fit_radius(at, self, sought);
-    }
+    double best[] = {at[0], at[1], fmin(1.5 * field, self->reach - hypot(at[VXC_X], at[VXC_Y]))};
+    fit->doubt = fit_radius(best, self, (bool[]){sought[VXC_X], sought[VXC_Y], true});
+    fit->best_radius = best[VXC_OUTLINE_RADIUS];
+    if (sought[VXC_OUTLINE_RADIUS])
+        memcpy(at, best, sizeof at);
     fit_rays(at, self, (bool[]){sought[VXC_X], sought[VXC_Y], false}, OUTER, 1);
     *outline = (vxc_outline){{at[VXC_X], at[VXC_Y]}, at[VXC_OUTLINE_RADIUS]};
 }

@@ -8,7 +8,8 @@ enum { VXC_OUTLINE_RADIUS = 2, VXC_OUTLINE_NUMBERS }; /* after the centre's x an
 
 typedef struct vxc_outline_fit {
     vxc_outline outline;
-    double doubt; /* of a radius that was sought, and so of the volume's level, as a share */
+    double best_radius; /* that the views show, sought or not; 0 if the sample fits the view */
+    double doubt;       /* of that, and so of the volume's level, as a share */
 } vxc_outline_fit;
 
 /* Fits the `sought` numbers of the outline, which is to stay within `reach` of the axis. A radius

@@ -2,6 +2,8 @@
 
 #include "calibrate/outline.h"
 
+#define LEAST_APART 0.15 /* of a given diameter from that of the views, to be warned of */
+
 static const vxc_option_id ids[VXC_OUTLINE_NUMBERS] = {OPT_SAMPLE_X, OPT_SAMPLE_Y,
                                                        OPT_SAMPLE_DIAMETER};
 
@@ -16,6 +18,18 @@ static void publish_doubt(const vxc_settings *settings, double doubt, vxc_report
         "high or too low by %.0f%%, and by more unless the sample is round and even; measure "
         "it, and give the number",
         diameter, vxc_length_unit(&settings->problem.grid), 100 * doubt);
+}
+
+static void check_diameter(const vxc_settings *settings, const vxc_outline_fit *fit,
+                           vxc_report *report) {
+    double apart = fabs(log(fit->best_radius / fit->outline.radius));
+    if (fit->best_radius > 0 && apart > LEAST_APART + 2 * fit->doubt)
+        vxc_warn(report, "diameter-contradicted",
+                 "the views curve as those of an even rod of %.3g %s would, but sample-diameter is "
+                 "%g%s; check it. If it is right, the sample is not even, and all values may be "
+                 "too high or too low",
+                 2 * fit->best_radius, vxc_length_unit(&settings->problem.grid),
+                 2 * fit->outline.radius, VXC_WHERE(settings->options, OPT_SAMPLE_DIAMETER));
 }
 
 /* The numbers get few digits, so that typing them gives the same volume. */
@@ -37,7 +51,11 @@ vxc_status vxc_measure_outline(vxc_settings *settings, const vxc_reader *reader)
         vxc_options_derive(options, ids[i], "measured",
                            &(double){round(found[i] * scale) / scale + 0.0});
     VXC_TRY(vxc_resolve_outline(settings, reader->report));
-    if (sought[VXC_OUTLINE_RADIUS] && vxc_widens(&settings->corrections.widening))
+    if (!vxc_widens(&settings->corrections.widening))
+        return VXC_OK;
+    if (sought[VXC_OUTLINE_RADIUS])
         publish_doubt(settings, fit.doubt, reader->report);
+    else
+        check_diameter(settings, &fit, reader->report);
     return VXC_OK;
 }

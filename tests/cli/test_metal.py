@@ -94,6 +94,14 @@ def test_what_metal_encloses_is_not_erased(voxcone):
     assert rises[0] / 2 < rises[1] < 1.2 * rises[0]
 
 
+def test_a_thin_wire_draws_no_band_toward_a_part_that_the_prior_lacks(voxcone):
+    strut = (BODY[0], (Material(0.08, 0.008), wire(27, 0, 3)))  # outside the view
+    clean = middle(voxcone, strut)
+    mended = middle(voxcone, (*strut, (STEEL, wire(0, 0, 0.4))), metal=0.15)
+    band = np.s_[0, 47:49, 60:85]
+    assert mended.data[band].mean() == pytest.approx(clean.data[band].mean(), rel=0.06)
+
+
 def test_in_a_sample_wider_than_the_view(voxcone):
     parts = ((PLASTIC, wire(2, -3, 36)), *PINS[1:])
     before, after = (
@@ -143,6 +151,8 @@ def test_auto_finds_steel_in_the_same_samples(voxcone, seed):
 def test_a_threshold(voxcone):
     found = middle(voxcone, PINS, metal="auto")
     assert np.array_equal(middle(voxcone, PINS, metal=found.report["metal"]).data, found.data)
+    assert found.warnings == {}
+    assert "main material" in middle(voxcone, PINS, metal=0.03).warnings["metal-too-low"]
     too_high = middle(voxcone, PINS, metal=5)
     assert "densest part has about 0.6" in too_high.warnings["no-metal"]
     assert difference(too_high.data, middle(voxcone, PINS).data) < 1e-5

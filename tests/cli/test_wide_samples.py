@@ -81,6 +81,12 @@ def test_too_small_a_diameter_keeps_the_warning(voxcone):
     assert "give a larger `sample-diameter`" in warnings["truncated"]
 
 
+@pytest.mark.parametrize("diameter", [66, 2 * DIAMETER])
+def test_a_wrong_diameter_is_warned_of(voxcone, diameter):
+    warnings = inside(voxcone, MOVED, sample_diameter=diameter).warnings
+    assert "rod of 96 mm" in warnings["diameter-contradicted"]
+
+
 def test_bins_and_stages_come_first(voxcone):
     geometry = replace(CONE, columns=128, pitch=(1.0, 1.0))
     options = {"bin": 2, "beam_hardening": 2, "rings": "sort", "sample_diameter": DIAMETER}

@@ -10,6 +10,9 @@
  * interpolations. */
 enum { REACH = 5 };
 
+/* How far the metal's line integrals may be from the prior's, by the square of the highest. */
+#define MISFIT 0.05F
+
 /* Coarse images. The first three are the shadow, whose guide is where the excess will be. */
 enum { METAL, SOFT, BODY, TRACE, TRUST, EXCESS, SURPLUS, IMAGES };
 
@@ -41,7 +44,7 @@ static vxc_status configure(vxc_stage *stage, vxc_option_value *options, const v
     size_t coarse = (size_t)frame.geometry.detector.columns, down = (size_t)frame.factor[VXC_ROW];
     stage->parameters[VXC_METAL_IN_PIXELS] = scan->in_pixels;
     stage->needs = (vxc_stage_needs){
-        .halo = is_coarse(&frame) ? (REACH + 1) * (int)down : 1,
+        .halo = (REACH + 1) * (int)down,
         .spare_floats = coarse * (IMAGES * (size_t)frame.geometry.detector.rows + 1) +
                         (IMAGES + down) * (size_t)stage->columns,
         .table_floats = vxc_metal_table_floats(&frame),
@@ -130,6 +133,25 @@ VXC_VECTORISED static void find_surplus(const mending *self) {
     vxc_coarse_smooth(&images[SURPLUS], &images[EXCESS], 0.25F);
 }
 
+/* A surplus that is too large to come from the metal is of the body, which the prior lacks there.
+ * That much is kept. A prior that is as fine as the scan leaves no other detail to keep. */
+static void weigh_surplus(const mending *self) {
+    const vxc_metal_response *response = self->prior->response;
+    const vxc_coarse_rows *images = self->images;
+    float *surplus = images[SURPLUS].values, *trust = images[TRUST].values;
+    float limit = MISFIT * response->highest * response->highest;
+    bool has_detail = is_coarse(&self->prior->frame);
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)images->rows.count * images->columns; i++) {
+        float misfit = VXC_CLAMP(surplus[i], -limit, limit);
+        trust[i] = vxc_metal_trust(response, trust[i]);
+        if (!has_detail) {
+            images[SOFT].values[i] += trust[i] * (surplus[i] - misfit);
+            trust[i] = 0;
+        }
+        surplus[i] = misfit;
+    }
+}
+
 VXC_VECTORISED static void mend_row(const mending *self, int row, float *restrict to) {
     const vxc_metal_response response = *self->prior->response;
     const float *measured = fine_row(self, row), *trace = enlarge(self, TRACE, row);
@@ -154,15 +176,10 @@ static void apply(const vxc_stage_rows *band, const float *restrict from, float 
         memcpy(to, fine_row(&self, band->want.first), vxc_wanted_pixels(band) * sizeof *to);
         return;
     }
-    bool has_detail = is_coarse(&self.prior->frame);
-    for (size_t i = 0; i < count; i++) {
-        float *trust = &images[TRUST].values[i];
-        *trust = has_detail ? vxc_metal_trust(self.prior->response, *trust) : 0;
+    for (size_t i = 0; i < count; i++)
         images[TRACE].values[i] = vxc_in_trace(images[SOFT].values[i]);
-        images[SURPLUS].values[i] = 0;
-    }
-    if (has_detail)
-        find_surplus(&self);
+    find_surplus(&self);
+    weigh_surplus(&self);
     for (int i = 0; i < band->want.count; i++)
         mend_row(&self, band->want.first + i, to + (ptrdiff_t)i * band->stage->columns);
 }

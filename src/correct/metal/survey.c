@@ -218,8 +218,13 @@ static vxc_status make_prior(surveying *self, vxc_stage *stage) {
     double *threshold = &stage->parameters[VXC_METAL_THRESHOLD];
     VXC_TRY(read_views(self));
     VXC_TRY(try(self, AS_MEASURED));
+    vxc_survey_parts(parts, self->volume.voxels, INFINITY);
+    if (!stage->is_auto && *threshold < 2 * parts->level)
+        vxc_warn(report, "metal-too-low",
+                 "metal %g is under twice the sample's main material, which has about %.3g per %s, "
+                 "so much of that counts as metal and keeps its streaks; give more, or `auto`",
+                 *threshold, parts->level, vxc_length_unit(parts->grid));
     if (stage->is_auto) {
-        vxc_survey_parts(parts, self->volume.voxels, INFINITY);
         *threshold = rounded(vxc_metal_threshold(parts, self->volume.voxels));
         if (!(stage->on = *threshold > 0))
             return VXC_OK;

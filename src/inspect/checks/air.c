@@ -111,8 +111,7 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
             report, "truncated",
             "the views grow steadily brighter out to both sides, so the sample seems far wider "
             "than the view and the white level too low; give `flat` and `sample-diameter`, or scan "
-            "it "
-            "whole. If it is the beam that is uneven, `flat` is enough");
+            "it whole. If it is the beam that is uneven, `flat` is enough");
     return VXC_OK;
 }
 
