@@ -7,13 +7,24 @@
 #include "device/cpu/fft.h"
 
 enum { LEAST_MARGIN = 16, DECAY_LENGTHS = 8 };
+enum { BUNDLE = 8 }; /* columns of the spectrum that are filtered together: a line of the cache */
 enum { RATIO, ENERGY, DISTANCE }; /* the options */
 #define KEV_MM 1.239841984e-6     /* a photon's energy times its wavelength */
 #define DARKEST 1e-7F             /* the transform's rounding */
 
+typedef float complex_float[2];
+
+/* Of one row, and of a bundle of columns. FFTW's own plans for whole images take far longer. */
 typedef struct {
-    vxc_cpu_fft *forward, *inverse;
+    vxc_cpu_fft *forward[2], *inverse[2]; /* by the axis that is transformed */
 } transforms;
+
+/* The spare floats hold each row's spectrum, two bundles, and a row. */
+typedef struct {
+    int height, width;    /* with the padding */
+    ptrdiff_t stride;     /* of the rows' spectra */
+    size_t spectra, bundle, total; /* in floats */
+} layout;
 
 static bool has_small_factors(int number) {
     for (int factor = 2; factor <= 5; factor++)
@@ -32,8 +43,13 @@ static int padded(const vxc_stage *stage, int axis) {
     return length;
 }
 
-static size_t image_floats(const vxc_stage *stage) {
-    return VXC_ROUND_UP((size_t)padded(stage, VXC_ROW) * (size_t)padded(stage, VXC_COLUMN), 16);
+static layout lay_out(const vxc_stage *stage) {
+    layout parts = {padded(stage, VXC_ROW), padded(stage, VXC_COLUMN)};
+    parts.stride = (ptrdiff_t)(VXC_DIVIDE_UP(parts.width / 2 + 1, BUNDLE) | 1) * BUNDLE;
+    parts.spectra = 2 * (size_t)parts.stride * (size_t)stage->rows;
+    parts.bundle = (size_t)parts.height * 2 * BUNDLE;
+    parts.total = parts.spectra + 2 * parts.bundle + (size_t)parts.width;
+    return parts;
 }
 
 /* A cone beam acts as a parallel one whose distance and pixels are less by the magnification. */
@@ -59,8 +75,7 @@ static vxc_status configure(vxc_stage *stage, vxc_option_value *options, const v
         stage->parameters[axis] =
             fmin(area / pow(scan->geometry->detector.pitch[axis] * shrink, 2), 1e30);
     stage->needs.halo = stage->rows;
-    /* The padded image, and then its spectrum. */
-    stage->needs.spare_floats = 2 * image_floats(stage) + 2 * (size_t)padded(stage, VXC_ROW);
+    stage->needs.spare_floats = lay_out(stage).total;
     return VXC_OK;
 }
 
@@ -68,58 +83,100 @@ static vxc_status plan(void **state, const vxc_stage *stage, vxc_report *report)
     transforms *both = *state = calloc(1, sizeof *both);
     if (!both)
         return vxc_no_memory(report);
-    vxc_fft_shape shape = {2, {padded(stage, VXC_ROW), padded(stage, VXC_COLUMN)}, 1, .real = true};
-    VXC_TRY(vxc_cpu_fft_create(&both->forward, &shape, false, true, report));
-    shape.inverse = true;
-    return vxc_cpu_fft_create(&both->inverse, &shape, false, true, report);
+    for (int axis = 0; axis < 2; axis++) {
+        bool along = axis == VXC_COLUMN;
+        vxc_fft_shape shape = {1, {padded(stage, axis)}, along ? 1 : BUNDLE, .real = along};
+        VXC_TRY(vxc_cpu_fft_create(&both->forward[axis], &shape, false, true, report));
+        shape.inverse = true;
+        VXC_TRY(vxc_cpu_fft_create(&both->inverse[axis], &shape, false, true, report));
+    }
+    return VXC_OK;
 }
 
 static void release(void *state) {
     transforms *both = state;
-    vxc_cpu_fft_destroy(both->forward);
-    vxc_cpu_fft_destroy(both->inverse);
+    for (int axis = 0; axis < 2; axis++) {
+        vxc_cpu_fft_destroy(both->forward[axis]);
+        vxc_cpu_fft_destroy(both->inverse[axis]);
+    }
     free(both);
 }
 
-static void pad(float *image, int height, int width, const float *view, int rows, int columns) {
+/* For x from -87 to 87, without a call, so that loops over it become vector code. Whole powers of 2
+ * go into the exponent, and a series gives the rest. */
+VXC_PIXEL_FUNCTION float exponential(float x) {
+    int32_t exponent = (int32_t)(x * 1.44269504F + 127.5F);
+    float twos = (float)(exponent - 127), power;
+    float t = x - twos * 0.693359375F + twos * 2.12194440e-4F; /* ln 2 in two parts */
+    float tail = 1.F / 24 + t * (1.F / 120 + t * (1.F / 720 + t * (1.F / 5040)));
+    exponent <<= 23;
+    memcpy(&power, &exponent, sizeof power);
+    return power * (1 + t * (1 + t * (1.F / 2 + t * (1.F / 6 + t * tail))));
+}
+
+VXC_VECTORISED static void transmit(float *restrict line, int width, const float *integrals,
+                                    int columns) {
+    for (int x = 0; x < columns; x++)
+        line[x] = exponential(-VXC_CLAMP(integrals[x], -40, 80));
+    for (int x = columns; x < width; x++)
+        line[x] = line[vxc_padded_column(x, columns, width)];
+}
+
+VXC_VECTORISED static void damp(complex_float *column, int height, float base, float rise,
+                                float scale) {
     for (int y = 0; y < height; y++) {
-        float *line = image + (ptrdiff_t)y * width;
-        if (y >= rows) {
-            memcpy(line, image + (ptrdiff_t)vxc_padded_column(y, rows, height) * width,
-                   (size_t)width * sizeof *line);
-            continue;
-        }
-        for (int x = 0; x < columns; x++)
-            line[x] = expf(-VXC_MAX(view[(ptrdiff_t)y * columns + x], -40));
-        for (int x = columns; x < width; x++)
-            line[x] = line[vxc_padded_column(x, columns, width)];
+        float cycles = (float)VXC_MIN(y, height - y);
+        float gain = scale / (base + rise * cycles * cycles);
+        column[y][0] *= gain;
+        column[y][1] *= gain;
     }
+}
+
+/* Takes a bundle of columns out of the rows' spectra, and puts the wanted rows back filtered. */
+static void filter_bundle(const vxc_stage_rows *band, const layout *parts, int first) {
+    const vxc_stage *stage = band->stage;
+    const transforms *both = band->state;
+    int height = parts->height;
+    complex_float *spectra = (complex_float *)band->spare + first;
+    complex_float *columns = (complex_float *)(band->spare + parts->spectra);
+    complex_float *waves = columns + parts->bundle / 2;
+    for (int y = 0; y < height; y++) {
+        ptrdiff_t row = y < stage->rows ? y : vxc_padded_column(y, stage->rows, height);
+        for (ptrdiff_t i = 0; i < BUNDLE; i++)
+            memcpy(columns[i * height + y], spectra[row * parts->stride + i], sizeof *columns);
+    }
+    vxc_cpu_fft_execute(both->forward[VXC_ROW], columns, waves);
+    for (int i = 0; i < BUNDLE; i++) {
+        double frequency = (double)(first + i) / parts->width;
+        damp(waves + (ptrdiff_t)i * height, height,
+             (float)(1 + stage->parameters[VXC_COLUMN] * frequency * frequency),
+             (float)(stage->parameters[VXC_ROW] / height / height),
+             (float)(1.0 / height / parts->width));
+    }
+    vxc_cpu_fft_execute(both->inverse[VXC_ROW], waves, columns);
+    for (ptrdiff_t y = band->want.first; y < band->want.first + band->want.count; y++)
+        for (ptrdiff_t i = 0; i < BUNDLE; i++)
+            memcpy(spectra[y * parts->stride + i], columns[i * height + y], sizeof *columns);
 }
 
 VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restrict from,
                                  float *restrict to) {
-    const vxc_stage *stage = band->stage;
     const transforms *both = band->state;
-    int height = padded(stage, VXC_ROW), width = padded(stage, VXC_COLUMN);
-    int columns = stage->columns, half = width / 2 + 1;
-    float *image = band->spare, *spectrum = image + image_floats(stage);
-    pad(image, height, width, from, stage->rows, columns);
-    vxc_cpu_fft_execute(both->forward, image, spectrum);
-    float across = (float)(stage->parameters[VXC_COLUMN] / width / width);
-    float scale = (float)(1.0 / height / width);
-    for (int y = 0; y < height; y++) {
-        double frequency = (double)VXC_MIN(y, height - y) / height;
-        float base = (float)(1 + stage->parameters[VXC_ROW] * frequency * frequency);
-        float(*line)[2] = (float(*)[2])spectrum + (ptrdiff_t)y * half;
-        for (int x = 0; x < half; x++) {
-            float gain = scale / (base + across * (float)x * (float)x);
-            line[x][0] *= gain;
-            line[x][1] *= gain;
-        }
+    const layout parts = lay_out(band->stage);
+    int columns = band->stage->columns, half = parts.width / 2 + 1;
+    complex_float *spectra = (complex_float *)band->spare;
+    float *line = band->spare + parts.spectra + 2 * parts.bundle;
+    for (ptrdiff_t y = 0; y < band->stage->rows; y++) {
+        complex_float *spectrum = spectra + y * parts.stride;
+        transmit(line, parts.width, from + y * columns, columns);
+        vxc_cpu_fft_execute(both->forward[VXC_COLUMN], line, spectrum);
+        memset(spectrum + half, 0, (size_t)(parts.stride - half) * sizeof *spectrum);
     }
-    vxc_cpu_fft_execute(both->inverse, spectrum, image);
-    for (int y = 0; y < band->want.count; y++, to += columns) {
-        const float *line = image + (ptrdiff_t)(band->want.first + y) * width;
+    for (int first = 0; first < half; first += BUNDLE)
+        filter_bundle(band, &parts, first);
+    for (ptrdiff_t y = 0; y < band->want.count; y++, to += columns) {
+        vxc_cpu_fft_execute(both->inverse[VXC_COLUMN],
+                            spectra + (band->want.first + y) * parts.stride, line);
         for (int x = 0; x < columns; x++)
             to[x] = -vxc_log(VXC_MAX(line[x], DARKEST));
     }

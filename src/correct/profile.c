@@ -8,11 +8,12 @@
 #include "core/vectorised.h"
 #include "os/common.h"
 
-enum { NARROW_HALF = 10, LANES = 32, BOX_HALF = 2, LINES = 2 };
+enum { NARROW_HALF = 10, LANES = 16, BOX_HALF = 2, LINES = 2 };
+enum { OVERRUN = 3 * LANES }; /* columns that whole vectors may reach past a line */
 
 /* Columns before and after each line. */
 static int margin_of(int half) {
-    return VXC_MAX(half, BOX_HALF) + LANES;
+    return VXC_MAX(half, BOX_HALF) + OVERRUN;
 }
 
 size_t vxc_detail_spare_floats(int count, int width) {
@@ -32,27 +33,61 @@ static void extend_end(float *end, ptrdiff_t step, int count, int half, bool kee
 static void extend(float *line, int count, int half, bool keep_slope) {
     extend_end(line, 1, count, half, keep_slope);
     extend_end(line + count - 1, -1, count, half, keep_slope);
-    memset(line + count + half, 0, LANES * sizeof *line);
+    memset(line + count + half, 0, OVERRUN * sizeof *line);
 }
 
-/* Each sweep carries a window's greatest value away. It writes into the margin of `to`. */
+static inline void order(float *low, float *high) {
+    float a = *low, b = *high;
+    *low = VXC_MIN(a, b);
+    *high = VXC_MAX(a, b);
+}
+
+/* Waksman's network, which has the fewest steps that sort ten. */
+static inline void sort_ten(float v[NARROW_HALF]) {
+    static const uint8_t steps[][2] = {{0, 8}, {1, 9}, {2, 7}, {3, 5}, {4, 6}, {0, 2}, {1, 4}, {5, 8},
+        {7, 9}, {0, 3}, {2, 4}, {5, 7}, {6, 9}, {0, 1}, {3, 6}, {8, 9}, {1, 5}, {2, 3}, {4, 8}, {6, 7},
+        {1, 2}, {3, 5}, {4, 6}, {7, 8}, {2, 3}, {4, 5}, {6, 7}, {3, 4}, {5, 6}};
+#pragma GCC unroll 29
+    for (int i = 0; i < VXC_COUNT(steps); i++)
+        order(&v[steps[i][0]], &v[steps[i][1]]);
+}
+
+/* Each run of `half` columns is sorted once, and is the left side of one window and the right side
+ * of another. Pairing the least of one side with the greatest of the other, and so on, parts their
+ * lower half from the upper. The median is the middle column, held between the halves. This writes
+ * into the margin of `to`. */
 VXC_VECTORISED static void narrow_median(float *restrict to, const float *from, int count,
                                          int half) {
-    float window[2 * NARROW_HALF + 1][LANES] = {0}, top[LANES] = {0};
-    for (int x = 0; x < count; x += LANES) {
-        for (int k = 0; k <= 2 * half; k++)
-            memcpy(window[k], from + x + k - half, sizeof top);
-        for (int left = 2 * half; left >= half; left--) {
-            memcpy(top, window[left], sizeof top);
-            for (int k = 0; k < left; k++)
-#pragma GCC unroll 1
-                for (int i = 0; i < LANES; i++) {
-                    float a = window[k][i], b = top[i];
-                    window[k][i] = a < b ? a : b;
-                    top[i] = a > b ? a : b;
-                }
+    enum { PIECE = 240, RUNS = PIECE + LANES };
+    _Alignas(64) float runs[NARROW_HALF][RUNS];
+    float floors[NARROW_HALF];
+    const float *left[NARROW_HALF], *right[NARROW_HALF];
+    for (int k = 0; k < NARROW_HALF; k++) {
+        floors[k] = k < half ? -INFINITY : INFINITY;
+        left[k] = runs[VXC_MIN(k, half - 1)];
+        right[k] = runs[VXC_MAX(half - 1 - k, 0)] + half + 1;
+    }
+    for (int done = 0; done < count; done += PIECE) {
+        int length = VXC_ROUND_UP(VXC_MIN(count - done, PIECE), LANES);
+        for (int x = 0; x < length + LANES; x++) {
+            float run[NARROW_HALF];
+            for (int k = 0; k < NARROW_HALF; k++)
+                run[k] = VXC_MAX(from[done - half + x + k], floors[k]);
+            sort_ten(run);
+            for (int k = 0; k < NARROW_HALF; k++)
+                runs[k][x] = run[k];
         }
-        memcpy(to + x, top, sizeof top);
+        for (int x = 0; x < length; x++) {
+            float low = -INFINITY, high = INFINITY;
+            for (int k = 0; k < NARROW_HALF; k++) {
+                float a = left[k][x], b = right[k][x];
+                order(&a, &b);
+                low = VXC_MAX(low, a);
+                high = VXC_MIN(high, b);
+            }
+            float middle = VXC_MAX(from[done + x], low);
+            to[done + x] = VXC_MIN(middle, high);
+        }
     }
 }
 
@@ -79,13 +114,14 @@ static void wide_median(float *to, const float *from, int count, int half, float
     }
 }
 
-VXC_VECTORISED static void box(float *restrict to, const float *from, int count) {
-    memset(to, 0, (size_t)count * sizeof *to);
-    for (int k = -BOX_HALF; k <= BOX_HALF; k++)
-        for (int x = 0; x < count; x++)
-            to[x] += from[x + k];
-    for (int x = 0; x < count; x++)
-        to[x] /= 2 * BOX_HALF + 1;
+VXC_VECTORISED static void subtract_box(float *detail, const float *profile,
+                                        const float *restrict median, int count) {
+    for (int x = 0; x < count; x++) {
+        float sum = 0;
+        for (int k = -BOX_HALF; k <= BOX_HALF; k++)
+            sum += median[x + k];
+        detail[x] = profile[x] - sum / (2 * BOX_HALF + 1);
+    }
 }
 
 /* A median alone leaves the stripes on a slope, so it is taken again once the slope is gone. */
@@ -93,29 +129,35 @@ void vxc_profile_detail(float *detail, const float *profile, int count, int widt
     ptrdiff_t margin = margin_of(width);
     float *line = spare + margin, *median = line + count + 2 * margin;
     for (int pass = 0; pass < 2; pass++) {
-        const float *from = pass ? detail : profile;
-        memcpy(line, from, (size_t)count * sizeof *line);
+        memcpy(line, pass ? detail : profile, (size_t)count * sizeof *line);
         extend(line, count, width, !pass);
         if (width <= NARROW_HALF)
             narrow_median(median, line, count, width);
         else
             wide_median(median, line, count, width, median + count + margin);
         extend(median, count, BOX_HALF, !pass);
-        box(line, median, count);
-        for (int x = 0; x < count; x++)
-            detail[x] = from[x] - line[x];
+        subtract_box(detail, line, median, count);
     }
 }
 
+VXC_VECTORISED static float mean_size(const float *values, int count, float limit) {
+    float sums[LANES] = {0}, sum = 0;
+    int whole = count - count % LANES;
+    for (int x = 0; x < whole; x += LANES)
+#pragma GCC unroll 1
+        for (int i = 0; i < LANES; i++)
+            sums[i] += VXC_MIN(fabsf(values[x + i]), limit);
+    for (int x = whole; x < count; x++)
+        sum += VXC_MIN(fabsf(values[x]), limit);
+    for (int i = 0; i < LANES; i++)
+        sum += sums[i];
+    return sum / (float)count;
+}
+
 float vxc_usual_size(const float *values, int count) {
-    float limit = INFINITY, mean = 0;
-    for (int turn = 0; turn < 3; turn++) {
-        float sum = 0;
-        for (int x = 0; x < count; x++)
-            sum += VXC_MIN(fabsf(values[x]), limit);
-        mean = sum / (float)count;
-        limit = 2.5F * mean;
-    }
+    float mean = INFINITY;
+    for (int turn = 0; turn < 3; turn++)
+        mean = mean_size(values, count, 2.5F * mean);
     return mean;
 }
 

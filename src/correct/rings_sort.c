@@ -1,10 +1,11 @@
 /* Removes stripes that vary with the angle (Vo, Atwood and Drakopoulos, Opt. Express 26, 28396,
  * 2018). Once each column is sorted over the views, neighbours of one rank have seen nearly the
  * same, so a pixel's fault is found anew at each brightness. */
+#include "correct/ranks.h"
 #include "correct/stage.h"
 #include "correct/stripes.h"
 
-enum { DIGITS = 256, LINES = 6, SOUND = -2 };
+enum { LINES = 7 };
 #define FAULTY 5 /* a steady stripe, as a multiple of the usual one */
 
 /* A column is broken if its mean fault over the ranks is past this line integral, and this many
@@ -14,72 +15,47 @@ enum { DIGITS = 256, LINES = 6, SOUND = -2 };
 #define BROKEN_RATIO 4
 #define STILL_OFF 0.1F
 
-typedef struct {
-    uint32_t key;
-    int32_t view;
-} entry;
-
 static vxc_status configure(vxc_stage *stage, vxc_option_value *options, const vxc_stage_scan *scan,
                             vxc_report *report) {
     size_t views = (size_t)stage->views, columns = (size_t)stage->columns;
     vxc_configure_stripes(stage, options, scan);
-    /* Two lists of entries, each rank's view, the lines, and what finding stripes takes. */
     stage->needs.spare_floats =
-        4 * views + views * columns + LINES * columns + vxc_stripes_spare_floats(stage);
+        vxc_ranks_spare_floats(views, columns) + LINES * columns + vxc_stripes_spare_floats(stage);
     return VXC_OK;
 }
 
-/* Integers in the order of the floats. */
-static uint32_t key_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits >> 31 ? ~bits : bits | 1U << 31;
-}
-
-/* A radix sort, which keeps equal values in the order of their views. */
-static void sort(entry *list, entry *other, int count) {
-    for (int shift = 0; shift < 32; shift += 8) {
-        int starts[DIGITS + 1] = {0};
-        for (int i = 0; i < count; i++)
-            starts[(list[i].key >> shift) % DIGITS + 1]++;
-        for (int digit = 1; digit < DIGITS; digit++)
-            starts[digit] += starts[digit - 1];
-        for (int i = 0; i < count; i++)
-            other[starts[(list[i].key >> shift) % DIGITS]++] = list[i];
-        entry *sorted = other;
-        other = list;
-        list = sorted;
-    }
-}
+/* A column with a large steady stripe. */
+typedef struct {
+    int32_t column;
+    int32_t measured; /* the last rank at which its stripe was seen, or -1 */
+    float latest;     /* that stripe */
+} faulty_column;
 
 /* One row of all views, and what is known of each column. */
 typedef struct {
-    float *values; /* [view][column], with views `step` floats apart */
+    float *values; /* as in vxc_ranks */
     size_t step, views, columns;
-    int32_t *order;    /* [column][rank], the view */
-    float *mean;       /* over the views, less the steady stripe */
-    float *faults;     /* the mean size of what was taken away at each rank */
-    int32_t *measured; /* the last rank at which a faulty column's stripe was seen, or SOUND */
-    float *latest;     /* that stripe */
+    float *mean;   /* over the views, less the steady stripe */
+    float *faults; /* the mean size of what was taken away at each rank */
+    faulty_column *faulty, *faulty_end;
     float *stripes, *profile, *spare;
 } sinogram;
 
 static float *at_rank(const sinogram *s, size_t x, size_t rank) {
-    return s->values + (size_t)s->order[x * s->views + rank] * s->step + x;
+    return s->values + rank * s->step + x;
 }
 
-static void remove_steady(const sinogram *s, const vxc_stage *stage, int row) {
+VXC_VECTORISED static void find_steady(sinogram *s, const vxc_stage *stage, int row) {
     memset(s->mean, 0, s->columns * sizeof *s->mean);
     for (size_t view = 0; view < s->views; view++)
         for (size_t x = 0; x < s->columns; x++)
             s->mean[x] += s->values[view * s->step + x] / (float)s->views;
     float usual = vxc_find_stripes(s->stripes, s->mean, stage, row, s->spare);
-    for (size_t view = 0; view < s->views; view++)
-        for (size_t x = 0; x < s->columns; x++)
-            s->values[view * s->step + x] -= s->stripes[x];
+    s->faulty_end = s->faulty;
     for (size_t x = 0; x < s->columns; x++) {
         s->mean[x] -= s->stripes[x];
-        s->measured[x] = fabsf(s->stripes[x]) > FAULTY * usual ? -1 : SOUND;
+        if (fabsf(s->stripes[x]) > FAULTY * usual)
+            *s->faulty_end++ = (faulty_column){(int32_t)x, .measured = -1};
     }
 }
 
@@ -94,35 +70,38 @@ static bool is_hidden(const sinogram *s, size_t x, float usual) {
 
 /* A faulty pixel's response is smooth in the brightness, so ranks where its stripe is hidden take
  * it from the ones before and after. */
-static void bridge(const sinogram *s, size_t x, int rank) {
-    int last = s->measured[x];
+static void bridge(const sinogram *s, faulty_column *one, int rank) {
+    size_t x = (size_t)one->column;
+    int last = one->measured;
     for (int hidden = last + 1; last >= 0 && hidden < rank; hidden++) {
-        float low = *at_rank(s, x, (size_t)last) + s->latest[x];
+        float low = *at_rank(s, x, (size_t)last) + one->latest;
         float high = *at_rank(s, x, (size_t)rank) + s->stripes[x];
         float *value = at_rank(s, x, (size_t)hidden);
         float share = high > low ? vxc_clamp_unit((*value - low) / (high - low)) : 0;
-        *value -= (1 - share) * s->latest[x] + share * s->stripes[x];
+        *value -= (1 - share) * one->latest + share * s->stripes[x];
     }
-    s->measured[x] = rank;
-    s->latest[x] = s->stripes[x];
+    one->measured = rank;
+    one->latest = s->stripes[x];
 }
 
 /* Centred walls are the same at every rank, so they cannot be taken for stripes in what a rank has
  * beyond the mean. */
-static void remove_varying(const sinogram *s, const vxc_stage *stage, int row) {
+VXC_VECTORISED static void remove_varying(const sinogram *s, const vxc_stage *stage, int row) {
     memset(s->faults, 0, s->columns * sizeof *s->faults);
     for (size_t rank = 0; rank < s->views; rank++) {
         for (size_t x = 0; x < s->columns; x++)
             s->profile[x] = *at_rank(s, x, rank) - s->mean[x];
         float usual = vxc_find_stripes(s->stripes, s->profile, stage, row, s->spare);
-        for (size_t x = 0; x < s->columns; x++) {
+        for (size_t x = 0; x < s->columns; x++)
             s->faults[x] += fabsf(s->stripes[x]) / (float)s->views;
-            if (s->measured[x] != SOUND && is_hidden(s, x, usual))
-                continue;
+        for (const faulty_column *one = s->faulty; one < s->faulty_end; one++)
+            if (is_hidden(s, (size_t)one->column, usual))
+                s->stripes[one->column] = 0;
+        for (size_t x = 0; x < s->columns; x++)
             *at_rank(s, x, rank) -= s->stripes[x];
-            if (s->measured[x] != SOUND)
-                bridge(s, x, (int)rank);
-        }
+        for (faulty_column *one = s->faulty; one < s->faulty_end; one++)
+            if (s->stripes[one->column] != 0)
+                bridge(s, one, (int)rank);
     }
 }
 
@@ -148,29 +127,22 @@ static void replace_broken(const sinogram *s) {
 
 static void correct(const vxc_stage *stage, int row, float *values, size_t step, float *spare) {
     size_t views = (size_t)stage->views, columns = (size_t)stage->columns;
-    entry *list = (entry *)spare;
-    float *lines = spare + (4 + columns) * views;
-    const sinogram s = {.values = values,
-                        .step = step,
-                        .views = views,
-                        .columns = columns,
-                        .order = (int32_t *)(list + 2 * views),
-                        .mean = lines,
-                        .faults = lines + columns,
-                        .measured = (int32_t *)(lines + 2 * columns),
-                        .latest = lines + 3 * columns,
-                        .stripes = lines + 4 * columns,
-                        .profile = lines + 5 * columns,
-                        .spare = lines + LINES * columns};
-    remove_steady(&s, stage, row);
-    for (size_t x = 0; x < columns; x++) {
-        for (size_t view = 0; view < views; view++)
-            list[view] = (entry){.key = key_of(values[view * step + x]), .view = (int32_t)view};
-        sort(list, list + views, stage->views);
-        for (size_t rank = 0; rank < views; rank++)
-            s.order[x * views + rank] = list[rank].view;
-    }
+    const vxc_ranks ranks = {values, step, views, columns, spare};
+    float *lines = spare + vxc_ranks_spare_floats(views, columns);
+    sinogram s = {.values = values,
+                  .step = step,
+                  .views = views,
+                  .columns = columns,
+                  .mean = lines,
+                  .faults = lines + columns,
+                  .stripes = lines + 2 * columns,
+                  .profile = lines + 3 * columns,
+                  .faulty = (faulty_column *)(lines + 4 * columns),
+                  .spare = lines + LINES * columns};
+    find_steady(&s, stage, row);
+    vxc_ranks_sort(&ranks, s.stripes);
     remove_varying(&s, stage, row);
+    vxc_ranks_restore(&ranks);
     replace_broken(&s);
 }
 

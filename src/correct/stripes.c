@@ -100,42 +100,79 @@ static float greatest_near(const row_facts *row, const float *values, float sign
     return most;
 }
 
+/* How far the step to column x is from the step before it. */
+VXC_PIXEL_FUNCTION float jump_at(const float *p, int x) {
+    return fabsf(p[x] - p[x - 1] - (p[x - 1] - p[x - 2]));
+}
+
+/* Whether the step to x is a jump too. That at `first` is no slope to compare it with. */
+VXC_PIXEL_FUNCTION bool ends_block(const float *p, int first, int x) {
+    int before = x - 1 - (x == first + 1);
+    return fabsf(p[x] - p[x - 1] - (p[before] - p[before - 1])) > 0.6F * jump_at(p, first);
+}
+
 /* The column before which a block must end if it begins with a jump at `first`; that is `first`
  * itself if there is none. A block ends at the next jump, and two columns before `end`. */
 static int block_end(const row_facts *row, const float *p, int first, int end) {
-    float slope = p[first - 1] - p[first - 2], jump = fabsf(p[first] - p[first - 1] - slope);
-    if (jump <= row->least_block)
+    if (jump_at(p, first) <= row->least_block)
         return first;
     int x = first + 1;
-    for (; x < VXC_MIN(first + row->widest, end - 2); x++) {
-        if (fabsf(p[x] - p[x - 1] - slope) > 0.6F * jump)
-            break;
-        slope = p[x] - p[x - 1];
-    }
+    while (x < VXC_MIN(first + row->widest, end - 2) && !ends_block(p, first, x))
+        x++;
     return x;
 }
 
 /* How far columns first..last are raised as a block above a smooth profile, or 0 if they are
  * not. It reads two more columns on each side. */
-static float block_height(const row_facts *row, const float *p, int first, int last) {
+VXC_PIXEL_FUNCTION float block_height(const row_facts *row, const float *p, int first, int last) {
     float before = p[first - 1] - p[first - 2], after = p[last + 2] - p[last + 1];
     float bend = (after - before) / (float)(last - first + 3); /* the slope's change per column */
     float up = p[first] - p[first - 1] - (before + bend),
           down = p[last] - p[last + 1] + after - bend;
     float height = 0.5F * (up + down), size = fabsf(height);
     float uneven = VXC_MAX(fabsf(up - down), 3 * fabsf(bend));
-    for (int x = first; x < last && uneven < size; x++)
-        uneven = VXC_MAX(uneven, fabsf(p[x + 1] - p[x] - before - bend * (float)(x - first + 2)));
+    for (int k = 0; k < last - first; k++)
+        uneven = VXC_MAX(uneven,
+                         fabsf(p[first + k + 1] - p[first + k] - before - bend * (float)(k + 2)));
     float noise = VXC_MIN(row->least_block, (first == last ? 0.5F : 0.15F) * size);
-    return size > row->least_block && uneven < SHARPNESS * size + noise ? height : 0;
+    return (size > row->least_block) & (uneven < SHARPNESS * size + noise) ? height : 0;
+}
+
+/* Few columns matter to the searches below, so vector code marks them, and this finds the next. */
+static int next_marked(const uint8_t *marks, int from, int count) {
+    const uint8_t *found = from < count ? memchr(marks + from, 1, (size_t)(count - from)) : NULL;
+    return found ? (int)(found - marks) : count;
+}
+
+VXC_VECTORISED static void mark_above(uint8_t *restrict marks, const float *values, int count,
+                                      float size) {
+    for (int x = 0; x < count; x++)
+        marks[x] = fabsf(values[x]) > size;
+}
+
+/* Clears the columns at which no block begins. That is known if the next jump is near. */
+VXC_VECTORISED static void mark_blocks(uint8_t *restrict marks, row_facts row, const float *p) {
+    enum { NEAR = 3 };
+    memset(marks, 1, (size_t)row.count);
+    for (int first = 2; first < row.count - NEAR - 1; first++) {
+        int open = jump_at(p, first) > row.least_block, found = 0;
+#pragma GCC unroll 3
+        for (int k = 0; k < NEAR; k++) {
+            found |= open & (block_height(&row, p + first, 0, k) != 0);
+            open &= !ends_block(p + first, 0, k + 1);
+        }
+        marks[first] = (uint8_t)(found | open);
+    }
 }
 
 /* Takes the sharp stripes out of `clean` and its detail. Returns whether any was high enough to
  * have moved the smoothed copy. A block that the other side of the axis has too is the sample's,
  * and so is one that is its own mirror image. */
-static bool remove_sharp(const row_facts *row, float *clean, float *detail) {
+static bool remove_sharp(const row_facts *row, float *clean, float *detail, uint8_t *marks) {
     bool any = false;
-    for (int first = 2; first < row->count - 2; first++) {
+    int end = row->count - 2;
+    mark_blocks(marks, *row, clean);
+    for (int first = 1; (first = next_marked(marks, first + 1, end)) < end;) {
         for (int last = first, stop = block_end(row, clean, first, row->count); last < stop;
              last++) {
             float height = block_height(row, clean, first, last), sign = copysignf(1, height);
@@ -149,6 +186,7 @@ static bool remove_sharp(const row_facts *row, float *clean, float *detail) {
                 clean[x] -= height;
                 detail[x] -= height;
             }
+            memset(marks + first, 1, (size_t)last + 3 - (size_t)first); /* their jumps have changed */
             any |= fabsf(height) > 3 * row->least_block;
             break;
         }
@@ -173,13 +211,14 @@ static bool may_be_wall(const row_facts *row, const float *detail, int x) {
 
 /* Gives each column the size of the largest wall near it. Faint ones may be stripes that mirror
  * each other by chance, and shield fewer columns. */
-static void mark_walls(float *walls, const row_facts *row, const float *detail) {
+static void find_walls(float *walls, const row_facts *row, const float *detail, uint8_t *marks) {
     float limit = STANDS_OUT * row->usual;
     memset(walls, 0, (size_t)row->count * sizeof *walls);
-    for (int x = 0; x < row->count; x++) {
-        float size = fabsf(detail[x]);
-        if (size <= limit || !may_be_wall(row, detail, x))
+    mark_above(marks, detail, row->count, limit);
+    for (int x = -1; (x = next_marked(marks, x + 1, row->count)) < row->count;) {
+        if (!may_be_wall(row, detail, x))
             continue;
+        float size = fabsf(detail[x]);
         int reach = size > 1.5F * limit ? WALL_REACH : WALL_REACH - 1;
         for (int at = VXC_MAX(x - reach, 0); at <= VXC_MIN(x + reach, row->count - 1); at++)
             walls[at] = VXC_MAX(walls[at], size);
@@ -223,16 +262,15 @@ static float span(const float *p, int first, int last) {
 
 /* Whether most edges of walls, in columns start to end, vanish in the difference from the mirror
  * image. A stripe's own edges are on one side only, and do not count. */
-static bool edges_cancel(const float *profile, const float *difference, const float *walls,
+VXC_VECTORISED static bool edges_cancel(const float *profile, const float *difference, const float *walls,
                          int start, int end) {
     int edges = 0, left = 0;
     for (int x = start + 1; x < end; x++) {
         float step = profile[x] - profile[x - 1], rest = difference[x] - difference[x - 1];
         float shared = VXC_MIN(fabsf(step), fabsf(step - rest));
-        if (walls[x] > 0 && shared > 0.5F * walls[x]) {
-            edges++;
-            left += fabsf(rest) > 0.1F * shared;
-        }
+        int is_edge = (walls[x] > 0) & (shared > 0.5F * walls[x]);
+        edges += is_edge;
+        left += is_edge & (fabsf(rest) > 0.1F * shared);
     }
     return 5 * left < edges;
 }
@@ -240,10 +278,11 @@ static bool edges_cancel(const float *profile, const float *difference, const fl
 /* Walls hide the shape of a stripe that lies among them, but cancel in the difference between the
  * two sides of the axis. A stripe shows twice in that, and belongs to the side that it roughens. */
 VXC_VECTORISED static void remove_among_walls(row_facts row, float *clean, const float *walls,
-                                              float *difference) {
+float *restrict difference, uint8_t *marks) {
     int whole = (int)floor(row.twice_axis);
     int start = VXC_MAX(whole + 3 - row.count, 0), end = VXC_MIN(whole, row.count);
-    if (end - start < FEWEST_MIRRORED)
+    mark_above(marks, walls, row.count, 0);
+    if (end - start < FEWEST_MIRRORED || next_marked(marks, start + 2, end - 2) == end - 2)
         return;
     float t = (float)(row.twice_axis - whole);
     for (int x = start; x < end; x++)
@@ -252,9 +291,8 @@ VXC_VECTORISED static void remove_among_walls(row_facts row, float *clean, const
     float doubt =
         edges_cancel(clean, difference, walls, start, end) ? 0 : fmaxf(8 * t * (1 - t), 0.5F);
     row.least_block = fmaxf(1e-4F, 5 * vxc_size_quantile(difference + start, end - start, 0.75F));
-    for (int first = start + 2; first < end - 2; first++) {
-        int stop = walls[first] > 0 ? block_end(&row, difference, first, end) : first;
-        for (int last = first; last < stop; last++) {
+    for (int first = start + 1; (first = next_marked(marks, first + 1, end - 2)) < end - 2;) {
+        for (int last = first, stop = block_end(&row, difference, first, end); last < stop; last++) {
             float height = block_height(&row, difference, first, last);
             if (height == 0 ||
                 fabsf(height) <= doubt * span(clean, whole - last - 1, whole - first + 2) ||
@@ -265,6 +303,12 @@ VXC_VECTORISED static void remove_among_walls(row_facts row, float *clean, const
             break;
         }
     }
+}
+
+VXC_VECTORISED static void remove_free_detail(float *restrict clean, const float *detail,
+                                              const float *walls, int count) {
+    for (int x = 0; x < count; x++)
+        clean[x] -= fabsf(detail[x]) > 3 * walls[x] ? detail[x] : 0;
 }
 
 float vxc_find_stripes(float *stripes, const float *profile, const vxc_stage *stage, int row,
@@ -279,13 +323,13 @@ float vxc_find_stripes(float *stripes, const float *profile, const vxc_stage *st
     facts.usual = usual_stripe(&facts, detail, walls);
     facts.least_block = STANDS_OUT * fminf(facts.usual, roughness(profile, count, walls));
     memcpy(clean, profile, (size_t)count * sizeof *clean);
-    if (remove_sharp(&facts, clean, detail))
+    uint8_t *marks = (uint8_t *)rest;
+    if (remove_sharp(&facts, clean, detail, marks))
         vxc_profile_detail(detail, clean, count, facts.widest, rest);
 
-    mark_walls(walls, &facts, detail);
-    for (int x = 0; x < count; x++)
-        clean[x] -= fabsf(detail[x]) > 3 * walls[x] ? detail[x] : 0;
-    remove_among_walls(facts, clean, walls, detail);
+    find_walls(walls, &facts, detail, marks);
+    remove_free_detail(clean, detail, walls, count);
+    remove_among_walls(facts, clean, walls, detail, marks);
     for (int x = 0; x < count; x++)
         stripes[x] = profile[x] - clean[x];
     return facts.usual;
