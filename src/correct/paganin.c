@@ -8,6 +8,7 @@
 
 enum { LEAST_MARGIN = 16, DECAY_LENGTHS = 8 };
 enum { BUNDLE = 8 }; /* columns of the spectrum that are filtered together: a line of the cache */
+enum { AHEAD = 16 }; /* rows of it that are fetched before they are needed */
 enum { RATIO, ENERGY, DISTANCE }; /* the options */
 #define KEV_MM 1.239841984e-6     /* a photon's energy times its wavelength */
 #define DARKEST 1e-7F             /* the transform's rounding */
@@ -21,16 +22,16 @@ typedef struct {
 
 /* The spare floats hold each row's spectrum, two bundles, and a row. */
 typedef struct {
-    int height, width;    /* with the padding */
-    ptrdiff_t stride;     /* of the rows' spectra */
+    int height, width;             /* with the padding */
+    ptrdiff_t stride;              /* of the rows' spectra */
     size_t spectra, bundle, total; /* in floats */
 } layout;
 
-static bool has_small_factors(int number) {
-    for (int factor = 2; factor <= 5; factor++)
-        while (number % factor == 0)
-            number /= factor;
-    return number == 1;
+/* FFTW takes up to four times as long for lengths with more odd factors. */
+static bool is_quick(int length) {
+    while (length % 2 == 0)
+        length /= 2;
+    return length <= 5;
 }
 
 /* The edges are repeated until the filter has died away, or for the view's own size. */
@@ -38,7 +39,7 @@ static int padded(const vxc_stage *stage, int axis) {
     int size = axis == VXC_ROW ? stage->rows : stage->columns;
     double margin = DECAY_LENGTHS * sqrt(stage->parameters[axis]) / (2 * VXC_PI);
     int length = size == 1 ? 1 : size + 2 * (int)fmax(fmin(ceil(margin), size), LEAST_MARGIN);
-    while (!has_small_factors(length))
+    while (!is_quick(length))
         length++;
     return length;
 }
@@ -118,8 +119,9 @@ VXC_VECTORISED static void transmit(float *restrict line, int width, const float
                                     int columns) {
     for (int x = 0; x < columns; x++)
         line[x] = exponential(-VXC_CLAMP(integrals[x], -40, 80));
+    float first = line[0], last = line[columns - 1];
     for (int x = columns; x < width; x++)
-        line[x] = line[vxc_padded_column(x, columns, width)];
+        line[x] = vxc_padded_column(x, columns, width) ? last : first;
 }
 
 VXC_VECTORISED static void damp(complex_float *column, int height, float base, float rise,
@@ -142,6 +144,7 @@ static void filter_bundle(const vxc_stage_rows *band, const layout *parts, int f
     complex_float *waves = columns + parts->bundle / 2;
     for (int y = 0; y < height; y++) {
         ptrdiff_t row = y < stage->rows ? y : vxc_padded_column(y, stage->rows, height);
+        __builtin_prefetch(spectra + VXC_MIN(y + AHEAD, stage->rows - 1) * parts->stride);
         for (ptrdiff_t i = 0; i < BUNDLE; i++)
             memcpy(columns[i * height + y], spectra[row * parts->stride + i], sizeof *columns);
     }

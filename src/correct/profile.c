@@ -44,8 +44,9 @@ static inline void order(float *low, float *high) {
 
 /* Waksman's network, which has the fewest steps that sort ten. */
 static inline void sort_ten(float v[NARROW_HALF]) {
-    static const uint8_t steps[][2] = {{0, 8}, {1, 9}, {2, 7}, {3, 5}, {4, 6}, {0, 2}, {1, 4}, {5, 8},
-        {7, 9}, {0, 3}, {2, 4}, {5, 7}, {6, 9}, {0, 1}, {3, 6}, {8, 9}, {1, 5}, {2, 3}, {4, 8}, {6, 7},
+    static const uint8_t steps[][2] = {
+        {0, 8}, {1, 9}, {2, 7}, {3, 5}, {4, 6}, {0, 2}, {1, 4}, {5, 8}, {7, 9}, {0, 3},
+        {2, 4}, {5, 7}, {6, 9}, {0, 1}, {3, 6}, {8, 9}, {1, 5}, {2, 3}, {4, 8}, {6, 7},
         {1, 2}, {3, 5}, {4, 6}, {7, 8}, {2, 3}, {4, 5}, {6, 7}, {3, 4}, {5, 6}};
 #pragma GCC unroll 29
     for (int i = 0; i < VXC_COUNT(steps); i++)
@@ -79,6 +80,7 @@ VXC_VECTORISED static void narrow_median(float *restrict to, const float *from, 
         }
         for (int x = 0; x < length; x++) {
             float low = -INFINITY, high = INFINITY;
+#pragma GCC unroll 10
             for (int k = 0; k < NARROW_HALF; k++) {
                 float a = left[k][x], b = right[k][x];
                 order(&a, &b);

@@ -6,7 +6,11 @@
 #include "core/vectorised.h"
 #include "os/common.h"
 
-enum { BUNDLE = 16, VIEW_BITS = 29, AHEAD = 16 /* lines that are fetched before they are needed */ };
+enum {
+    BUNDLE = 16,
+    VIEW_BITS = 29,
+    AHEAD = 16 /* lines that are fetched before they are needed */
+};
 
 /* A value and its view are the bits of one positive double, which sorts by the first and then by
  * the second. Unlike integers of that size, doubles have a minimum in every instruction set. */

@@ -135,7 +135,7 @@ VXC_PIXEL_FUNCTION float block_height(const row_facts *row, const float *p, int 
         uneven = VXC_MAX(uneven,
                          fabsf(p[first + k + 1] - p[first + k] - before - bend * (float)(k + 2)));
     float noise = VXC_MIN(row->least_block, (first == last ? 0.5F : 0.15F) * size);
-    return (size > row->least_block) & (uneven < SHARPNESS * size + noise) ? height : 0;
+    return size > row->least_block && uneven < SHARPNESS * size + noise ? height : 0;
 }
 
 /* Few columns matter to the searches below, so vector code marks them, and this finds the next. */
@@ -150,18 +150,24 @@ VXC_VECTORISED static void mark_above(uint8_t *restrict marks, const float *valu
         marks[x] = fabsf(values[x]) > size;
 }
 
+/* Above 0 if a block that begins at p[0] has that width, or may be wider and `wider` is above 0.
+ * These are floats, since GCC makes no vector code of the same in truth values. */
+VXC_PIXEL_FUNCTION float may_be_block(const row_facts *row, const float *p, int width,
+                                      float wider) {
+    return fabsf(block_height(row, p, 0, width - 1)) + (ends_block(p, 0, width) ? 0 : wider);
+}
+
 /* Clears the columns at which no block begins. That is known if the next jump is near. */
-VXC_VECTORISED static void mark_blocks(uint8_t *restrict marks, row_facts row, const float *p) {
-    enum { NEAR = 3 };
+VXC_VECTORISED static void mark_blocks(uint8_t *restrict marks, const row_facts *facts,
+                                       const float *restrict p) {
+    const row_facts row = *facts;
     memset(marks, 1, (size_t)row.count);
-    for (int first = 2; first < row.count - NEAR - 1; first++) {
-        int open = jump_at(p, first) > row.least_block, found = 0;
-#pragma GCC unroll 3
-        for (int k = 0; k < NEAR; k++) {
-            found |= open & (block_height(&row, p + first, 0, k) != 0);
-            open &= !ends_block(p + first, 0, k + 1);
-        }
-        marks[first] = (uint8_t)(found | open);
+    for (int first = 2; first < row.count - 6; first++) {
+        const float *at = p + first;
+        float may = may_be_block(&row, at, 4, may_be_block(&row, at, 5, 1));
+        may = may_be_block(&row, at, 2, may_be_block(&row, at, 3, may));
+        may = may_be_block(&row, at, 1, may);
+        marks[first] = (jump_at(at, 0) > row.least_block ? may : 0) > 0;
     }
 }
 
@@ -171,7 +177,7 @@ VXC_VECTORISED static void mark_blocks(uint8_t *restrict marks, row_facts row, c
 static bool remove_sharp(const row_facts *row, float *clean, float *detail, uint8_t *marks) {
     bool any = false;
     int end = row->count - 2;
-    mark_blocks(marks, *row, clean);
+    mark_blocks(marks, row, clean);
     for (int first = 1; (first = next_marked(marks, first + 1, end)) < end;) {
         for (int last = first, stop = block_end(row, clean, first, row->count); last < stop;
              last++) {
@@ -186,7 +192,8 @@ static bool remove_sharp(const row_facts *row, float *clean, float *detail, uint
                 clean[x] -= height;
                 detail[x] -= height;
             }
-            memset(marks + first, 1, (size_t)last + 3 - (size_t)first); /* their jumps have changed */
+            memset(marks + first, 1,
+                   (size_t)last + 3 - (size_t)first); /* their jumps have changed */
             any |= fabsf(height) > 3 * row->least_block;
             break;
         }
@@ -262,8 +269,8 @@ static float span(const float *p, int first, int last) {
 
 /* Whether most edges of walls, in columns start to end, vanish in the difference from the mirror
  * image. A stripe's own edges are on one side only, and do not count. */
-VXC_VECTORISED static bool edges_cancel(const float *profile, const float *difference, const float *walls,
-                         int start, int end) {
+VXC_VECTORISED static bool edges_cancel(const float *profile, const float *difference,
+                                        const float *walls, int start, int end) {
     int edges = 0, left = 0;
     for (int x = start + 1; x < end; x++) {
         float step = profile[x] - profile[x - 1], rest = difference[x] - difference[x - 1];
@@ -278,7 +285,7 @@ VXC_VECTORISED static bool edges_cancel(const float *profile, const float *diffe
 /* Walls hide the shape of a stripe that lies among them, but cancel in the difference between the
  * two sides of the axis. A stripe shows twice in that, and belongs to the side that it roughens. */
 VXC_VECTORISED static void remove_among_walls(row_facts row, float *clean, const float *walls,
-float *restrict difference, uint8_t *marks) {
+                                              float *restrict difference, uint8_t *marks) {
     int whole = (int)floor(row.twice_axis);
     int start = VXC_MAX(whole + 3 - row.count, 0), end = VXC_MIN(whole, row.count);
     mark_above(marks, walls, row.count, 0);
@@ -292,7 +299,8 @@ float *restrict difference, uint8_t *marks) {
         edges_cancel(clean, difference, walls, start, end) ? 0 : fmaxf(8 * t * (1 - t), 0.5F);
     row.least_block = fmaxf(1e-4F, 5 * vxc_size_quantile(difference + start, end - start, 0.75F));
     for (int first = start + 1; (first = next_marked(marks, first + 1, end - 2)) < end - 2;) {
-        for (int last = first, stop = block_end(&row, difference, first, end); last < stop; last++) {
+        for (int last = first, stop = block_end(&row, difference, first, end); last < stop;
+             last++) {
             float height = block_height(&row, difference, first, last);
             if (height == 0 ||
                 fabsf(height) <= doubt * span(clean, whole - last - 1, whole - first + 2) ||

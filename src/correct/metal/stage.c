@@ -10,8 +10,8 @@
  * interpolations. */
 enum { REACH = 5 };
 
-/* How far the metal's line integrals may be from the prior's, by the square of the highest. */
-#define MISFIT 0.05F
+/* How far the metal's line integrals may be from the prior's, by the cube of the highest. */
+#define MISFIT 0.04F
 
 /* Coarse images. The first three are the shadow, whose guide is where the excess will be. */
 enum { METAL, SOFT, BODY, TRACE, TRUST, EXCESS, SURPLUS, IMAGES };
@@ -139,9 +139,10 @@ static void weigh_surplus(const mending *self) {
     const vxc_metal_response *response = self->prior->response;
     const vxc_coarse_rows *images = self->images;
     float *surplus = images[SURPLUS].values, *trust = images[TRUST].values;
-    float limit = MISFIT * response->highest * response->highest;
     bool has_detail = is_coarse(&self->prior->frame);
     for (ptrdiff_t i = 0; i < (ptrdiff_t)images->rows.count * images->columns; i++) {
+        float highest = VXC_MAX(response->highest, images[SOFT].values[i]);
+        float limit = MISFIT * highest * highest * highest;
         float misfit = VXC_CLAMP(surplus[i], -limit, limit);
         trust[i] = vxc_metal_trust(response, trust[i]);
         if (!has_detail) {
