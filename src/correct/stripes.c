@@ -11,6 +11,8 @@
  * sharp stripes that lie among walls. */
 #include "correct/stripes.h"
 
+#include <stdlib.h>
+
 #include "correct/profile.h"
 
 enum { AXIS_COLUMN, AXIS_SLOPE, WIDEST }; /* the parameters; the axis's column is that at row 0 */
@@ -89,14 +91,12 @@ static int mirror_of(const row_facts *row, int x) {
     return (int)(row->twice_axis + 2.5) - 2 - x; /* the axis is at -1 or more */
 }
 
-/* The greatest of `sign` times the values within `reach` of `middle`, but for columns first..last.
- */
+/* The greatest of `sign` times the values at and beside `middle`, but for that of column `own`. */
 static float greatest_near(const row_facts *row, const float *values, float sign, int middle,
-                           int reach, int first, int last) {
+                           int own) {
     float most = 0;
-    for (int at = VXC_MAX(middle - reach, 0); at <= VXC_MIN(middle + reach, row->count - 1); at++)
-        if (at < first || at > last)
-            most = VXC_MAX(most, sign * values[at]);
+    for (int at = middle - 1; at <= middle + 1; at++)
+        most = VXC_MAX(most, at >= 0 && at < row->count && at != own ? sign * values[at] : 0);
     return most;
 }
 
@@ -131,6 +131,7 @@ VXC_PIXEL_FUNCTION float block_height(const row_facts *row, const float *p, int 
           down = p[last] - p[last + 1] + after - bend;
     float height = 0.5F * (up + down), size = fabsf(height);
     float uneven = VXC_MAX(fabsf(up - down), 3 * fabsf(bend));
+#pragma GCC unroll 4
     for (int k = 0; k < last - first; k++)
         uneven = VXC_MAX(uneven,
                          fabsf(p[first + k + 1] - p[first + k] - before - bend * (float)(k + 2)));
@@ -160,13 +161,15 @@ VXC_PIXEL_FUNCTION float may_be_block(const row_facts *row, const float *p, int 
 /* Clears the columns at which no block begins. That is known if the next jump is near. */
 VXC_VECTORISED static void mark_blocks(uint8_t *restrict marks, const row_facts *facts,
                                        const float *restrict p) {
+    enum { NEAR = 5 };
     const row_facts row = *facts;
     memset(marks, 1, (size_t)row.count);
-    for (int first = 2; first < row.count - 6; first++) {
+    for (int first = 2; first < row.count - NEAR - 1; first++) {
         const float *at = p + first;
-        float may = may_be_block(&row, at, 4, may_be_block(&row, at, 5, 1));
-        may = may_be_block(&row, at, 2, may_be_block(&row, at, 3, may));
-        may = may_be_block(&row, at, 1, may);
+        float may = 1;
+#pragma GCC unroll 5
+        for (int width = NEAR; width > 0; width--)
+            may = may_be_block(&row, at, width, may);
         marks[first] = (jump_at(at, 0) > row.least_block ? may : 0) > 0;
     }
 }
@@ -185,7 +188,7 @@ static bool remove_sharp(const row_facts *row, float *clean, float *detail, uint
             if (height == 0)
                 continue;
             int middle = (first + last) / 2, own = first == last ? first : -1;
-            float mirrored = greatest_near(row, detail, sign, mirror_of(row, middle), 1, own, own);
+            float mirrored = greatest_near(row, detail, sign, mirror_of(row, middle), own);
             if (mirrored > 0.5F * sign * height && mirrored < 2 * sign * height)
                 continue;
             for (int x = first; x <= last; x++) {
@@ -209,11 +212,14 @@ static bool may_be_wall(const row_facts *row, const float *detail, int x) {
     if (mirror < 0 || mirror >= row->count)
         return true;
     int own = size < 2 * limit; /* on the axis, only strong detail is mirrored by its neighbour */
-    float any = fmaxf(greatest_near(row, detail, 1, mirror, WALL_REACH, x - own, x + own),
-                      greatest_near(row, detail, -1, mirror, WALL_REACH, x - own, x + own));
-    return any > fmaxf(1.5F * limit, 0.3F * size) ||
-           greatest_near(row, detail, sign, mirror, 1, x - own, x + own) >
-               fmaxf(0.6F * limit, 0.2F * size);
+    float any = 0, alike = 0;
+    for (int k = -WALL_REACH; k <= WALL_REACH; k++) {
+        int at = mirror + k;
+        float value = at >= 0 && at < row->count && abs(at - x) > own ? detail[at] : 0;
+        any = VXC_MAX(any, fabsf(value));
+        alike = VXC_MAX(alike, abs(k) <= 1 ? sign * value : 0);
+    }
+    return any > VXC_MAX(1.5F * limit, 0.3F * size) || alike > VXC_MAX(0.6F * limit, 0.2F * size);
 }
 
 /* Gives each column the size of the largest wall near it. Faint ones may be stripes that mirror
