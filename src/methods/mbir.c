@@ -16,24 +16,23 @@
 #include "methods/solver.h"
 
 /* These set the solution. The first two are the prior's strength. */
-#define BY_NOISE 0.9  /* in deviations of the backprojected noise */
-#define BY_EDGES 0.15 /* against what voxels cannot show of edges, alike in all views */
-#define GRAIN 0.3     /* that error in one ray, as a share of a typical voxel's integral */
+#define BY_NOISE 0.9 /* in deviations of the backprojected noise */
+#define BY_EDGES 0.12 /* against what voxels cannot show of edges, alike in all views */
+#define GRAIN 0.3    /* that error in one ray, as a share of a typical voxel's integral */
 
 /* These set only how soon it is reached. */
-#define STEP 0.12   /* of x, over the curvature that the data give one voxel */
-#define DUAL_STEP 1 /* as a share of the largest that is sure to be stable */
-#define TRUSTED 1.5 /* rays of a greater variance take shorter steps */
+#define STEP 0.12    /* of x, over the curvature that the data give one voxel */
+#define TRUSTED 1.5  /* rays of a greater variance take shorter steps */
 
 enum { LEAST_SUBSETS = 4, MOST_SUBSETS = 12, SUBSET_VIEWS = 30, POWER_STEPS = 4 };
 enum { NOTES = 2 + 2 * MOST_SUBSETS }; /* two for the move of x, and for each subset's misfit */
 
 typedef struct {
     vxc_system *s;
-    float *g, *d, *z; /* A' y, a change of that, and the prior's dual */
-    float *before;    /* x as the last iteration left it */
+    float *g, *d, *z;            /* A' y, a change of that, and the prior's dual */
+    float *before; /* the wanted slices, as the last iteration left it */
     float *y;
-    float *q, *scales, *change; /* of one subset */
+    float *q, *scales, *change;  /* of one subset */
     float *taps, *notes;
     float *host_taps;
     double *cosines;
@@ -77,8 +76,7 @@ static void fetch_notes(const vectors *v, float notes[NOTES], int count) {
     v->s->status = v->s->A->methods->submit(v->s->A, 0);
 }
 
-/* The norm of A' ramp A for the largest subset, by the power method. `unit` is about its inverse.
- */
+/* The norm of A' ramp A for the largest subset, by the power method. `unit` is about its inverse. */
 static double filtered_norm(const vectors *v, double unit) {
     vxc_system *s = v->s;
     const vxc_range views = vxc_subset_views(s->A->job.geometry->views, s->subsets, 0);
@@ -129,11 +127,17 @@ static void visit_subsets(const vectors *v, vxc_step weigh, float tau, float lam
     }
 }
 
+static void follow(const vectors *v, int rule) {
+    const vxc_system *s = v->s;
+    const float *wanted = s->x + (size_t)s->wanted.first * vxc_slice_voxels(s->A->job.grid);
+    vxc_compute_wanted(s, (vxc_step){VXC_FOLLOW, rule, .u = v->before, .a = wanted, .notes = v->notes});
+}
+
 /* Each subset's misfit is as it was when its turn came. Returns how far x has moved, as a share. */
 static double take_stock(const vectors *v) {
     vxc_system *s = v->s;
     float notes[NOTES] = {0};
-    VXC_ON_VOXELS(s, VXC_FOLLOW, .rule = VXC_ROOTS, .u = v->before, .a = s->x, .notes = v->notes);
+    follow(v, VXC_ROOTS);
     fetch_notes(v, notes, 2 + 2 * s->subsets);
     double misfit = 0;
     for (int i = 0; i < s->subsets; i++)
@@ -154,7 +158,7 @@ static void iterate(const vectors *v) {
                                       BY_EDGES * scan->voxel * curvature);
     double tau = STEP / curvature;
     double norm = filtered_norm(v, 1 / (scan->rays * side * side * grid->size[VXC_X]));
-    double sigma = DUAL_STEP / (norm * tau * s->subsets);
+    double sigma = 1 / (norm * tau * s->subsets); /* the largest that is sure to be stable */
     const vxc_step weigh = {
         .kind = VXC_WEIGH,
         .rule = VXC_ROOTS,
@@ -170,7 +174,7 @@ static void iterate(const vectors *v) {
         VXC_ON_VOXELS(s, VXC_FILL, .u = v->z + axis * (vxc_volume_bytes(grid) / sizeof(float)));
     VXC_ON_VOXELS(s, VXC_SETTLE, .u = s->x, .b = v->z);
     VXC_ON_VOXELS(s, VXC_FILL, .u = v->before);
-    VXC_ON_VOXELS(s, VXC_FOLLOW, .u = v->before, .a = s->x);
+    follow(v, VXC_NO_RULE);
     for (double least = INFINITY; vxc_next_iteration(s);) {
         visit_subsets(v, weigh, (float)tau, (float)lambda);
         double change = take_stock(v);
@@ -187,12 +191,8 @@ static void solve(vxc_system *s) {
     const vxc_trajectory *geometry = s->A->job.geometry;
     size_t columns = (size_t)geometry->detector.columns, taps = vxc_step_taps((int)columns);
     size_t some = vxc_view_floats(&s->A->job) * (size_t)VXC_DIVIDE_UP(geometry->views, s->subsets);
-    vectors v = {s,
-                 vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_VOXELS, 3),
-                 vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_PIXELS, 1)};
+    vectors v = {s, vxc_vector(s, VXC_VOXELS, 1), vxc_vector(s, VXC_VOXELS, 1),
+                 vxc_vector(s, VXC_VOXELS, 3), vxc_vector(s, VXC_VOXELS, 1), vxc_vector(s, VXC_PIXELS, 1)};
     v.q = s->A->vectors->allocate(s->A, 3 * some + taps + NOTES);
     if (!vxc_ready(s))
         return;
