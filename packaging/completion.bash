@@ -22,9 +22,10 @@ _voxcone() {
         demo|reconstruct|info|calibrate|preview|bench) words+=" --use-views --skip-views --shifts
             --rolls --angle-errors --align --align-width --heights --stack-shifts --stack-turns
             --mask --outliers --outlier-threshold --drift --paganin --energy --propagation-distance
-            --rings --ring-width --beam-hardening --smooth --filter --cutoff --method --iterations
-            --tv-weight --start-from --devices --executor --lanes --batch --memory --gpu-memory
-            --slab-slices --scratch" ;;&
+            --rings --ring-width --beam-hardening --metal --smooth --sample-diameter --sample-x
+            --sample-y --filter --cutoff --method --iterations --tv-weight --mbir-weight --tolerance
+            --start-from --devices --executor --lanes --batch --memory --gpu-memory --slab-slices
+            --scratch" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|bench|resample) words+=" --size" ;;&
         reconstruct|info|preview) words+=" --value-map" ;;&
         reconstruct|info) words+=" --output-type --output-range --dot --resume --part --watch
@@ -83,8 +84,12 @@ _voxcone() {
         --drift) words+=" none air flats" ;;
         --rings) words+=" none mean sort" ;;
         --beam-hardening) words+=" auto" ;;
+        --metal) words+=" none auto" ;;
+        --sample-diameter) words+=" auto" ;;
+        --sample-x) words+=" auto" ;;
+        --sample-y) words+=" auto" ;;
         --filter) words+=" ram-lak shepp-logan cosine hamming hann" ;;
-        --method) words+=" fdk sirt cgls tv" ;;
+        --method) words+=" fdk sirt cgls tv mbir" ;;
         --start-from) words+=" fdk zero" ;;
         --output-type) words+=" float32 uint16 int16 uint8" ;;
         --output-range) words+=" auto" ;;
