@@ -1,7 +1,7 @@
 """The CPU time that corrections add to a job, beside another build: a table of docs/performance.md.
 
 The job is a rod with holes and wires, seen by pixels of uneven gain, with noise and zingers. Each
-volume is checked against the phantom, and against that of the other build.
+volume is checked against the phantom, and compared with that of the other build.
 """
 
 import argparse
@@ -22,10 +22,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
 from interiors import MU, wire
 from projector import Geometry, project, sample, turn
 
-WHITE, SIDE, VOXELS = 20000, 512, 128
-GEOMETRY = Geometry(
-    columns=SIDE, rows=SIDE, angles=turn(360, 180), parallel=True, pitch=(0.125, 0.125)
-)
+WHITE, VOXELS = 20000, 128
 PHANTOM = (
     wire(MU, 1, -2, 28),
     *(
@@ -43,19 +40,19 @@ WORK = {
 }
 
 
-def write_scan(path: Path) -> None:
+def write_scan(path: Path, geometry: Any) -> None:
     random = np.random.default_rng(1)
-    gains = random.normal(WHITE, 0.01 * WHITE, (SIDE, SIDE))
-    views = np.empty((len(GEOMETRY.angles), SIDE, SIDE), np.uint16)
-    for view, row in zip(views, project(PHANTOM, replace(GEOMETRY, rows=1)), strict=True):
+    gains = random.normal(WHITE, 0.01 * WHITE, (geometry.rows, geometry.columns))
+    views = np.empty((len(geometry.angles), *gains.shape), np.uint16)
+    for view, row in zip(views, project(PHANTOM, replace(geometry, rows=1)), strict=True):
         view[:] = random.poisson(gains * np.exp(-row))
         view.flat[random.integers(view.size, size=30)] = 3 * WHITE
     np.save(path, views)
 
 
-def run(program: Path, folder: Path, more: list[str]) -> tuple[float, NDArray[Any]]:
+def run(program: Path, folder: Path, geometry: Any, more: list[str]) -> tuple[float, NDArray[Any]]:
     """The user and system time, and the volume."""
-    options = GEOMETRY.options() | {"arc": 180, "white_level": WHITE, "backend": "cpu"}
+    options = geometry.options() | {"arc": 180, "white_level": WHITE, "backend": "cpu"}
     options |= {"size": VOXELS, "voxel_size": 64 / VOXELS, "threads": 1, "precision": "exact"}
     command = [str(program), "reconstruct", "views.npy", "-o", "volume.npy", "--force", *more]
     for name, value in options.items():
@@ -86,15 +83,21 @@ def main() -> None:
     parser.add_argument("baseline", type=Path, help="the other build's program")
     parser.add_argument("--program", type=Path, default=Path("build/voxcone"))
     parser.add_argument("--repeat", type=int, default=5)
+    parser.add_argument("--side", type=int, default=512, help="of a view, in pixels")
+    parser.add_argument("--views", type=int, default=360)
     given = parser.parse_args()
+    side, angles = given.side, turn(given.views, 180)
+    geometry = Geometry(
+        columns=side, rows=side, angles=angles, parallel=True, pitch=(64 / side,) * 2
+    )
     programs = given.baseline.resolve(), given.program.resolve()
     times: dict[tuple[str, Path], list[float]] = {(n, p): [] for n in WORK for p in programs}
     volumes = {}
     with tempfile.TemporaryDirectory() as folder:
-        write_scan(Path(folder) / "views.npy")
+        write_scan(Path(folder) / "views.npy", geometry)
         for _ in range(given.repeat):
             for name, program in times:
-                seconds, volumes[name, program] = run(program, Path(folder), WORK[name])
+                seconds, volumes[name, program] = run(program, Path(folder), geometry, WORK[name])
                 times[name, program].append(seconds)
     print("| Correction | Baseline | This build | Speed-up | Volumes apart | Error |")
     print("|---" * 6 + "|")

@@ -73,7 +73,9 @@ def main() -> None:
     given = parser.parse_args()
     program, side = given.program.resolve(), given.side
     kept = json.loads(given.kept.read_text()) if given.kept and given.kept.exists() else {}
-    print("| Phantom | Views | Photons | FDK | `tv` (weight) | `mbir` | Iterations | Time of `tv`'s |")
+    print(
+        "| Phantom | Views | Photons | FDK | `tv` (weight) | `mbir` | Iterations | Time of `tv`'s |"
+    )
     print("|---" * 8 + "|")
     for views, name in itertools.product(given.views, PHANTOMS):
         balls = PHANTOMS[name](side)

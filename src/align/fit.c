@@ -7,9 +7,9 @@
 
 #include <stdlib.h>
 
-#include "device/cpu/fan.h"
 #include "align/prior.h"
 #include "align/strain.h"
+#include "device/cpu/fan.h"
 #include "device/joseph.h"
 
 /* Views in a turn for each voxel across the scene. The pictures are too smooth to need more. */

@@ -9,7 +9,8 @@
 #include "methods/solver.h"
 
 vxc_status vxc_settings_begin(vxc_settings *self, const vxc_settings *from, vxc_report *report) {
-    *self = (vxc_settings){.purpose = from->purpose, .box = from->box, .sketch = from->sketch, .scans = from->scans};
+    *self = (vxc_settings){
+        .purpose = from->purpose, .box = from->box, .sketch = from->sketch, .scans = from->scans};
     memcpy(self->spans, from->spans, sizeof self->spans);
     return vxc_options_copy(&self->options, from->options, report);
 }

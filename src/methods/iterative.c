@@ -1,6 +1,6 @@
 /* What the iterative methods share: cutting the wanted slices into slabs, handing those to the
- * devices, and reporting how the iterations went. Slabs are solved apart, and overlap. Where none that
- * is worth solving fits its device, the projector works in tiles; see operators/tiled.h. */
+ * devices, and reporting how the iterations went. Slabs are solved apart, and overlap. Where none
+ * that is worth solving fits its device, the projector works in tiles; see operators/tiled.h. */
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -115,7 +115,8 @@ static vxc_status choose_slabs(outcome *found, vxc_allotment *run, const vxc_rec
 vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job,
                                vxc_report *report) {
     size_t slices = (size_t)job->budget.work.design.job.grid.size[VXC_Z];
-    run->partition = (vxc_partition){.slabs = malloc(slices * sizeof(vxc_slab)), .fold = VXC_NO_FOLD};
+    run->partition =
+        (vxc_partition){.slabs = malloc(slices * sizeof(vxc_slab)), .fold = VXC_NO_FOLD};
     if (!run->partition.slabs)
         return vxc_no_memory(report);
     outcome found;

@@ -31,7 +31,8 @@ typedef struct vxc_layout {
 
 /* Whether slabs can be solved apart. Every ray of laminography crosses all the slices. */
 static inline bool vxc_is_divisible(const vxc_reconstruction *job) {
-    return !job->choice.method->solver->whole && !vxc_is_laminography(&job->budget.work.design.measured);
+    return !job->choice.method->solver->whole &&
+           !vxc_is_laminography(&job->budget.work.design.measured);
 }
 
 /* Whether a slab has to end where the whole box's domain does. What a solver has reached after a

@@ -16,23 +16,23 @@
 #include "methods/solver.h"
 
 /* These set the solution. The first two are the prior's strength. */
-#define BY_NOISE 0.9 /* in deviations of the backprojected noise */
+#define BY_NOISE 0.9  /* in deviations of the backprojected noise */
 #define BY_EDGES 0.12 /* against what voxels cannot show of edges, alike in all views */
-#define GRAIN 0.3    /* that error in one ray, as a share of a typical voxel's integral */
+#define GRAIN 0.3     /* that error in one ray, as a share of a typical voxel's integral */
 
 /* These set only how soon it is reached. */
-#define STEP 0.12    /* of x, over the curvature that the data give one voxel */
-#define TRUSTED 1.5  /* rays of a greater variance take shorter steps */
+#define STEP 0.12   /* of x, over the curvature that the data give one voxel */
+#define TRUSTED 1.5 /* rays of a greater variance take shorter steps */
 
 enum { LEAST_SUBSETS = 4, MOST_SUBSETS = 12, SUBSET_VIEWS = 30, POWER_STEPS = 4 };
 enum { NOTES = 2 + 2 * MOST_SUBSETS }; /* two for the move of x, and for each subset's misfit */
 
 typedef struct {
     vxc_system *s;
-    float *g, *d, *z;            /* A' y, a change of that, and the prior's dual */
-    float *before; /* the wanted slices, as the last iteration left it */
+    float *g, *d, *z; /* A' y, a change of that, and the prior's dual */
+    float *before;    /* the wanted slices, as the last iteration left it */
     float *y;
-    float *q, *scales, *change;  /* of one subset */
+    float *q, *scales, *change; /* of one subset */
     float *taps, *notes;
     float *host_taps;
     double *cosines;
@@ -76,7 +76,8 @@ static void fetch_notes(const vectors *v, float notes[NOTES], int count) {
     v->s->status = v->s->A->methods->submit(v->s->A, 0);
 }
 
-/* The norm of A' ramp A for the largest subset, by the power method. `unit` is about its inverse. */
+/* The norm of A' ramp A for the largest subset, by the power method. `unit` is about its inverse.
+ */
 static double filtered_norm(const vectors *v, double unit) {
     vxc_system *s = v->s;
     const vxc_range views = vxc_subset_views(s->A->job.geometry->views, s->subsets, 0);
@@ -130,7 +131,8 @@ static void visit_subsets(const vectors *v, vxc_step weigh, float tau, float lam
 static void follow(const vectors *v, int rule) {
     const vxc_system *s = v->s;
     const float *wanted = s->x + (size_t)s->wanted.first * vxc_slice_voxels(s->A->job.grid);
-    vxc_compute_wanted(s, (vxc_step){VXC_FOLLOW, rule, .u = v->before, .a = wanted, .notes = v->notes});
+    vxc_compute_wanted(
+        s, (vxc_step){VXC_FOLLOW, rule, .u = v->before, .a = wanted, .notes = v->notes});
 }
 
 /* Each subset's misfit is as it was when its turn came. Returns how far x has moved, as a share. */
@@ -191,8 +193,12 @@ static void solve(vxc_system *s) {
     const vxc_trajectory *geometry = s->A->job.geometry;
     size_t columns = (size_t)geometry->detector.columns, taps = vxc_step_taps((int)columns);
     size_t some = vxc_view_floats(&s->A->job) * (size_t)VXC_DIVIDE_UP(geometry->views, s->subsets);
-    vectors v = {s, vxc_vector(s, VXC_VOXELS, 1), vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_VOXELS, 3), vxc_vector(s, VXC_VOXELS, 1), vxc_vector(s, VXC_PIXELS, 1)};
+    vectors v = {s,
+                 vxc_vector(s, VXC_VOXELS, 1),
+                 vxc_vector(s, VXC_VOXELS, 1),
+                 vxc_vector(s, VXC_VOXELS, 3),
+                 vxc_vector(s, VXC_VOXELS, 1),
+                 vxc_vector(s, VXC_PIXELS, 1)};
     v.q = s->A->vectors->allocate(s->A, 3 * some + taps + NOTES);
     if (!vxc_ready(s))
         return;

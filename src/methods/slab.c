@@ -388,7 +388,8 @@ vxc_status vxc_scan_edges(int *edges, const vxc_reconstruction *job, const vxc_s
     VXC_TRY(vxc_domain_make(&self.whole, &self.work->design, &job->box, 0, report));
     int count = self.whole.views.count;
     self.rims = malloc((size_t)count * sizeof *self.rims);
-    vxc_status status = self.rims ? vxc_pool_run(pool, count, find_rim, &self) : vxc_no_memory(report);
+    vxc_status status =
+        self.rims ? vxc_pool_run(pool, count, find_rim, &self) : vxc_no_memory(report);
     vxc_rim all = {0};
     for (int view = 0; status == VXC_OK && view < count; view++)
         all = vxc_rims_joined(all, self.rims[view]);

@@ -25,7 +25,7 @@ typedef struct vxc_system {
     int subsets;         /* b and A have their views one subset after the other */
     const vxc_traits *traits;
     vxc_range wanted; /* the slices of x that will be kept, by which convergence is judged */
-    bool partial; /* x is a part of the volume, so A and b are not typical of the scan */
+    bool partial;     /* x is a part of the volume, so A and b are not typical of the scan */
     int iterations;
     double weight, tolerance;
     vxc_history *history;
@@ -46,7 +46,7 @@ typedef struct vxc_solver {
     void (*solve)(vxc_system *system);
     int volumes, sinograms, subset_vectors; /* how many of each it takes, beside x and b */
     bool whole; /* where it stops depends on sums over all of x, so slabs would show seams */
-    int (*subsets)(double views);           /* for so many that see a voxel; NULL for one */
+    int (*subsets)(double views); /* for so many that see a voxel; NULL for one */
 
     /* Its defaults. The columns are counted after binning. */
     double (*iterations)(double columns);

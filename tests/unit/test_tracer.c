@@ -69,13 +69,16 @@ static float *plain_projections(const trial *of) {
     const vxc_ray_volume volume = vxc_ray_volume_in(memory, job->grid);
     memset(memory, 0, vxc_ray_volume_floats(job->grid) * sizeof *memory);
     for (int i = 0; i < (int)of->voxels; i++) {
-        int x = i % size[VXC_X], y = i / size[VXC_X] % size[VXC_Y], z = i / size[VXC_X] / size[VXC_Y];
-        if (!job->spans || (x >= job->spans[y].first && x < job->spans[y].first + job->spans[y].count))
+        int x = i % size[VXC_X], y = i / size[VXC_X] % size[VXC_Y],
+            z = i / size[VXC_X] / size[VXC_Y];
+        if (!job->spans ||
+            (x >= job->spans[y].first && x < job->spans[y].first + job->spans[y].count))
             volume.voxels[y * volume.strides[1] + x * volume.strides[0] + z] = of->volume[i];
     }
     for (int i = 0, each = (int)vxc_view_floats(job); i < (int)of->pixels; i++) {
         const vxc_rays rays = vxc_rays_of(job, i / each);
-        const vxc_ray ray = vxc_ray_of(&volume, vxc_pixel_line(&rays, i % each / columns, i % columns));
+        const vxc_ray ray =
+            vxc_ray_of(&volume, vxc_pixel_line(&rays, i % each / columns, i % columns));
         pixels[i] = vxc_ray_sum(&ray, volume.voxels);
     }
     free(memory);
@@ -93,7 +96,8 @@ static void check(const target *on, const char *scan, bool upright, bool masked)
     for (int y = 0; y < grid->size[VXC_Y]; y++)
         spans[y] = (vxc_range){y % 3, grid->size[VXC_X] - 5};
     trial of = {{&simulation->geometry, grid, masked ? spans : NULL,
-                 .executor = vxc_integer(options, OPT_EXECUTOR), .isa = vxc_integer(options, OPT_INSTRUCTION_SET), .pool = simulation->pool},
+                 .executor = vxc_integer(options, OPT_EXECUTOR),
+                 .isa = vxc_integer(options, OPT_INSTRUCTION_SET), .pool = simulation->pool},
                 vxc_volume_bytes(grid) / sizeof(float)};
     of.pixels = vxc_view_floats(&of.job) * (size_t)simulation->geometry.views;
     of.volume = noise(of.voxels, 1);
@@ -159,9 +163,12 @@ static void any_other_geometry(void **state) {
     const target *on = usable_target(state);
     check(on, "views=5 columns=21 rows=50 sod=60 sdd=120 size=19,22,50 tilt=3 axis-lean=9", false,
           true);
-    check(on, "views=8 columns=33 rows=37 sod=90 sdd=180 size=35,33,40 tilt=-1 flip=rows", false, false);
-    check(on, "views=5 columns=21 rows=40 sod=14 sdd=28 size=19,22,12 axis-lean=30 tilt=12", false, false);
-    check(on, "views=5 columns=21 rows=70 beam=parallel size=9,11,30 voxel-size=2.2 tilt=2", false, true);
+    check(on, "views=8 columns=33 rows=37 sod=90 sdd=180 size=35,33,40 tilt=-1 flip=rows", false,
+          false);
+    check(on, "views=5 columns=21 rows=40 sod=14 sdd=28 size=19,22,12 axis-lean=30 tilt=12", false,
+          false);
+    check(on, "views=5 columns=21 rows=70 beam=parallel size=9,11,30 voxel-size=2.2 tilt=2", false,
+          true);
     check(on, "views=5 columns=20 sod=12 sdd=24 size=13,13,90 voxel-size=0.8,0.8,0.1", false,
           false);
     check(on, "views=5 columns=21 rows=20 sod=60 sdd=120 size=19,22,9 axis-lean=-70", false, false);

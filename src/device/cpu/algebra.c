@@ -20,7 +20,8 @@ VXC_PIXEL_FUNCTION void do_line(const vxc_step *s, int kind, vxc_step_line line,
         int count = VXC_MIN(RUN, s->size[0] - first);
         INDEPENDENT
         for (int i = 0; i < count; i++)
-            vxc_step_at(s, kind, (vxc_step_place){line, first + i, reach}, sums[0] + i, sums[1] + i);
+            vxc_step_at(s, kind, (vxc_step_place){line, first + i, reach}, sums[0] + i,
+                        sums[1] + i);
     }
 }
 
@@ -44,10 +45,10 @@ VXC_PIXEL_FUNCTION void filter_line(const vxc_step *s, size_t start) {
 }
 
 /* Only the first line and the last have nothing beyond one of their ends. */
-#define STEP_IF(KIND)                                                       \
+#define STEP_IF(KIND)                                                         \
     if (s.kind == (KIND) && (KIND) != VXC_FILTER && line && line + 1 < lines) \
-        do_line(&s, KIND, at, 1, sums); \
-    else if (s.kind == (KIND) && (KIND) != VXC_FILTER) \
+        do_line(&s, KIND, at, 1, sums);                                       \
+    else if (s.kind == (KIND) && (KIND) != VXC_FILTER)                        \
         do_line(&s, KIND, at, 0, sums);
 
 VXC_VECTORISED static void do_part(const vxc_step *step, size_t part) {

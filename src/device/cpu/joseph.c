@@ -69,7 +69,8 @@ static vxc_range span_of(const cpu_joseph *self, int64_t y) {
 
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
-static inline void transpose_quads(float *to, ptrdiff_t to_step, const float *from, ptrdiff_t from_step) {
+static inline void transpose_quads(float *to, ptrdiff_t to_step, const float *from,
+                                   ptrdiff_t from_step) {
     quad in[4];
     for (int i = 0; i < 4; i++)
         in[i] = *(const quad *)(from + i * from_step);

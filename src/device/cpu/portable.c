@@ -50,5 +50,6 @@ static inline vector pick(const float *window, integers places) {
 #include "device/cpu/operations.inc"
 
 const vxc_routines vxc_routines_portable = {
-    "portable", prepare, pad,   transform,       filter,         pack,
-    add_floats, load,    store, &array_routines, project_column, spread_column, project_band, spread_band};
+    "portable",     prepare,       pad,          transform,  filter,
+    pack,           add_floats,    load,         store,      &array_routines,
+    project_column, spread_column, project_band, spread_band};

@@ -28,11 +28,13 @@ typedef struct {
 bool vxc_bands_suit(const vxc_projecting *job) {
     const vxc_rays rays = vxc_rays_of(job, 0);
     float level = hypotf(rays.right[VXC_X], rays.right[VXC_Y]), rise = fabsf(rays.up[VXC_Z]);
-    return rays.turn[1] == 0 && fabsf(rays.right[VXC_Z]) < 0.3F * level && rise > 0.3F && rise < 1.7F &&
+    return rays.turn[1] == 0 && fabsf(rays.right[VXC_Z]) < 0.3F * level && rise > 0.3F &&
+           rise < 1.7F &&
            fabsf(rays.forward[VXC_Z]) < 0.7F * hypotf(rays.forward[VXC_X], rays.forward[VXC_Y]);
 }
 
-/* Rays past the detector's last row only keep the band in shape. Those that lead along z go alone. */
+/* Rays past the detector's last row only keep the band in shape. Those that lead along z go alone.
+ */
 VXC_VECTORISED static void lay_band(traced *to, const pass *self, const vxc_rays *rays, int column,
                                     int row, ptrdiff_t rise, vxc_range slices) {
     const vxc_ray_volume *volume = &self->of->volume;
@@ -40,7 +42,7 @@ VXC_VECTORISED static void lay_band(traced *to, const pass *self, const vxc_rays
     int lead = band->lead = self->lead, first = INT32_MAX, end = 0;
     int rows = self->of->job->geometry->detector.rows;
     float ways[VXC_BAND_RAYS];
-    for (int i = 0; i < VXC_BAND_RAYS; i++, row += rise > 0 ? 1 : -1) {
+    for (int i = 0; i<VXC_BAND_RAYS; i++, row += rise> 0 ? 1 : -1) {
         const vxc_line_3d line = vxc_pixel_line(rays, row, column);
         ways[i] = line.along[lead];
         for (int k = 0; k < 2; k++) {
@@ -84,11 +86,13 @@ static void trace_bundle(bundle *some, const pass *self, vxc_range slices) {
 }
 
 static bool has_lead(const vxc_rays *rays, int column, int rows, int lead) {
-    const vxc_line_3d ends[] = {vxc_pixel_line(rays, 0, column), vxc_pixel_line(rays, rows - 1, column)};
+    const vxc_line_3d ends[] = {vxc_pixel_line(rays, 0, column),
+                                vxc_pixel_line(rays, rows - 1, column)};
     /* Directions are linear along a column, so the other axis leads all through if it does clearly
      * at both ends, and the same way. */
     const float *a = ends[0].along, *b = ends[1].along;
-    return !((a[1 - lead] > 0) == (b[1 - lead] > 0) && fabsf(a[1 - lead]) > 1.001F * fabsf(a[lead]) &&
+    return !((a[1 - lead] > 0) == (b[1 - lead] > 0) &&
+             fabsf(a[1 - lead]) > 1.001F * fabsf(a[lead]) &&
              fabsf(b[1 - lead]) > 1.001F * fabsf(b[lead]));
 }
 
@@ -117,9 +121,11 @@ static void trace_columns(const pass *self, int view, vxc_range columns, vxc_ran
 static vxc_status project_strip(void *context, int64_t index, int worker) {
     pass self = *(const pass *)context;
     int views = self.subset.views.count, left = (int)(index / views) * STRIP;
-    const vxc_range columns = {left, VXC_MIN(STRIP, self.of->job->geometry->detector.columns - left)};
+    const vxc_range columns = {left,
+                               VXC_MIN(STRIP, self.of->job->geometry->detector.columns - left)};
     for (self.lead = 0; self.lead < 2; self.lead++)
-        trace_columns(&self, (int)(index % views), columns, (vxc_range){0, self.of->volume.size[self.lead]});
+        trace_columns(&self, (int)(index % views), columns,
+                      (vxc_range){0, self.of->volume.size[self.lead]});
     return VXC_OK;
 }
 
@@ -139,8 +145,10 @@ void vxc_trace_bands(const vxc_tracing *tracing, vxc_subset subset, bool adjoint
     vxc_pool *pool = tracing->job->pool;
     int strips = VXC_DIVIDE_UP(tracing->job->geometry->detector.columns, STRIP);
     if (!adjoint)
-        vxc_pool_run(pool, (int64_t)strips * subset.views.count, project_strip, &(pass){tracing, subset});
+        vxc_pool_run(pool, (int64_t)strips * subset.views.count, project_strip,
+                     &(pass){tracing, subset});
     for (int lead = 0; adjoint && lead < 2; lead++)
-        vxc_pool_run(pool, vxc_pool_size(pool), spread_into_slices, &(pass){tracing, subset, true, lead});
+        vxc_pool_run(pool, vxc_pool_size(pool), spread_into_slices,
+                     &(pass){tracing, subset, true, lead});
     vxc_trace_rays(tracing, subset, adjoint, VXC_Z);
 }

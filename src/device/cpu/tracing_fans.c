@@ -4,10 +4,10 @@
 #include "device/cpu/tracing.h"
 
 enum {
-    GROUP = 16,               /* views */
-    SHEAF = 16,               /* slices */
-    PATCH_FLOATS = 64 << 10,  /* and half as many again, where fans lean out of it */
-    STRIP = 16                /* columns that are turned together */
+    GROUP = 16,              /* views */
+    SHEAF = 16,              /* slices */
+    PATCH_FLOATS = 64 << 10, /* and half as many again, where fans lean out of it */
+    STRIP = 16               /* columns that are turned together */
 };
 
 typedef struct {
@@ -83,7 +83,8 @@ static strip strip_at(const pass *self, int64_t index) {
                    VXC_MIN(STRIP, self->columns - left),
                    self->of->fans + first,
                    self->values + first * self->stride,
-                   (float *)self->group.pixels + (size_t)view * vxc_view_floats(self->of->job) + left};
+                   (float *)self->group.pixels + (size_t)view * vxc_view_floats(self->of->job) +
+                       left};
 }
 
 static vxc_status open_strip(void *context, int64_t index, int worker) {
@@ -92,14 +93,16 @@ static vxc_status open_strip(void *context, int64_t index, int worker) {
     const vxc_ray_volume *volume = &self->of->volume;
     memset(some.values, 0, (size_t)some.count * self->stride * sizeof(float));
     for (int i = 0; self->adjoint && i < self->rows; i++) {
-        const float *row = some.pixels + row_from_bottom(&some.rays, self->rows, i) * (size_t)self->columns;
+        const float *row =
+            some.pixels + row_from_bottom(&some.rays, self->rows, i) * (size_t)self->columns;
         for (int k = 0; k < some.count; k++)
             some.values[(size_t)k * self->stride + (size_t)i] = row[k];
     }
     for (int k = 0; k < some.count; k++) {
         some.fans[k] = fan_of(volume, &some.rays, self->rows, some.left + k);
         if (self->adjoint)
-            times_paces(some.values + (size_t)k * self->stride, &some.fans[k], volume->voxel[VXC_Z]);
+            times_paces(some.values + (size_t)k * self->stride, &some.fans[k],
+                        volume->voxel[VXC_Z]);
     }
     return VXC_OK;
 }
@@ -108,9 +111,11 @@ static vxc_status close_strip(void *context, int64_t index, int worker) {
     const pass *self = context;
     const strip some = strip_at(self, index);
     for (int k = 0; k < some.count; k++)
-        times_paces(some.values + (size_t)k * self->stride, &some.fans[k], self->of->volume.voxel[VXC_Z]);
+        times_paces(some.values + (size_t)k * self->stride, &some.fans[k],
+                    self->of->volume.voxel[VXC_Z]);
     for (int i = 0; i < self->rows; i++) {
-        float *row = some.pixels + row_from_bottom(&some.rays, self->rows, i) * (size_t)self->columns;
+        float *row =
+            some.pixels + row_from_bottom(&some.rays, self->rows, i) * (size_t)self->columns;
         for (int k = 0; k < some.count; k++)
             row[k] = some.values[(size_t)k * self->stride + (size_t)i];
     }
@@ -125,7 +130,8 @@ static void cross_patch(const pass *self, int sheaf, int patch, vxc_range views)
     float low = patch ? (float)(patch * self->width) : -INFINITY;
     float high = patch + 1 < self->patches ? (float)((patch + 1) * self->width) : INFINITY;
     size_t columns = (size_t)self->columns;
-    for (size_t i = (size_t)views.first * columns; i < (size_t)(views.first + views.count) * columns; i++) {
+    for (size_t i = (size_t)views.first * columns;
+         i < (size_t)(views.first + views.count) * columns; i++) {
         const vxc_fan *fan = &of->fans[i];
         float place = fan->floor.start[0] + middle * fan->floor.step[0];
         if (fan->floor.lead != self->lead || !(place >= low && place < high))
@@ -163,7 +169,8 @@ static void cross_volume(pass *self) {
     for (self->lead = 0; self->lead < 2; self->lead++) {
         int sheaves = VXC_DIVIDE_UP(size[self->lead], SHEAF);
         self->patches = VXC_DIVIDE_UP(size[1 - self->lead], self->width);
-        self->splits = VXC_MIN(VXC_DIVIDE_UP(2 * vxc_pool_size(pool), self->patches), self->group.views.count);
+        self->splits =
+            VXC_MIN(VXC_DIVIDE_UP(2 * vxc_pool_size(pool), self->patches), self->group.views.count);
         if (self->adjoint)
             vxc_pool_run(pool, sheaves, spread_sheaf, self);
         for (self->sheaf = 0; !self->adjoint && self->sheaf < sheaves; self->sheaf++)
@@ -180,9 +187,10 @@ void vxc_trace_fans(const vxc_tracing *tracing, vxc_subset subset, bool adjoint)
                  .values = (float *)tracing->fans + table_floats(job) + VXC_FAN_MARGIN,
                  .adjoint = adjoint};
     for (int done = 0; done < subset.views.count; done += group_views(job)) {
-        self.group = (vxc_subset){
-            .views = {subset.views.first + done, VXC_MIN(group_views(job), subset.views.count - done)},
-            .pixels = (float *)subset.pixels + (size_t)done * vxc_view_floats(job)};
+        self.group =
+            (vxc_subset){.views = {subset.views.first + done,
+                                   VXC_MIN(group_views(job), subset.views.count - done)},
+                         .pixels = (float *)subset.pixels + (size_t)done * vxc_view_floats(job)};
         int64_t strips = (int64_t)self.group.views.count * VXC_DIVIDE_UP(self.columns, STRIP);
         vxc_pool_run(job->pool, strips, open_strip, &self);
         cross_volume(&self);

@@ -64,7 +64,8 @@ VXC_PIXEL_FUNCTION void spread_along(vxc_ray ray, float *near, float value) {
         lay_out(&at, &ray, first, count);
         for (int i = 0; i < count; i++) {
             ptrdiff_t cell = at.cells[i];
-            const pairs sums = (pairs)(voxels_at(near, far, cell) + value * *(const quad *)at.weights[i]);
+            const pairs sums =
+                (pairs)(voxels_at(near, far, cell) + value * *(const quad *)at.weights[i]);
             *(loose_pair *)(near + cell) = sums[0];
             *(loose_pair *)(far + cell) = sums[1];
         }
@@ -80,7 +81,8 @@ typedef struct {
 
 /* The rays of a column follow each other, since they meet the same lines of the cache. Those that
  * lead along z have no pairs. */
-VXC_VECTORISED static void trace_columns(const pass *self, int view, vxc_range columns, vxc_range slices) {
+VXC_VECTORISED static void trace_columns(const pass *self, int view, vxc_range columns,
+                                         vxc_range slices) {
     const vxc_projecting *job = self->of->job;
     const vxc_detector *detector = &job->geometry->detector;
     const vxc_rays rays = vxc_rays_of(job, self->subset.views.first + view);
@@ -108,7 +110,8 @@ VXC_VECTORISED static void trace_columns(const pass *self, int view, vxc_range c
 static vxc_status project_strip(void *context, int64_t index, int worker) {
     const pass *self = context;
     int views = self->subset.views.count, left = (int)(index / views) * STRIP;
-    const vxc_range columns = {left, VXC_MIN(STRIP, self->of->job->geometry->detector.columns - left)};
+    const vxc_range columns = {left,
+                               VXC_MIN(STRIP, self->of->job->geometry->detector.columns - left)};
     trace_columns(self, (int)(index % views), columns, (vxc_range){0, INT32_MAX});
     return VXC_OK;
 }
@@ -132,5 +135,6 @@ void vxc_trace_rays(const vxc_tracing *tracing, vxc_subset subset, bool adjoint,
         vxc_pool_run(pool, (int64_t)strips * subset.views.count, project_strip,
                      &(pass){tracing, subset, false, {least_lead, VXC_Z}});
     for (int lead = least_lead; adjoint && lead < 3; lead++)
-        vxc_pool_run(pool, vxc_pool_size(pool), spread_into_slices, &(pass){tracing, subset, true, {lead, lead}});
+        vxc_pool_run(pool, vxc_pool_size(pool), spread_into_slices,
+                     &(pass){tracing, subset, true, {lead, lead}});
 }

@@ -25,8 +25,7 @@ vxc_status vxc_panel_open(vxc_panel *self, vxc_line *map, const vxc_input *input
 }
 
 vxc_status vxc_panel_cut(vxc_panel *self, const vxc_grid *box, int stride, vxc_report *report) {
-    const vxc_variant cut = {
-        .box = box, .middle_slice = !box, .sketch = true, .stride = stride};
+    const vxc_variant cut = {.box = box, .middle_slice = !box, .sketch = true, .stride = stride};
     return vary(self, cut, report);
 }
 
@@ -53,8 +52,8 @@ vxc_status vxc_panel_run(float *voxels, size_t count, const vxc_panel *self, con
     const vxc_grid *grid = self->job.grid;
     vxc_plan *plan;
     VXC_TRY(vxc_plan_make(&plan, &self->job, report));
-    const vxc_array volume = vxc_array_3d(voxels, VXC_FLOAT32, grid->size[VXC_Z],
-                                          grid->size[VXC_Y], grid->size[VXC_X]);
+    const vxc_array volume =
+        vxc_array_3d(voxels, VXC_FLOAT32, grid->size[VXC_Z], grid->size[VXC_Y], grid->size[VXC_X]);
     vxc_status status = count * sizeof(float) == vxc_volume_bytes(grid)
                             ? vxc_plan_fill(plan, NULL, &volume, run, report)
                             : vxc_refuse(report, "the volume changed size while it was surveyed");

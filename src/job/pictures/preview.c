@@ -30,7 +30,7 @@ typedef struct {
     int step, stride;        /* of voxels and of views, for sections */
     vxc_sheet sheet;
     vxc_plane planes[VXC_MAX_TILES];
-    float *solved; /* that volume */
+    float *solved;     /* that volume */
     int done, in_hand; /* planes that are finished, and that the present panel gives */
     const char *stage; /* of that panel, which takes the time */
     int64_t shown;
@@ -118,10 +118,12 @@ static vxc_status calibrate_whole(preview *self) {
 /* Shows all the planes as one stage. */
 static int forward_progress(void *user, const char *stage, int64_t done, int64_t total) {
     preview *self = user;
-    int64_t within = self->stage && strcmp(stage, self->stage) == 0 && total ? 100 * done / total : 0;
+    int64_t within =
+        self->stage && strcmp(stage, self->stage) == 0 && total ? 100 * done / total : 0;
     within = strcmp(stage, "write") == 0 ? 100 : within;
     self->shown = VXC_MAX(self->shown, 100 * (int64_t)self->done + self->in_hand * within);
-    return vxc_tick(self->run, "preview", self->shown, 100 * (int64_t)self->sheet.count, NULL) != VXC_OK;
+    return vxc_tick(self->run, "preview", self->shown, 100 * (int64_t)self->sheet.count, NULL) !=
+           VXC_OK;
 }
 
 static vxc_status run_panel(preview *self, float *voxels, size_t count, const vxc_panel *panel,
@@ -134,7 +136,8 @@ static vxc_status run_panel(preview *self, float *voxels, size_t count, const vx
 }
 
 /* For a panel that is one voxel thick. */
-static vxc_status fill_plane(preview *self, const vxc_panel *panel, const vxc_run *run, vxc_report *report) {
+static vxc_status fill_plane(preview *self, const vxc_panel *panel, const vxc_run *run,
+                             vxc_report *report) {
     vxc_plane *plane = &self->planes[self->done];
     VXC_TRY(vxc_plane_take(plane, report));
     return run_panel(self, plane->values, vxc_plane_count(plane), panel, run, report);
@@ -148,7 +151,8 @@ static void forward_warnings(vxc_report *to, const vxc_report *from) {
             vxc_warn(to, warning->code, "%s", warning->message);
 }
 
-/* Each panel gives `each` planes. It has a report of its own, since its values are not the job's. */
+/* Each panel gives `each` planes. It has a report of its own, since its values are not the job's.
+ */
 static vxc_status draw_planes(preview *self, int count, int each, plane_maker make) {
     double start = vxc_now();
     const vxc_run run = {sizeof run, forward_progress, self};
@@ -200,8 +204,7 @@ static vxc_status coarsen(preview *self) {
     const int *size = job->grid.size;
     int longest = VXC_MAX(size[VXC_X], VXC_MAX(size[VXC_Y], size[VXC_Z]));
     int all = job->geometry.views, sparsest = vxc_views_a_turn(&job->geometry) / FEWEST_VIEWS;
-    double pixels =
-        (double)settings->design.stored_rows.count * job->geometry.detector.columns;
+    double pixels = (double)settings->design.stored_rows.count * job->geometry.detector.columns;
     double load = all * pixels / PIXEL_BUDGET;
     int side = load < 0.25 ? 2 * LONGEST_SIDE : LONGEST_SIDE;
     self->step = VXC_DIVIDE_UP(longest, side);
@@ -218,7 +221,8 @@ static vxc_status coarsen(preview *self) {
     if (self->step > 1)
         vxc_format(voxels, sizeof voxels, "Voxels %d times as large", self->step);
     vxc_format(self->note, sizeof self->note, "%s, bin %d, %d of %d views%s%s", voxels, bin, views,
-               all, vxc_iterates(settings) ? ", " : "", vxc_iterates(settings) ? settings->choice.method->name : "");
+               all, vxc_iterates(settings) ? ", " : "",
+               vxc_iterates(settings) ? settings->choice.method->name : "");
     hold(self, OPT_VOXEL_SIZE); /* so that `roi` means the same under another bin */
     hold(self, OPT_SIZE);
     hold(self, OPT_OFFSET);
@@ -275,7 +279,8 @@ static vxc_status solve_sections(preview *self, vxc_panel *panel, const vxc_run 
     self->solved = malloc(vxc_volume_bytes(&grid));
     if (!self->solved)
         return vxc_no_memory(report);
-    VXC_TRY(run_panel(self, self->solved, vxc_volume_bytes(&grid) / sizeof(float), panel, run, report));
+    VXC_TRY(
+        run_panel(self, self->solved, vxc_volume_bytes(&grid) / sizeof(float), panel, run, report));
     const size_t strides[] = {1, (size_t)grid.size[VXC_X], vxc_slice_voxels(&grid)};
     for (int normal = 0; normal < 3; normal++) {
         vxc_plane *plane = &self->planes[VXC_Z - normal];

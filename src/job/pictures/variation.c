@@ -77,8 +77,7 @@ vxc_status vxc_variation_parse(vxc_variation *self, const char *name, const char
         return vxc_refuse(report, "vary needs an option and its values");
     VXC_TRY(vxc_option_lookup(&self->id, name, "vary: ", report));
     const vxc_option_row *row = vxc_row(self->id);
-    if (!(row->about.uses & VXC_FOR_RECONSTRUCT) ||
-        row->changes & VXC_OF_OUTPUT ||
+    if (!(row->about.uses & VXC_FOR_RECONSTRUCT) || row->changes & VXC_OF_OUTPUT ||
         (row->flags & VXC_NOT_IN_FILES && self->id != OPT_CONFIG))
         return vxc_refuse(report, "vary: %s does not change how a slice looks; name another option",
                           row->about.name);

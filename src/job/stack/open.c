@@ -283,8 +283,10 @@ vxc_status vxc_stack_vary(vxc_dataset **dataset, vxc_variant variant, vxc_report
     for (int i = 0; i < stack->scans; i++) {
         vxc_report *own = vxc_report_create();
         vxc_member_recall(own, variant.record, i);
-        const vxc_variant each = {
-            .without = variant.without, .record = own, .sketch = variant.sketch, .stride = variant.stride};
+        const vxc_variant each = {.without = variant.without,
+                                  .record = own,
+                                  .sketch = variant.sketch,
+                                  .stride = variant.stride};
         vxc_status status = vxc_check_whole(own, own);
         if (status == VXC_OK)
             status = vxc_dataset_vary(&stack->members[i], each, own);

@@ -138,6 +138,6 @@ static inline vector pick(const float *window, integers places) {
 #include "device/cpu/operations.inc"
 
 const vxc_routines vxc_routines_avx512 = {
-    "avx512",       prepare,       pad,       transform, filter,
-    pack,           add_floats,    load,      store,     &array_routines,
-    project_column, spread_column, project_band, spread_band, find_unit, narrow,    add_int16};
+    "avx512",     prepare,     pad,       transform,       filter,         pack,
+    add_floats,   load,        store,     &array_routines, project_column, spread_column,
+    project_band, spread_band, find_unit, narrow,          add_int16};
