@@ -5,6 +5,7 @@ volume is checked against the phantom, and compared with that of the other build
 """
 
 import argparse
+import importlib
 import resource
 import statistics
 import subprocess
@@ -20,7 +21,8 @@ from scipy.ndimage import gaussian_filter
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
 from interiors import MU, wire
-from projector import Geometry, project, sample, turn
+
+projector = importlib.import_module("projector")
 
 WHITE, VOXELS = 20000, 128
 PHANTOM = (
@@ -44,9 +46,9 @@ def write_scan(path: Path, geometry: Any) -> None:
     random = np.random.default_rng(1)
     gains = random.normal(WHITE, 0.01 * WHITE, (geometry.rows, geometry.columns))
     views = np.empty((len(geometry.angles), *gains.shape), np.uint16)
-    for view, row in zip(views, project(PHANTOM, replace(geometry, rows=1)), strict=True):
-        view[:] = random.poisson(gains * np.exp(-row))
-        view.flat[random.integers(view.size, size=30)] = 3 * WHITE
+    for index, row in enumerate(projector.project(PHANTOM, replace(geometry, rows=1))):
+        views[index] = random.poisson(gains * np.exp(-row))
+        views[index].flat[random.integers(gains.size, size=30)] = 3 * WHITE
     np.save(path, views)
 
 
@@ -71,7 +73,7 @@ def apart(found: NDArray[Any], expected: NDArray[Any]) -> float:
 def error_of(volume: NDArray[Any]) -> float:
     """Of the mean slice, after a blur of one voxel."""
     axis = (np.arange(VOXELS) - (VOXELS - 1) / 2) * 64 / VOXELS
-    truth = sample(PHANTOM, (axis, axis, np.zeros(1)))[0]
+    truth = projector.sample(PHANTOM, (axis, axis, np.zeros(1)))[0]
     error = apart(gaussian_filter(volume.mean(axis=0), 1), gaussian_filter(truth, 1))
     if error > 0.05:
         raise SystemExit(f"the volume is {error:.1%} from the phantom")
@@ -86,8 +88,8 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=512, help="of a view, in pixels")
     parser.add_argument("--views", type=int, default=360)
     given = parser.parse_args()
-    side, angles = given.side, turn(given.views, 180)
-    geometry = Geometry(
+    side, angles = given.side, projector.turn(given.views, 180)
+    geometry = projector.Geometry(
         columns=side, rows=side, angles=angles, parallel=True, pitch=(64 / side,) * 2
     )
     programs = given.baseline.resolve(), given.program.resolve()

@@ -119,7 +119,9 @@ def methods(studio: Studio) -> Iterator[tuple[str, Pair, tuple[float, float]]]:
     clean, random = studio.scan(), np.random.default_rng(1)
 
     def dosed(views: Array, photons: float) -> Array:
-        return np.asarray(-np.log(np.maximum(random.poisson(photons * np.exp(-views)), 1) / photons))
+        return np.asarray(
+            -np.log(np.maximum(random.poisson(photons * np.exp(-views)), 1) / photons)
+        )
 
     yield "few-views", studio.pair(dosed(clean[::10], 30000), "--method=mbir"), WIDE
     yield "low-dose", studio.pair(dosed(clean, 300), "--method=mbir"), WIDE

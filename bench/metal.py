@@ -1,6 +1,7 @@
 """What `metal` leaves of streaks, and when `auto` finds metal: the figures of docs/metal.md."""
 
 import argparse
+import importlib
 import sys
 import time
 import warnings
@@ -28,7 +29,8 @@ from metals import (
     wire,
     with_pins,
 )
-from projector import turn
+
+turn = importlib.import_module("projector").turn
 
 Array = NDArray[Any]
 

@@ -1,6 +1,7 @@
 """The values inside a sample that is wider than the view: the figures of docs/wide-samples.md."""
 
 import argparse
+import importlib
 import sys
 import warnings
 from pathlib import Path
@@ -13,7 +14,8 @@ import voxcone
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
 from interiors import CONE, FIELD, MU, SCANS, errors, random_sample, rod, wire, with_pins
-from projector import Ellipsoid, project
+
+projector = importlib.import_module("projector")
 
 
 def measure(
@@ -28,7 +30,7 @@ def measure(
 
 
 def print_row(name: str, phantom: Any, geometry: Any, diameter: float, **options: Any) -> None:
-    views, cells = project(phantom, geometry), []
+    views, cells = projector.project(phantom, geometry), []
     for stated in 0, diameter, "auto":
         mean, worst, values = measure(views, phantom, geometry, sample_diameter=stated, **options)
         cells.append(f"{round(mean, 3) + 0:+.1%}; {worst:.1%}")
@@ -47,7 +49,7 @@ def print_rods(methods: list[str]) -> None:
         print_row(name, with_pins(rod(), contrast), CONE, diameter)
     wall = (*rod(), wire(MU, 0, 0, 48), wire(-MU, 0, 0, 45))
     print_row("A wall of 3 mm, twice as dense", wall, CONE, diameter)
-    oval = (Ellipsoid(MU, (0, 0, 0), (52, 44, 1e4)),)
+    oval = (projector.Ellipsoid(MU, (0, 0, 0), (52, 44, 1e4)),)
     print_row("An oval of 104 by 88 mm, given as 96", oval, CONE, diameter)
     print_row("The rod, given as 10% too wide", rod(), CONE, 1.1 * diameter)
     for name, geometry in list(SCANS.items())[1:]:
@@ -63,7 +65,7 @@ def print_population(count: int) -> None:
     given, found, doubts, alarms = np.zeros((4, count))
     for seed in range(count):
         phantom = random_sample(seed)
-        views = project(phantom, CONE)
+        views = projector.project(phantom, CONE)
         views += np.random.default_rng(seed).normal(0, 0.01, views.shape)
         diameter = sum(phantom[0].radii[:2])
         with warnings.catch_warnings(record=True) as raised:

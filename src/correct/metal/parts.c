@@ -147,10 +147,11 @@ static void flood(uint8_t *kinds, int side, int32_t *queue) {
     }
 }
 
-#define EACH_VOXEL(size, i, x, y, z)                   \
-    for (int z = 0, i = 0; (z) < (size)[VXC_Z]; (z)++) \
-        for (int y = 0; (y) < (size)[VXC_Y]; (y)++)    \
-            for (int x = 0; (x) < (size)[VXC_X]; (x)++, (i)++)
+/* Loops over x, y and z, with i as their place in a trial. */
+#define EACH_VOXEL(size)                           \
+    for (int z = 0, i = 0; z < (size)[VXC_Z]; z++) \
+        for (int y = 0; y < (size)[VXC_Y]; y++)    \
+            for (int x = 0; x < (size)[VXC_X]; x++, i++)
 
 size_t vxc_find_metal(const vxc_metal_parts *parts, const float *voxels, float threshold,
                       const vxc_metal_prior *prior) {
@@ -158,7 +159,7 @@ size_t vxc_find_metal(const vxc_metal_parts *parts, const float *voxels, float t
     histogram values = {.top = parts->peak};
     size_t count = 0;
     memset(parts->kinds, VXC_ENCLOSED, vxc_volume_bytes(parts->grid) / sizeof(float));
-    EACH_VOXEL(size, i, x, y, z) {
+    EACH_VOXEL(size) {
         if (voxels[i] > threshold) {
             parts->kinds[i] = VXC_IN_METAL;
             mark_neighbours(parts, (int[]){x, y, z});
@@ -172,7 +173,7 @@ size_t vxc_find_metal(const vxc_metal_parts *parts, const float *voxels, float t
         flood(parts->kinds + z * vxc_slice_voxels(parts->grid), size[VXC_X],
               (int32_t *)parts->spare);
     float usual = (float)median_between(&values, threshold, INFINITY);
-    EACH_VOXEL(size, i, x, y, z) {
+    EACH_VOXEL(size) {
         if (parts->kinds[i] == VXC_IN_METAL || parts->kinds[i] == VXC_BESIDE_METAL)
             *vxc_voxel_of(&prior->metal, x, y, z) =
                 fmaxf(fminf(voxels[i], usual) - parts->level, 0);
@@ -211,7 +212,7 @@ void vxc_keep_body(const vxc_metal_parts *parts, const float *voxels, float tole
 
 void vxc_keep_metal(const vxc_metal_parts *parts, const float *voxels,
                     const vxc_metal_prior *prior) {
-    EACH_VOXEL(parts->grid->size, i, x, y, z) {
+    EACH_VOXEL(parts->grid->size) {
         float more = voxels[i] - *vxc_voxel_of(&prior->body, x, y, z);
         if (parts->kinds[i] != VXC_IN_BODY)
             *vxc_voxel_of(&prior->metal, x, y, z) =

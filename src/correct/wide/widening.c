@@ -19,10 +19,12 @@ enum { PIECE = 256 };       /* chords at a time */
 
 double vxc_widest_reach(const vxc_trajectory *geometry) {
     double reach = fmin(MOST_REACH * vxc_fov_radius(geometry), NEAREST * geometry->circle.sod);
-    for (double lacking[2]; reach > vxc_fov_radius(geometry); reach *= 0.9) {
+    while (reach > vxc_fov_radius(geometry)) {
+        double lacking[2];
         vxc_columns_lacking(lacking, geometry, reach);
         if (geometry->detector.columns + lacking[0] + lacking[1] < VXC_MAX_SIDE / 2.0)
             return reach;
+        reach *= 0.9;
     }
     return vxc_fov_radius(geometry);
 }
