@@ -95,8 +95,8 @@ vxc_metal_prior vxc_metal_prior_in(float *table, const vxc_trajectory *geometry)
     return prior;
 }
 
-VXC_VECTORISED void vxc_metal_bin_row(float *means, const float *pixels, int columns,
-                                      const vxc_metal_frame *frame) {
+VXC_VECTORISED static void bin_row(float *means, const float *pixels, int columns,
+                                   const vxc_metal_frame *frame) {
     int across = frame->factor[VXC_COLUMN], down = frame->factor[VXC_ROW];
     for (ptrdiff_t x = 0; x < frame->geometry.detector.columns; x++) {
         float sum = 0;
@@ -107,8 +107,13 @@ VXC_VECTORISED void vxc_metal_bin_row(float *means, const float *pixels, int col
     }
 }
 
-VXC_VECTORISED void vxc_coarse_smooth(const vxc_coarse_rows *to, const vxc_coarse_rows *from,
-                                      float side) {
+void vxc_metal_bin_row(float *means, const float *pixels, int columns,
+                       const vxc_metal_frame *frame) {
+    bin_row(means, pixels, columns, frame);
+}
+
+VXC_VECTORISED static void smooth(const vxc_coarse_rows *to, const vxc_coarse_rows *from,
+                                  float side) {
     int last = from->columns - 1;
     for (int row = to->rows.first; row < to->rows.first + to->rows.count; row++) {
         const float *above = vxc_coarse_row(from, row - 1), *below = vxc_coarse_row(from, row + 1);
@@ -123,4 +128,8 @@ VXC_VECTORISED void vxc_coarse_smooth(const vxc_coarse_rows *to, const vxc_coars
             before = here;
         }
     }
+}
+
+void vxc_coarse_smooth(const vxc_coarse_rows *to, const vxc_coarse_rows *from, float side) {
+    smooth(to, from, side);
 }

@@ -24,8 +24,8 @@ vxc_row_rays vxc_row_rays_of(const vxc_pose *pose, const vxc_detector *detector,
         .bend = vxc_bend_of(pose)};
 }
 
-VXC_VECTORISED void vxc_chords(float *chords, const vxc_row_rays *rays, double radius, double first,
-                               double step, int count) {
+VXC_VECTORISED static void find_chords(float *chords, const vxc_row_rays *rays, double radius,
+                                       double first, double step, int count) {
     for (int i = 0; i < count; i++)
         chords[i] = (float)(first - rays->principal) + (float)i * (float)step;
     const float foot = (float)rays->bend.foot[VXC_COLUMN], turn = (float)rays->bend.turn;
@@ -39,6 +39,11 @@ VXC_VECTORISED void vxc_chords(float *chords, const vxc_row_rays *rays, double r
         float half = square - far * far / (1 + t * (run[0] + t * run[1]));
         chords[i] = 2 * sqrtf(VXC_MAX(half, 0));
     }
+}
+
+void vxc_chords(float *chords, const vxc_row_rays *rays, double radius, double first, double step,
+                int count) {
+    find_chords(chords, rays, radius, first, step, count);
 }
 
 /* The two rays that touch the cylinder are the roots of a t^2 + 2 b t + c. */
