@@ -15,7 +15,7 @@ SUBPIXELS = (-0.25, 0.25)
 class Ball:
     """A smooth one falls from `value` at its centre as (1 - r² / radius²)²."""
 
-    centre: tuple[float, float, float]
+    centre: tuple[float, ...]
     radius: float
     value: float
     smooth: bool = False
@@ -24,7 +24,8 @@ class Ball:
 def foam(side: int, seed: int = 1) -> list[Ball]:
     """One large ball, with 400 holes and dense grains that do not touch."""
     random, value = np.random.default_rng(seed), 2 / side
-    places, radii = np.zeros((0, 3)), np.zeros(0)
+    places: Array = np.zeros((0, 3))
+    radii: Array = np.zeros(0)
     balls = [Ball((0, 0, 0), 0.4 * side, value)]
     while len(radii) < 400:
         radius = side * (0.004 + 0.05 * random.random() ** 3)
@@ -108,5 +109,5 @@ def error(volume: Array, expected: Array) -> float:
     squares = [
         (np.square(a - b).sum(), np.square(b).sum()) for a, b in zip(volume, expected, strict=True)
     ]
-    wrong, whole = np.sum(squares, axis=0, dtype=np.float64)
+    wrong, whole = (sum(map(float, each)) for each in zip(*squares, strict=True))
     return float(np.sqrt(wrong / whole))

@@ -33,7 +33,7 @@ class Scan:
         """The report, with the error and the seconds."""
         stated = self.options | {"backend": "cpu", "threads": 1} | options
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in stated.items()]
-        command = [program, "reconstruct", "views.npy", "-o", "out.npy", "--force", "--json"]
+        command = [str(program), "reconstruct", "views.npy", "-o", "out.npy", "--force", "--json"]
         start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         done = subprocess.run([*command, *flags], cwd=self.folder, check=True, capture_output=True)
         seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start

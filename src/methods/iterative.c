@@ -303,7 +303,7 @@ vxc_status vxc_iterative_run(const vxc_reconstruction *job, const vxc_allotment 
     if (vxc_keeps_to_whole(job, self.partition->slabs->runs[0]))
         VXC_TRY(vxc_scan_edges(&self.job.edges, job, to->views, threads->workers, report));
     work(&self, workers_of(job, allotment));
-    if (self.status == VXC_OK)
+    if (self.status == VXC_OK && self.slowest.history.residuals)
         publish(&self.slowest, &job->choice, report);
     vxc_slab_result_free(&self.slowest);
     vxc_mutex_destroy(&self.lock);

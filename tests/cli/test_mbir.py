@@ -1,5 +1,6 @@
 """`method mbir` with nothing set, against the phantom."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from program import BACKEND, Program
 from projector import Array, Ellipsoid, Geometry, Phantom, sample, turn
 from samples import SMALL, measured, views_of
 
+unsanitized = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="too slow under ASan")
 MBIR = {"method": "mbir", "threads": 1}
 
 
@@ -138,6 +140,7 @@ def test_options_of_other_methods(voxcone: Program, scan: object) -> None:
     voxcone.refuses(scan, "tv-weight", "method tv", method="mbir", tv_weight=2)
 
 
+@unsanitized
 def test_thirty_measured_views(voxcone: Program) -> None:
     """The acrylic's value is that of FDK from all the views."""
     scan = measured("fan-acrylic/scan.ini")
