@@ -207,7 +207,12 @@ def test_ranks_share_a_stack(voxcone: Program) -> None:
 
 
 @pytest.mark.parametrize(
-    "options", [{"method": "sirt", "iterations": 30, "bin": 2}, {"rings": "sort", "smooth": 0.5}]
+    "options",
+    [
+        {"method": "sirt", "iterations": 30, "bin": 2},
+        {"method": "mbir", "bin": 2},
+        {"rings": "sort", "smooth": 0.5},
+    ],
 )
 def test_methods_and_corrections(voxcone: Program, names: list[str], options) -> None:
     found = volume(voxcone, names, **PLACES, **options)
