@@ -92,6 +92,10 @@ _voxcone() {
         --drift) words+=" none air flats" ;;
         --rings) words+=" none mean sort" ;;
         --beam-hardening) words+=" auto" ;;
+        --metal) words+=" none auto" ;;
+        --sample-diameter) words+=" auto" ;;
+        --sample-x) words+=" auto" ;;
+        --sample-y) words+=" auto" ;;
         --filter) words+=" ram-lak shepp-logan cosine hamming hann" ;;
         --method) words+=" fdk sirt cgls tv mbir" ;;
         --start-from) words+=" fdk zero" ;;

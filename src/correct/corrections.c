@@ -23,6 +23,7 @@ vxc_status vxc_corrections_add(vxc_corrections *corrections, const vxc_stage_kin
                        .on = vxc_turns_on(kind, options),
                        .is_auto = options->is_auto,
                        .views = scan->geometry->views,
+                       .geometry = *scan->geometry,
                        .numbers = scan->numbers,
                        .rows = corrections->rows,
                        .columns = corrections->columns};
@@ -69,6 +70,16 @@ int vxc_sinogram_stage(const vxc_corrections *corrections) {
     return stage;
 }
 
+void vxc_corrections_prune(vxc_corrections *corrections) {
+    int count = 0;
+    for (int i = 0; i < corrections->count; i++)
+        if (corrections->stages[i].on)
+            corrections->stages[count++] = corrections->stages[i];
+        else
+            free(corrections->stages[i].table);
+    corrections->count = count;
+}
+
 void vxc_corrections_free(vxc_corrections *corrections) {
     for (int i = 0; i < corrections->count; i++)
         free(corrections->stages[i].table);
@@ -102,7 +113,7 @@ int64_t vxc_corrected_bad_pixels(const vxc_source *source) {
 vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, const vxc_source *views,
                                         vxc_range rows) {
     vxc_corrected_bytes needs = {0};
-    if (!corrections->count)
+    if (!vxc_corrects(corrections))
         return needs;
     needs.tables = vxc_corrections_needs(corrections).table_floats * sizeof(float);
     int stage = vxc_sinogram_stage(corrections);
@@ -116,6 +127,15 @@ vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, cons
     uint64_t early = vxc_chain_bytes(&before, vxc_source_row_bytes(views), rows);
     needs.reader = VXC_MAX(needs.reader, early);
     return needs;
+}
+
+vxc_problem vxc_corrected_problem(const vxc_problem *job, const vxc_corrections *corrections) {
+    vxc_problem corrected = *job;
+    corrected.geometry.detector = vxc_detector_binned(&job->geometry.detector, job->bin);
+    corrected.pixel_type = VXC_FLOAT32;
+    corrected.bin = 1;
+    vxc_widen_problem(&corrected, &corrections->widening);
+    return corrected;
 }
 
 vxc_design vxc_corrected_design(const vxc_design *stored) {

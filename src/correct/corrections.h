@@ -21,6 +21,9 @@ vxc_stage_needs vxc_corrections_needs(const vxc_corrections *corrections);
 vxc_corrections vxc_corrections_before(const vxc_corrections *corrections, int count);
 int vxc_sinogram_stage(const vxc_corrections *corrections);
 
+/* Drops the stages that have turned themselves off, so that the job is one without them. */
+void vxc_corrections_prune(vxc_corrections *corrections);
+
 /* Frees the tables. */
 void vxc_corrections_free(vxc_corrections *corrections);
 
@@ -35,6 +38,9 @@ int64_t vxc_corrected_bad_pixels(const vxc_source *source);
 /* For a source of `rows` of these stored views. It needs no estimates. */
 vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, const vxc_source *views,
                                         vxc_range rows);
+
+/* The problem of a job's corrected and widened views. */
+vxc_problem vxc_corrected_problem(const vxc_problem *job, const vxc_corrections *corrections);
 
 /* What an engine takes to read such a source. The design borrows all from `stored`; do not free it.
  */

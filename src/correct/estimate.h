@@ -27,13 +27,14 @@ vxc_status vxc_corrections_estimate(vxc_corrections *corrections, vxc_estimating
 /* The views of one run, as its engines read them. */
 typedef struct vxc_feed {
     const vxc_source *views;
-    vxc_source *corrected; /* NULL without corrections */
+    vxc_source *corrected, *widened; /* either is NULL if there is nothing for it to do */
     vxc_corrections corrections;
     bool other; /* the views are not those that the tables were estimated from */
 } vxc_feed;
 
-/* Stages that pass over the views estimate their tables anew for `other` ones. A first pass covers
+/* If the views are not those that the tables were estimated from, `other` says how to make trials
+ * of them, and stages that pass over the views estimate anew; else it is NULL. A first pass covers
  * `rows`. The feed must not move, and has to be closed even after a failure. */
-vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, bool other, vxc_range rows,
-                         const vxc_run *run, vxc_report *report);
+vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, const vxc_trial *other,
+                         vxc_range rows, const vxc_run *run, vxc_report *report);
 void vxc_feed_close(vxc_feed *feed);

@@ -5,6 +5,7 @@
 #include "core/option.h"
 #include "core/vectorised.h"
 #include "correct/stages.h"
+#include "correct/wide/widening.h"
 #include "data/source.h"
 #include "device/backend.h"
 
@@ -44,7 +45,8 @@ typedef struct vxc_stage {
     bool on;
     bool is_auto; /* its first option is, so `estimate` finds the parameters */
     int views, rows, columns;
-    const int *numbers;                    /* as in vxc_stage_scan */
+    vxc_trajectory geometry; /* as in vxc_stage_scan, like the next; it borrows its arrays */
+    const int *numbers;
     double parameters[VXC_OPTION_NUMBERS]; /* its own; they start as its first option's numbers */
     vxc_stage_needs needs;
     float *table;
@@ -77,7 +79,8 @@ typedef struct vxc_stage_kind {
     vxc_status (*configure)(vxc_stage *stage, vxc_option_value *options, const vxc_stage_scan *scan,
                             vxc_report *report);
 
-    /* Measures the table, or parameters that are `auto`. The number of threads must not matter. */
+    /* Measures the table, or parameters that are `auto`. The number of threads must not matter. A
+     * stage that is `auto`, and finds nothing to correct, may turn itself off. */
     vxc_status (*estimate)(vxc_stage *stage, const struct vxc_estimating *with);
 
     /* State that all threads share. It is closed even if opening fails. */
@@ -102,7 +105,12 @@ typedef struct vxc_corrections {
     const char *scratch; /* a folder, borrowed; NULL for the system's */
     int count;
     vxc_stage stages[VXC_STAGES];
+    vxc_widening widening; /* which a feed does after them */
 } vxc_corrections;
+
+static inline bool vxc_corrects(const vxc_corrections *corrections) {
+    return corrections->count || vxc_widens(&corrections->widening);
+}
 
 /* What it takes to correct views. All that it points to must outlive a source opened from it. */
 typedef struct vxc_correcting {

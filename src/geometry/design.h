@@ -19,6 +19,11 @@ typedef struct vxc_problem {
     double cutoff;
     bool may_merge; /* see geometry/shortcuts/merging.h */
     vxc_plate plate;
+
+    /* Columns at each side that were not measured but made up, and if there are any, the radius of
+     * the field of view without them. */
+    int made_up[2];
+    double field;
 } vxc_problem;
 
 /* An offset detector sees the rays on one side of the axis once in a turn, and only those in a band
@@ -163,6 +168,8 @@ static inline bool vxc_leads(const vxc_design *design, vxc_pairing pairing, int 
 /* The radius that `mask fov` keeps. */
 static inline double vxc_field_radius(const vxc_design *design) {
     const vxc_plate *plate = &design->job.plate;
+    if (design->job.field > 0)
+        return design->job.field;
     return plate->thickness > 0 ? plate->radius : vxc_fov_radius(&design->measured);
 }
 

@@ -1,6 +1,6 @@
 /* What lies at the sides of the views should be air, with a line integral of 0. If it is not, the
  * open beam is wrong, or the sample is wider than the view. That is how laminography is meant to
- * be, so there the sides may show a plate. */
+ * be, so there the sides may show a plate; and so they may with `sample-diameter`. */
 #include "inspect/check.h"
 
 #define LEAST_LEVEL 0.01 /* line integral that can matter */
@@ -87,30 +87,31 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     double limit = LEAST_LEVEL + MOST_SHARE * fmin(all.contrast, 1) + 4 * all.air_error +
                    all.noise / sqrt(vxc_edge_pixels(subject->sample)) +
                    (subject->flat_field->counts ? all.noise * all.noise : 0);
-    bool flat = vxc_is_laminography(&subject->design->measured);
-    bool is_off = (flat ? -all.usual_air : fabs(all.usual_air)) > limit;
+    bool may_fill = vxc_is_laminography(&subject->design->measured) || subject->widened;
+    bool is_off = (may_fill ? -all.usual_air : fabs(all.usual_air)) > limit;
     bool has_air = all.level || all.usual_air <= limit;
     if (is_off && has_air && !subject->follows_air && !vxc_has_warned(report, "too-bright"))
         warn_of_air(subject, all.usual_air, report);
-    if (flat)
+    if (may_fill)
         return VXC_OK;
     double deepest = 0, share = share_cut(&deepest, subject, &all, has_air);
     if (share >= FEWEST_CUT)
-        vxc_warn(report, "truncated",
-                 "the sample seems wider than the view: it crosses the side in %.0f%% of the rows "
-                 "and views, with line integrals of up to %.3g, so %s; scan it whole, at a lower "
-                 "magnification or with an offset detector%s",
-                 100 * share, deepest,
-                 subject->filtered ? "values will be off, most at the rim"
-                                   : "this method cannot find true values",
-                 other_cause(subject, &all));
+        vxc_warn(
+            report, "truncated",
+            "the sample seems wider than the view: it crosses the side in %.0f%% of the rows "
+            "and views, with line integrals of up to %.3g, so %s; give %s `sample-diameter`, or "
+            "scan it whole, at a lower magnification or with an offset detector%s",
+            100 * share, deepest,
+            subject->filtered ? "values will be off, most at the rim"
+                              : "this method cannot find true values",
+            subject->has_diameter ? "a larger" : "its width as", other_cause(subject, &all));
     else if (subject->white_measured && is_ramp(subject->sample, &all, 0) &&
              is_ramp(subject->sample, &all, 1))
         vxc_warn(
             report, "truncated",
             "the views grow steadily brighter out to both sides, so the sample seems far wider "
-            "than the view and the white level too low; scan it whole, or give `flat` if it is the "
-            "beam that is uneven");
+            "than the view and the white level too low; give `flat` and `sample-diameter`, or scan "
+            "it whole. If it is the beam that is uneven, `flat` is enough");
     return VXC_OK;
 }
 
