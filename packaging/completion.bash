@@ -23,10 +23,10 @@ _voxcone() {
         demo|reconstruct|info|calibrate|preview|view|batch|bench) words+=" --use-views --skip-views
             --shifts --rolls --angle-errors --align --align-width --heights --stack-shifts
             --stack-turns --mask --outliers --outlier-threshold --drift --paganin --energy
-            --propagation-distance --rings --ring-width --beam-hardening --smooth --filter --cutoff
-            --method --iterations --tv-weight --mbir-weight --tolerance --start-from --compression
-            --tiff-layout --devices --executor --lanes --batch --memory --gpu-memory --slab-slices
-            --scratch" ;;&
+            --propagation-distance --rings --ring-width --beam-hardening --metal --smooth
+            --sample-diameter --sample-x --sample-y --filter --cutoff --method --iterations
+            --tv-weight --mbir-weight --tolerance --start-from --compression --tiff-layout --devices
+            --executor --lanes --batch --memory --gpu-memory --slab-slices --scratch" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|view|batch|bench|resample) words+=" --size"
             ;;&
         reconstruct|info|preview|view|batch) words+=" --value-map" ;;&

@@ -178,8 +178,18 @@ class Options(TypedDict, total=False):
     beam_hardening: object
     """C1,C2,...|auto: Turn each line integral p into C1 p + C2 p^2 + ...; auto evens out the main
     material (default: 1)."""
+    metal: object
+    """none|auto|MU: Reduce the streaks and bands from parts that are denser than MU per mm
+    (default: none)."""
     smooth: SupportsFloat | str | None
     """PIXELS: Blur the views with a Gaussian of this sigma, in pixels before bin (default: 0)."""
+    sample_diameter: SupportsFloat | str | None
+    """MM|auto: The width of a sample that is wider than the view; each row is continued to its rim
+    (default: 0)."""
+    sample_x: SupportsFloat | str | None
+    """MM|auto: Where the middle of that sample is along x (default: auto)."""
+    sample_y: SupportsFloat | str | None
+    """MM|auto: And along y (default: auto)."""
     filter: Literal["ram-lak", "shepp-logan", "cosine", "hamming", "hann"] | str | None
     """ram-lak|shepp-logan|cosine|hamming|hann: The window on the ramp, from the sharpest to the
     smoothest (default: ram-lak)."""
