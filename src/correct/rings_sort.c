@@ -1,6 +1,7 @@
 /* Removes stripes that vary with the angle (Vo, Atwood and Drakopoulos, Opt. Express 26, 28396,
  * 2018). Once each column is sorted over the views, neighbours of one rank have seen nearly the
  * same, so a pixel's fault is found anew at each brightness. */
+#include "correct/profile.h"
 #include "correct/ranks.h"
 #include "correct/stage.h"
 #include "correct/stripes.h"
@@ -84,6 +85,20 @@ static void bridge(const sinogram *s, faulty_column *one, int rank) {
     one->latest = s->stripes[x];
 }
 
+/* An edge that moves a little is sharp at each rank and blurred in the mean, so their difference
+ * looks like a stripe. A true one is also detail in the rank's own profile, which an edge is not.
+ */
+VXC_VECTORISED static void spare_edges(const sinogram *s, const vxc_stage *stage, size_t rank,
+                                       float usual) {
+    float *restrict detail = s->spare, *restrict stripes = s->stripes;
+    vxc_profile_detail(detail, at_rank(s, 0, rank), (int)s->columns, vxc_widest_stripe(stage),
+                       detail + s->columns);
+    for (size_t x = 0; x < s->columns; x++) {
+        float seen = 2 * detail[x];
+        stripes[x] = VXC_CLAMP(stripes[x], VXC_MIN(seen, 0) - usual, VXC_MAX(seen, 0) + usual);
+    }
+}
+
 /* Centred walls are the same at every rank, so they cannot be taken for stripes in what a rank has
  * beyond the mean. */
 VXC_VECTORISED static void remove_varying(const sinogram *s, const vxc_stage *stage, int row) {
@@ -92,6 +107,7 @@ VXC_VECTORISED static void remove_varying(const sinogram *s, const vxc_stage *st
         for (size_t x = 0; x < s->columns; x++)
             s->profile[x] = *at_rank(s, x, rank) - s->mean[x];
         float usual = vxc_find_stripes(s->stripes, s->profile, stage, row, s->spare);
+        spare_edges(s, stage, rank, usual);
         for (size_t x = 0; x < s->columns; x++)
             s->faults[x] += fabsf(s->stripes[x]) / (float)s->views;
         for (const faulty_column *one = s->faulty; one < s->faulty_end; one++)

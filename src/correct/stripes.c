@@ -57,9 +57,13 @@ void vxc_configure_stripes(vxc_stage *stage, vxc_option_value *options,
     stage->parameters[WIDEST] = ceil(width->numbers[0] / scan->bin);
 }
 
+int vxc_widest_stripe(const vxc_stage *stage) {
+    return (int)stage->parameters[WIDEST];
+}
+
 size_t vxc_stripes_spare_floats(const vxc_stage *stage) {
     return LINES * (size_t)stage->columns +
-           vxc_detail_spare_floats(stage->columns, (int)stage->parameters[WIDEST]);
+           vxc_detail_spare_floats(stage->columns, vxc_widest_stripe(stage));
 }
 
 /* Many walls raise the mean size of the detail, and would so pass for usual stripes. Two other
@@ -330,7 +334,7 @@ float vxc_find_stripes(float *stripes, const float *profile, const vxc_stage *st
     int count = stage->columns;
     double axis = stage->parameters[AXIS_COLUMN] + stage->parameters[AXIS_SLOPE] * row;
     row_facts facts = {.count = count,
-                       .widest = (int)stage->parameters[WIDEST],
+                       .widest = vxc_widest_stripe(stage),
                        .twice_axis = 2 * fmin(fmax(axis, -1), count)};
     float *detail = spare, *clean = detail + count, *walls = clean + count, *rest = walls + count;
     vxc_profile_detail(detail, profile, count, facts.widest, rest);

@@ -55,6 +55,18 @@ def test_centred_walls_stay(
         assert change < 0.03, method
 
 
+@pytest.mark.parametrize("arc", [180, 360])
+def test_the_rim_of_a_rod_just_off_the_axis_stays(voxcone: Program, arc: int) -> None:
+    geometry = Geometry(512, 2, turn(arc, arc), pitch=(0.125, 0.125), parallel=True)
+    views = noisy(project((rod(0.02, 28, 1, -2),), geometry))
+    views += np.random.default_rng(2).normal(0, 0.01, geometry.columns)
+    volume = voxcone.volume_of(views, geometry, rings="sort", filter="hann")
+    rim = np.abs(volume.radius(1, -2) - 27.4) < 0.3
+    error = np.sqrt(np.mean(np.square(volume.data.mean(axis=0)[rim] / 0.02 - 1)))
+    print(error)
+    assert error < 0.08
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("geometry", [FAN, OFFSET], ids=["full", "offset"])
 def test_stripes_between_walls_go(voxcone: Program, geometry: Geometry, method: str) -> None:
