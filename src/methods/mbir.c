@@ -16,9 +16,10 @@
 #include "methods/solver.h"
 
 /* These set the solution. The first two are the prior's strength. */
-#define BY_NOISE 0.9  /* in deviations of the backprojected noise */
-#define BY_EDGES 0.12 /* against what voxels cannot show of edges, alike in all views */
-#define GRAIN 0.3     /* that error in one ray, as a share of a typical voxel's integral */
+#define BY_NOISE 0.9   /* in deviations of the backprojected noise */
+#define BY_EDGES 0.12  /* against what voxels cannot show of edges, alike in all views */
+#define GRAIN 0.3      /* that error in one ray, as a share of a typical voxel's integral */
+#define LONE_SLICE 1.4 /* times BY_NOISE, where there are no neighbours along z to even it out */
 
 /* These set only how soon it is reached. */
 #define STEP 0.12   /* of x, over the curvature that the data give one voxel */
@@ -156,7 +157,8 @@ static void iterate(const vectors *v) {
     const vxc_grid *grid = s->A->job.grid;
     double side = grid->voxel[VXC_X], curvature = scan->views * scan->rays * side * side;
     double grain = scan->voxel * side, variance = scan->noise + pow(GRAIN * grain, 2);
-    double lambda = s->weight * hypot(BY_NOISE * sqrt(scan->noise * curvature),
+    double by_noise = BY_NOISE * (grid->size[VXC_Z] == 1 ? LONE_SLICE : 1);
+    double lambda = s->weight * hypot(by_noise * sqrt(scan->noise * curvature),
                                       BY_EDGES * scan->voxel * curvature);
     double tau = STEP / curvature;
     double norm = filtered_norm(v, 1 / (scan->rays * side * side * grid->size[VXC_X]));

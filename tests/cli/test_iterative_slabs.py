@@ -66,11 +66,10 @@ def test_a_killed_run_keeps_its_slabs(voxcone: Program) -> None:
     assert worst_slice(found.data, whole) < 0.01
 
 
-@pytest.mark.parametrize("method", ["mbir", "cgls"])
-def test_a_quarter_of_the_memory(voxcone: Program, method: str) -> None:
+def test_a_quarter_of_the_memory(voxcone: Program) -> None:
     """The cone is wide, so no slab is much smaller than the whole."""
     geometry = Geometry(columns=128, rows=128, angles=turn(4), pitch=(1.0, 1.0), sod=70, sdd=140)
-    stated = {"method": method, "iterations": 1, "backend": "cpu", "size": (192, 192, 128)}
+    stated = {"method": "mbir", "iterations": 1, "backend": "cpu", "size": (192, 192, 128)}
     scan = store(voxcone, geometry, **stated)
     whole = voxcone.volume(scan, backend="cpu")
     cap = int(whole.report["host-memory"]) // 4

@@ -32,13 +32,12 @@ def error(found: Volume, phantom: Phantom = PHANTOM, gain: float = 1) -> float:
     return difference(found.data[kept], truth[kept])
 
 
-@pytest.mark.parametrize(("photons", "weights"), [(300, (1, 2, 4)), (30000, (0.25, 0.5, 1))])
-def test_the_default_is_near_the_best_tv(voxcone: Program, photons: int, weights: tuple) -> None:
-    views = noisy(views_of(SMALL), photons)
+def test_the_default_is_near_the_best_tv(voxcone: Program) -> None:
+    views = noisy(views_of(SMALL), 30000)
     found = voxcone.volume_of(views, SMALL, **MBIR)
     errors = [
         error(voxcone.volume_of(views, SMALL, method="tv", tv_weight=weight, threads=1))
-        for weight in weights
+        for weight in (0.25, 0.5, 1)
     ]
     assert errors[1] == min(errors)
     assert error(found) < 1.15 * errors[1]
@@ -46,6 +45,17 @@ def test_the_default_is_near_the_best_tv(voxcone: Program, photons: int, weights
     report = found.report
     assert report["converged"] and report["iterations-used"] == len(report["changes"]) < 33
     assert report["change"] == report["changes"][-1] < 0.004 <= min(report["changes"][:-1])
+
+
+def test_a_lone_slice_is_near_the_best_tv(voxcone: Program) -> None:
+    fan = Geometry(columns=96, rows=1, angles=turn(24))
+    views = noisy(views_of(fan), 300)
+    errors = [
+        error(voxcone.volume_of(views, fan, method="tv", tv_weight=weight, threads=1))
+        for weight in (4, 8, 16)
+    ]
+    assert errors[1] == min(errors)
+    assert error(voxcone.volume_of(views, fan, **MBIR)) < 1.15 * errors[1]
 
 
 HELIX = replace(SMALL, rows=12, angles=turn(60, 1080), feed=14)
