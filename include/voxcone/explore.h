@@ -2,19 +2,20 @@
 #ifndef VOXCONE_EXPLORE_H
 #define VOXCONE_EXPLORE_H
 
-#include <voxcone/array.h>
+#include <voxcone/stack.h>
 
 /* A surveyed scan with one set of options, whose sections are reconstructed when they are asked
  * for; or a finished volume, whose sections are read. */
 typedef struct vxc_explorer vxc_explorer;
 
-/* Opens and surveys a scan, as vxc_scan_open and vxc_scan_survey do, and reports the same.
+/* Opens and surveys a scan or a stack, as vxc_scan_open_stack and vxc_scan_survey do, and reports
+ * the same. Each input has only a `path`.
  *
  * Views stay in memory once they have been read, if they fit half of what is free and `memory` is
- * not stated. `like` is NULL, or an explorer of the same input. The two then share those views, and
+ * not stated. `like` is NULL, or an explorer of the same inputs. The two then share those views, and
  * what `like` has measured is kept, unless it depends on an option that differs. Such values have
  * the origin "recorded". Either may be destroyed first. */
-VXC_API vxc_status vxc_explorer_open(vxc_explorer **explorer, const char *input,
+VXC_API vxc_status vxc_explorer_open(vxc_explorer **explorer, const vxc_input *inputs, size_t count,
                                      const vxc_options *options, const vxc_explorer *like,
                                      const vxc_run *run, vxc_report *report);
 

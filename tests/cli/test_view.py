@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +14,10 @@ import pytest
 from scipy.ndimage import center_of_mass
 
 from measure import ARITHMETIC, difference
-from program import Program
+from program import HANG, Program
 from projector import Ellipsoid, turn
 from samples import BASE, SMALL, WHITE, counts, describe, views_of, write_series
+from stacks import PARTS, write_stack
 from viewer import viewing
 
 SHIFTED = replace(BASE, column_shift=1.3, angles=turn(120))
@@ -56,6 +58,28 @@ def test_sections_are_those_of_the_command(voxcone: Program, shifted: Path) -> N
     assert center_of_mass(coarse) == pytest.approx(center_of_mass(blocks), abs=0.05)
     assert np.array_equal(np.load(voxcone.folder / "run.npy"), volume)
     assert np.array_equal(voxcone.volume("saved.ini").data, volume)
+
+
+def test_what_one_side_has_measured_outlasts_the_other_and_crops(voxcone: Program, scan: Path) -> None:
+    measuring, stated = {"center": "auto"}, {"center": "15", "tilt": "0.1"}
+    with viewing(voxcone.folder, scan) as viewer:
+        for settings in measuring, stated:
+            viewer.section(2, 9, **settings)
+        for end in range(2, 8):
+            viewer.values(**stated, slices=f"0:{end}")
+        assert viewer.values(**measuring, filter="hann")["center"]["origin"] == "recorded"
+
+
+def test_a_stack_is_shown_and_joined(voxcone: Program) -> None:
+    names = write_stack(voxcone.folder, PARTS[:2])
+    with viewing(voxcone.folder, *names) as viewer:
+        section = viewer.section(0, 30)
+        assert "part0 part1 -o" in viewer.ask("state", output="a.npy")["command"]
+        assert "one scan" in viewer.post("save", name="a.ini")[1]["error"]
+        viewer.ask("start", name="joined.npy")
+        assert viewer.run_ends()["status"] == "done"
+    joined = np.load(voxcone.folder / "joined.npy")
+    assert difference(section, joined[:, :, 30]) < ARITHMETIC["fast"]
 
 
 def test_an_iterative_method_is_shown(voxcone: Program, scan: Path) -> None:
@@ -146,17 +170,24 @@ def test_work_that_is_no_longer_wanted_is_dropped(voxcone: Program, scan: Path) 
     endless = {"method": "sirt", "iterations": "1000000"}
     cut = {"normal": 2, "index": 0, "first": [0, 0], "count": [8, 8], "step": 1}
     with viewing(voxcone.folder, scan) as viewer, ThreadPoolExecutor() as pool:
-        slow = pool.submit(viewer.post, "section", settings=endless, **cut)
-        while viewer.ask("status")["stage"] != "iterate":
-            assert not slow.done()
-        assert viewer.section(2, 9).any()
-        assert slow.result() == (204, None)
+        with viewer.asking("section", settings=endless, **cut):
+            deadline = time.monotonic() + HANG
+            while viewer.ask("status")["stage"] != "iterate":
+                assert time.monotonic() < deadline
+        viewer.ask("save", name="next.ini")
+
+        # Two windows take turns, and neither undoes the other's work.
+        slow = [{"method": "sirt", "iterations": count} for count in ("9", "10")]
+        asked = [pool.submit(viewer.post, "section", settings=each, **cut) for each in slow]
+        assert [each.result()[0] for each in asked] == [200, 200]
 
         viewer.ask("start", settings=endless, name="never.npy")
         assert "under way" in viewer.post("start", name="other.npy")[1]["error"]
         viewer.ask("cancel")
         assert viewer.run_ends()["status"] == "cancelled"
-    assert not (voxcone.folder / "never.npy").exists()
+        assert not (voxcone.folder / "never.npy").exists()
+        viewer.ask("start", name="never.npy")
+        assert viewer.run_ends()["status"] == "done"
 
 
 def test_only_its_own_page_is_answered(voxcone: Program, scan: Path) -> None:

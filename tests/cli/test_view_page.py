@@ -149,6 +149,7 @@ def turn_knobs(page: Page) -> None:
 
     page.retype("#option-center", "<b>")
     assert "<b>" in page["#error"].text
+    assert not page["#command"].text
     page.retype("#option-center", "47.6")
     assert not page["#error"].text
     Select(page["#option-filter"]).select_by_value("hann")
@@ -173,10 +174,14 @@ def crop_and_run(page: Page, voxcone: Program) -> None:
     page.click("[value=region]")
     page.drag(Z, (-side // 4 + 2, side // 8 - 2), (side // 2 - 4, -side // 4 + 4))
     page.type("#pane-x canvas", Keys.ENTER, *[Keys.DOWN] * 7, *[Keys.LEFT] * 19, Keys.ENTER)
-    assert page["#size"].text == "The output has 48 × 20 × 8 voxels, 30 KiB"  # noqa: RUF001
+    assert page["#size"].text == "Output: 48 × 20 × 8 voxels, 30 KiB"  # noqa: RUF001
     page.retype("#output", "page.npy")
+    shown = [page[each].text for each in ("#command", "#pane-z b")]
+    page.browser.refresh()
+    page.settle()
+    assert [page[each].text for each in ("#command", "#pane-z b")] == shown
     page.click("#start")
-    page.until(lambda: page["#outcome"].text == "Wrote page.npy")
+    page.until(lambda: page["#outcome"].text == "Wrote page.npy, with the warnings bad-views")
     page.keep("cropped")
     page.retype("#output", "shell.npy")
     assert voxcone.plain(*shlex.split(page["#command"].text)[1:]).returncode == 0
@@ -195,11 +200,18 @@ def crop_and_run(page: Page, voxcone: Program) -> None:
         page.until(lambda said=said: page["#outcome"].text == said)
     assert np.array_equal(voxcone.volume("settings.ini").data, volume)
 
+    page.browser.find_element("xpath", "//button[.='Use skip-views 7']").click()
+    page.settle()
+    assert page["#option-skip-views"].get_attribute("value") == "50,7"
+    assert not page["#findings"].is_displayed()
+
 
 def test_a_scan_is_explored_tuned_and_reconstructed(voxcone: Program, browser: Any) -> None:
     folder = voxcone.folder / "<img src=x>"
-    write_series(folder, counts(views_of(GEOMETRY)))
-    options = {**GEOMETRY.options(), "white_level": 1.14 * WHITE}
+    views = counts(views_of(GEOMETRY))
+    views[7] = 0
+    write_series(folder, views)
+    options = {**GEOMETRY.options(), "white_level": 1.14 * WHITE, "skip_views": 50}
     describe(folder / "scan.ini", "view_*.tif", **options)
     with viewing(voxcone.folder, folder.name, drift="air") as viewer:
         page = Page(browser, viewer.address)

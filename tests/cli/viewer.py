@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,14 @@ class Viewer:
             return answer.status, answer.read(), answer.headers
         finally:
             connection.close()
+
+    @contextmanager
+    def asking(self, path: str, **request: object) -> Iterator[None]:
+        """Sends a request, and hangs up at the end without its answer."""
+        parts = urlsplit(self.address)
+        with closing(http.client.HTTPConnection(parts.netloc, timeout=HANG)) as connection:
+            connection.request("POST", parts.path + path, json.dumps(request))
+            yield
 
     def post(self, path: str, **request: object) -> tuple[int, Any]:
         status, body, headers = self.send(path, json.dumps({"settings": {}, **request}).encode())
@@ -65,8 +73,8 @@ class Viewer:
 
 
 @contextmanager
-def viewing(folder: Path, scan: object, **options: object) -> Iterator[Viewer]:
-    command = [PROGRAM, "view", str(scan), "--no-open", *flags(backend=BACKEND, **options)]
+def viewing(folder: Path, *inputs: object, **options: object) -> Iterator[Viewer]:
+    command = [PROGRAM, "view", *map(str, inputs), "--no-open", *flags(backend=BACKEND, **options)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
         try:

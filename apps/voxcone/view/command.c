@@ -26,7 +26,7 @@ static vxc_status read_port(cli_job *job, int *port) {
 static vxc_status find_kind(view_session *self) {
     cli_job *job = self->job;
     vxc_scan *scan = NULL;
-    vxc_status status = vxc_scan_open(&scan, job->input, job->options, job->report);
+    vxc_status status = vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report);
     vxc_scan_destroy(scan);
     if (status == VXC_OK) {
         self->kind = job_number(job, "watch") > 0 ? VIEW_LIVE : VIEW_SCAN;
@@ -34,6 +34,8 @@ static vxc_status find_kind(view_session *self) {
             return job_fail(job, VXC_ERROR_INPUT, "a live run needs its output; give -o OUTPUT");
         return VXC_OK;
     }
+    if (job->input_count > 1)
+        return status;
     vxc_explorer *volume = NULL;
     vxc_report *report = vxc_report_create();
     if (vxc_explorer_open_volume(&volume, job->input, job->options, report) == VXC_OK) {
@@ -106,20 +108,19 @@ static vxc_status run(cli_job *job) {
 
 const cli_command view_command = {
     .name = "view",
-    .operands = "INPUT",
+    .operands = "INPUT...",
     .summary = "Look at a scan or a volume in the browser, and try options on its sections",
     .details = "Serves a page on 127.0.0.1 until Ctrl-C. The first line of the output is its "
-               "address, which holds "
-               "a secret. INPUT is a scan, as for reconstruct, or a finished volume. The page "
-               "saves settings and "
-               "volumes into the folder that this is started in. With --watch and -o it makes a "
-               "live run, and "
+               "address, which holds a secret. INPUT is a scan or a stack of them, as for "
+               "reconstruct, or a finished volume. The page saves settings and volumes into the "
+               "folder that this is started in. With --watch and -o it makes a live run, and "
                "follows it.",
     .examples = "  voxcone view scan.ini\n"
                 "  voxcone view volume.tif\n"
                 "  voxcone view scan.ini --port 8411 --no-open    # then: ssh -L "
                 "8411:127.0.0.1:8411 HOST\n",
     .takes_input = true,
+    .takes_stack = true,
     .flags = (const vxc_option[]){{"port", "N", "any that is free", "The port to listen on"},
                                   {"no-open", NULL, NULL, "Do not start a browser"},
                                   {"output", "OUTPUT", NULL,

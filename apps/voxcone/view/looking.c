@@ -4,21 +4,22 @@
 view_answer view_about(view_task *task) {
     static const char *const kinds[] = {"scan", "volume", "live"};
     const cli_job *job = task->session->job;
-    json_t *rows = json_array(), *settings = json_object();
+    json_t *rows = json_array(), *settings = json_object(), *inputs = json_array();
+    for (size_t i = 0; i < job->input_count; i++)
+        json_array_append_new(inputs, to_json_text(job->inputs[i].path));
     const vxc_option *row;
     for (size_t i = 0; (row = vxc_option_at(i)); i++) {
         if (!view_may_set(row))
             continue;
         json_array_append_new(rows,
-                              json_pack("{s:s, s:s, s:s?, s:s, s:s}", "name", row->name, "argument",
+                              json_pack("{s:s, s:s, s:s?, s:s, s:s, s:b}", "name", row->name, "argument",
                                         row->argument ? row->argument : "yes|no", "fallback",
-                                        row->fallback, "help", row->help, "group", row->group));
+                                        row->fallback, "help", row->help, "group", row->group, "seen", view_is_seen(row)));
         if (job_flag(job, row->name))
             json_object_set_new(settings, row->name, to_json_text(job_flag(job, row->name)));
     }
     return (view_answer){HTTP_OK,
-                         json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "input",
-                                   to_json_text(job->input), "kind", kinds[task->session->kind],
+                         json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "inputs", inputs, "kind", kinds[task->session->kind],
                                    "noScan", to_json_text(task->session->no_scan), "output",
                                    to_json_text(job_flag(job, "output")), "options", rows,
                                    "settings", settings)};
@@ -67,9 +68,10 @@ view_answer view_section(view_task *task) {
                     "count", &cut.count[0], &cut.count[1], "step", &cut.step))
         return view_error(HTTP_BAD_REQUEST, "a section needs normal, index, first, count and step");
     view_answer failure;
-    const view_look *look = view_look_for(&failure, task);
+    view_look *look = view_look_for(&failure, task);
     if (!look)
         return failure;
+    look->drawn = true;
     vxc_array values;
     return picture_of(&values,
                       vxc_explorer_section(look->explorer, &cut, &values, &task->run, task->report),
@@ -82,9 +84,10 @@ view_answer view_image(view_task *task) {
                     &index, "corrected", &corrected))
         return view_error(HTTP_BAD_REQUEST, "an image needs sinogram, index and corrected");
     view_answer failure;
-    const view_look *look = view_look_for(&failure, task);
+    view_look *look = view_look_for(&failure, task);
     if (!look)
         return failure;
+    look->drawn = true;
     vxc_array values;
     return picture_of(&values,
                       vxc_explorer_image(look->explorer,

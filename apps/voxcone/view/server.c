@@ -17,6 +17,7 @@ view_answer view_error(unsigned status, const char *format, ...) {
 #include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -107,10 +108,15 @@ static view_answer page_file(const char *name) {
     return view_error(HTTP_NOT_FOUND, "there is no such file");
 }
 
-static view_answer post(const view_server *self, const char *name, const body *sent) {
+bool view_has_left(view_client *client) {
+    struct pollfd line = {MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLRDHUP};
+    return poll(&line, 1, 0) > 0;
+}
+
+static view_answer post(const view_server *self, view_client *client, const char *name, const body *sent) {
     json_t *request = json_loadb(sent->text, sent->length, 0, NULL);
     view_answer answer = json_is_object(request)
-                             ? self->handler(self->context, name, request)
+                             ? self->handler(self->context, client, name, request)
                              : view_error(HTTP_BAD_REQUEST, "the request is not a JSON object");
     json_decref(request);
     return answer;
@@ -141,7 +147,7 @@ static enum MHD_Result serve(void *server, struct MHD_Connection *connection, co
         return MHD_YES;
     }
     bool posted = strcmp(method, MHD_HTTP_METHOD_POST) == 0;
-    return reply(connection, posted ? post(server, name, sent) : page_file(name));
+    return reply(connection, posted ? post(server, connection, name, sent) : page_file(name));
 }
 
 static void end_request(void *server, struct MHD_Connection *connection, void **state,
@@ -185,5 +191,9 @@ vxc_status view_server_start(view_server *self, int port, cli_job *job) {
 }
 
 void view_server_stop(view_server *self) {}
+
+bool view_has_left(view_client *client) {
+    return true;
+}
 
 #endif

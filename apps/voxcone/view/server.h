@@ -13,7 +13,6 @@ extern const view_file view_files[];
 
 enum {
     HTTP_OK = 200,
-    HTTP_OVERTAKEN = 204,
     HTTP_BAD_REQUEST = 400,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
@@ -35,8 +34,13 @@ typedef struct {
 /* An answer with {"error": ...}. */
 PRINTF(2) view_answer view_error(unsigned status, const char *format, ...);
 
+typedef struct MHD_Connection view_client;
+
+/* Whether the client has hung up, as the page does when it no longer wants an answer. */
+bool view_has_left(view_client *client);
+
 /* Answers a POST to `name`, whose body is a JSON object. Several threads call it at once. */
-typedef view_answer (*view_handler)(void *context, const char *name, const json_t *request);
+typedef view_answer (*view_handler)(void *context, view_client *client, const char *name, const json_t *request);
 
 typedef struct {
     view_handler handler;

@@ -20,6 +20,11 @@ bool view_may_set(const vxc_option *row) {
            !is_among(row->group, groups);
 }
 
+bool view_is_seen(const vxc_option *row) {
+    static const char *const crops[] = {"roi", "slices", NULL};
+    return strcmp(row->group, "Output") != 0 && !is_among(row->name, crops);
+}
+
 static bool is_fixed(const vxc_option *row) {
     return !view_may_set(row);
 }
@@ -32,19 +37,18 @@ void view_tell(view_session *self, view_progress *progress, const char *stage, i
     pthread_mutex_unlock(&self->telling);
 }
 
-static bool is_overtaken(const view_task *task) {
-    return task->session->stopping || (task->ticket && task->ticket != task->session->tickets);
+static bool is_dropped(const view_task *task) {
+    return task->session->stopping || (task->client && view_has_left(task->client));
 }
 
 static int on_progress(void *user, const char *stage, int64_t done, int64_t total) {
     const view_task *task = user;
     view_tell(task->session, &task->session->progress, stage, done, total);
-    return is_overtaken(task);
+    return is_dropped(task);
 }
 
 view_answer view_failure(const view_task *task, vxc_status status) {
-    return status == VXC_CANCELLED ? (view_answer){HTTP_OVERTAKEN}
-                                   : view_error(HTTP_FAILED, "%s", vxc_report_error(task->report));
+    return view_error(HTTP_FAILED, "%s", status == VXC_CANCELLED ? "voxcone has stopped" : vxc_report_error(task->report));
 }
 
 json_t *view_warnings_of(const vxc_report *report) {
@@ -90,6 +94,32 @@ static bool are_allowed(view_answer *failure, json_t *settings) {
     return true;
 }
 
+/* The seen settings that `one` has, and `other` lacks or has otherwise. */
+static size_t count_changes(json_t *one, json_t *other) {
+    size_t count = 0;
+    const char *name;
+    json_t *value;
+    const vxc_option *row;
+    json_object_foreach(one, name, value) {
+        count += vxc_option_find(&row, name, NULL) == VXC_OK && view_is_seen(row) && !json_equal(value, json_object_get(other, name));
+    }
+    return count;
+}
+
+/* The explorer that has most to pass on. While two sides are compared, that is not the latest. */
+static const vxc_explorer *nearest(const view_look *looks, json_t *settings) {
+    const vxc_explorer *found = NULL;
+    size_t fewest = SIZE_MAX;
+    for (int i = 0; i < VIEW_LOOKS && looks[i].explorer; i++) {
+        size_t changes = count_changes(settings, looks[i].settings) + count_changes(looks[i].settings, settings);
+        if (changes < fewest) {
+            fewest = changes;
+            found = looks[i].explorer;
+        }
+    }
+    return found;
+}
+
 static vxc_status explore(vxc_explorer **explorer, vxc_options *options, json_t *settings,
                           view_task *task) {
     const view_session *self = task->session;
@@ -102,7 +132,7 @@ static vxc_status explore(vxc_explorer **explorer, vxc_options *options, json_t 
         TRY(vxc_options_set(options, name, json_string_value(value), task->report));
     }
     if (self->kind == VIEW_SCAN)
-        return vxc_explorer_open(explorer, self->job->input, options, self->looks[0].explorer,
+        return vxc_explorer_open(explorer, self->job->inputs, self->job->input_count, options, nearest(self->looks, settings),
                                  &task->run, task->report);
     const char *path = self->kind == VIEW_LIVE ? job_flag(self->job, "output") : self->job->input;
     return vxc_explorer_open_volume(explorer, path, options, task->report);
@@ -130,6 +160,14 @@ static bool make_look(view_look *look, view_answer *failure, json_t *settings, v
     return true;
 }
 
+/* The oldest look goes; but dragging a crop makes many, which must not push out those on the screen. */
+static int place_to_reuse(const view_look *looks) {
+    for (int i = VIEW_LOOKS - 1; i >= 0; i--)
+        if (!looks[i].drawn)
+            return i;
+    return VIEW_LOOKS - 1;
+}
+
 view_look *view_look_for(view_answer *failure, view_task *task) {
     view_look *looks = task->session->looks, found = {0};
     json_t *settings = json_object_get(task->request, "settings");
@@ -140,12 +178,14 @@ view_look *view_look_for(view_answer *failure, view_task *task) {
     int place = 0;
     while (place < VIEW_LOOKS - 1 && !json_equal(looks[place].settings, settings))
         place++;
-    if (json_equal(looks[place].settings, settings))
+    if (json_equal(looks[place].settings, settings)) {
         found = looks[place];
-    else if (make_look(&found, failure, settings, task))
+    } else {
+        if (!make_look(&found, failure, settings, task))
+            return NULL;
+        place = place_to_reuse(looks);
         free_look(&looks[place]);
-    else
-        return NULL;
+    }
     memmove(looks + 1, looks, (size_t)place * sizeof *looks);
     *looks = found;
     return looks;
@@ -156,21 +196,20 @@ void view_looks_free(view_session *self) {
         free_look(&self->looks[i]);
 }
 
-typedef enum { AT_ONCE, IN_TURN, UNTIL_OVERTAKEN } urgency;
+typedef enum { AT_ONCE, IN_TURN, WHILE_WANTED } urgency;
 
 static view_answer work(view_answer (*answer)(view_task *), urgency how, view_task *task) {
     view_session *self = task->session;
     if (how == AT_ONCE)
         return answer(task);
-    task->ticket = how == UNTIL_OVERTAKEN ? ++self->tickets : 0;
     pthread_mutex_lock(&self->working);
-    view_answer result = is_overtaken(task) ? (view_answer){HTTP_OVERTAKEN} : answer(task);
+    view_answer result = is_dropped(task) ? view_failure(task, VXC_CANCELLED) : answer(task);
     view_tell(self, &self->progress, "", 0, 1);
     pthread_mutex_unlock(&self->working);
     return result;
 }
 
-view_answer view_handle(void *session, const char *name, const json_t *request) {
+view_answer view_handle(void *session, view_client *client, const char *name, const json_t *request) {
     static const struct {
         const char *name;
         view_answer (*answer)(view_task *task);
@@ -181,15 +220,15 @@ view_answer view_handle(void *session, const char *name, const json_t *request) 
                     {"live", view_live_picture, AT_ONCE},
                     {"save", view_save, IN_TURN},
                     {"start", view_start, IN_TURN},
-                    {"state", view_state, UNTIL_OVERTAKEN},
-                    {"locate", view_locate, UNTIL_OVERTAKEN},
-                    {"section", view_section, UNTIL_OVERTAKEN},
-                    {"image", view_image, UNTIL_OVERTAKEN}};
+                    {"state", view_state, WHILE_WANTED},
+                    {"locate", view_locate, WHILE_WANTED},
+                    {"section", view_section, WHILE_WANTED},
+                    {"image", view_image, WHILE_WANTED}};
     for (size_t i = 0; i < COUNT(requests); i++) {
         if (strcmp(requests[i].name, name) != 0)
             continue;
         view_task task = {
-            session, request, 0, {sizeof(vxc_run), on_progress, &task}, vxc_report_create()};
+            session, request, requests[i].how == WHILE_WANTED ? client : NULL, {sizeof(vxc_run), on_progress, &task}, vxc_report_create()};
         view_answer answer = task.report ? work(requests[i].answer, requests[i].how, &task)
                                          : view_error(HTTP_FAILED, "out of memory");
         vxc_report_destroy(task.report);

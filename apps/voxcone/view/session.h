@@ -14,6 +14,7 @@ typedef struct {
     json_t *settings;
     vxc_explorer *explorer;
     json_t *state; /* its values and warnings */
+    bool drawn; /* it has given a picture, so it may hold a solved volume */
 } view_look;
 
 typedef struct {
@@ -45,9 +46,8 @@ typedef struct {
     char picture[4096]; /* the file that a live run draws; else "" */
     atomic_bool stopping;
 
-    /* One request is worked on at a time, and gives way when another takes a ticket. */
+    /* One request is worked on at a time. */
     pthread_mutex_t working;
-    atomic_llong tickets;
     view_look looks[VIEW_LOOKS]; /* the latest first */
     view_run run;
 
@@ -59,13 +59,16 @@ typedef struct {
 typedef struct {
     view_session *session;
     const json_t *request;
-    long long ticket; /* 0 if it never gives way */
+    view_client *client; /* whose leaving ends the work; or NULL */
     vxc_run run;
     vxc_report *report;
 } view_task;
 
 /* Whether the page may set an option. None of those names a file. */
 bool view_may_set(const vxc_option *row);
+
+/* Whether an option can change a picture. Crops and the options of the output cannot. */
+bool view_is_seen(const vxc_option *row);
 
 /* Finds or makes the look for the request's `settings`. Without one, `failure` says why. */
 view_look *view_look_for(view_answer *failure, view_task *task);
@@ -90,6 +93,6 @@ vxc_status view_watch(view_session *session);
 void view_run_end(view_run *run);
 
 /* A view_handler, for a session. */
-view_answer view_handle(void *session, const char *name, const json_t *request);
+view_answer view_handle(void *session, view_client *client, const char *name, const json_t *request);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "console.h"
 #include "view/session.h"
 
 /* Gives the request's `name`, if that is of a new file in this folder, or of one to be replaced. */
@@ -60,7 +61,8 @@ view_answer view_save(view_task *task) {
         return view_error(HTTP_FAILED, "`%s` is for settings; end its name with .ini", name);
     }
     vxc_scan *scan = NULL;
-    vxc_status status = vxc_scan_open(&scan, task->session->job->input, options, task->report);
+    const cli_job *job = task->session->job;
+    vxc_status status = vxc_scan_open_stack(&scan, job->inputs, job->input_count, options, task->report);
     if (status == VXC_OK)
         status = vxc_scan_write_ini(scan, name, task->report);
     vxc_scan_destroy(scan);
@@ -77,7 +79,7 @@ static int on_progress(void *user, const char *stage, int64_t done, int64_t tota
 static vxc_status write_volume(view_session *self, const vxc_run *run, vxc_report *report) {
     vxc_scan *scan = NULL;
     vxc_plan *plan = NULL;
-    vxc_status status = vxc_scan_open(&scan, self->job->input, self->run.options, report);
+    vxc_status status = vxc_scan_open_stack(&scan, self->job->inputs, self->job->input_count, self->run.options, report);
     if (status == VXC_OK)
         status = vxc_scan_check_output(scan, self->run.output, report);
     if (status == VXC_OK)
@@ -97,6 +99,10 @@ static void *run_to_end(void *session) {
     vxc_status status = self->kind == VIEW_LIVE ? vxc_watch(job->input, job_flag(job, "output"),
                                                             job->options, &run, report)
                                                 : write_volume(self, &run, report);
+    if (status == VXC_OK) /* for whoever has closed the page */
+        console_line(stderr, "Wrote %s", self->run.output);
+    else if (status != VXC_CANCELLED)
+        console_line(stderr, "%s was not written: %s", self->run.output, vxc_report_error(report));
     pthread_mutex_lock(&self->telling);
     self->run.result = status;
     self->run.status = status == VXC_OK ? "done" : status == VXC_CANCELLED ? "cancelled" : "failed";

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/text.h"
 #include "job/resolve/resolve.h"
 #include "os/system.h"
 
@@ -21,6 +20,9 @@ void vxc_explorer_destroy(vxc_explorer *self) {
     vxc_options_destroy(self->options);
     vxc_source_destroy(self->volume);
     vxc_keeper_release(self->keeper);
+    for (size_t i = 0; i < self->count; i++)
+        free((char *)self->inputs[i].path);
+    free(self->inputs);
     free(self);
 }
 
@@ -88,7 +90,7 @@ static vxc_status inherit(vxc_explorer *self, const vxc_explorer *like, vxc_repo
 /* Each box estimates its own tables, so here the stages serve only for what is `auto`. */
 static vxc_status survey(vxc_panel *panel, const vxc_explorer *self, const vxc_run *run,
                          vxc_report *report) {
-    VXC_TRY(vxc_panel_open(panel, NULL, &self->input, 1, self->options, self->record, report));
+    VXC_TRY(vxc_panel_open(panel, NULL, self->inputs, self->count, self->options, self->record, report));
     const vxc_corrections *corrections = &panel->job.settings->corrections;
     bool skips_stages = true;
     for (int i = 0; i < corrections->count; i++)
@@ -131,6 +133,28 @@ static vxc_status find_doubts(vxc_explorer *self, const vxc_run *run, vxc_report
     return status;
 }
 
+static vxc_status copy_inputs(vxc_explorer *self, const vxc_input *inputs, size_t count, vxc_report *report) {
+    if (!inputs || !count)
+        return vxc_refuse(report, "an explorer needs an input");
+    if (!(self->inputs = calloc(count, sizeof *inputs)))
+        return vxc_no_memory(report);
+    self->count = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!inputs[i].path || inputs[i].views || inputs[i].options)
+            return vxc_refuse(report, "an explorer's input has a path, and nothing else");
+        if (!(self->inputs[i].path = strdup(inputs[i].path)))
+            return vxc_no_memory(report);
+    }
+    return VXC_OK;
+}
+
+static bool have_same_inputs(const vxc_explorer *a, const vxc_explorer *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->inputs[i].path, b->inputs[i].path) == 0;
+    return same;
+}
+
 static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const vxc_explorer *like,
                             const vxc_run *run, vxc_report *report) {
     self->options = vxc_options_create();
@@ -139,9 +163,8 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     if (!self->options || !self->record || !self->doubts ||
         vxc_options_overlay(self->options, given, NULL) != VXC_OK)
         return vxc_no_memory(report);
-    if (like && (like->volume || strcmp(like->path, self->path) != 0))
-        return vxc_refuse(report, "`like` is not an explorer of the scan %s; pass NULL",
-                          self->path);
+    if (like && !have_same_inputs(self, like))
+        return vxc_refuse(report, "`like` is not an explorer of the scan %s; pass NULL", self->inputs[0].path);
     self->keeper = like ? vxc_keeper_share(like->keeper) : vxc_keeper_for(self->options);
     self->options->keeper = self->keeper;
     if (!self->keeper)
@@ -167,19 +190,19 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     return VXC_OK;
 }
 
-static vxc_status open_volume(vxc_explorer *self, const vxc_options *options, vxc_report *report) {
+static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_options *options, vxc_report *report) {
     if (!(self->keeper = vxc_keeper_for(options)))
         return vxc_no_memory(report);
     const vxc_image_request request = {VXC_IMAGES_VIEWS, VXC_ROLE_VIEWS, vxc_raw_layout_of(options),
                                        vxc_reader_room_of(options)};
     vxc_inputs files = {0};
     vxc_status status =
-        vxc_keeper_open(self->keeper, &self->volume, self->path, &request, false, &files, report);
+        vxc_keeper_open(self->keeper, &self->volume, path, &request, false, &files, report);
     vxc_inputs_free(&files);
     VXC_TRY(status);
     const vxc_source *volume = self->volume;
     if (!volume)
-        return vxc_refuse(report, "%s holds no slices", self->path);
+        return vxc_refuse(report, "%s holds no slices", path);
     const double *voxel =
         vxc_stated(options, OPT_VOXEL_SIZE) ? options->at[OPT_VOXEL_SIZE].numbers : volume->voxel;
     self->box =
@@ -196,13 +219,10 @@ static vxc_status open_volume(vxc_explorer *self, const vxc_options *options, vx
     return VXC_OK;
 }
 
-static vxc_status begin(vxc_explorer **explorer, const char *path, vxc_report *report) {
+static vxc_status begin(vxc_explorer **explorer, vxc_report *report) {
     vxc_report_begin(report);
-    vxc_explorer *self = *explorer = calloc(1, sizeof *self);
-    if (!self)
-        return vxc_no_memory(report);
-    self->input.path = vxc_format(self->path, sizeof self->path, "%s", path ? path : "");
-    return VXC_OK;
+    *explorer = calloc(1, sizeof **explorer);
+    return *explorer ? VXC_OK : vxc_no_memory(report);
 }
 
 static vxc_status conclude(vxc_explorer **explorer, vxc_status status) {
@@ -213,15 +233,18 @@ static vxc_status conclude(vxc_explorer **explorer, vxc_status status) {
     return status;
 }
 
-vxc_status vxc_explorer_open(vxc_explorer **explorer, const char *input, const vxc_options *options,
+vxc_status vxc_explorer_open(vxc_explorer **explorer, const vxc_input *inputs, size_t count, const vxc_options *options,
                              const vxc_explorer *like, const vxc_run *run, vxc_report *report) {
-    VXC_TRY(begin(explorer, input, report));
-    return conclude(explorer, open_scan(*explorer, options, like, run, report));
+    VXC_TRY(begin(explorer, report));
+    vxc_status status = copy_inputs(*explorer, inputs, count, report);
+    if (status == VXC_OK)
+        status = open_scan(*explorer, options, like, run, report);
+    return conclude(explorer, status);
 }
 
 vxc_status vxc_explorer_open_volume(vxc_explorer **explorer, const char *path,
                                     const vxc_options *options, vxc_report *report) {
     static const vxc_options none;
-    VXC_TRY(begin(explorer, path, report));
-    return conclude(explorer, open_volume(*explorer, options ? options : &none, report));
+    VXC_TRY(begin(explorer, report));
+    return conclude(explorer, open_volume(*explorer, path ? path : "", options ? options : &none, report));
 }

@@ -12,8 +12,8 @@ struct vxc_explorer {
 
     vxc_source *volume; /* if it is of one; then all below is 0 */
 
-    char path[VXC_PATH_SIZE];
-    vxc_input input;
+    vxc_input *inputs; /* which own their paths */
+    size_t count;
     vxc_options *options;         /* as given, with the keeper */
     vxc_report *found[OPT_COUNT]; /* what has been measured for each option, or NULL */
     vxc_report *record;           /* all of those */
@@ -26,7 +26,7 @@ struct vxc_explorer {
 };
 
 static inline vxc_boxes vxc_boxes_of(const vxc_explorer *self) {
-    return (vxc_boxes){&self->input, 1, self->options, self->record, &self->whole};
+    return (vxc_boxes){self->inputs, self->count, self->options, self->record, &self->whole};
 }
 
 /* A keeper with the room that these options leave, or NULL if memory is exhausted. */

@@ -32,7 +32,7 @@ export function onDrag(canvas, begin) {
   });
 }
 
-// Gives JSON, a picture or a blob; or null if a later request has overtaken this one.
+// Gives JSON, a picture or a blob. The program drops the work of a request that `signal` aborts.
 export async function ask(name, request = {}, signal = null) {
   let answer;
   try {
@@ -40,7 +40,6 @@ export async function ask(name, request = {}, signal = null) {
   } catch {
     throw new Error("voxcone does not answer. Start it again, and open the new address.");
   }
-  if (answer.status === 204) return null;
   if (!answer.ok) throw Object.assign(new Error((await answer.json()).error), {status: answer.status});
   const shape = answer.headers.get("X-Picture");
   if (!shape) return answer.headers.get("Content-Type") === "image/png" ? answer.blob() : answer.json();

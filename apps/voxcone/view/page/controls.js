@@ -55,6 +55,13 @@ export class Controls {
 
   show(settings, values) {
     for (const [name, control] of this.all) control.show(settings[name], values[name]);
+    this.values = values;
+  }
+
+  // Views that are skipped already stay so.
+  use(name, value) {
+    const had = name === "skip-views" && this.values[name]?.text;
+    this.set(name, had ? `${had},${value}` : value);
   }
 
   // A message names its remedies in backquotes: an option with its value, or one for the user to choose.
@@ -63,7 +70,8 @@ export class Controls {
     return [...quoted].flatMap(words => {
       const [, name, value] = words.match(/^-*(\S*) ?(.*)$/s), control = this.all.get(name);
       if (!control) return [];
-      return make("button", {onclick: () => value ? this.set(name, value) : control.reveal()}, value ? `Use ${name} ${value}` : `Set ${name}`);
+      const stated = value && !/[A-Z]/.test(value); // capitals stand for a number
+      return make("button", {onclick: () => stated ? this.use(name, value) : control.reveal()}, stated ? `Use ${name} ${value}` : `Set ${name}`);
     });
   }
 

@@ -1,5 +1,5 @@
 // Fetches what the page lacks, a request at a time, and drops what it no longer wants.
-import {ask, pause} from "./common.js";
+import {ask} from "./common.js";
 
 // A request that is younger is left to finish, so that pictures keep coming while a slider moves.
 const PATIENCE_MS = 250;
@@ -22,9 +22,7 @@ export function fetcher(wants, onChange) {
       onChange(true);
       const {signal} = flight.control;
       const result = await ask(want.name, want.request, signal).catch(error => ({error: error.message}));
-      if (signal.aborted) continue;
-      if (result) want.take(result, performance.now() - flight.start);
-      else await pause(500); // another window has overtaken it
+      if (!signal.aborted) want.take(result, performance.now() - flight.start);
     }
     flight = null;
     onChange(false);

@@ -11,14 +11,19 @@ const QUICK_MS = 300; // a section that takes less needs no coarse one first
 const about = await ask("about");
 const chosen = name => document.querySelector(`[name=${name}]:checked`).value;
 
-// Each side has its settings, and the latest state that the program has given for any of them.
-const now = {name: "now", settings: about.settings};
-let before = null, point = null, failure = null;
+// A reload keeps the work. The address is new for each start of the program.
+const stored = JSON.parse(sessionStorage.getItem(location.pathname)) ?? {};
+addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, JSON.stringify(
+  {settings: now.settings, point, output: element("output").value, ini: element("ini").value})));
+
+// Each side has its settings, the latest state that the program has given for any of them, and the `failure` of a picture.
+const now = {name: "now", settings: stored.settings ?? about.settings};
+let before = null, point = stored.point ?? null;
+let ran = {}; // some faults, such as a bad frame, show only when a run reads every view
 const leaves = {views: 0, sinograms: null}, windows = new Map();
 const sides = () => before ? [now, before] : [now];
 
-// Options of the output change no picture.
-const unseen = about.options.filter(({name, group}) => group === "Output" || ["roi", "slices"].includes(name)).map(({name}) => name);
+const unseen = about.options.filter(option => !option.seen).map(({name}) => name);
 const seen = settings => Object.fromEntries(Object.entries(settings).filter(([name]) => !unseen.includes(name)).sort());
 
 function set(name, text) {
@@ -32,13 +37,13 @@ const page = {
   refresh: () => refresh(),
   pointAt(pane, place) {
     if (pane === image) image.point = place;
-    else if (point) SIDES[pane.normal].forEach((axis, side) => { point[axis] = now.box.middle(axis, now.box.index(axis, place[side])); });
+    else if (now.box && point) SIDES[pane.normal].forEach((axis, side) => { point[axis] = now.box.middle(axis, now.box.index(axis, place[side])); });
     arrange();
     refresh();
   },
   leaf(pane, index) {
     if (pane === image) leaves[chosen("mode")] = index;
-    else if (point) point[pane.normal] = now.box.middle(pane.normal, index);
+    else if (now.box && point) point[pane.normal] = now.box.middle(pane.normal, index);
     leading = pane;
     refresh();
   },
@@ -47,7 +52,7 @@ const page = {
     draw();
   },
   crop(pane, corners) {
-    if (pane === image || !point) return;
+    if (pane === image || !now.box || !point) return;
     const {slices: _, ...others} = now.settings;
     now.settings = {...others, roi: now.box.crop(roi(), pane.normal, corners)};
     refresh();
@@ -83,20 +88,24 @@ function stateOf(side) {
   const request = {settings: side.settings, output: side === now && about.kind === "scan" ? element("output").value : undefined};
   const want = wantOf("state", request, state => {
     Object.assign(side, {key: want.key, error: state.error}, !state.error && {...state, box: new Box(state.values)});
-  }, {outlasts: () => side.settings === request.settings});
+  }, {outlasts: () => sides().includes(side) && side.settings === request.settings});
   return want;
 }
+
+// Surveying and solving serve every picture of these settings, so a move of the point does not start them again.
+const isShared = side => about.kind === "scan" && (side.key !== stateOf(side).key || side.values.method.text !== "fdk");
 
 // A picture takes the place of the pane's others, but a part of a section lies over the whole of it.
 function pictureOf(pane, side, name, request, placing, coarse) {
   const settings = seen(side.settings), pictures = pane.pictures[side.name];
   const plane = JSON.stringify([settings, side.box, request.index, request.sinogram, request.corrected]);
   const want = wantOf(name, {settings, ...request}, (picture, ms) => {
-    if (picture.error) return void (failure = {key: want.key, error: picture.error, settings: side.settings});
+    if (!sides().includes(side)) return;
+    if (picture.error) return void (side.failure = {plane, error: picture.error});
     const under = pane.pictures[side.name].filter(own => own.coarse && own.plane === plane);
     pane.pictures[side.name] = [...under, {...picture, ...placing(picture), plane, coarse, key: want.key}];
     if (!coarse) pane.ms = ms;
-  }, {outlasts: () => side.values.method?.text !== "fdk" && about.kind === "scan" && JSON.stringify(seen(side.settings)) === JSON.stringify(settings)});
+  }, {side, plane, outlasts: () => sides().includes(side) && isShared(side) && JSON.stringify(seen(side.settings)) === JSON.stringify(settings)});
   const has = pictures.some(own => own.plane === plane && (coarse || own.key === want.key));
   return has ? [] : [want];
 }
@@ -128,8 +137,9 @@ function wants() {
   const panes = [...new Set([leading, ...sections])].filter(pane => pane !== image);
   const pictures = chosen("mode") !== "sections" ? usable.flatMap(imageOf)
     : [true, false].flatMap(coarse => panes.flatMap(pane => usable.flatMap(side => sectionOf(pane, side, coarse))));
-  if (!pictures.some(want => want.key === failure?.key)) failure = null;
-  return failure ? states : [...pictures.slice(0, 1), ...states, ...pictures.slice(1)];
+  for (const side of sides()) if (!pictures.some(want => want.plane === side.failure?.plane)) side.failure = null;
+  const [first, ...others] = pictures.filter(want => !want.side.failure);
+  return first ? [first, ...states, ...others] : states;
 }
 
 // What is shown
@@ -145,7 +155,7 @@ function arrange() {
   const {box, values} = now, mode = chosen("mode");
   for (const pane of [...sections, image]) pane.figure.hidden = !shown().includes(pane);
   element("correcting").hidden = mode === "sections";
-  if (!point) return;
+  if (!box || !point) return;
   const ranges = roi() && box.ranges(roi());
   for (const pane of sections) {
     const axes = SIDES[pane.normal];
@@ -173,15 +183,16 @@ function draw() {
 
 function describe() {
   const {values, box} = now;
-  element("error").textContent = now.error ?? failure?.error ?? "";
+  element("error").textContent = now.error ?? sides().find(side => side.failure)?.failure.error ?? "";
   controls.show(now.settings, values ?? {});
   if (!values) return;
   const views = values.views ? `${counts(values).views} views of ${values.columns.text} × ${values.rows.text}; ` : "";
   element("facts").textContent = `${views}${box.size.join(" × ")} voxels of ${[...new Set(box.voxel.map(edge => rounded(edge)))].join(" × ")} ${box.unit}`;
   if (about.kind !== "scan") return;
-  controls.warn(now.warnings);
-  element("size").textContent = `The output has ${sizeOf(values, element("output").value)}`;
-  element("command").textContent = now.command;
+  const late = ran.settings === now.settings ? ran.warnings : [];
+  controls.warn([...now.warnings.filter(({code}) => !late.some(own => own.code === code)), ...late]);
+  element("size").textContent = now.error ? "" : `Output: ${sizeOf(values, element("output").value)}`;
+  element("command").textContent = now.error ? "" : now.command;
 }
 
 // The window follows the first pictures, and then stays, so that changes can be judged.
@@ -191,6 +202,7 @@ const refresh = fetcher(() => document.body.classList.contains("watching") ? [] 
   const window = draw();
   if (!busy && shown().every(pane => pane.pictures.now.length)) windows.set(scale(), window);
   document.body.ariaBusy = String(busy);
+  if (!busy) element("activity").textContent = "";
 });
 
 async function showActivity() {
@@ -198,7 +210,7 @@ async function showActivity() {
     const was = busy;
     busy = document.body.ariaBusy === "true";
     const {stage, fraction} = was && busy ? await ask("status").catch(() => ({})) : {};
-    element("activity").textContent = stage ? `${stage} ${Math.floor(100 * fraction)}%` : was && busy ? "working" : "";
+    if (was && document.body.ariaBusy === "true") element("activity").textContent = stage ? `${stage} ${Math.floor(100 * fraction)}%` : "working";
   }
 }
 
@@ -217,9 +229,10 @@ function compare(kept) {
   refresh();
 }
 
-document.title = `${about.input} - Voxcone`;
-element("input").textContent = about.input;
-element("output").value = about.output ?? "volume.tif";
+document.title = `${about.inputs.join(" ")} - Voxcone`;
+element("input").textContent = about.inputs.join(" ");
+element("output").value = stored.output ?? about.output ?? "volume.tif";
+element("ini").value = stored.ini ?? "settings.ini";
 element("notice").textContent = about.noScan && `This is shown as a volume. If it is a scan: ${about.noScan}`;
 document.body.className = {scan: "of-scan", volume: "bare", live: "watching"}[about.kind];
 element("modes").onchange = () => {
@@ -232,7 +245,10 @@ element("keep").onclick = () => compare(true);
 element("forget").onclick = () => compare(null);
 element("wipe").oninput = draw;
 element("output").oninput = refresh;
-connectSaving(() => now.settings);
+connectSaving(() => now.settings, (settings, warnings) => {
+  ran = {settings, warnings};
+  refresh();
+});
 showActivity();
 refresh();
 const run = await follow(about.kind === "live" ? showLivePicture : undefined);

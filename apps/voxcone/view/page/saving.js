@@ -5,6 +5,7 @@ const say = text => { element("outcome").textContent = text; };
 
 // Returns whether it was done. A file is replaced only after a question.
 async function write(request, name, settings) {
+  say(`${name}: waiting for the picture that is being made`);
   try {
     await ask(request, {name, settings}).catch(error => {
       if (error.status !== 409 || !confirm(`${name} exists. Replace it?`)) throw error;
@@ -36,13 +37,17 @@ export async function follow(meanwhile = () => {}) {
   }
 }
 
-export function connectSaving(settings) {
+// `onRun(settings, warnings)` is called when a run has ended.
+export function connectSaving(settings, onRun) {
   element("save").onclick = async () => {
     const name = element("ini").value.trim();
     if (await write("save", name, settings())) say(`Wrote ${name}`);
   };
   element("start").onclick = async () => {
-    if (await write("start", element("output").value.trim(), settings())) await follow();
+    element("start").disabled = true;
+    const used = settings();
+    if (await write("start", element("output").value.trim(), used)) onRun(used, (await follow()).outcome?.warnings ?? []);
+    element("start").disabled = false;
   };
   element("cancel").onclick = () => ask("cancel");
 }
