@@ -12,9 +12,9 @@ typedef struct vxc_explorer vxc_explorer;
  * the same. Each input has only a `path`.
  *
  * Views stay in memory once they have been read, if they fit half of what is free and `memory` is
- * not stated. `like` is NULL, or an explorer of the same inputs. The two then share those views, and
- * what `like` has measured is kept, unless it depends on an option that differs. Such values have
- * the origin "recorded". Either may be destroyed first. */
+ * not stated. `like` is NULL, or an explorer of the same inputs. The two then share those views,
+ * and what `like` has measured is kept, unless it depends on an option that differs. Such values
+ * have the origin "recorded". Either may be destroyed first. */
 VXC_API vxc_status vxc_explorer_open(vxc_explorer **explorer, const vxc_input *inputs, size_t count,
                                      const vxc_options *options, const vxc_explorer *like,
                                      const vxc_run *run, vxc_report *report);

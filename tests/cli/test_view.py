@@ -60,7 +60,9 @@ def test_sections_are_those_of_the_command(voxcone: Program, shifted: Path) -> N
     assert np.array_equal(voxcone.volume("saved.ini").data, volume)
 
 
-def test_what_one_side_has_measured_outlasts_the_other_and_crops(voxcone: Program, scan: Path) -> None:
+def test_what_one_side_has_measured_outlasts_the_other_and_crops(
+    voxcone: Program, scan: Path
+) -> None:
     measuring, stated = {"center": "auto"}, {"center": "15", "tilt": "0.1"}
     with viewing(voxcone.folder, scan) as viewer:
         for settings in measuring, stated:

@@ -26,7 +26,8 @@ static vxc_status read_port(cli_job *job, int *port) {
 static vxc_status find_kind(view_session *self) {
     cli_job *job = self->job;
     vxc_scan *scan = NULL;
-    vxc_status status = vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report);
+    vxc_status status =
+        vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report);
     vxc_scan_destroy(scan);
     if (status == VXC_OK) {
         self->kind = job_number(job, "watch") > 0 ? VIEW_LIVE : VIEW_SCAN;

@@ -11,18 +11,18 @@ view_answer view_about(view_task *task) {
     for (size_t i = 0; (row = vxc_option_at(i)); i++) {
         if (!view_may_set(row))
             continue;
-        json_array_append_new(rows,
-                              json_pack("{s:s, s:s, s:s?, s:s, s:s, s:b}", "name", row->name, "argument",
-                                        row->argument ? row->argument : "yes|no", "fallback",
-                                        row->fallback, "help", row->help, "group", row->group, "seen", view_is_seen(row)));
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:s?, s:s, s:s, s:b}", "name", row->name,
+                                              "argument", row->argument ? row->argument : "yes|no",
+                                              "fallback", row->fallback, "help", row->help, "group",
+                                              row->group, "seen", view_is_seen(row)));
         if (job_flag(job, row->name))
             json_object_set_new(settings, row->name, to_json_text(job_flag(job, row->name)));
     }
-    return (view_answer){HTTP_OK,
-                         json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "inputs", inputs, "kind", kinds[task->session->kind],
-                                   "noScan", to_json_text(task->session->no_scan), "output",
-                                   to_json_text(job_flag(job, "output")), "options", rows,
-                                   "settings", settings)};
+    return (view_answer){HTTP_OK, json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "inputs", inputs,
+                                            "kind", kinds[task->session->kind], "noScan",
+                                            to_json_text(task->session->no_scan), "output",
+                                            to_json_text(job_flag(job, "output")), "options", rows,
+                                            "settings", settings)};
 }
 
 view_answer view_state(view_task *task) {

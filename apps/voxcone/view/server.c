@@ -109,11 +109,13 @@ static view_answer page_file(const char *name) {
 }
 
 bool view_has_left(view_client *client) {
-    struct pollfd line = {MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLRDHUP};
+    struct pollfd line = {
+        MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLRDHUP};
     return poll(&line, 1, 0) > 0;
 }
 
-static view_answer post(const view_server *self, view_client *client, const char *name, const body *sent) {
+static view_answer post(const view_server *self, view_client *client, const char *name,
+                        const body *sent) {
     json_t *request = json_loadb(sent->text, sent->length, 0, NULL);
     view_answer answer = json_is_object(request)
                              ? self->handler(self->context, client, name, request)

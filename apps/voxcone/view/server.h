@@ -40,7 +40,8 @@ typedef struct MHD_Connection view_client;
 bool view_has_left(view_client *client);
 
 /* Answers a POST to `name`, whose body is a JSON object. Several threads call it at once. */
-typedef view_answer (*view_handler)(void *context, view_client *client, const char *name, const json_t *request);
+typedef view_answer (*view_handler)(void *context, view_client *client, const char *name,
+                                    const json_t *request);
 
 typedef struct {
     view_handler handler;

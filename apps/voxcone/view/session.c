@@ -48,7 +48,9 @@ static int on_progress(void *user, const char *stage, int64_t done, int64_t tota
 }
 
 view_answer view_failure(const view_task *task, vxc_status status) {
-    return view_error(HTTP_FAILED, "%s", status == VXC_CANCELLED ? "voxcone has stopped" : vxc_report_error(task->report));
+    return view_error(HTTP_FAILED, "%s",
+                      status == VXC_CANCELLED ? "voxcone has stopped"
+                                              : vxc_report_error(task->report));
 }
 
 json_t *view_warnings_of(const vxc_report *report) {
@@ -101,7 +103,8 @@ static size_t count_changes(json_t *one, json_t *other) {
     json_t *value;
     const vxc_option *row;
     json_object_foreach(one, name, value) {
-        count += vxc_option_find(&row, name, NULL) == VXC_OK && view_is_seen(row) && !json_equal(value, json_object_get(other, name));
+        count += vxc_option_find(&row, name, NULL) == VXC_OK && view_is_seen(row) &&
+                 !json_equal(value, json_object_get(other, name));
     }
     return count;
 }
@@ -111,7 +114,8 @@ static const vxc_explorer *nearest(const view_look *looks, json_t *settings) {
     const vxc_explorer *found = NULL;
     size_t fewest = SIZE_MAX;
     for (int i = 0; i < VIEW_LOOKS && looks[i].explorer; i++) {
-        size_t changes = count_changes(settings, looks[i].settings) + count_changes(looks[i].settings, settings);
+        size_t changes =
+            count_changes(settings, looks[i].settings) + count_changes(looks[i].settings, settings);
         if (changes < fewest) {
             fewest = changes;
             found = looks[i].explorer;
@@ -132,8 +136,8 @@ static vxc_status explore(vxc_explorer **explorer, vxc_options *options, json_t 
         TRY(vxc_options_set(options, name, json_string_value(value), task->report));
     }
     if (self->kind == VIEW_SCAN)
-        return vxc_explorer_open(explorer, self->job->inputs, self->job->input_count, options, nearest(self->looks, settings),
-                                 &task->run, task->report);
+        return vxc_explorer_open(explorer, self->job->inputs, self->job->input_count, options,
+                                 nearest(self->looks, settings), &task->run, task->report);
     const char *path = self->kind == VIEW_LIVE ? job_flag(self->job, "output") : self->job->input;
     return vxc_explorer_open_volume(explorer, path, options, task->report);
 }
@@ -160,7 +164,8 @@ static bool make_look(view_look *look, view_answer *failure, json_t *settings, v
     return true;
 }
 
-/* The oldest look goes; but dragging a crop makes many, which must not push out those on the screen. */
+/* The oldest look goes; but dragging a crop makes many, which must not push out those on the
+ * screen. */
 static int place_to_reuse(const view_look *looks) {
     for (int i = VIEW_LOOKS - 1; i >= 0; i--)
         if (!looks[i].drawn)
@@ -209,7 +214,8 @@ static view_answer work(view_answer (*answer)(view_task *), urgency how, view_ta
     return result;
 }
 
-view_answer view_handle(void *session, view_client *client, const char *name, const json_t *request) {
+view_answer view_handle(void *session, view_client *client, const char *name,
+                        const json_t *request) {
     static const struct {
         const char *name;
         view_answer (*answer)(view_task *task);
@@ -227,8 +233,11 @@ view_answer view_handle(void *session, view_client *client, const char *name, co
     for (size_t i = 0; i < COUNT(requests); i++) {
         if (strcmp(requests[i].name, name) != 0)
             continue;
-        view_task task = {
-            session, request, requests[i].how == WHILE_WANTED ? client : NULL, {sizeof(vxc_run), on_progress, &task}, vxc_report_create()};
+        view_task task = {session,
+                          request,
+                          requests[i].how == WHILE_WANTED ? client : NULL,
+                          {sizeof(vxc_run), on_progress, &task},
+                          vxc_report_create()};
         view_answer answer = task.report ? work(requests[i].answer, requests[i].how, &task)
                                          : view_error(HTTP_FAILED, "out of memory");
         vxc_report_destroy(task.report);

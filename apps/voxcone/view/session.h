@@ -14,7 +14,7 @@ typedef struct {
     json_t *settings;
     vxc_explorer *explorer;
     json_t *state; /* its values and warnings */
-    bool drawn; /* it has given a picture, so it may hold a solved volume */
+    bool drawn;    /* it has given a picture, so it may hold a solved volume */
 } view_look;
 
 typedef struct {
@@ -93,6 +93,7 @@ vxc_status view_watch(view_session *session);
 void view_run_end(view_run *run);
 
 /* A view_handler, for a session. */
-view_answer view_handle(void *session, view_client *client, const char *name, const json_t *request);
+view_answer view_handle(void *session, view_client *client, const char *name,
+                        const json_t *request);
 
 #endif

@@ -62,7 +62,8 @@ view_answer view_save(view_task *task) {
     }
     vxc_scan *scan = NULL;
     const cli_job *job = task->session->job;
-    vxc_status status = vxc_scan_open_stack(&scan, job->inputs, job->input_count, options, task->report);
+    vxc_status status =
+        vxc_scan_open_stack(&scan, job->inputs, job->input_count, options, task->report);
     if (status == VXC_OK)
         status = vxc_scan_write_ini(scan, name, task->report);
     vxc_scan_destroy(scan);
@@ -79,7 +80,8 @@ static int on_progress(void *user, const char *stage, int64_t done, int64_t tota
 static vxc_status write_volume(view_session *self, const vxc_run *run, vxc_report *report) {
     vxc_scan *scan = NULL;
     vxc_plan *plan = NULL;
-    vxc_status status = vxc_scan_open_stack(&scan, self->job->inputs, self->job->input_count, self->run.options, report);
+    vxc_status status = vxc_scan_open_stack(&scan, self->job->inputs, self->job->input_count,
+                                            self->run.options, report);
     if (status == VXC_OK)
         status = vxc_scan_check_output(scan, self->run.output, report);
     if (status == VXC_OK)

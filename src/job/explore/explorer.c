@@ -90,7 +90,8 @@ static vxc_status inherit(vxc_explorer *self, const vxc_explorer *like, vxc_repo
 /* Each box estimates its own tables, so here the stages serve only for what is `auto`. */
 static vxc_status survey(vxc_panel *panel, const vxc_explorer *self, const vxc_run *run,
                          vxc_report *report) {
-    VXC_TRY(vxc_panel_open(panel, NULL, self->inputs, self->count, self->options, self->record, report));
+    VXC_TRY(vxc_panel_open(panel, NULL, self->inputs, self->count, self->options, self->record,
+                           report));
     const vxc_corrections *corrections = &panel->job.settings->corrections;
     bool skips_stages = true;
     for (int i = 0; i < corrections->count; i++)
@@ -133,7 +134,8 @@ static vxc_status find_doubts(vxc_explorer *self, const vxc_run *run, vxc_report
     return status;
 }
 
-static vxc_status copy_inputs(vxc_explorer *self, const vxc_input *inputs, size_t count, vxc_report *report) {
+static vxc_status copy_inputs(vxc_explorer *self, const vxc_input *inputs, size_t count,
+                              vxc_report *report) {
     if (!inputs || !count)
         return vxc_refuse(report, "an explorer needs an input");
     if (!(self->inputs = calloc(count, sizeof *inputs)))
@@ -164,7 +166,8 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
         vxc_options_overlay(self->options, given, NULL) != VXC_OK)
         return vxc_no_memory(report);
     if (like && !have_same_inputs(self, like))
-        return vxc_refuse(report, "`like` is not an explorer of the scan %s; pass NULL", self->inputs[0].path);
+        return vxc_refuse(report, "`like` is not an explorer of the scan %s; pass NULL",
+                          self->inputs[0].path);
     self->keeper = like ? vxc_keeper_share(like->keeper) : vxc_keeper_for(self->options);
     self->options->keeper = self->keeper;
     if (!self->keeper)
@@ -190,7 +193,8 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     return VXC_OK;
 }
 
-static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_options *options, vxc_report *report) {
+static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_options *options,
+                              vxc_report *report) {
     if (!(self->keeper = vxc_keeper_for(options)))
         return vxc_no_memory(report);
     const vxc_image_request request = {VXC_IMAGES_VIEWS, VXC_ROLE_VIEWS, vxc_raw_layout_of(options),
@@ -233,8 +237,9 @@ static vxc_status conclude(vxc_explorer **explorer, vxc_status status) {
     return status;
 }
 
-vxc_status vxc_explorer_open(vxc_explorer **explorer, const vxc_input *inputs, size_t count, const vxc_options *options,
-                             const vxc_explorer *like, const vxc_run *run, vxc_report *report) {
+vxc_status vxc_explorer_open(vxc_explorer **explorer, const vxc_input *inputs, size_t count,
+                             const vxc_options *options, const vxc_explorer *like,
+                             const vxc_run *run, vxc_report *report) {
     VXC_TRY(begin(explorer, report));
     vxc_status status = copy_inputs(*explorer, inputs, count, report);
     if (status == VXC_OK)
@@ -246,5 +251,6 @@ vxc_status vxc_explorer_open_volume(vxc_explorer **explorer, const char *path,
                                     const vxc_options *options, vxc_report *report) {
     static const vxc_options none;
     VXC_TRY(begin(explorer, report));
-    return conclude(explorer, open_volume(*explorer, path ? path : "", options ? options : &none, report));
+    return conclude(explorer,
+                    open_volume(*explorer, path ? path : "", options ? options : &none, report));
 }
