@@ -5,7 +5,6 @@
 #include <voxcone/voxcone.h>
 
 #include "job/pictures/panel.h"
-#include "present/plane.h"
 #include "present/tap.h"
 #include "scratch.h"
 
@@ -96,8 +95,8 @@ static vxc_plane bottom_slice(const vxc_array *views, int stride) {
     OK(vxc_panel_cut(&panel, &slice, stride, report));
     OK(vxc_panel_calibrate(&panel, NULL, false, NULL, report));
     vxc_plane plane = {.size = {NX, NX}};
-    OK(vxc_plane_take(&plane, report));
-    OK(vxc_panel_run(plane.values, vxc_plane_count(&plane), &panel, NULL, report));
+    plane.values = calloc((size_t)NX * NX, sizeof(float));
+    OK(vxc_panel_run(plane.values, (size_t)NX * NX, &panel, NULL, report));
     vxc_panel_free(&panel);
     vxc_options_destroy(options);
     return plane;
