@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -50,7 +51,8 @@ def cone_jobs(folder: Path, title: str, scan: Scan, sets: list[str]) -> Iterator
 
 def parallel_job(folder: Path) -> Job:
     """A rod with a bore off its axis, which any flip or turn would move."""
-    options = {"beam": "parallel", "pixel-size": 1, "arc": 180, "center": 511.5, "tilt": 0}
+    options: dict[str, Any] = {"beam": "parallel", "pixel-size": 1, "arc": 180}
+    options |= {"center": 511.5, "tilt": 0}
     rods = [(MU, 0, 0, 0, 450, 450, 1e6, 0), (-MU, 200, -90, 0, 120, 120, 1e6, 0)]
     np.savetxt(folder / "rods.txt", rods)
     made = voxcone.simulate(
@@ -61,7 +63,8 @@ def parallel_job(folder: Path) -> Job:
     truth = sum(rod[0] * (np.hypot(x - rod[1], y - rod[2]) < rod[4]) for rod in rods)
 
     def check(volume: Floats) -> float:
-        return within(max(np.linalg.norm(s - truth) for s in volume) / np.linalg.norm(truth), 0.05)
+        worst = np.linalg.norm(volume - truth, axis=(1, 2)).max()
+        return within(float(worst / np.linalg.norm(truth)), 0.05)
 
     options["input-kind"] = "attenuation"
     return Job("Parallel, 1024² x 32 from 1536 views", folder / "parallel.npy", options, check)

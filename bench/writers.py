@@ -9,6 +9,7 @@ import statistics
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import voxcone
 from disk import stored_bytes
@@ -29,7 +30,8 @@ def write(scan: Path, output: Path, compression: str) -> float:
         if stage == "reconstruct":
             computed = time.process_time()
 
-    options = {"output_type": "uint16", "output_range": (-0.005, 0.03), "compression": compression}
+    options: dict[str, Any] = {"output_type": "uint16", "output_range": (-0.005, 0.03)}
+    options["compression"] = compression
     voxcone.reconstruct(scan, None, output, progress=note, backend="cpu", threads=1, **options)
     return time.process_time() - computed
 
