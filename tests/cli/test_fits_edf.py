@@ -71,7 +71,7 @@ def test_types_in_stacks(voxcone: Program, write: Callable, name: str, dtype: st
     check(voxcone, name, views, white)
 
 
-@pytest.mark.parametrize("compress", [None, "rice", "gzip"])
+@pytest.mark.parametrize("compress", [None, "rice"])
 def test_fits_cubes_beside_a_table(voxcone: Program, compress: str | None) -> None:
     views, path = counts(views_of(SMALL)), voxcone.folder / "a.fits"
     fits(path, [views[:10]], compress=compress)
@@ -105,6 +105,23 @@ def test_an_edf_cube_as_other_programs_write_it(voxcone: Program) -> None:
     check(voxcone, "a.edf", views, 60000)
 
 
+def test_a_fits_cube_of_no_views_is_passed_over(voxcone: Program) -> None:
+    views, path = counts(views_of(SMALL)), voxcone.folder / "a.fits"
+    fits(path, views)
+    cards = ["XTENSION= 'IMAGE   '", "BITPIX  = 16", "NAXIS   = 3", "NAXIS1  = 32", "NAXIS2  = 20"]
+    cards += ["NAXIS3  = 0", "PCOUNT  = 0", "GCOUNT  = 1", "BZERO   = 32768", "END"]
+    empty = "".join(card.ljust(80) for card in cards).ljust(2880).encode()
+    path.write_bytes(path.read_bytes().replace(b"XTENSION", empty + b"XTENSION", 1))
+    check(voxcone, path.name, views, 60000)
+
+
+def zero_in_tiles(path: Path, key: bytes) -> None:
+    fits(path, IMAGES, compress="rice")
+    data = path.read_bytes()
+    start = data.index(key.ljust(8) + b"=") + 10
+    path.write_bytes(data[:start] + b"0".rjust(20) + data[start + 20 :])
+
+
 IMAGES = np.ones((2, 40, 64), np.uint16)
 SIDE = b"NAXIS1  =                   64"
 FAULTS = {
@@ -116,6 +133,11 @@ FAULTS = {
     "mixed.fits": (lambda path: fits(path, IMAGES[:1, :9]), "HDU 3"),
     "long.fits": (lambda path: fits(path, IMAGES.astype("i8")), "BITPIX 64"),
     "axes.fits": (lambda path: fits(path, [[IMAGES, IMAGES]]), "4 axes"),
+    "tiles.fits": (lambda path: zero_in_tiles(path, b"ZTILE2"), "damaged"),
+    "blocks.fits": (lambda path: zero_in_tiles(path, b"ZVAL1"), "damaged"),
+    "gzip.fits": (lambda path: fits(path, IMAGES, compress="gzip"), "funpack"),
+    "hcompress.fits": (lambda path: fits(path, IMAGES, compress="hcompress"), "funpack"),
+    "floats.fits": (lambda path: fits(path, IMAGES.astype("f4"), compress="rice"), "funpack"),
     "short.edf": (lambda path: path.write_bytes(path.read_bytes()[:-1]), "cut off"),
     "large.edf": (lambda path: edit(path, b"Dim_1 = 64", b"Dim_1=6400"), "Size"),
     "order.edf": (lambda path: edit(path, b"ByteOrder", b"Other"), "ByteOrder"),

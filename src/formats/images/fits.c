@@ -1,5 +1,5 @@
 /* FITS images: a plane or a cube in each of a file's units (HDUs). CFITSIO reads the headers, and
- * decodes compressed tiles. Plain pixels are read here, since some cameras leave out the padding at
+ * decodes Rice tiles. Plain pixels are read here, since some cameras leave out the padding at
  * the end of a file, without which the library refuses the last rows. */
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #ifdef VXC_HAS_CFITSIO
 #include <fitsio.h>
 
-enum { MOST_AXES = 8, RECORD = 2880 };
+enum { MOST_AXES = 8, RECORD = 2880, CARD = 80, VALUE_AT = 10 };
 
 typedef struct {
     int number, first_view;
@@ -98,7 +98,7 @@ static vxc_status add_unit(vxc_image_file *image, vxc_buffer *list, fitsfile *fi
         fits_get_img_paramll(fits, MOST_AXES, &bits, &axes, sides, &error);
     if (fits_get_hduaddrll(fits, &head, &start, &end, &error))
         return damaged(file->path, error, report);
-    if (axes < 2 || !sides[0] || !sides[1])
+    if (axes < 2 || !sides[0] || !sides[1] || (axes > 2 && !sides[2]))
         return VXC_OK;
     vxc_source *source = &image->source, first = *source;
     unit self = {.first_view = first.views,
@@ -142,6 +142,35 @@ static vxc_status add_unit(vxc_image_file *image, vxc_buffer *list, fitsfile *fi
     return VXC_OK;
 }
 
+static bool starts(const char *card, const char *word) {
+    return vxc_compare_start(card, word, strlen(word)) == 0;
+}
+
+/* Looks at the header at `offset` before the library does, which divides by the sizes in it. Its
+ * other decoders, which floats need too, crash or never end on damaged tiles. */
+static vxc_status check_compression(const vxc_file *file, uint64_t offset, vxc_report *report) {
+    bool is_known = true, is_sound = true;
+    for (char card[CARD + 1] = ""; !starts(card, "END     "); offset += CARD) {
+        VXC_TRY(vxc_file_read(file, card, CARD, offset, report));
+        const char *value = card + VALUE_AT;
+        double number = 0;
+        bool is_positive = vxc_scan_number(&value, &number) && number >= 1 && number <= INT32_MAX;
+        if (starts(card, "ZCMPTYPE"))
+            is_known &= strstr(card, "'RICE_") != NULL;
+        if (starts(card, "ZBITPIX"))
+            is_known &= is_positive;
+        if (starts(card, "ZTILE") || starts(card, "ZNAXIS") || starts(card, "ZVAL1"))
+            is_sound &= is_positive;
+        if (card[0] < ' ') /* the header has run into the data */
+            return damaged(file->path, NO_END, report);
+    }
+    if (!is_known)
+        return vxc_refuse(
+            report, "%s is compressed, and not as integers in Rice tiles; unpack it with funpack",
+            file->path);
+    return is_sound ? VXC_OK : damaged(file->path, DATA_DECOMPRESSION_ERR, report);
+}
+
 /* Sets `more` and moves on if another unit follows. What else follows the last is passed over. */
 static vxc_status next_unit(bool *more, fitsfile *fits, const vxc_file *file, vxc_report *report) {
     LONGLONG head, start, end;
@@ -155,6 +184,8 @@ static vxc_status next_unit(bool *more, fitsfile *fits, const vxc_file *file, vx
     *more = memcmp(word, "XTENSION", sizeof word) == 0;
     if (*more && fits_get_hdu_num(fits, &number) > VXC_MAX_VIEWS)
         return vxc_refuse(report, "%s has more HDUs than the limit, %d", file->path, VXC_MAX_VIEWS);
+    if (*more)
+        VXC_TRY(check_compression(file, (uint64_t)end, report));
     return *more && fits_movrel_hdu(fits, 1, NULL, &error) ? damaged(file->path, error, report)
                                                            : VXC_OK;
 }
