@@ -86,7 +86,8 @@ def test_a_bare_folder_of_a_gantry(voxcone: Program) -> None:
     write_series(folder / "flats", flats, InstanceNumber=lambda i: i + 1)
     write(folder / "dark.dcm", darks)
     write(folder / "scout.dcm", views[0, :5], SeriesInstanceUID="2.25.2", InstanceNumber=1)
-    shutil.copy(get_testdata_file("DICOMDIR"), folder)
+    for other in ("DICOMDIR", "test-SR.dcm", "MR_small_jp2klossless.dcm"):
+        shutil.copy(get_testdata_file(other), folder)
     found = voxcone.volume(folder, center=SCAN.center, tilt=0)
     assert found.warnings.keys() == {"stray-files"} and "scout" in found.warnings["stray-files"]
     assert difference(found.data, corrected(voxcone, SCAN)) < 1e-5
@@ -115,6 +116,30 @@ def test_a_c_arm_gives_the_patients_frame(voxcone: Program, start, orientation, 
     assert "geometry-assumed" not in same(voxcone, path, views, geometry).warnings
     voxcone.run("info", path, write_ini="saved.ini").succeeded()
     same(voxcone, "saved.ini", views, geometry)
+
+
+@pytest.mark.parametrize("increment", [15, [15] * 24, [0, 15]])
+def test_typed_angles_keep_a_c_arms_mirror_and_lean(voxcone: Program, increment: object) -> None:
+    geometry = replace(SCAN, angles=turn(24, start=180), lean=-10)
+    views = counts(views_of(geometry))
+    tags = {"PositionerPrimaryAngle": 0, "PositionerPrimaryAngleIncrement": increment}
+    tags |= {"PositionerSecondaryAngle": 10, "PatientOrientation": ["L", "F"]}
+    path = write(voxcone.folder / "run.dcm", views[..., ::-1], **C_ARM, **tags)
+    same(voxcone, path, views, geometry, angle_step=15, start_angle=180)
+
+
+def test_runs_in_a_folder_are_not_joined(voxcone: Program) -> None:
+    folder = write(voxcone.folder / "scan/IM1", VIEWS, **C_ARM).parent
+    write(folder / "IM2", VIEWS[0], SeriesInstanceUID="2.25.2")
+    shutil.copy(get_testdata_file("test-SR.dcm"), folder / "IM3")
+    assert "IM3" in same(voxcone, folder, arc=360).warnings["stray-files"]
+    write(folder / "IM2", VIEWS, SeriesInstanceUID="2.25.2", **C_ARM)
+    voxcone.refuses(folder, "IM1", "IM2", "different DICOM series", arc=360)
+
+
+def test_a_length_that_only_some_views_have(voxcone: Program) -> None:
+    tags = {**C_ARM, "DistanceSourceToDetector": lambda i: 400 * (i != 2)}
+    voxcone.refuses(write_series(voxcone.folder / "scan", VIEWS[:4], **tags), "view 2", "sdd")
 
 
 @pytest.mark.parametrize(
@@ -200,7 +225,9 @@ def test_a_damaged_file_is_named(voxcone: Program) -> None:
     for data in (b"", b"not DICOM" * 99, whole[:140], whole[:450], whole[:-1]):
         (folder / "view_2.dcm").write_bytes(data)
         voxcone.refuses(folder, "view_2.dcm")
-    shutil.copy(get_testdata_file("MR_small_jp2klossless.dcm"), folder / "view_2.dcm")
+    packed = pydicom.dcmread(get_testdata_file("MR_small_jp2klossless.dcm"))
+    packed.update({"SeriesInstanceUID": "2.25.1", "InstanceNumber": 2})
+    packed.save_as(folder / "view_2.dcm")
     voxcone.refuses(folder, "view_2.dcm", "JPEG 2000")
 
 

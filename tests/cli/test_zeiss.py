@@ -117,6 +117,21 @@ def test_options_beat_the_file(voxcone: Program) -> None:
     check(voxcone, write_ole(voxcone.folder / "a.txrm", streams), **typed, **SMALL.options())
 
 
+def test_a_beam_that_the_file_does_not_state(voxcone: Program) -> None:
+    streams = streams_of()
+    del streams["ImageInfo/XrayGeometry"]
+    path = write_ole(voxcone.folder / "a.txrm", streams)
+    voxcone.refuses(path, "a.txrm", "beam cone")
+    check(voxcone, path, beam="cone")
+
+
+def test_views_of_another_pitch_are_not_mixed_in(voxcone: Program) -> None:
+    for i, view in enumerate(counts(views_of(SMALL))[:2]):
+        one = replace(SMALL, angles=SMALL.angles[i : i + 1], pitch=(3 + i, 3 + i))
+        write_ole(voxcone.folder / f"scan/view_{i}.xrm", zeiss_streams(view[None], one))
+    voxcone.refuses("scan", "pixel-size changes")
+
+
 def test_a_stopped_scan(voxcone: Program) -> None:
     streams = streams_of() | {"ImageInfo/NoOfImages": integer(30)}
     warnings = check(voxcone, write_ole(voxcone.folder / "a.txrm", streams))

@@ -15,7 +15,7 @@ static void load_module(void) {
         vxc_format(problem, sizeof problem, "%s", vxc_library_error());
 }
 
-static vxc_status open_file(vxc_dicom *self) {
+static vxc_status parse(vxc_dicom *self) {
     static vxc_once once = VXC_ONCE_INIT;
     char why[VXC_DICOM_TEXT];
     vxc_file file;
@@ -32,6 +32,10 @@ static vxc_status open_file(vxc_dicom *self) {
         return vxc_refuse(self->report,
                           "%s is cut off, damaged or not a DICOM file (%s); copy it again",
                           self->path, why);
+    return VXC_OK;
+}
+
+static vxc_status require_frames(vxc_dicom *self) {
     if (!self->pixels.present)
         return vxc_refuse(self->report,
                           "%s holds no image of integers, or is cut off before it; copy it again, "
@@ -55,9 +59,14 @@ static vxc_status open_file(vxc_dicom *self) {
     return VXC_OK;
 }
 
-vxc_status vxc_dicom_open(vxc_dicom *self, const char *path, vxc_report *report) {
+vxc_status vxc_dicom_parse(vxc_dicom *self, const char *path, vxc_report *report) {
     *self = (vxc_dicom){.path = path, .report = report};
-    return self->status = open_file(self);
+    return self->status = parse(self);
+}
+
+vxc_status vxc_dicom_open(vxc_dicom *self, const char *path, vxc_report *report) {
+    VXC_TRY(vxc_dicom_parse(self, path, report));
+    return self->status = require_frames(self);
 }
 
 vxc_status vxc_dicom_close(vxc_dicom *self) {

@@ -18,6 +18,9 @@ typedef struct vxc_dicom {
 vxc_status vxc_dicom_open(vxc_dicom *file, const char *path, vxc_report *report);
 vxc_status vxc_dicom_close(vxc_dicom *file);
 
+/* Opens a file for its tags alone, and leaves `frames` 0. */
+vxc_status vxc_dicom_parse(vxc_dicom *file, const char *path, vxc_report *report);
+
 /* How many values a tag has. */
 int vxc_dicom_count(const vxc_dicom *file, int frame, vxc_dicom_tag tag);
 

@@ -8,17 +8,26 @@
 typedef struct {
     char *path;
     uint64_t series; /* a hash of its UID */
-    double number;   /* NaN if it has none */
+    double number;   /* -INFINITY if it has none */
+    double frames;   /* 0 in a report, which has no pixels */
 } instance;
 
+/* A file of another series need not be one that can be read. One without a series may be a view
+ * that is cut off. */
 static vxc_status identify(instance *one, char *path, vxc_report *report) {
     vxc_dicom file;
-    *one = (instance){.path = path, .number = NAN};
-    if (vxc_dicom_open(&file, path, report) == VXC_OK) {
+    bool has_series = false;
+    *one = (instance){.path = path};
+    if (vxc_dicom_parse(&file, path, report) == VXC_OK) {
         const char *uid = VXC_DICOM_WORD(&file, 0, DICOM_SERIES_UID, 0);
+        has_series = *uid;
         one->series = vxc_hash(0, uid, strlen(uid));
-        one->number = vxc_dicom_number(&file, 0, DICOM_INSTANCE_NUMBER, 0, NAN);
+        one->number = vxc_dicom_number(&file, 0, DICOM_INSTANCE_NUMBER, 0, -INFINITY);
+        one->frames = file.pixels.present ? vxc_dicom_number(&file, 0, DICOM_FRAMES, 0, 1) : 0;
     }
+    VXC_TRY(vxc_dicom_close(&file));
+    if (!has_series)
+        vxc_dicom_open(&file, path, report);
     return vxc_dicom_close(&file);
 }
 
@@ -51,21 +60,26 @@ static vxc_status check_holes(const instance *series, size_t count, bool holes_w
     return VXC_OK;
 }
 
-/* Takes the largest series, unless its numbers do not tell its files apart. */
+/* Takes the series with the most frames, unless its numbers do not tell its files apart. */
 static vxc_status choose(vxc_inputs *files, size_t *chosen, instance *all, size_t count,
                          bool holes_warn, vxc_report *report) {
     qsort(all, count, sizeof *all, compare);
-    size_t best = 0, most = 0, rival = 0;
-    for (size_t start = 0, end = 1; start < count; start = end++) {
+    size_t best = 0, members = 0, rival = 0;
+    double most = 0;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        double frames = 0;
         while (end < count && all[end].series == all[start].series)
-            end++;
-        rival = end - start >= most ? start : rival;
-        best = end - start > most ? start : best;
-        most = VXC_MAX(most, end - start);
+            frames += all[end++].frames;
+        rival = frames >= most ? start : rival;
+        if (frames > most) {
+            best = start;
+            members = end - start;
+            most = frames;
+        }
     }
     bool distinct = most > 1;
-    for (size_t i = best + 1; i < best + most; i++)
-        distinct &= all[i].number > all[i - 1].number;
+    for (size_t i = best + 1; i < best + members; i++)
+        distinct &= isfinite(all[i - 1].number) && all[i].number > all[i - 1].number;
     if (!distinct)
         return VXC_OK;
     if (rival != best)
@@ -75,8 +89,8 @@ static vxc_status choose(vxc_inputs *files, size_t *chosen, instance *all, size_
                           all[best].path, vxc_base_name(all[rival].path));
     for (size_t i = 0; i < count; i++)
         files->paths[i] = all[(best + i) % count].path;
-    *chosen = most;
-    return check_holes(all + best, most, holes_warn, report);
+    *chosen = members;
+    return check_holes(all + best, members, holes_warn, report);
 }
 
 vxc_status vxc_dicom_arrange(vxc_inputs *files, size_t *count, bool holes_warn,
@@ -84,13 +98,10 @@ vxc_status vxc_dicom_arrange(vxc_inputs *files, size_t *count, bool holes_warn,
     size_t candidates = *count;
     instance *all = malloc(candidates * sizeof *all);
     vxc_status status = all ? VXC_OK : vxc_no_memory(report);
-    bool numbered = true;
     *count = 0;
-    for (size_t i = 0; status == VXC_OK && numbered && i < candidates; i++) {
+    for (size_t i = 0; status == VXC_OK && i < candidates; i++)
         status = identify(&all[i], files->paths[i], report);
-        numbered = !isnan(all[i].number);
-    }
-    if (status == VXC_OK && numbered)
+    if (status == VXC_OK)
         status = choose(files, count, all, candidates, holes_warn, report);
     free(all);
     return status;

@@ -200,16 +200,14 @@ static void describe(vxc_reading *reading, const vxc_inputs *files) {
         if (!vxc_reading_try(reading,
                              read_properties(values, &self, files->paths[i], reading->report)))
             break;
-        if (!i) {
+        if (!i)
             memcpy(headers.size, (const int[]){self.columns, self.rows}, sizeof headers.size);
-            headers.pitch[0] = 10 * values[WIDTH];
-            headers.pitch[1] = 10 * values[HEIGHT];
-        }
         astray = fmax(astray, 10 * fmax(fabs(values[SOURCE_ACROSS]), fabs(values[SOURCE_ALONG])));
         vxc_headers_add(reading, &headers,
                         (vxc_view_header){.angle = values[ANGLE] - 180,
                                           .sod = 10 * values[SOURCE],
                                           .sdd = 10 * (values[SOURCE] + fabs(values[DETECTOR])),
+                                          .pitch = {10 * values[WIDTH], 10 * values[HEIGHT]},
                                           .ray = {-values[ACROSS] / values[WIDTH],
                                                   -values[ALONG] / values[HEIGHT]}});
     }

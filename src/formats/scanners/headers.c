@@ -8,7 +8,8 @@ enum { WIDTH = sizeof(vxc_view_header) / sizeof(double) };
 #define COLUMN_OF(member) (offsetof(vxc_view_header, member) / sizeof(double))
 
 #define STILL 0.01       /* pixels; views that all move less are not shifted */
-#define MOST_CHANGE 5e-3 /* of a distance during a scan, as a share of it */
+#define MOST_CHANGE 5e-3 /* of a length during a scan, as a share of it */
+#define MOST_NOD 0.5     /* degrees by which the lean may change */
 
 void vxc_headers_add(vxc_reading *reading, vxc_headers *headers, vxc_view_header view) {
     double *place =
@@ -74,11 +75,15 @@ static void offer_list(vxc_reading *reading, const vxc_headers *headers, const c
     vxc_reading_set_list(reading, option, reading->path, list);
 }
 
+bool vxc_headers_need_angles(vxc_reading *reading) {
+    return !vxc_reading_has(reading, "arc") && !vxc_reading_has(reading, "angle-step") &&
+           !vxc_reading_has(reading, "angles") && !vxc_reading_has(reading, "vectors");
+}
+
 static void take_angles(vxc_reading *reading, const vxc_headers *headers) {
     if (headers->reversed)
         vxc_headers_offer(reading, "direction", "reversed");
-    if (vxc_reading_has(reading, "arc") || vxc_reading_has(reading, "angle-step") ||
-        vxc_reading_has(reading, "angles") ||
+    if (!vxc_headers_need_angles(reading) ||
         !all_have(reading, headers, COLUMN_OF(angle), "angles"))
         return;
     summary angles = summarise(headers, COLUMN_OF(angle));
@@ -92,18 +97,27 @@ static void take_angles(vxc_reading *reading, const vxc_headers *headers) {
     offer_list(reading, headers, "angles", COLUMN_OF(angle), 1);
 }
 
-static void take_distance(vxc_reading *reading, const vxc_headers *headers, size_t column,
-                          const char *option) {
+/* The mean over the views; NAN if none has the value, or its option is given. */
+static double steady(vxc_reading *reading, const vxc_headers *headers, size_t column,
+                     const char *option) {
     if (vxc_reading_has(reading, option) || !all_have(reading, headers, column, option))
-        return;
+        return NAN;
     summary found = summarise(headers, column);
-    if (found.most - found.least > MOST_CHANGE * fabs(found.mean))
+    bool is_lean = column == COLUMN_OF(lean);
+    if (found.most - found.least > (is_lean ? MOST_NOD : MOST_CHANGE * fabs(found.mean)))
         vxc_reading_refuse(
             reading,
-            "in the scan of %s, %s changes from %g to %g mm during the scan; give `vectors`, or "
+            "in the scan of %s, %s changes from %g to %g %s during the scan; give `vectors`, or "
             "`%s` to hold it still",
-            reading->path, option, found.least, found.most, option);
-    offer_number(reading, option, found.mean);
+            reading->path, option, found.least, found.most, is_lean ? "degrees" : "mm", option);
+    return found.mean;
+}
+
+static void take_steady(vxc_reading *reading, const vxc_headers *headers, size_t column,
+                        const char *option) {
+    double mean = steady(reading, headers, column, option);
+    if (!isnan(mean) && (mean != 0 || column != COLUMN_OF(lean)))
+        offer_number(reading, option, mean);
 }
 
 /* A pitch at the axis goes with the headers' own distances, unless the user's are all there is. */
@@ -115,11 +129,12 @@ static void take_pitch(vxc_reading *reading, const vxc_headers *headers, bool co
             scale = vxc_reading_number(reading, "sdd") / vxc_reading_number(reading, "sod");
     }
     char text[64];
-    if (headers->pitch[0] > 0 && headers->pitch[1] > 0 && scale > 0 && isfinite(scale))
+    const double pitch[] = {steady(reading, headers, COLUMN_OF(pitch), "pixel-size"),
+                            steady(reading, headers, COLUMN_OF(pitch) + 1, "pixel-size")};
+    if (pitch[0] > 0 && pitch[1] > 0 && scale > 0 && isfinite(scale))
         vxc_headers_offer(reading, "pixel-size",
-                          vxc_format(text, sizeof text, "%.9g, %.9g",
-                                     scale * headers->pitch[sideways],
-                                     scale * headers->pitch[!sideways]));
+                          vxc_format(text, sizeof text, "%.9g, %.9g", scale * pitch[sideways],
+                                     scale * pitch[!sideways]));
 }
 
 /* From the stored image to the one after `rotate` and `flip`. */
@@ -160,10 +175,13 @@ static void take_all(vxc_reading *reading, vxc_headers *headers) {
     if (headers->parallel && !vxc_reading_has(reading, "sod") && !vxc_reading_has(reading, "sdd"))
         vxc_headers_offer(reading, "beam", "parallel");
     bool cone = !vxc_reading_is(reading, "beam", "parallel");
-    take_angles(reading, headers);
+    if (!headers->stands_still) {
+        take_angles(reading, headers);
+        take_steady(reading, headers, COLUMN_OF(lean), "axis-lean");
+    }
     if (cone) {
-        take_distance(reading, headers, COLUMN_OF(sod), "sod");
-        take_distance(reading, headers, COLUMN_OF(sdd), "sdd");
+        take_steady(reading, headers, COLUMN_OF(sod), "sod");
+        take_steady(reading, headers, COLUMN_OF(sdd), "sdd");
     }
     take_pitch(reading, headers, cone, orientation.turns % 2);
     take_rays(reading, headers, orientation);

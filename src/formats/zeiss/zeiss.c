@@ -7,7 +7,7 @@
 #include "formats/zeiss/ole.h"
 #include "os/thread.h"
 
-enum { UINT16_CODE = 5, FLOAT32_CODE = 10, CONE_BEAM = 1, VIEWS_IN_A_FOLDER = 100 };
+enum { UINT16_CODE = 5, FLOAT32_CODE = 10, CONE_BEAM = 1, UNSTATED = -1, VIEWS_IN_A_FOLDER = 100 };
 enum { NAME_SIZE = 64 };
 
 typedef enum { VIEWS, ONE_FLAT, SEVERAL_FLATS, NO_FLAT } image_set;
@@ -169,15 +169,21 @@ static bool is_whole_scan(const char *path) {
 static vxc_status describe_scan(vxc_reading *reading, vxc_headers *headers, vxc_ole *ole,
                                 const vxc_source *shape) {
     vxc_report *report = reading->report;
-    int32_t beam = 0, corrected = 0;
-    float pitch = 0, center = 0;
+    int32_t beam = UNSTATED, corrected = 0;
+    float center = 0;
     VXC_TRY(read_words(ole, "ImageInfo/XrayGeometry", &beam, 1, report));
     VXC_TRY(read_words(ole, "ImageInfo/OriginalDataRefCorrected", &corrected, 1, report));
-    VXC_TRY(read_words(ole, "ImageInfo/PixelSize", &pitch, 1, report));
     VXC_TRY(read_words(ole, "ReconSettings/CenterShift", &center, 1, report));
     VXC_TRY(read_words(ole, "AutoRecon/CenterShift", &center, 1, report));
-    headers->parallel = beam != CONE_BEAM;
-    headers->pitch[0] = headers->pitch[1] = pitch / 1000.0;
+    bool is_told = vxc_reading_has(reading, "beam");
+    headers->parallel = beam != CONE_BEAM && !(is_told && vxc_reading_is(reading, "beam", "cone"));
+    if (beam == UNSTATED && !is_told && !vxc_reading_has(reading, "sod") &&
+        !vxc_reading_has(reading, "vectors"))
+        return vxc_refuse(
+            report,
+            "%s lacks ImageInfo/XrayGeometry, so the kind of its beam is unknown; say "
+            "`beam cone` or `beam parallel`",
+            reading->path);
     headers->size[0] = shape->columns;
     headers->size[1] = shape->rows;
     if (center != 0 && isfinite(center))
@@ -196,6 +202,8 @@ static vxc_status describe_views(vxc_reading *reading, vxc_headers *headers, vxc
                                           "ImageInfo/DtoRADistance", "Alignment/X-Shifts",
                                           "Alignment/Y-Shifts"};
     enum { ANGLE, SOURCE, DETECTOR, X, Y, STREAMS };
+    float microns = NAN;
+    VXC_TRY(read_words(ole, "ImageInfo/PixelSize", &microns, 1, reading->report));
     float(*values)[views] = malloc(STREAMS * sizeof *values);
     if (!values)
         return vxc_no_memory(reading->report);
@@ -217,6 +225,7 @@ static vxc_status describe_views(vxc_reading *reading, vxc_headers *headers, vxc
                         (vxc_view_header){.angle = values[ANGLE][i],
                                           .sod = sod,
                                           .sdd = sod + fabsf(values[DETECTOR][i]),
+                                          .pitch = {microns / 1000.0, microns / 1000.0},
                                           .ray = {-values[X][i], -values[Y][i]}});
     }
     free(values);
