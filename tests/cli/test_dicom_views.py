@@ -231,6 +231,15 @@ def test_a_damaged_file_is_named(voxcone: Program) -> None:
     voxcone.refuses(folder, "view_2.dcm", "JPEG 2000")
 
 
+def test_a_jpeg_frame_that_ends_early_is_not_filled_in(voxcone: Program) -> None:
+    path = write(voxcone.folder / "run.dcm", VIEWS, **C_ARM)
+    subprocess.run(["dcmcjpeg", path, path], check=True)
+    data = bytearray(path.read_bytes())
+    data[-200:-198] = b"\xff\xd9"  # the end of an image
+    path.write_bytes(data)
+    voxcone.refuses(path, "frame 23", "run.dcm", "Corrupt JPEG", arc=360)
+
+
 @pytest.mark.parametrize(
     "name", ["CT_small", "MR_small_bigendian", "MR_small_RLE", "MR_small_jpeg_ls_lossless"]
 )

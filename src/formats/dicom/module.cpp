@@ -12,8 +12,11 @@
 #include <dcmtk/dcmdata/dcrledrg.h>
 #include <dcmtk/dcmjpeg/djdecode.h>
 #include <dcmtk/dcmjpls/djdecode.h>
+#include <dcmtk/oflog/appender.h>
+#include <dcmtk/oflog/spi/logevent.h>
 
 #include <cstdio>
+#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -47,10 +50,32 @@ void define(uint32_t tag, DcmEVR kind, const char *name) {
     dcmDataDict.wrunlock();
 }
 
+thread_local char complaint[VXC_DICOM_TEXT]; // about the frame that is being decoded
+
+// The JPEG decoder only logs that its data is corrupt, and makes up the pixels. Spare bytes before
+// a marker are common in sound files.
+struct Listener : dcmtk::log4cplus::Appender {
+    ~Listener() override {
+        destructorImpl();
+    }
+
+    void close() override {}
+
+    void append(const dcmtk::log4cplus::spi::InternalLoggingEvent &event) override {
+        const char *text = event.getMessage().c_str();
+        if (std::strstr(text, "Corrupt JPEG") && !std::strstr(text, "extraneous"))
+            say(complaint, text);
+    }
+};
+
 // Prepares DCMTK, for as long as it lives.
 struct Setup {
     Setup() {
         OFLog::getLogger("dcmtk").setLogLevel(OFLogger::OFF_LOG_LEVEL);
+        auto jpeg = dcmtk::log4cplus::Logger::getInstance("dcmtk.dcmjpeg");
+        jpeg.setLogLevel(OFLogger::WARN_LOG_LEVEL);
+        jpeg.setAdditivity(false);
+        jpeg.addAppender(dcmtk::log4cplus::SharedAppenderPtr(new Listener));
 #define DEFINE(name, tag, kind) define(tag, EVR_##kind, #name);
         VXC_DICOM_TAGS(DEFINE)
         DcmRLEDecoderRegistration::registerCodecs();
@@ -161,12 +186,13 @@ bool decode_frame(vxc_dicom_tags *self, int frame, void *pixels, size_t bytes,
                   char why[VXC_DICOM_TEXT]) try {
     Uint32 fragment = 0; // has DCMTK find the frame's first
     OFString colours;
+    say(complaint, "");
     const OFCondition result =
         self->pixels ? self->pixels->getUncompressedFrame(self->file.getDataset(), Uint32(frame),
                                                           fragment, pixels, Uint32(bytes), colours)
                      : OFCondition(EC_TagNotFound);
-    say(why, result.text());
-    return result.good();
+    say(why, *complaint ? complaint : result.text());
+    return result.good() && !*complaint;
 } catch (const std::exception &error) {
     say(why, error.what());
     return false;
