@@ -40,8 +40,8 @@ _voxcone() {
         blur|resample) words+=" --color" ;;&
         batchnorm) words+=" --gamma --beta --epsilon --mean --variance --verify --timing --repeat"
             ;;&
-        demo|simulate|reconstruct|info|calibrate|preview|view|batch|bench|fft|blur|resample|batchnor
-            m) words+=" --backend --threads" ;;&
+        demo|simulate|reconstruct|info|calibrate|preview|view|batch|bench|fft|blur|resample|batchnorm)
+            words+=" --backend --threads" ;;&
         demo|reconstruct|info|calibrate|preview|view|batch|bench|resample) words+=" --precision" ;;&
         demo|reconstruct|info|calibrate|preview|view|batch|bench|blur|resample|batchnorm) words+="
             --instruction-set" ;;&

@@ -1,11 +1,7 @@
 #include "os/library.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 void *vxc_library_open(const char *name, const char *folder) {
     char path[VXC_PATH_SIZE];
@@ -14,21 +10,6 @@ void *vxc_library_open(const char *name, const char *folder) {
         return library;
     snprintf(path, sizeof path, "%s/%s", folder, name);
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
-}
-
-void *vxc_module_open(const char *name) {
-    static const char *const places[] = {".", VXC_BIN_TO_LIB};
-    char own[VXC_PATH_SIZE], path[2 * VXC_PATH_SIZE];
-    struct link_map *holder;
-    bool known = dladdr1(places, &(Dl_info){0}, (void **)&holder, RTLD_DL_LINKMAP) &&
-                 realpath(*holder->l_name ? holder->l_name : "/proc/self/exe", own);
-    for (int i = 0; known && i < VXC_COUNT(places); i++) {
-        snprintf(path, sizeof path, "%.*s/%s/%s", (int)(strrchr(own, '/') - own), own, places[i],
-                 name);
-        if (access(path, F_OK) == 0)
-            return vxc_library_open(path, NULL);
-    }
-    return vxc_library_open(name, NULL);
 }
 
 const char *vxc_library_bind(void *library, const vxc_symbol *symbols, int count) {
