@@ -151,9 +151,10 @@ VXC_PIXEL_FUNCTION void sum_columns(float *to, const shadows *all, const int row
                                     arithmetic way) {
     const ptrdiff_t start = rows[0] & -WIDTH;
     ptrdiff_t row = start;
-    for (; row + (ptrdiff_t)(RUN - 1) * WIDTH < rows[1]; row += (ptrdiff_t)RUN * WIDTH)
+    for (; row + (ptrdiff_t)(RUN - 1) * WIDTH < rows[1]; row += (ptrdiff_t)RUN * WIDTH) {
         sum_run(to, all, row, row - start, RUN, way);
-        /* The rest is one run too, of a length that is known when it is compiled. */
+    }
+    /* The rest is one run too, of a length that is known when it is compiled. */
 #pragma GCC unroll 8
     for (int vectors = 1; vectors < RUN; vectors++)
         if (VXC_DIVIDE_UP(rows[1] - row, WIDTH) == vectors)

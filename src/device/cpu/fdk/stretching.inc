@@ -62,8 +62,8 @@ static inline vector stretched(const float *column, double height, vector steps)
 static void join_sector(vxc_view *view, const vxc_packed *layout, float *to, float *scratch) {
     const ptrdiff_t rows = layout->rows, stride = layout->stride;
     const double level = layout->bottom - layout->center[VXC_ROW];
-    const float unit = HAS_WORDS ? find_unit(layout, view->cells, OVERSHOOT) : 0,
-                gain = unit ? 1 / unit : 0;
+    view->unit = HAS_WORDS ? find_unit(layout, view->cells, OVERSHOOT) : 0;
+    const float unit = view->unit, gain = unit ? 1 / unit : 0;
     const float dither = dither_of(view);
     const bool moves = view->sector->stretched;
     unsigned_integers *left = memset(scratch, 0, (size_t)rows * sizeof *scratch);
@@ -94,5 +94,4 @@ static void join_sector(vxc_view *view, const vxc_packed *layout, float *to, flo
         }
     }
     view->cells = to;
-    view->unit = unit;
 }
