@@ -121,7 +121,7 @@ VXC_PIXEL_FUNCTION void sum_run(float *to, const shadows *all, ptrdiff_t row, pt
             all->lead + (first & 1) * stride + (ptrdiff_t)(first / 2 % RUN) * WIDTH;
         for (int z = 0; together == 1 && done < all->slices && z < vectors * WIDTH; z += VXC_LINE)
             __builtin_prefetch(all->sums[first] + done + z, 0, 2);
-        for (const shadow *on = all->views; on < all->views + all->count; on++)
+        for (const shadow *on = all->views; on < all->views + all->count; on++) {
 #pragma GCC unroll 4
             for (int i = 0; i < together; i++) {
                 const float *left = cells + (ptrdiff_t)on->offsets[first + i] * OFFSET_CELLS;
@@ -137,6 +137,7 @@ VXC_PIXEL_FUNCTION void sum_run(float *to, const shadows *all, ptrdiff_t row, pt
                     else
                         totals[k] = add_products(totals[k], left, words, way == IN_FUSED_WORDS);
             }
+        }
 #pragma GCC unroll 8
         for (int k = 0; k < together * vectors; k++) {
             const int i = first + k / vectors;
