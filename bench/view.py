@@ -40,12 +40,12 @@ slider.dispatchEvent(new Event("input"));
 """
 
 
-def check(address: str, work: Workload) -> None:
+def check(address: str, work: Workload, settings: dict[str, str]) -> None:
     side = work.scan.voxels
     volume = np.zeros((side,) * 3, np.float32)
     for index in work.truth.indices:
         cut = {"normal": 2, "index": index, "first": [0, 0], "count": [side, side], "step": 1}
-        request = json.dumps({"settings": {}, **cut}).encode()
+        request = json.dumps({"settings": settings, **cut}).encode()
         with urllib.request.urlopen(address + "section", request) as answer:
             volume[index] = np.frombuffer(answer.read(), np.float32).reshape(side, side)
     print(f"The sections are {work.truth.check(volume):.1%} from the phantom")
@@ -81,13 +81,14 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Workload(JOBS[given.job], Path(folder, "work"))
-        command = [given.program, "view", work.tiffs, "--no-open", f"--backend={given.backend}"]
-        command += [f"--size={work.scan.voxels}"]
+        settings = {"backend": given.backend, "size": str(work.scan.voxels)}
+        command = [given.program, "view", work.tiffs, "--no-open"]
+        command += [f"--{name}={value}" for name, value in settings.items()]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout
                 address = server.stdout.readline().strip()
-                check(address, work)
+                check(address, work, settings)
                 time_page(address, work)
             finally:
                 server.send_signal(signal.SIGINT)
