@@ -20,7 +20,9 @@ VXC_API vxc_status vxc_explorer_open(vxc_explorer **explorer, const vxc_input *i
                                      const vxc_run *run, vxc_report *report);
 
 /* Opens a volume of any size: a file, or a folder of slices. Of `options`, which may be NULL, this
- * uses `voxel-size` and those for raw files. It reports `size`, `voxel-size` and `length-unit`. */
+ * uses `voxel-size`, `memory`, `scratch` and those for raw files. It reports `size`, `voxel-size`
+ * and `length-unit`. If the path has an ending that no scan has, such as .nrrd, it reports
+ * `volume-format` too, even when it fails. */
 VXC_API vxc_status vxc_explorer_open_volume(vxc_explorer **explorer, const char *path,
                                             const vxc_options *options, vxc_report *report);
 

@@ -14,6 +14,39 @@ void vxc_swap_bytes(void *data, size_t element_bytes, size_t count) {
             *at = __builtin_bswap64(*at);
 }
 
+double vxc_unit_length(const char *name) {
+    static const struct {
+        const char *names;
+        double mm;
+    } known[] = {
+        {"m|meter|meters|metre|metres", 1e3},
+        {"cm|centimeter", 10},
+        {"mm|millimeter|millimeters|millimetre|millimetres", 1},
+        {"um|\xC2\xB5m|\xCE\xBCm|\xB5m|micron|microns|micrometer|micrometers|micrometre|"
+         "micrometres",
+         1e-3},
+        {"nm|nanometer", 1e-6},
+    };
+    for (int i = 0; i < VXC_COUNT(known); i++)
+        if (vxc_list_index(known[i].names, name) >= 0)
+            return known[i].mm;
+    return 0;
+}
+
+vxc_status vxc_require_packed(const vxc_image_file *image, vxc_report *report) {
+    vxc_file file;
+    VXC_TRY(vxc_file_open(&file, image->path, report));
+    vxc_file_close(&file);
+    const vxc_source *source = &image->source;
+    return vxc_file_require(&file, image->offset, source->views * vxc_image_bytes(source), report);
+}
+
+vxc_status vxc_fetch(const vxc_image_file *image, void *data, size_t bytes, uint64_t offset,
+                     vxc_report *report) {
+    return image->fetch ? image->fetch(image, data, bytes, offset, report)
+                        : vxc_read_at(image->path, data, bytes, offset, report);
+}
+
 vxc_status vxc_open_packed(vxc_image_file *image, const vxc_file *file, int64_t views, int64_t rows,
                            int64_t columns, vxc_report *report) {
     VXC_TRY(vxc_source_set_shape(&image->source, file->path, views, rows, columns, report));
@@ -29,7 +62,7 @@ vxc_status vxc_read_packed(const vxc_image_file *image, uint64_t offset, vxc_ran
     void *stored = converted ? malloc(count * size) : pixels;
     if (!stored)
         return vxc_no_memory(report);
-    vxc_status status = vxc_read_at(image->path, stored, count * size, offset, report);
+    vxc_status status = vxc_fetch(image, stored, count * size, offset, report);
     if (status == VXC_OK && image->swapped)
         vxc_swap_bytes(stored, size, count);
     if (status == VXC_OK && converted)

@@ -19,7 +19,8 @@ typedef struct vxc_image_file {
     const vxc_file_format *format;
     const char *path;
     vxc_role role;
-    bool is_view; /* whatever the role: the flat that is wanted is the one that a view carries */
+    bool is_view;   /* whatever the role: the flat that is wanted is the one that a view carries */
+    bool is_volume; /* its images are a finished volume's slices */
     vxc_reader_room room;
     bool as_floats;     /* as other files of its series are, if the format `rescales` */
     vxc_inputs *inputs; /* `open` adds any further file that will be read; may be NULL */
@@ -29,6 +30,10 @@ typedef struct vxc_image_file {
     vxc_orientation orientation; /* turns the stored images upright */
     vxc_blocks blocks;           /* has a `read` if the images must be read many at a time */
     void *state;                 /* the format's own, from malloc; it is freed with the file */
+
+    /* Optional: gives the bytes of packed images, if the file does not hold them as they are. */
+    vxc_status (*fetch)(const struct vxc_image_file *image, void *data, size_t bytes,
+                        uint64_t offset, vxc_report *report);
 } vxc_image_file;
 
 /* Whether an array's last axis holds colours. */
@@ -59,7 +64,7 @@ typedef struct vxc_volume_file {
 enum { VXC_SIGNATURE_BYTES = 256 };
 
 struct vxc_file_format {
-    const char *name;    /* for reports, if it has `describe` */
+    const char *name;    /* for reports, if it has `describe` or `reopen` */
     const char *endings; /* such as ".tif|.tiff", with the usual one first */
 
     /* Optional: tells its files from others with such an ending, by their first 16 KiB. Zeros
@@ -100,6 +105,10 @@ struct vxc_file_format {
     vxc_status (*write)(const vxc_volume_file *volume, int slice, const void *voxels,
                         vxc_report *report);
     vxc_status (*finish)(vxc_volume_file *volume, vxc_report *report);
+
+    /* As `open`, for a format whose files are volumes and never views, so that one beside a scan is
+     * not taken for a part of it. The path may be a folder. */
+    vxc_status (*reopen)(vxc_image_file *image, vxc_report *report);
     bool compresses;                   /* it heeds the header's `compression` */
     vxc_compression usual_compression; /* the default of that option */
     vxc_type usual_type;               /* and of `output-type`, unless that is float32 */
@@ -132,6 +141,13 @@ struct vxc_file_format {
 vxc_status vxc_open_packed(vxc_image_file *image, const vxc_file *file, int64_t views, int64_t rows,
                            int64_t columns, vxc_report *report);
 
+/* For `reopen`: the same check, once the shape is set. */
+vxc_status vxc_require_packed(const vxc_image_file *image, vxc_report *report);
+
+/* Reads bytes by the image's `fetch`, or else from its file. */
+vxc_status vxc_fetch(const vxc_image_file *image, void *data, size_t bytes, uint64_t offset,
+                     vxc_report *report);
+
 /* Reads rows of the packed image that starts at `offset`. */
 vxc_status vxc_read_packed(const vxc_image_file *image, uint64_t offset, vxc_range rows,
                            void *pixels, vxc_report *report);
@@ -155,8 +171,17 @@ static inline uint64_t vxc_packed_bytes(const vxc_volume_file *volume) {
 /* Reverses the bytes of each element, in place. */
 void vxc_swap_bytes(void *data, size_t element_bytes, size_t count);
 
-/* In turn, these need `open`; `load` and `encode`; `create`; `describe` but no `open`. */
-typedef enum { VXC_USE_IMAGES, VXC_USE_ARRAY, VXC_USE_VOLUME, VXC_USE_SCANNER } vxc_format_use;
+/* The mm in a unit that a file names; 0 if it is unknown. */
+double vxc_unit_length(const char *name);
+
+/* In turn, these need `open`; `load` and `encode`; `create`; `reopen`; `describe` but no `open`. */
+typedef enum {
+    VXC_USE_IMAGES,
+    VXC_USE_ARRAY,
+    VXC_USE_VOLUME,
+    VXC_USE_FINISHED,
+    VXC_USE_SCANNER
+} vxc_format_use;
 
 /* The format that has the path's ending, in any letter case, and recognises the file; or NULL. */
 const vxc_file_format *vxc_recognise(const char *path, vxc_format_use use);

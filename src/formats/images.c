@@ -65,6 +65,8 @@ static vxc_status open_file(vxc_image_file *image, const vxc_raw_layout *raw, vx
                           "%s is not in a known image format; the known endings are %s. For bare "
                           "pixels, give `raw-shape` and `raw-type`",
                           image->path, vxc_format_endings(endings, VXC_USE_IMAGES, " and "));
+    if (image->format && image->format->reopen)
+        return image->format->reopen(image, report);
     vxc_file file;
     VXC_TRY(vxc_file_open(&file, image->path, report));
     vxc_status status = !file.bytes ? vxc_refuse(report, "%s is empty; copy it again", file.path)
@@ -72,6 +74,12 @@ static vxc_status open_file(vxc_image_file *image, const vxc_raw_layout *raw, vx
                                         : open_raw(image, &file, raw, report);
     vxc_file_close(&file);
     return status;
+}
+
+static vxc_format_use use_of(const char *path, const vxc_image_request *request) {
+    return request->choice == VXC_IMAGES_SLICES && vxc_format_of(path, VXC_USE_FINISHED)
+               ? VXC_USE_FINISHED
+               : VXC_USE_IMAGES;
 }
 
 vxc_status vxc_image_file_open(vxc_source **source, const char *path,
@@ -82,10 +90,11 @@ vxc_status vxc_image_file_open(vxc_source **source, const char *path,
     if (!image)
         return vxc_no_memory(report);
     *image = (vxc_image_file){.source = {.read = read_file, .destroy = destroy_file},
-                              .format = vxc_format_of(path, VXC_USE_IMAGES),
+                              .format = vxc_format_of(path, use_of(path, request)),
                               .path = memcpy(image + 1, path, path_bytes),
                               .role = request->role,
                               .is_view = request->is_view,
+                              .is_volume = request->choice == VXC_IMAGES_SLICES,
                               .room = request->room,
                               .as_floats = request->as_floats,
                               .inputs = inputs};
@@ -307,7 +316,9 @@ vxc_status vxc_images_request(vxc_source **source, const char *path,
                               vxc_report *report) {
     vxc_inputs files = {0};
     *source = NULL;
-    vxc_status status = vxc_images_list(&files, path, &request->raw, report);
+    vxc_status status = use_of(path, request) == VXC_USE_FINISHED
+                            ? vxc_inputs_add(&files, path, report)
+                            : vxc_images_list(&files, path, &request->raw, report);
     bool numbered = request->choice != VXC_IMAGES_ALL;
     if (status == VXC_OK && numbered && inputs && files.count > 1)
         status = vxc_drop_taken(&files, inputs, report);

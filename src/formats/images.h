@@ -7,6 +7,7 @@
 typedef enum {
     VXC_IMAGES_VIEWS,        /* one numbered series: strays are passed over, a hole is an error */
     VXC_IMAGES_LISTED_VIEWS, /* the same, but their angles are listed, so a hole only warns */
+    VXC_IMAGES_SLICES,       /* a volume: as views, or in a format that has `reopen` */
     VXC_IMAGES_ALL           /* every image that is named, as for flats and darks */
 } vxc_image_choice;
 

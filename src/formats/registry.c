@@ -41,6 +41,7 @@ const vxc_file_format *vxc_next_format(int *cursor, vxc_format_use use) {
         const bool serves[] = {[VXC_USE_IMAGES] = format->open != NULL,
                                [VXC_USE_ARRAY] = format->load && format->encode,
                                [VXC_USE_VOLUME] = format->create != NULL,
+                               [VXC_USE_FINISHED] = format->reopen != NULL,
                                [VXC_USE_SCANNER] = format->describe && !format->open};
         if (serves[use])
             return format;

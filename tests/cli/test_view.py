@@ -1,4 +1,4 @@
-"""What `voxcone view` serves, and what it refuses. test_view_page.py has the page itself."""
+"""What `voxcone view` serves, and what it refuses. The page and volumes have their own tests."""
 
 import json
 import shlex
@@ -139,21 +139,6 @@ def test_warnings_last_until_they_are_cured(voxcone: Program) -> None:
         wrong = {"white-level": str(1.3 * WHITE)}
         assert codes(**wrong) == codes(**wrong, filter="hann") == expected
         assert codes(direction="reversed") == set()
-
-
-@pytest.mark.parametrize("name", ["volume.tif", "volume.npy", "volume.mha", "volume.h5", "slices/"])
-def test_a_finished_volume_is_read(voxcone: Program, scan: Path, name: str) -> None:
-    volume = voxcone.volume(scan).data
-    voxcone.reconstruct(scan, name).succeeded()
-    with viewing(voxcone.folder, name) as viewer:
-        assert viewer.ask("about")["kind"] == "volume"
-        assert (
-            viewer.values()["voxel-size"]["numbers"] == [1 if name[-3:] in "npy .h5" else 1.5] * 3
-        )
-        for normal in range(3):
-            assert np.array_equal(viewer.section(normal, 9), volume.take(9, 2 - normal))
-        assert np.array_equal(viewer.section(1, 9, step=4), volume[2::4, 9, 2::4])
-        assert viewer.post("start", name="new.tif")[0] == 422
 
 
 def test_a_live_run_is_followed(voxcone: Program, scan: Path) -> None:

@@ -26,14 +26,22 @@ static void read_rows(const vxc_source *source, int view, vxc_range rows) {
     free(pixels);
 }
 
-static void as_views(const char *path) {
+static void as_images(const char *path, vxc_image_choice choice) {
     vxc_source *source = NULL;
-    if (passed(vxc_images_open(&source, path, VXC_IMAGES_VIEWS, NULL, report)) && source &&
+    if (passed(vxc_images_open(&source, path, choice, NULL, report)) && source &&
         (int64_t)source->rows * source->columns <= MOST_PIXELS) {
         read_rows(source, 0, (vxc_range){0, source->rows});
         read_rows(source, source->views - 1, (vxc_range){source->rows / 2, 1});
     }
     vxc_source_destroy(source);
+}
+
+static void as_views(const char *path) {
+    as_images(path, VXC_IMAGES_VIEWS);
+}
+
+static void as_volume(const char *path) {
+    as_images(path, VXC_IMAGES_SLICES);
 }
 
 static void as_array(const char *path) {
@@ -112,6 +120,10 @@ static const target targets[] = {
     {"fits", "image.fits", {as_views}},
     {"xim", "image.xim", {as_views, as_headers}},
     {"zeiss", "scan.txrm", {as_views, as_headers}},
+    {"nrrd", "volume.nrrd", {as_volume}},
+    {"nifti", "volume.nii", {as_volume}},
+    {"vgi", "volume.vgi", {as_volume}},
+    {"zarr", "volume.zarr/0/.zarray", {as_volume}, "volume.zarr"},
     {"ctsimu", "scan.json", {as_scanner}},
     {"nikon", "part.xtekct", {as_scanner}},
     {"nikon-angles", "part.ang", {as_scanner}, "part.xtekct"},

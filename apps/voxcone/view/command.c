@@ -21,8 +21,7 @@ static vxc_status read_port(cli_job *job, int *port) {
 }
 
 /* Images that are no scan may be a volume. If they are neither, the scan's error is the one to
- * show.
- */
+ * show, unless only a volume has such a name. */
 static vxc_status find_kind(view_session *self) {
     cli_job *job = self->job;
     vxc_scan *scan = NULL;
@@ -39,12 +38,16 @@ static vxc_status find_kind(view_session *self) {
         return status;
     vxc_explorer *volume = NULL;
     vxc_report *report = vxc_report_create();
-    if (vxc_explorer_open_volume(&volume, job->input, job->options, report) == VXC_OK) {
+    vxc_status opened = vxc_explorer_open_volume(&volume, job->input, job->options, report);
+    bool is_volume = vxc_report_find(report, "volume-format");
+    if (opened == VXC_OK) {
         const vxc_value *unit = vxc_report_find(report, "length-unit");
-        if (!unit || strcmp(unit->text, "mm") != 0)
+        if (!is_volume && (!unit || strcmp(unit->text, "mm") != 0))
             snprintf(self->no_scan, sizeof self->no_scan, "%s", vxc_report_error(job->report));
         self->kind = VIEW_VOLUME;
         status = job_restart_report(job);
+    } else if (is_volume) {
+        status = job_fail(job, opened, "%s", vxc_report_error(report));
     }
     vxc_explorer_destroy(volume);
     vxc_report_destroy(report);

@@ -131,26 +131,6 @@ static vxc_status take_angles(reader *self) {
     return status;
 }
 
-/* In mm; 0 if the unit is unknown. */
-static double length_unit(const char *units) {
-    static const struct {
-        const char *names;
-        double mm;
-    } known[] = {
-        {"m|meter|meters|metre|metres", 1e3},
-        {"cm", 10},
-        {"mm|millimeter|millimeters|millimetre|millimetres", 1},
-        {"um|\xC2\xB5m|\xCE\xBCm|\xB5m|micron|microns|micrometer|micrometers|micrometre|"
-         "micrometres",
-         1e-3},
-        {"nm", 1e-6},
-    };
-    for (int i = 0; i < VXC_COUNT(known); i++)
-        if (vxc_list_index(known[i].names, units) >= 0)
-            return known[i].mm;
-    return 0;
-}
-
 typedef struct {
     double mm; /* 0 if the file does not say */
     char name[VXC_HDF5_NAME];
@@ -183,7 +163,7 @@ static vxc_status read_length(length *found, const reader *self, const char *gro
                           self->file.path, name, spread, option);
     const char *units = vxc_hdf5_attribute(text, &self->file, name, "units");
     const char *usual = self->layout.in_metres ? "m" : "mm";
-    found->mm = fabs(first) * length_unit(*units ? units : usual);
+    found->mm = fabs(first) * vxc_unit_length(*units ? units : usual);
     /* Not all who write Data Exchange keep to its metres, and then the length is absurd. */
     double longest = strcmp(option, "pixel-size") == 0 ? 5 : 2e4;
     if (!*units && (!self->layout.in_metres || found->mm > longest))

@@ -155,6 +155,21 @@ static bool is_scan(const vxc_hdf5 *file, const vxc_hdf5_layout *layout) {
     return turns;
 }
 
+/* The attribute is that of ImageJ's and ilastik's readers, in the order z, y, x. */
+static void take_voxel(double voxel[3], hid_t dataset) {
+    hid_t attribute = H5Aopen(dataset, "element_size_um", H5P_DEFAULT);
+    if (attribute < 0)
+        return;
+    hid_t space = H5Aget_space(attribute);
+    double microns[3];
+    if (H5Sget_simple_extent_npoints(space) == 3 &&
+        H5Aread(attribute, H5T_NATIVE_DOUBLE, microns) >= 0)
+        for (int axis = 0; axis < 3; axis++)
+            voxel[axis] = microns[2 - axis] / 1000;
+    H5Sclose(space);
+    H5Aclose(attribute);
+}
+
 /* A file of frames alone, with no roles and no turning, has any role. */
 static vxc_status choose_frames(vxc_image_file *image, const vxc_hdf5 *file, vxc_report *report) {
     static const char *const roles[] = {"views", "flats", "darks"};
@@ -189,6 +204,8 @@ static vxc_status choose_frames(vxc_image_file *image, const vxc_hdf5 *file, vxc
     image->source.stored = type_of(type);
     size_t element = H5Tget_size(type);
     H5Tclose(type);
+    if (image->is_volume)
+        take_voxel(image->source.voxel, dataset);
     H5Dclose(dataset);
     if (!image->source.stored)
         return vxc_refuse(report, "%s: %s holds no plain numbers; store it as integers or floats",

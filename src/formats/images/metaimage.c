@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/scanners/reading.h"
-#include "formats/text/lines.h"
+#include "formats/text/fields.h"
 #include "formats/volumes/record.h"
 
 #define ENDINGS ".mha|.mhd"
@@ -14,7 +13,6 @@
 static const char element_types[] =
     "MET_UCHAR|MET_USHORT|MET_UINT|MET_CHAR|MET_SHORT|MET_INT|MET_FLOAT|MET_DOUBLE";
 
-enum { LONGEST_HEADER = 1 << 20 };
 enum { LONGEST_VALUE = 480 }; /* that is written: older readers have room for 500 characters */
 
 /* The values of the keys that matter, as text, and the other names that they go by. */
@@ -31,77 +29,38 @@ static const char *const keys[] = {"NDims",
                                    "BinaryData",
                                    "ElementNumberOfChannels",
                                    "HeaderSize",
-                                   "ElementDataFile"};
-
-typedef struct {
-    const char *path, *values[VXC_COUNT(keys)];
-    vxc_report *report;
-} fields;
+                                   "ElementDataFile",
+                                   NULL};
 
 bool vxc_is_metaimage(const char *path) {
     return vxc_ends_with(path, ENDINGS);
 }
 
-static vxc_status refuse_field(const fields *self, int key, const char *remedy) {
-    char name[32];
-    return vxc_refuse(self->report, "%s: %s is `%.80s`; %s", self->path,
-                      vxc_list_item(name, sizeof name, keys[key], 0),
-                      self->values[key] ? self->values[key] : "", remedy);
+static bool is_true(const vxc_fields *self, int key) {
+    return vxc_field_choice(self, key, "true|t|1") >= 0;
 }
 
-/* Leaves the numbers alone if the header lacks the key. */
-static vxc_status numbers_of(const fields *self, int key, double *numbers, int count) {
-    const char *cursor = self->values[key];
-    bool sound = true;
-    for (int i = 0; cursor && i < count; i++)
-        sound &= vxc_scan_number(&cursor, &numbers[i]) && fabs(numbers[i]) < 1e15;
-    if (cursor && (!sound || *cursor))
-        return refuse_field(self, key, "give a number for each axis, with a decimal point");
-    return VXC_OK;
-}
-
-static bool is_true(const fields *self, int key) {
-    return self->values[key] && vxc_list_index("true|t|1", self->values[key]) >= 0;
-}
-
-static vxc_status read_shape(vxc_metaimage *header, const fields *self) {
-    int rank = vxc_list_index("2|3", self->values[DIMS] ? self->values[DIMS] : "") + 2;
+static vxc_status read_shape(vxc_metaimage *header, const vxc_fields *self) {
+    int rank = vxc_field_choice(self, DIMS, "2|3") + 2;
     if (rank < 2)
-        return refuse_field(self, DIMS, "views need 2 or 3");
+        return vxc_refuse_field(self, DIMS, "views need 2 or 3");
     double axes[9] = {1};
     axes[rank + 1] = 1;
-    VXC_TRY(numbers_of(self, SIZE, header->size, rank));
-    VXC_TRY(numbers_of(self, self->values[SPACING] ? SPACING : EXTENT, header->spacing, rank));
-    VXC_TRY(numbers_of(self, ORIGIN, header->origin, rank));
-    VXC_TRY(numbers_of(self, AXES, axes, rank * rank));
+    VXC_TRY(
+        vxc_field_numbers(self, self->values[SPACING] ? SPACING : EXTENT, header->spacing, rank));
+    VXC_TRY(vxc_field_numbers(self, ORIGIN, header->origin, rank));
+    VXC_TRY(vxc_field_numbers(self, AXES, axes, rank * rank));
     for (int i = 0; i < 4; i++)
         header->axes[i / 2][i % 2] = axes[i / 2 * rank + i % 2];
-    for (int i = 0; i < 3; i++)
-        if (header->size[i] != floor(header->size[i]) || !self->values[SIZE])
-            return refuse_field(self, SIZE, "give a whole number for each axis");
-    return vxc_source_set_shape(&(vxc_source){0}, self->path, (int64_t)header->size[2],
-                                (int64_t)header->size[1], (int64_t)header->size[0], self->report);
-}
-
-/* A path of another computer is never opened: its last part is looked for beside the header. */
-static vxc_status find_data(vxc_metaimage *header, const fields *self) {
-    char named[VXC_PATH_SIZE], folder[VXC_PATH_SIZE], parent[VXC_PATH_SIZE], own[VXC_PATH_SIZE];
-    vxc_format(named, sizeof named, "%s", self->values[DATA]);
-    for (char *c = named; *c; c++)
-        *c = *c == '\\' ? '/' : *c;
-    vxc_find_folder(folder, vxc_folder_of(own, self->path), vxc_folder_of(parent, named));
-    if (vxc_find_entry(header->data, folder, vxc_base_name(named)))
-        return VXC_OK;
-    return refuse_field(self, DATA, "put one file of that name, with all the pixels, beside it");
+    VXC_TRY(vxc_field_shape(self, SIZE, &(vxc_source){0}, rank));
+    return vxc_field_numbers(self, SIZE, header->size, rank);
 }
 
 static vxc_status parse(vxc_metaimage *header, char *text, const char *path, vxc_report *report) {
-    fields self = {.path = path, .report = report};
+    vxc_fields self = {.keys = keys, .path = path, .report = report};
     vxc_ini ini = {.lines = vxc_lines_in(text, path)};
     while (!self.values[DATA] && vxc_ini_next(&ini)) /* that line ends the header */
-        for (int i = 0; ini.key && i < VXC_COUNT(keys); i++)
-            if (vxc_list_index(keys[i], ini.key) >= 0)
-                self.values[i] = ini.value;
+        vxc_fields_take(&self, &ini);
     if (!self.values[DATA])
         return vxc_refuse(report,
                           "%s has no ElementDataFile line, so it is cut off or not MetaImage; copy "
@@ -109,26 +68,26 @@ static vxc_status parse(vxc_metaimage *header, char *text, const char *path, vxc
                           path);
     *header = (vxc_metaimage){.size = {1, 1, 1}, .spacing = {1, 1, 1}};
     VXC_TRY(read_shape(header, &self));
-    int type = vxc_list_index(element_types, self.values[TYPE] ? self.values[TYPE] : "");
+    int type = vxc_field_choice(&self, TYPE, element_types);
     if (type < 0)
-        return refuse_field(&self, TYPE, "save it as floats, or integers of up to 32 bits");
+        return vxc_refuse_field(&self, TYPE, "save it as floats, or integers of up to 32 bits");
     if (is_true(&self, PACKED))
-        return refuse_field(&self, PACKED, "save it without compression");
+        return vxc_refuse_field(&self, PACKED, "save it without compression");
     if (self.values[BINARY] && !is_true(&self, BINARY))
-        return refuse_field(&self, BINARY, "save it as binary");
+        return vxc_refuse_field(&self, BINARY, "save it as binary");
     if (self.values[CHANNELS] && strcmp(self.values[CHANNELS], "1") != 0)
-        return refuse_field(&self, CHANNELS, "save it as grey values");
+        return vxc_refuse_field(&self, CHANNELS, "save it as grey values");
     header->type = (vxc_type)(type + 1);
     header->swapped = is_true(&self, MSB) != VXC_BIG_ENDIAN;
     double skip = 0;
     bool local = vxc_compare_words(self.values[DATA], "LOCAL") == 0;
-    VXC_TRY(numbers_of(&self, SKIP, &skip, 1));
+    VXC_TRY(vxc_field_numbers(&self, SKIP, &skip, 1));
     if (skip < -1)
-        return refuse_field(&self, SKIP, "give the bytes before the pixels, or -1");
+        return vxc_refuse_field(&self, SKIP, "give the bytes before the pixels, or -1");
     if (local)
         vxc_format(header->data, sizeof header->data, "%s", path);
     else
-        VXC_TRY(find_data(header, &self));
+        VXC_TRY(vxc_field_file(&self, DATA, header->data));
     vxc_file data;
     VXC_TRY(vxc_file_open(&data, header->data, report));
     vxc_file_close(&data);
@@ -148,7 +107,7 @@ vxc_status vxc_metaimage_read(vxc_metaimage *header, const char *path, vxc_repor
     VXC_TRY(vxc_file_open(&file, path, report));
     char *text = NULL;
     vxc_status status = VXC_OK;
-    for (size_t most = 4096; status == VXC_OK && most <= LONGEST_HEADER; most *= 16) {
+    for (size_t most = 4096; status == VXC_OK && most <= VXC_LONGEST_HEADER; most *= 16) {
         free(text);
         status = vxc_file_load(&text, &file, most, report);
         const char *last = status == VXC_OK ? strcasestr(text, keys[DATA]) : NULL;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/text/fields.h"
 #include "formats/volumes/record.h"
 
 /* A volume of floats has one of these for each slice as its state. */
@@ -140,5 +141,65 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
     return vxc_temporary_file(&self->companion, &text, self->head.bytes, report);
 }
 
-const vxc_file_format vxc_vgi_format = {
-    .endings = ".vgi", .create = create, .write = write_slice, .finish = finish};
+enum { SIZE, TYPE, BITS, FORMAT, SKIP, NAME, ENDIAN, RESOLUTION, UNIT };
+static const char *const keys[] = {"Size", "Datatype", "BitsPerElement", "FileFormat", "SkipHeader",
+                                   "Name", "Endian",   "resolution",     "unit",       NULL};
+
+static vxc_status take_fields(vxc_image_file *image, const vxc_fields *fields) {
+    static const vxc_type types[3][4] = {{VXC_UINT8, VXC_UINT16, VXC_UINT32},
+                                         {VXC_INT8, VXC_INT16, VXC_INT32},
+                                         {0, 0, VXC_FLOAT32, VXC_FLOAT64}};
+    vxc_source *source = &image->source;
+    VXC_TRY(vxc_field_shape(fields, SIZE, source, 3));
+    int kind = vxc_field_choice(fields, TYPE, "unsigned integer|signed integer|float");
+    int width = vxc_field_choice(fields, BITS, "8|16|32|64");
+    if (kind < 0 || width < 0 || !types[kind][width])
+        return vxc_refuse_field(fields, kind < 0 ? TYPE : BITS,
+                                "save it as floats, or integers of up to 32 bits");
+    source->stored = types[kind][width];
+    if (fields->values[FORMAT] && vxc_field_choice(fields, FORMAT, "raw") < 0)
+        return vxc_refuse_field(fields, FORMAT, "open the images themselves");
+    image->swapped = (vxc_field_choice(fields, ENDIAN, "big") == 0) != VXC_BIG_ENDIAN;
+    double skip = 0;
+    VXC_TRY(vxc_field_numbers(fields, SKIP, &skip, 1));
+    if (skip < 0)
+        return vxc_refuse_field(fields, SKIP, "give the bytes before the voxels");
+    image->offset = (uint64_t)skip;
+    VXC_TRY(vxc_field_numbers(fields, RESOLUTION, source->voxel, 3));
+    for (int axis = 0; axis < 3; axis++)
+        source->voxel[axis] *= fields->values[UNIT] ? vxc_unit_length(fields->values[UNIT]) : 0;
+
+    char *voxels = image->state = malloc(VXC_PATH_SIZE);
+    if (!voxels)
+        return vxc_no_memory(fields->report);
+    VXC_TRY(vxc_field_file(fields, NAME, voxels));
+    image->path = voxels;
+    VXC_TRY(vxc_inputs_add(image->inputs, voxels, fields->report));
+    return vxc_require_packed(image, fields->report);
+}
+
+static vxc_status reopen(vxc_image_file *image, vxc_report *report) {
+    vxc_ini ini = {.section = ""};
+    VXC_TRY(vxc_lines_open(&ini.lines, image->path, report));
+    vxc_fields fields = {.keys = keys, .path = image->path, .report = report};
+    int files = 0;
+    while (vxc_ini_next(&ini)) {
+        bool of_a_file = vxc_compare_start(ini.section, "file", 4) == 0;
+        files += of_a_file && !ini.key && !ini.malformed;
+        if (of_a_file || vxc_compare_words(ini.section, "geometry") == 0)
+            vxc_fields_take(&fields, &ini);
+    }
+    vxc_status status =
+        files == 1 ? take_fields(image, &fields)
+                   : vxc_refuse(report, "%s names %d files of voxels; save the volume as one",
+                                image->path, files);
+    vxc_lines_close(&ini.lines);
+    return status;
+}
+
+const vxc_file_format vxc_vgi_format = {.name = "VGI",
+                                        .endings = ".vgi",
+                                        .create = create,
+                                        .write = write_slice,
+                                        .finish = finish,
+                                        .reopen = reopen};

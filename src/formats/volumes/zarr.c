@@ -1,6 +1,8 @@
 /* OME-Zarr 0.4: a Zarr 2 group with an array for each level of a pyramid. A slice has a known
  * place in a plain chunk, and a compressed chunk is one slice thick. The finish makes each level
  * from the one before, which it reads back two slices at a time. */
+#include "formats/volumes/zarr.h"
+
 #include <blosc.h>
 #include <errno.h>
 #include <math.h>
@@ -346,8 +348,10 @@ static vxc_status create(vxc_volume_file *self, const vxc_output *output, vxc_re
 }
 
 /* A shell completes the name of a store with a slash. */
-const vxc_file_format vxc_zarr_format = {.endings = ".zarr|.zarr/",
+const vxc_file_format vxc_zarr_format = {.name = "OME-Zarr",
+                                         .endings = ".zarr|.zarr/",
                                          .create = create,
                                          .write = write_slice,
                                          .finish = finish,
+                                         .reopen = vxc_zarr_reopen,
                                          .compresses = true};

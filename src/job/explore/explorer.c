@@ -197,8 +197,11 @@ static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_op
                               vxc_report *report) {
     if (!(self->keeper = vxc_keeper_for(options)))
         return vxc_no_memory(report);
-    const vxc_image_request request = {VXC_IMAGES_VIEWS, VXC_ROLE_VIEWS, vxc_raw_layout_of(options),
-                                       vxc_reader_room_of(options)};
+    const vxc_image_request request = {VXC_IMAGES_SLICES, VXC_ROLE_VIEWS,
+                                       vxc_raw_layout_of(options), vxc_reader_room_of(options)};
+    const vxc_file_format *format = vxc_format_of(path, VXC_USE_FINISHED);
+    if (format)
+        vxc_report_text(report, "volume-format", format->name, "found");
     vxc_inputs files = {0};
     vxc_status status =
         vxc_keeper_open(self->keeper, &self->volume, path, &request, false, &files, report);
@@ -209,8 +212,9 @@ static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_op
         return vxc_refuse(report, "%s holds no slices", path);
     const double *voxel =
         vxc_stated(options, OPT_VOXEL_SIZE) ? options->at[OPT_VOXEL_SIZE].numbers : volume->voxel;
-    self->box =
-        (vxc_grid){{volume->columns, volume->rows, volume->views}, .in_pixels = !(*voxel > 0)};
+    self->box = (vxc_grid){.size = {volume->columns, volume->rows, volume->views}};
+    for (int axis = 0; axis < 3; axis++)
+        self->box.in_pixels |= !(voxel[axis] > 0 && isfinite(voxel[axis]));
     double size[3];
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = self->box.size[axis];
