@@ -27,6 +27,7 @@ struct vxc_source {
     void (*destroy)(vxc_source *source);
 
     double voxel[3]; /* mm along x, y and z, if this is a volume that states them; else 0 */
+    bool unitless;   /* the volume names no unit for those, so they may not be mm */
     vxc_range late;  /* of flats: those known to follow the last view; the first or the last ones */
     bool piecemeal;  /* a few rows cost no more than their share of a view */
 

@@ -33,6 +33,12 @@ double vxc_unit_length(const char *name) {
     return 0;
 }
 
+void vxc_set_voxel(vxc_source *source, int axis, double length, const char *unit) {
+    double mm = vxc_unit_length(unit);
+    source->voxel[axis] = mm > 0 ? length * mm : length;
+    source->unitless |= mm == 0;
+}
+
 vxc_status vxc_require_packed(const vxc_image_file *image, vxc_report *report) {
     vxc_file file;
     VXC_TRY(vxc_file_open(&file, image->path, report));

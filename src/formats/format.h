@@ -174,6 +174,9 @@ void vxc_swap_bytes(void *data, size_t element_bytes, size_t count);
 /* The mm in a unit that a file names; 0 if it is unknown. */
 double vxc_unit_length(const char *name);
 
+/* For `reopen`: sets a voxel's length along an axis. */
+void vxc_set_voxel(vxc_source *source, int axis, double length, const char *unit);
+
 /* In turn, these need `open`; `load` and `encode`; `create`; `reopen`; `describe` but no `open`. */
 typedef enum {
     VXC_USE_IMAGES,

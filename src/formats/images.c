@@ -196,6 +196,7 @@ static vxc_status fill_series(series *self, char *const *paths, size_t count,
     const vxc_source *model = members[usual].source;
     self->source.stored = model->stored;
     memcpy(self->source.voxel, model->voxel, sizeof model->voxel);
+    self->source.unitless = model->unitless;
     for (size_t i = 0; i < self->count; i++) {
         const vxc_source *file = members[i].source;
         if (!alike(file, model))

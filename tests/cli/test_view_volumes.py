@@ -76,7 +76,7 @@ def write_nibabel(path: Path, values: np.ndarray) -> None:
 def write_zarr(path: Path, values: np.ndarray, **layout: object) -> None:
     """With the five axes that most programs write."""
     group = zarr.open_group(str(path), "w")
-    layout = {"chunks": (1, 1, 4, 16, 20), "write_empty_chunks": False, **layout}
+    layout = {"chunks": (1, 2, 4, 16, 20), "write_empty_chunks": False, **layout}
     group.array("fine", values[None, None], **layout)
     scale = [{"type": "scale", "scale": [1, 1, 750, 500, 250]}]
     axes = [{"name": "t"}, {"name": "c"}, *({"name": a, "unit": "micrometer"} for a in "zyx")]
@@ -130,6 +130,7 @@ def test_other_programs_files(voxcone: Program, name: str, write: Writer, dtype:
     [
         ("v.nrrd", write_itk, b"encoding: raw", b"encoding: bz2", "encoding is `bz2`"),
         ("v.nrrd", write_itk, b"sizes: 45", b"sizes: 46", "cut off"),
+        ("v.nrrd", write_itk, b"sizes: 45", b"sizes: 44", "814 bytes more"),
         ("v.nrrd", write_itk, b"dimension: 3", b"dimension: 4", "dimension is `4`"),
         ("v.nrrd", write_itk, b"encoding", b"byte skip: 2\nencoding", "byte skip is `2`"),
         ("v.nii", write_itk, b"n+1", b"n+2", "NIfTI-1"),
@@ -160,7 +161,11 @@ def test_a_store_that_cannot_be_read_is_named(voxcone: Program, change: dict[str
 
 @pytest.mark.parametrize(
     ("name", "part", "kept"),
-    [("v.nii.gz", "v.nii.gz", 0.9), ("v.zarr", "v.zarr/0/9/0/0", 0.9), ("v.zarr", "v.zarr/0/9/0/0", 0)],
+    [
+        ("v.nii.gz", "v.nii.gz", 0.9),
+        ("v.zarr", "v.zarr/0/9/0/0", 0.9),
+        ("v.zarr", "v.zarr/0/9/0/0", 0),
+    ],
 )
 def test_lost_voxels_are_not_shown_as_zeros(
     voxcone: Program, scan: Path, name: str, part: str, kept: float
@@ -176,6 +181,33 @@ def test_lost_voxels_are_not_shown_as_zeros(
         status, answer = viewer.post("section", **cut)
     assert status == 422
     assert part in answer["error"]
+
+
+def test_a_gzipped_volume_is_checked_before_any_slice_is_shown(voxcone: Program) -> None:
+    """A flipped bit can make the stream longer than the voxels."""
+    head = b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 128 128 64\nencoding: gzip\n\n"
+    packed = bytearray(gzip.compress(bytes(128 * 128 * 64 + 300)))
+    packed[-8] ^= 1
+    (voxcone.folder / "v.nrrd").write_bytes(head + packed)
+    cut = {"normal": 2, "index": 0, "first": [0, 0], "count": [8, 8], "step": 1}
+    with viewing(voxcone.folder, "v.nrrd") as viewer:
+        for _ in range(2):
+            assert "damaged" in viewer.post("section", **cut)[1]["error"]
+
+
+@pytest.mark.parametrize(
+    ("units", "voxel", "unit"),
+    [('"um" "cm" "mm"', [0.002, 30, 4], "mm"), ('"pixel" "pixel" "pixel"', [2, 3, 4], "pixel")],
+)
+def test_each_axis_has_its_unit(
+    voxcone: Program, units: str, voxel: list[float], unit: str
+) -> None:
+    head = "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 2 2\nencoding: raw\nspacings: 2 3 4\n"
+    (voxcone.folder / "v.nrrd").write_text(f"{head}units: {units}\n\n12345678")
+    with viewing(voxcone.folder, "v.nrrd") as viewer:
+        values = viewer.values()
+    assert values["voxel-size"]["numbers"] == pytest.approx(voxel)
+    assert values["length-unit"]["text"] == unit
 
 
 def test_a_volume_beside_the_views_is_not_one_of_them(voxcone: Program, scan: Path) -> None:

@@ -16,8 +16,11 @@ void vxc_fields_take(vxc_fields *self, const vxc_ini *ini) {
 
 vxc_status vxc_refuse_field(const vxc_fields *self, int key, const char *remedy) {
     char name[32];
-    return vxc_refuse(self->report, "%s: %s is `%.80s`; %s", self->path,
-                      vxc_list_item(name, sizeof name, self->keys[key], 0), text_of(self, key),
+    vxc_list_item(name, sizeof name, self->keys[key], 0);
+    if (!self->values[key])
+        return vxc_refuse(self->report, "%s has no %s; copy it again, or %s", self->path, name,
+                          remedy);
+    return vxc_refuse(self->report, "%s: %s is `%.80s`; %s", self->path, name, self->values[key],
                       remedy);
 }
 

@@ -1,5 +1,5 @@
-/* A gzip stream can be read only from its start. So it is unpacked once into a scratch file, and no
- * further than has been asked for. */
+/* A gzip stream can be read only from its start. So it is unpacked once, into a scratch file. Its
+ * checksum comes last, so no voxel is given until all have been unpacked. */
 #include "formats/volumes/gunzip.h"
 
 #include <errno.h>
@@ -16,6 +16,7 @@ typedef struct {
     vxc_mutex lock;
     uint64_t taken, end; /* places in the packed file */
     uint64_t kept;       /* bytes in the scratch file */
+    bool checked;        /* the last step ended a member, whose checksum was right */
     int scratch;
     char folder[VXC_PATH_SIZE];
     Bytef packed[PIECE], plain[PIECE];
@@ -39,22 +40,24 @@ static vxc_status unpack_piece(const vxc_image_file *image, vxc_report *report) 
         stream->avail_in = bytes;
     }
     int result = inflate(stream, Z_NO_FLUSH);
-    if (result == Z_STREAM_END) /* another member may follow */
+    self->checked = result == Z_STREAM_END;
+    if (self->checked) /* another member may follow */
         result = inflateReset(stream);
     if (result == Z_OK)
         return VXC_OK;
     stream->avail_out = PIECE;
     return result == Z_MEM_ERROR
                ? vxc_no_memory(report)
-               : vxc_refuse(report, "%s is cut off or damaged (%s); copy it again", image->path,
-                            stream->msg ? stream->msg : "it ends too soon");
+               : vxc_refuse(report, "%s is cut off, damaged or not gzipped (%s); copy it again",
+                            image->path, stream->msg ? stream->msg : "it ends too soon");
 }
 
 /* What cannot be written stays in `plain`, for the next try. */
-static vxc_status unpack_to(const vxc_image_file *image, uint64_t end, vxc_report *report) {
+static vxc_status unpack_to(const vxc_image_file *image, uint64_t end, bool checking,
+                            vxc_report *report) {
     unpacker *self = image->state;
     z_stream *stream = &self->stream;
-    while (self->kept < end) {
+    while (self->kept < end || (checking && !self->checked)) {
         if (stream->avail_out == PIECE) {
             stream->next_out = self->plain;
             VXC_TRY(unpack_piece(image, report));
@@ -72,8 +75,11 @@ static vxc_status unpack_to(const vxc_image_file *image, uint64_t end, vxc_repor
 static vxc_status fetch(const vxc_image_file *image, void *data, size_t bytes, uint64_t offset,
                         vxc_report *report) {
     unpacker *self = image->state;
+    uint64_t voxels =
+        image->source.views * vxc_image_bytes(&image->source); /* 0 while a header is read */
     vxc_lock(&self->lock);
-    vxc_status status = unpack_to(image, offset + bytes, report);
+    vxc_status status =
+        unpack_to(image, voxels ? image->offset + voxels : offset + bytes, voxels, report);
     vxc_unlock(&self->lock);
     VXC_TRY(status);
     return vxc_os_read(self->scratch, data, bytes, offset) ? VXC_OK : no_scratch(image, report);

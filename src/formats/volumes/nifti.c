@@ -89,7 +89,9 @@ static vxc_status read_head(nifti_1_header *nifti, vxc_image_file *image, vxc_re
     }
     if (nifti->sizeof_hdr != sizeof *nifti || memcmp(nifti->magic, "n+1", 4) != 0 ||
         !(nifti->vox_offset >= (float)sizeof *nifti && nifti->vox_offset < 1e9F))
-        return vxc_refuse(report, "%s has no header of NIfTI-1; copy it again, or save it as that",
+        return vxc_refuse(report,
+                          "%s has no header of NIfTI-1; save it as that, with the ending .nii.gz "
+                          "if it is gzipped",
                           image->path);
     return VXC_OK;
 }
@@ -111,11 +113,11 @@ static vxc_status take_head(vxc_image_file *image, vxc_report *report) {
         return vxc_refuse(report,
                           "%s has the datatype %d; save it as floats, or integers of up to 32 bits",
                           image->path, nifti.datatype);
-    static const double units[8] = {
-        [NIFTI_UNITS_METER] = 1e3, [NIFTI_UNITS_MM] = 1, [NIFTI_UNITS_MICRON] = 1e-3};
+    static const char units[8][3] = {
+        [NIFTI_UNITS_METER] = "m", [NIFTI_UNITS_MM] = "mm", [NIFTI_UNITS_MICRON] = "um"};
     for (int axis = 0; axis < 3; axis++)
-        source->voxel[axis] =
-            fabsf(nifti.pixdim[1 + axis]) * units[XYZT_TO_SPACE(nifti.xyzt_units)];
+        vxc_set_voxel(source, axis, fabsf(nifti.pixdim[1 + axis]),
+                      units[XYZT_TO_SPACE(nifti.xyzt_units)]);
     image->offset = (uint64_t)nifti.vox_offset;
     return vxc_source_set_shape(source, image->path, nifti.dim[3], nifti.dim[2], nifti.dim[1],
                                 report);

@@ -1,5 +1,6 @@
 /* NRRD files with attached data. It is written raw, and read raw or gzipped. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,11 +61,11 @@ static const char *const type_names[] = {
     [VXC_FLOAT64] = "double"};
 
 /* ITK and 3D Slicer name no unit, and mean mm. What cannot be read leaves the size unstated. */
-static void take_voxel(double voxel[3], const vxc_fields *fields) {
-    char units[64];
-    vxc_format(units, sizeof units, "%s", fields->values[UNITS] ? fields->values[UNITS] : "mm");
-    char *unit = units + strspn(units, "\"");
-    unit[strcspn(unit, "\"")] = '\0';
+static void take_voxel(vxc_source *source, const vxc_fields *fields) {
+    char units[3][32] = {"mm", "mm", "mm"};
+    if (fields->values[UNITS])
+        sscanf(fields->values[UNITS], " \"%31[^\"]\" \"%31[^\"]\" \"%31[^\"]", units[0], units[1],
+               units[2]);
     const char *cursor = fields->values[fields->values[DIRECTIONS] ? DIRECTIONS : SPACINGS];
     for (int axis = 0; cursor && axis < 3; axis++) {
         double length = 0, part;
@@ -72,7 +73,7 @@ static void take_voxel(double voxel[3], const vxc_fields *fields) {
             cursor += strspn(cursor, "(,) ");
             length = vxc_scan_number(&cursor, &part) ? hypot(length, part) : NAN;
         }
-        voxel[axis] = length * vxc_unit_length(unit);
+        vxc_set_voxel(source, axis, length, units[axis]);
     }
 }
 
@@ -93,7 +94,7 @@ static vxc_status take_fields(vxc_image_file *image, const vxc_fields *fields) {
     for (int key = DATA; key <= BYTES; key++)
         if (fields->values[key] && vxc_field_choice(fields, key, "0") < 0)
             return vxc_refuse_field(fields, key, "save it with the voxels right after the header");
-    take_voxel(source->voxel, fields);
+    take_voxel(source, fields);
     if (vxc_field_choice(fields, ENCODING, "raw|gzip|gz") < 0)
         return vxc_refuse_field(fields, ENCODING, "save it raw, or with gzip");
     return VXC_OK;
@@ -105,7 +106,10 @@ static vxc_status parse(vxc_image_file *image, char *text, vxc_report *report) {
     while (end && end[1 + (end[1] == '\r')] != '\n')
         end = strchr(end + 1, '\n');
     if (!end || strncmp(text, "NRRD", 4) != 0)
-        return vxc_refuse(report, "%s has no whole NRRD header; copy it again", image->path);
+        return vxc_refuse(report,
+                          "%s has no whole NRRD header with voxels after it; copy it again, or "
+                          "save it as one file",
+                          image->path);
     uint64_t start = (uint64_t)(strchr(end + 1, '\n') + 1 - text);
     *end = '\0';
     vxc_fields fields = {.keys = keys, .path = image->path, .report = report};
@@ -116,6 +120,12 @@ static vxc_status parse(vxc_image_file *image, char *text, vxc_report *report) {
     if (vxc_field_choice(&fields, ENCODING, "raw") < 0)
         return vxc_gunzip_open(image, start, report);
     image->offset = start;
+    uint64_t bytes = vxc_os_stat(image->path).bytes,
+             needed = start + image->source.views * vxc_image_bytes(&image->source);
+    if (bytes > needed)
+        return vxc_refuse(
+            report, "%s has %.0f bytes more than its header says; copy it again, as a binary file",
+            image->path, (double)(bytes - needed));
     return vxc_require_packed(image, report);
 }
 

@@ -165,9 +165,10 @@ static vxc_status take_fields(vxc_image_file *image, const vxc_fields *fields) {
     if (skip < 0)
         return vxc_refuse_field(fields, SKIP, "give the bytes before the voxels");
     image->offset = (uint64_t)skip;
-    VXC_TRY(vxc_field_numbers(fields, RESOLUTION, source->voxel, 3));
+    double voxel[3] = {0};
+    VXC_TRY(vxc_field_numbers(fields, RESOLUTION, voxel, 3));
     for (int axis = 0; axis < 3; axis++)
-        source->voxel[axis] *= fields->values[UNIT] ? vxc_unit_length(fields->values[UNIT]) : 0;
+        vxc_set_voxel(source, axis, voxel[axis], fields->values[UNIT] ? fields->values[UNIT] : "");
 
     char *voxels = image->state = malloc(VXC_PATH_SIZE);
     if (!voxels)
@@ -190,7 +191,7 @@ static vxc_status reopen(vxc_image_file *image, vxc_report *report) {
             vxc_fields_take(&fields, &ini);
     }
     vxc_status status =
-        files == 1 ? take_fields(image, &fields)
+        files <= 1 ? take_fields(image, &fields)
                    : vxc_refuse(report, "%s names %d files of voxels; save the volume as one",
                                 image->path, files);
     vxc_lines_close(&ini.lines);

@@ -210,15 +210,16 @@ static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_op
     const vxc_source *volume = self->volume;
     if (!volume)
         return vxc_refuse(report, "%s holds no slices", path);
-    const double *voxel =
-        vxc_stated(options, OPT_VOXEL_SIZE) ? options->at[OPT_VOXEL_SIZE].numbers : volume->voxel;
-    self->box = (vxc_grid){.size = {volume->columns, volume->rows, volume->views}};
+    bool typed = vxc_stated(options, OPT_VOXEL_SIZE), known = true;
+    const double *voxel = typed ? options->at[OPT_VOXEL_SIZE].numbers : volume->voxel;
     for (int axis = 0; axis < 3; axis++)
-        self->box.in_pixels |= !(voxel[axis] > 0 && isfinite(voxel[axis]));
+        known &= voxel[axis] > 0 && isfinite(voxel[axis]);
+    self->box = (vxc_grid){.size = {volume->columns, volume->rows, volume->views},
+                           .in_pixels = !known || (!typed && volume->unitless)};
     double size[3];
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = self->box.size[axis];
-        self->box.voxel[axis] = self->box.in_pixels ? 1 : voxel[axis];
+        self->box.voxel[axis] = known ? voxel[axis] : 1;
     }
     vxc_report_put(report, (vxc_value){"size", NULL, "measured", VXC_VALUE_NUMBERS, 3, size});
     vxc_report_put(
