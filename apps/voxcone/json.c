@@ -19,6 +19,15 @@ static json_t *to_json_value(const vxc_value *value) {
     return array;
 }
 
+json_t *warnings_json(const vxc_report *report) {
+    json_t *warnings = json_array();
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(report, i)); i++)
+        json_array_append_new(warnings, json_pack("{s:s, s:o}", "code", warning->code, "message",
+                                                  to_json_text(warning->message)));
+    return warnings;
+}
+
 json_t *job_json(const cli_job *job, vxc_status status) {
     const char *outcome = status == VXC_OK ? "ok" : status == VXC_CANCELLED ? "cancelled" : "error";
     json_t *object =

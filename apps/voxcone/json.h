@@ -4,6 +4,9 @@
 
 #include "job.h"
 
+/* All of a report's, as `warnings` lists them. */
+json_t *warnings_json(const vxc_report *report);
+
 /* NULL if memory is exhausted. */
 json_t *job_json(const cli_job *job, vxc_status status);
 

@@ -32,7 +32,7 @@ static void on_signal(int number) {
     }
 }
 
-static bool interrupted(void) {
+bool progress_interrupted(void) {
     return atomic_load(&first_signal_ms) != 0;
 }
 
@@ -99,11 +99,11 @@ static int show_progress(void *job, const char *name, int64_t done, int64_t tota
         draw_bar(stage, time, fraction, convergence(job, name).text);
     else
         print_line(stage, time, fraction, convergence(job, name).text);
-    return interrupted();
+    return progress_interrupted();
 }
 
 static int only_cancel(void *user, const char *name, int64_t done, int64_t total) {
-    return interrupted();
+    return progress_interrupted();
 }
 
 void progress_start(cli_job *job) {
@@ -130,5 +130,5 @@ vxc_run progress_silent(void) {
 }
 
 vxc_status progress_check(cli_job *job) {
-    return interrupted() ? job_fail(job, VXC_CANCELLED, "cancelled") : VXC_OK;
+    return progress_interrupted() ? job_fail(job, VXC_CANCELLED, "cancelled") : VXC_OK;
 }

@@ -13,7 +13,10 @@ void progress_restart(void);
 /* A vxc_run that only cancels, for calls that are being timed. */
 vxc_run progress_silent(void);
 
-/* VXC_CANCELLED if a signal has asked to stop. */
+/* Whether a signal has asked to stop. */
+bool progress_interrupted(void);
+
+/* VXC_CANCELLED if one has. */
 vxc_status progress_check(cli_job *job);
 
 #endif

@@ -90,9 +90,8 @@ vxc_status vxc_scan_identify(const vxc_scan *scan, vxc_report *identity, vxc_rep
     vxc_status status = vxc_identity_make(&made, &scan->job, report);
     if (status == VXC_OK && !made)
         status = vxc_refuse(report, "a scan has an identity only if all its images are in files");
-    const vxc_value *value;
-    for (size_t i = 0; status == VXC_OK && (value = vxc_report_value(made, i)); i++)
-        vxc_report_put(identity, *value);
+    if (status == VXC_OK)
+        vxc_report_add_values(identity, made);
     vxc_report_destroy(made);
     return status == VXC_OK ? vxc_check_whole(identity, report) : status;
 }

@@ -164,6 +164,18 @@ void vxc_report_text(vxc_report *report, const char *name, const char *text, con
     vxc_report_put(report, (vxc_value){name, text, origin, VXC_VALUE_TEXT, 0, NULL});
 }
 
+void vxc_report_add_values(vxc_report *report, const vxc_report *from) {
+    const vxc_value *value;
+    for (size_t i = 0; (value = vxc_report_value(from, i)); i++)
+        vxc_report_put(report, *value);
+}
+
+void vxc_report_add_warnings(vxc_report *report, const vxc_report *from) {
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(from, i)); i++)
+        vxc_warn(report, warning->code, "%s", warning->message);
+}
+
 vxc_status vxc_check_whole(const vxc_report *values, vxc_report *report) {
     return values && !values->lacks ? VXC_OK : vxc_no_memory(report);
 }

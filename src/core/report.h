@@ -33,7 +33,11 @@ void vxc_report_put(vxc_report *report, vxc_value value);
 void vxc_report_number(vxc_report *report, const char *name, double number, const char *origin);
 void vxc_report_text(vxc_report *report, const char *name, const char *text, const char *origin);
 
-/* Those three leave a value out if memory is exhausted. This fails if they have, or `values` is
+/* Each adds all of that kind that `from` has. */
+void vxc_report_add_values(vxc_report *report, const vxc_report *from);
+void vxc_report_add_warnings(vxc_report *report, const vxc_report *from);
+
+/* A value is left out if memory is exhausted. This fails if one has been, or `values` is
  * NULL: call it on any report whose values go into a result. */
 vxc_status vxc_check_whole(const vxc_report *values, vxc_report *report);
 

@@ -171,6 +171,21 @@ static inline uint64_t vxc_packed_bytes(const vxc_volume_file *volume) {
 /* Reverses the bytes of each element, in place. */
 void vxc_swap_bytes(void *data, size_t element_bytes, size_t count);
 
+/* The number in up to eight bytes, with the least significant first. */
+static inline uint64_t vxc_little_endian(const void *data, size_t bytes) {
+    uint64_t value = 0;
+    while (bytes--)
+        value = value << 8 | ((const uint8_t *)data)[bytes];
+    return value;
+}
+
+/* Stores a number so, and returns the place after it. */
+static inline uint8_t *vxc_put_little_endian(uint8_t *at, uint64_t value, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        *at++ = (uint8_t)(value >> 8 * i);
+    return at;
+}
+
 /* The mm in a unit that a file names; 0 if it is unknown. */
 double vxc_unit_length(const char *name);
 

@@ -1,6 +1,8 @@
 /* Where voxels are. Lengths are in mm, in the frame of docs/geometry.md. */
 #pragma once
 
+#include <math.h>
+
 #include "os/common.h"
 
 enum { VXC_X, VXC_Y, VXC_Z };
@@ -51,6 +53,14 @@ static inline double vxc_dot(const double a[3], const double b[3]) {
 static inline void vxc_cross(double to[3], const double a[3], const double b[3]) {
     for (int i = 0; i < 3; i++)
         to[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+}
+
+/* Rodrigues' formula, about a unit vector. */
+static inline void vxc_turn_about(double vector[3], const double axis[3], double angle) {
+    double across[3], along = vxc_dot(axis, vector) * (1 - cos(angle));
+    vxc_cross(across, axis, vector);
+    for (int i = 0; i < 3; i++)
+        vector[i] = vector[i] * cos(angle) + across[i] * sin(angle) + axis[i] * along;
 }
 
 /* By Cramer's rule, for a symmetric matrix. If that is singular, the result is not finite. */

@@ -128,9 +128,7 @@ vxc_status vxc_keeper_open(vxc_keeper *self, vxc_source **source, const char *pa
     vxc_status status = find(&found, self, &asked, report);
     vxc_unlock(&self->lock);
     VXC_TRY(status);
-    const vxc_warning *warning;
-    for (size_t i = 0; (warning = vxc_report_warning(found->warnings, i)); i++)
-        vxc_warn(report, warning->code, "%s", warning->message);
+    vxc_report_add_warnings(report, found->warnings);
     *source = NULL;
     return found->source ? vxc_source_thin(source, found->source, 1, report) : VXC_OK;
 }

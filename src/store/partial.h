@@ -38,7 +38,7 @@ vxc_status vxc_partial_claim(vxc_partial *partial, const vxc_slab *share, bool *
 vxc_sink *vxc_partial_sink(vxc_partial *partial);
 bool vxc_partial_is_in_memory(const vxc_partial *partial);
 
-/* Waits until a slab's slices are on the disk, and then records that they are. A vxc_keeper. */
+/* A vxc_slab_keeper: waits until a slab's slices are on the disk, then records that they are. */
 vxc_status vxc_partial_keep(void *partial, const vxc_slab *slab, vxc_report *report);
 
 /* Lets an ordinary run resume what a live one has finished. The rest is as in store/sources.h. */

@@ -8,7 +8,7 @@ typedef struct vxc_spool vxc_spool;
 enum { VXC_SPOOL_WRITERS = 4 }; /* more do not make one file system faster, unless they compress */
 
 /* Is called, for one slab at a time, once the target has all of the slab's slices. */
-typedef vxc_status (*vxc_keeper)(void *context, const vxc_slab *slab, vxc_report *report);
+typedef vxc_status (*vxc_slab_keeper)(void *context, const vxc_slab *slab, vxc_report *report);
 
 typedef struct vxc_spool_job {
     vxc_sink *target;
@@ -16,7 +16,7 @@ typedef struct vxc_spool_job {
     size_t slice_bytes;
     int slots;   /* slices that may wait in memory; with none, they go straight to the target */
     int writers; /* threads that take them from there to the target */
-    vxc_keeper keep;
+    vxc_slab_keeper keep;
     void *context;
     vxc_report *report;
 } vxc_spool_job;

@@ -63,7 +63,6 @@ def test_the_rim_of_a_rod_just_off_the_axis_stays(voxcone: Program, arc: int) ->
     volume = voxcone.volume_of(views, geometry, rings="sort", filter="hann")
     rim = np.abs(volume.radius(1, -2) - 27.4) < 0.3
     error = np.sqrt(np.mean(np.square(volume.data.mean(axis=0)[rim] / 0.02 - 1)))
-    print(error)
     assert error < 0.08
 
 

@@ -32,10 +32,6 @@ typedef struct {
     batch_task task;
 } turn;
 
-static bool is_stopping(void) {
-    return progress_silent().progress(NULL, "", 0, 0);
-}
-
 /* It fits into half of the host's memory, or of the device's, as it would into all of it. */
 static bool is_light(const batch_state *batch, size_t index, int where) {
     return batch->shares[where] > 0 &&
@@ -85,7 +81,7 @@ static int note_progress(void *user, const char *stage, int64_t done, int64_t to
         batch->list->job->run.progress(&self->task.job, label.text, done, total);
     }
     pthread_mutex_unlock(&batch->lock);
-    return is_stopping();
+    return progress_interrupted();
 }
 
 static void conclude(const batch_list *list, batch_task *task, vxc_status status) {
@@ -116,7 +112,7 @@ static vxc_status make(turn *self, const double *caps) {
     follow(self, WRITING);
     job->started += now() - start;
     reach(self, READING);
-    if (!is_stopping())
+    if (!progress_interrupted())
         console_line(stderr, "[%zu/%zu] Reconstructing %s on %s%s", self->index + 1,
                      batch->list->count, scan->input, job_text(job, "device"),
                      task->drops ? ", afresh: its earlier slices are of other inputs or options"
@@ -163,7 +159,7 @@ static void *work(void *argument) {
         if (batch->phases[self.index] == OVER)
             continue;
         follow(&self, READING);
-        if (!is_stopping())
+        if (!progress_interrupted())
             take_turn(&self);
         reach(&self, OVER);
     }
@@ -202,7 +198,7 @@ static void note_needs(batch_state *batch, batch_task *task) {
 /* Says at once, while someone may still be there to mend it, which scans cannot be made. */
 static void look_over(batch_state *batch) {
     batch_list *list = batch->list;
-    for (size_t i = 0; i < list->count && !is_stopping(); i++) {
+    for (size_t i = 0; i < list->count && !progress_interrupted(); i++) {
         batch_task task;
         vxc_status status = task_open(&task, list->job, &list->scans[i], NULL);
         if (status != VXC_OK || task.kept)

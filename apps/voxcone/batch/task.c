@@ -197,12 +197,8 @@ vxc_status task_open(batch_task *task, const cli_job *batch, batch_scan *scan, c
 
 /* As job_json, with warnings that have not been shown yet. */
 static json_t *whole_report(const batch_task *task) {
-    json_t *report = job_json(&task->job, VXC_OK), *warnings = json_array();
-    const vxc_warning *warning;
-    for (size_t i = 0; (warning = vxc_report_warning(task->job.report, i)); i++)
-        json_array_append_new(warnings, json_pack("{s:s, s:o}", "code", warning->code, "message",
-                                                  to_json_text(warning->message)));
-    json_object_set_new(report, "warnings", warnings);
+    json_t *report = job_json(&task->job, VXC_OK);
+    json_object_set_new(report, "warnings", warnings_json(task->job.report));
     return report;
 }
 

@@ -83,8 +83,7 @@ static vxc_status serve(view_session *self, view_server *server) {
     console_line(stderr, "Open that address in a browser. Ctrl-C ends this.");
     if (!job_flag(job, "no-open"))
         open_browser(server->address);
-    const vxc_run signals = progress_silent();
-    while (!signals.progress(NULL, "", 0, 0))
+    while (!progress_interrupted())
         usleep(50000);
     return VXC_OK;
 }

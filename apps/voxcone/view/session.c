@@ -5,6 +5,7 @@
 
 #include "arguments.h"
 #include "commands.h"
+#include "json.h"
 
 static bool is_among(const char *word, const char *const *words) {
     while (word && *words && strcmp(*words, word) != 0)
@@ -53,15 +54,6 @@ view_answer view_failure(const view_task *task, vxc_status status) {
                                               : vxc_report_error(task->report));
 }
 
-json_t *view_warnings_of(const vxc_report *report) {
-    json_t *warnings = json_array();
-    const vxc_warning *warning;
-    for (size_t i = 0; (warning = vxc_report_warning(report, i)); i++)
-        json_array_append_new(warnings, json_pack("{s:s, s:o}", "code", warning->code, "message",
-                                                  to_json_text(warning->message)));
-    return warnings;
-}
-
 /* Long lists, such as each view's shifts, are left out. */
 static json_t *state_of(const vxc_report *report) {
     enum { MOST_NUMBERS = 8 };
@@ -77,7 +69,7 @@ static json_t *state_of(const vxc_report *report) {
                             json_pack("{s:o, s:o, s:o}", "text", to_json_text(value->text),
                                       "origin", to_json_text(value->origin), "numbers", numbers));
     }
-    return json_pack("{s:o, s:o}", "values", values, "warnings", view_warnings_of(report));
+    return json_pack("{s:o, s:o}", "values", values, "warnings", warnings_json(report));
 }
 
 static bool are_allowed(view_answer *failure, json_t *settings) {

@@ -76,7 +76,6 @@ void view_looks_free(view_session *session);
 
 /* The answer for a call that has failed. */
 view_answer view_failure(const view_task *task, vxc_status status);
-json_t *view_warnings_of(const vxc_report *report);
 void view_tell(view_session *session, view_progress *progress, const char *stage, int64_t done,
                int64_t total);
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "console.h"
+#include "json.h"
 #include "view/session.h"
 
 /* Gives the request's `name`, if that is of a new file in this folder, or of one to be replaced. */
@@ -109,7 +110,7 @@ static void *run_to_end(void *session) {
     self->run.result = status;
     self->run.status = status == VXC_OK ? "done" : status == VXC_CANCELLED ? "cancelled" : "failed";
     self->run.outcome = json_pack("{s:o, s:o}", "error", to_json_text(vxc_report_error(report)),
-                                  "warnings", view_warnings_of(report));
+                                  "warnings", warnings_json(report));
     pthread_mutex_unlock(&self->telling);
     vxc_report_destroy(report);
     return NULL;

@@ -37,15 +37,6 @@ static inline float height_of(const crossing *at, int row) {
     return height < at->top ? height : at->top;
 }
 
-static inline integers counting(void) {
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return INTEGERS(numbers[0]);
-}
-
-static inline vector to_floats(integers whole) {
-    return __builtin_convertvector(whole, vector);
-}
-
 static inline vector at_least_zero(vector values) {
     return (vector)((integers)values & (values > 0));
 }

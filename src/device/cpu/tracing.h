@@ -22,3 +22,16 @@ void vxc_trace_bands(const vxc_tracing *tracing, vxc_subset subset, bool adjoint
 
 /* For any geometry. It takes only the rays that lead along that axis or a later one. */
 void vxc_trace_rays(const vxc_tracing *tracing, vxc_subset subset, bool adjoint, int least_lead);
+
+/* What bands and single rays share: a way to trace some columns of one view, within some slices
+ * across each ray's leading axis. Those may reach past the volume. */
+typedef struct vxc_column_pass {
+    const vxc_tracing *of;
+    vxc_subset subset;
+    bool adjoint;
+    int leads[2]; /* the first and the last axis whose rays are taken */
+    void (*trace)(const struct vxc_column_pass *pass, int view, vxc_range columns,
+                  vxc_range slices);
+} vxc_column_pass;
+
+void vxc_run_column_pass(vxc_column_pass pass);

@@ -3,7 +3,7 @@
 #include "core/vectorised.h"
 #include "device/cpu/tracing.h"
 
-enum { SHEAF = 8 /* slices */, STRIP = 8 /* columns */, BUNDLE = 128 /* bands */ };
+enum { SHEAF = 8 /* slices */, BUNDLE = 128 /* bands */ };
 
 typedef struct {
     const vxc_tracing *of;
@@ -96,7 +96,7 @@ static bool has_lead(const vxc_rays *rays, int column, int rows, int lead) {
              fabsf(b[1 - lead]) > 1.001F * fabsf(b[lead]));
 }
 
-static void trace_columns(const pass *self, int view, vxc_range columns, vxc_range slices) {
+static void trace_lead(const pass *self, int view, vxc_range columns, vxc_range slices) {
     const vxc_projecting *job = self->of->job;
     const vxc_detector *detector = &job->geometry->detector;
     const vxc_rays rays = vxc_rays_of(job, self->subset.views.first + view);
@@ -118,37 +118,16 @@ static void trace_columns(const pass *self, int view, vxc_range columns, vxc_ran
     trace_bundle(&some, self, slices);
 }
 
-static vxc_status project_strip(void *context, int64_t index, int worker) {
-    pass self = *(const pass *)context;
-    int views = self.subset.views.count, left = (int)(index / views) * STRIP;
-    const vxc_range columns = {left,
-                               VXC_MIN(STRIP, self.of->job->geometry->detector.columns - left)};
-    for (self.lead = 0; self.lead < 2; self.lead++)
-        trace_columns(&self, (int)(index % views), columns,
-                      (vxc_range){0, self.of->volume.size[self.lead]});
-    return VXC_OK;
-}
-
-/* A task has some slices across one axis to itself. */
-static vxc_status spread_into_slices(void *context, int64_t index, int worker) {
-    const pass *self = context;
-    const vxc_projecting *job = self->of->job;
-    int64_t slices = job->grid->size[self->lead], tasks = vxc_pool_size(job->pool);
-    int first = (int)(slices * index / tasks), end = (int)(slices * (index + 1) / tasks);
-    for (int view = 0; first < end && view < self->subset.views.count; view++)
-        trace_columns(self, view, (vxc_range){0, job->geometry->detector.columns},
-                      (vxc_range){first, end - first});
-    return VXC_OK;
+static void trace_columns(const vxc_column_pass *all, int view, vxc_range columns,
+                          vxc_range slices) {
+    for (int lead = all->leads[0]; lead <= all->leads[1]; lead++) {
+        int count = VXC_MIN(slices.count, all->of->volume.size[lead] - slices.first);
+        trace_lead(&(pass){all->of, all->subset, all->adjoint, lead}, view, columns,
+                   (vxc_range){slices.first, count});
+    }
 }
 
 void vxc_trace_bands(const vxc_tracing *tracing, vxc_subset subset, bool adjoint) {
-    vxc_pool *pool = tracing->job->pool;
-    int strips = VXC_DIVIDE_UP(tracing->job->geometry->detector.columns, STRIP);
-    if (!adjoint)
-        vxc_pool_run(pool, (int64_t)strips * subset.views.count, project_strip,
-                     &(pass){tracing, subset});
-    for (int lead = 0; adjoint && lead < 2; lead++)
-        vxc_pool_run(pool, vxc_pool_size(pool), spread_into_slices,
-                     &(pass){tracing, subset, true, lead});
+    vxc_run_column_pass((vxc_column_pass){tracing, subset, adjoint, {VXC_X, VXC_Y}, trace_columns});
     vxc_trace_rays(tracing, subset, adjoint, VXC_Z);
 }

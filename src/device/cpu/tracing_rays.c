@@ -3,7 +3,7 @@
 #include "core/vectorised.h"
 #include "device/cpu/tracing.h"
 
-enum { STRETCH = 64 /* samples */, LANES = 16, STRIP = 8 /* columns in a task */ };
+enum { STRETCH = 64 /* samples */, LANES = 16 };
 
 typedef float quad __attribute__((vector_size(16)));
 typedef double pairs __attribute__((vector_size(16)));
@@ -72,16 +72,9 @@ VXC_PIXEL_FUNCTION void spread_along(vxc_ray ray, float *near, float value) {
     }
 }
 
-typedef struct {
-    const vxc_tracing *of;
-    vxc_subset subset;
-    bool adjoint;
-    int leads[2]; /* the first and the last axis whose rays are taken */
-} pass;
-
 /* The rays of a column follow each other, since they meet the same lines of the cache. Those that
  * lead along z have no pairs. */
-VXC_VECTORISED static void trace_columns(const pass *self, int view, vxc_range columns,
+VXC_VECTORISED static void trace_columns(const vxc_column_pass *self, int view, vxc_range columns,
                                          vxc_range slices) {
     const vxc_projecting *job = self->of->job;
     const vxc_detector *detector = &job->geometry->detector;
@@ -107,34 +100,7 @@ VXC_VECTORISED static void trace_columns(const pass *self, int view, vxc_range c
         }
 }
 
-static vxc_status project_strip(void *context, int64_t index, int worker) {
-    const pass *self = context;
-    int views = self->subset.views.count, left = (int)(index / views) * STRIP;
-    const vxc_range columns = {left,
-                               VXC_MIN(STRIP, self->of->job->geometry->detector.columns - left)};
-    trace_columns(self, (int)(index % views), columns, (vxc_range){0, INT32_MAX});
-    return VXC_OK;
-}
-
-/* A task has some slices across one axis to itself, and takes the rays that lead along it. */
-static vxc_status spread_into_slices(void *context, int64_t index, int worker) {
-    const pass *self = context;
-    const vxc_projecting *job = self->of->job;
-    int64_t slices = job->grid->size[self->leads[0]], tasks = vxc_pool_size(job->pool);
-    int first = (int)(slices * index / tasks), end = (int)(slices * (index + 1) / tasks);
-    for (int view = 0; first < end && view < self->subset.views.count; view++)
-        trace_columns(self, view, (vxc_range){0, job->geometry->detector.columns},
-                      (vxc_range){first, end - first});
-    return VXC_OK;
-}
-
 void vxc_trace_rays(const vxc_tracing *tracing, vxc_subset subset, bool adjoint, int least_lead) {
-    vxc_pool *pool = tracing->job->pool;
-    int strips = VXC_DIVIDE_UP(tracing->job->geometry->detector.columns, STRIP);
-    if (!adjoint)
-        vxc_pool_run(pool, (int64_t)strips * subset.views.count, project_strip,
-                     &(pass){tracing, subset, false, {least_lead, VXC_Z}});
-    for (int lead = least_lead; adjoint && lead < 3; lead++)
-        vxc_pool_run(pool, vxc_pool_size(pool), spread_into_slices,
-                     &(pass){tracing, subset, true, {lead, lead}});
+    vxc_run_column_pass(
+        (vxc_column_pass){tracing, subset, adjoint, {least_lead, VXC_Z}, trace_columns});
 }

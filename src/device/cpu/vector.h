@@ -14,3 +14,13 @@ typedef int32_t loose_integers __attribute__((vector_size(4 * WIDTH), aligned(4)
 /* The vector that starts at this element of an array. */
 #define VECTOR(element) (*(loose_vector *)&(element))
 #define INTEGERS(element) (*(loose_integers *)&(element))
+
+/* Each lane's own number. */
+static inline integers counting(void) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return INTEGERS(numbers[0]);
+}
+
+static inline vector to_floats(integers whole) {
+    return __builtin_convertvector(whole, vector);
+}

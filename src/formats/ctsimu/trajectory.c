@@ -64,21 +64,13 @@ static void to_world(double vector[3], const frame *part) {
             local[U] * part->axes[U][i] + local[V] * part->axes[V][i] + local[W] * part->axes[W][i];
 }
 
-/* Rodrigues' formula, about a unit vector. */
-static void turn(double vector[3], const double axis[3], double angle) {
-    double across[3], along = vxc_dot(axis, vector) * (1 - cos(angle));
-    vxc_cross(across, axis, vector);
-    for (int i = 0; i < 3; i++)
-        vector[i] = vector[i] * cos(angle) + across[i] * sin(angle) + axis[i] * along;
-}
-
 static void rotate(frame *part, const deviation *by) {
     double arm[3];
     for (int i = 0; i < 3; i++) {
-        turn(part->axes[i], by->axis, by->amount);
+        vxc_turn_about(part->axes[i], by->axis, by->amount);
         arm[i] = part->center[i] - by->pivot[i];
     }
-    turn(arm, by->axis, by->amount);
+    vxc_turn_about(arm, by->axis, by->amount);
     for (int i = 0; i < 3; i++)
         part->center[i] = by->pivot[i] + arm[i];
 }
@@ -180,7 +172,7 @@ static void place(vxc_scenario *file, const char *name, double start, double ste
                 "%s, view %d: the %s's vector_u and vector_w are not at right angles "
                 "in x, y and z; correct them",
                 file->path, view, name);
-        turn(axes[U], axes[W], start + view * step);
+        vxc_turn_about(axes[U], axes[W], start + view * step);
         vxc_cross(axes[V], axes[W], axes[U]);
         normalise(axes[V]);
         vxc_cross(axes[U], axes[V], axes[W]);

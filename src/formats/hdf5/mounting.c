@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/hdf5/layout.h"
+#include "geometry/grid.h"
 
 #ifdef VXC_HAS_HDF5
 enum { LONGEST_CHAIN = 64 };
@@ -16,17 +17,6 @@ typedef struct {
     double axes[2][3];       /* where x and y have been turned to */
     char odd[VXC_HDF5_NAME]; /* a rotation that is no half turn about x, y or z */
 } chain;
-
-/* Rodrigues' formula, about a unit vector. */
-static void rotate(double vector[3], const double about[3], double radians) {
-    const double v[] = {vector[0], vector[1], vector[2]};
-    double along = about[0] * v[0] + about[1] * v[1] + about[2] * v[2];
-    for (int i = 0; i < 3; i++) {
-        int j = (i + 1) % 3, k = (i + 2) % 3;
-        vector[i] = v[i] * cos(radians) + (about[j] * v[k] - about[k] * v[j]) * sin(radians) +
-                    about[i] * along * (1 - cos(radians));
-    }
-}
 
 static bool read_direction(double vector[3], const vxc_hdf5 *file, const char *name) {
     hid_t id = H5Aopen_by_name(file->id, name, "vector", H5P_DEFAULT, H5P_DEFAULT);
@@ -62,7 +52,7 @@ static void add_link(chain *self, const char *name) {
         return;
     }
     for (int i = 0; i < 2; i++)
-        rotate(self->axes[i], about, value * unit * VXC_DEGREE);
+        vxc_turn_about(self->axes[i], about, value * unit * VXC_DEGREE);
     bool aligned = fmax(fmax(fabs(about[0]), fabs(about[1])), fabs(about[2])) > 1 - 1e-9;
     if (!aligned || fabs(remainder(value * unit, 180)) > NEGLIGIBLE_DEGREES)
         vxc_format(self->odd, sizeof self->odd, "%s", name);

@@ -22,29 +22,24 @@ typedef struct {
     int32_t width, height; /* a negative height puts the top row first */
 } bmp_header;
 
-static uint32_t get(const unsigned char *bytes, int count) {
-    uint32_t value = 0;
-    while (count-- > 0)
-        value = value << 8 | bytes[count];
-    return value;
-}
-
 static vxc_status read_header(bmp_header *header, const vxc_file *file, vxc_report *report) {
     unsigned char bytes[MASKS_END] = {0};
     VXC_TRY(vxc_file_read(file, bytes, VXC_MIN(file->bytes, sizeof bytes), 0, report));
     if (memcmp(bytes, "BM", 2) != 0)
         return vxc_refuse(report, "%s is not a BMP file; give it the ending of its format",
                           file->path);
-    *header = (bmp_header){.start = get(bytes + START_AT, 4), .length = get(bytes + HEADER_AT, 4)};
+    *header = (bmp_header){.start = vxc_little_endian(bytes + START_AT, 4),
+                           .length = vxc_little_endian(bytes + HEADER_AT, 4)};
     VXC_TRY(vxc_file_require(file, HEADER_AT, VXC_MAX(header->length, OS2_HEADER), report));
     int side = header->length == OS2_HEADER ? 2 : 4;
-    header->width = (int32_t)get(bytes + WIDTH_AT, side);
-    header->height = (int32_t)get(bytes + WIDTH_AT + side, side);
-    uint32_t bits = header->bits = get(bytes + WIDTH_AT + 2 * side + 2, 2);
+    header->width = (int32_t)vxc_little_endian(bytes + WIDTH_AT, side);
+    header->height = (int32_t)vxc_little_endian(bytes + WIDTH_AT + side, side);
+    uint32_t bits = header->bits = vxc_little_endian(bytes + WIDTH_AT + 2 * side + 2, 2);
     if (header->length < OS2_HEADER || header->start < HEADER_AT + (uint64_t)header->length)
         return vxc_refuse(report, "%s has a damaged BMP header; copy it again", file->path);
 
-    header->compression = header->length >= 20 ? get(bytes + COMPRESSION_AT, 4) : PLAIN;
+    header->compression =
+        header->length >= 20 ? vxc_little_endian(bytes + COMPRESSION_AT, 4) : PLAIN;
     bool alpha = header->compression == ALPHA_BIT_FIELDS;
     bool masks = (alpha || header->compression == BIT_FIELDS) && header->length != OS2_V2_HEADER;
     if (header->compression != PLAIN && !(masks && (bits == 16 || bits == 32))) {
@@ -60,7 +55,7 @@ static vxc_status read_header(bmp_header *header, const vxc_file *file, vxc_repo
     for (int i = 0; i < 3; i++) /* unless the file has its own */
         header->masks[i] = bits == 16 ? 0x7C00U >> 5 * i : 0xFF0000U >> 8 * i;
     for (int i = 0; masks && i < (alpha || header->length >= V3_HEADER ? 4 : 3); i++) {
-        header->masks[i] = get(bytes + MASKS_AT + 4 * i, 4);
+        header->masks[i] = vxc_little_endian(bytes + MASKS_AT + 4 * i, 4);
         if (__builtin_popcount(header->masks[i]) > 8)
             return vxc_refuse(report, "%s is a BMP with bit fields wider than 8; save it as PNG",
                               file->path);
@@ -86,7 +81,7 @@ static void decode_row(uint8_t *to, const uint8_t *from, const bmp_header *heade
     size_t bits = header->bits;
     for (size_t at = 0; at < header->width * bits; at += bits) {
         uint32_t pixel = bits > 8
-                             ? get(from + at / 8, (int)bits / 8)
+                             ? vxc_little_endian(from + at / 8, (int)bits / 8)
                              : palette[from[at / 8] >> (8 - bits - at % 8) & ((1U << bits) - 1)];
         for (int i = 0; i < samples; i++)
             *to++ = channel(pixel, header->masks[i]);
@@ -115,7 +110,7 @@ static vxc_status load_bmp(vxc_stored_array *stored, const vxc_file *file, vxc_r
                               file->path);
         VXC_TRY(vxc_file_read(file, bytes, entries * entry, first, report));
         for (size_t i = 0; i < entries; i++)
-            palette[i] = get(bytes + i * entry, 3);
+            palette[i] = vxc_little_endian(bytes + i * entry, 3);
     }
 
     int samples = header.masks[3] ? 4 : 3;

@@ -59,9 +59,8 @@ static vxc_status read_header(npy_header *header, const vxc_file *file, vxc_repo
     if (memcmp(bytes, MAGIC, MAGIC_BYTES) != 0)
         return vxc_refuse(report, "%s is not an NPY file; write it with numpy.save", file->path);
     int length_bytes = bytes[MAGIC_BYTES] == 1 ? 2 : 4, dictionary = MAGIC_BYTES + 2 + length_bytes;
-    for (int i = 1; i <= length_bytes; i++)
-        header->start = header->start << 8 | bytes[dictionary - i];
-    header->start += (uint64_t)dictionary;
+    header->start =
+        (uint64_t)dictionary + vxc_little_endian(bytes + MAGIC_BYTES + 2, (size_t)length_bytes);
     VXC_TRY(vxc_file_require(file, 0, header->start, report));
     bytes[VXC_MIN(header->start, LONGEST_HEADER)] = '\0';
     if (!parse_dictionary(header, (const char *)bytes + dictionary))

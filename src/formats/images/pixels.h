@@ -29,14 +29,6 @@ bool vxc_is_grey(const void *data, size_t element_bytes, int samples, size_t cou
 
 vxc_status vxc_refuse_colour(const char *path, vxc_report *report);
 
-/* The number in up to eight bytes, with the least significant first. */
-static inline uint64_t vxc_little_endian(const void *data, size_t bytes) {
-    uint64_t value = 0;
-    while (bytes--)
-        value = value << 8 | ((const uint8_t *)data)[bytes];
-    return value;
-}
-
 /* The most bytes that Deflate makes of one. */
 enum { VXC_DEFLATE_EXPANSION = 1032 };
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/images/pixels.h"
+#include "formats/format.h"
 #include "formats/scanners/headers.h"
 
 enum { HEADER_BYTES = 32, MOST_PROPERTY_BYTES = 1 << 20 };

@@ -16,6 +16,10 @@ static inline int vxc_chunk_side(int length, int most) {
     return VXC_DIVIDE_UP(length, pieces);
 }
 
+static inline int vxc_deflate_level(const vxc_volume_header *header) {
+    return header->compression == VXC_COMPRESS_SMALL ? 6 : 1;
+}
+
 /* A file whose chunks are appended as they come, after a table that has an entry for each. */
 typedef struct vxc_chunk_place {
     uint64_t offset;

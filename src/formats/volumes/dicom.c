@@ -22,9 +22,10 @@ typedef struct {
     char record[]; /* as JSON */
 } series;
 
-static void put_integer(vxc_buffer *out, uint64_t value, int bytes) {
-    for (int i = 0; i < bytes; i++)
-        vxc_buffer_add(out, &(unsigned char){(unsigned char)(value >> 8 * i)}, 1);
+static void put_integer(vxc_buffer *out, uint64_t value, size_t bytes) {
+    uint8_t stored[sizeof value];
+    vxc_put_little_endian(stored, value, bytes);
+    vxc_buffer_add(out, stored, bytes);
 }
 
 /* A tag is its group and its element, such as 0x00280010. Tags must come in rising order. */

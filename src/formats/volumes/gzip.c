@@ -27,7 +27,7 @@ static uint64_t place_at(const vxc_volume_file *self, int slice, uint64_t piece)
 /* Fills `to`, which has PIECE_ROOM, and all of `place` but its offset. */
 static vxc_status deflate_piece(const vxc_volume_file *self, vxc_chunk_place *place, Bytef *to,
                                 const void *from, size_t bytes, vxc_report *report) {
-    int level = self->header.compression == VXC_COMPRESS_SMALL ? 6 : 1;
+    int level = vxc_deflate_level(&self->header);
     z_stream stream = {
         .next_in = from, .avail_in = (uInt)bytes, .next_out = to, .avail_out = PIECE_ROOM};
     if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
@@ -102,10 +102,8 @@ static vxc_status copy_out(vxc_volume_file *self, Bytef *room, vxc_report *repor
         VXC_TRY(vxc_tick(*run, "gzip", slice + 1, self->header.size[2], report));
     }
     Bytef end[10] = {3, 0}; /* an empty last block, the checksum, and the length modulo 2^32 */
-    for (int i = 0; i < 4; i++) {
-        end[2 + i] = (Bytef)(out.checksum >> 8 * i);
-        end[6 + i] = (Bytef)(out.plain >> 8 * i);
-    }
+    vxc_put_little_endian(end + 2, out.checksum, 4);
+    vxc_put_little_endian(end + 6, out.plain, 4);
     VXC_TRY(add_bytes(&out, end, sizeof end, report));
     return vxc_written(vxc_os_resize(self->file.descriptor, out.written), self->file.path, report);
 }

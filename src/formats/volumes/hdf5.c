@@ -37,7 +37,7 @@ static bool set_layout(hid_t creation, const vxc_volume_header *header) {
     const hsize_t chunk[] = {1, vxc_hdf5_chunk_side(header, 1), vxc_hdf5_chunk_side(header, 0)};
     if (header->compression)
         return H5Pset_chunk(creation, 3, chunk) >= 0 && H5Pset_shuffle(creation) >= 0 &&
-               H5Pset_deflate(creation, (unsigned)vxc_hdf5_deflate_level(header)) >= 0;
+               H5Pset_deflate(creation, (unsigned)vxc_deflate_level(header)) >= 0;
     return H5Pset_layout(creation, H5D_CONTIGUOUS) >= 0 &&
            H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0;
 }

@@ -19,16 +19,6 @@ enum {
 
 #define NO_ADDRESS UINT64_MAX
 
-static unsigned char *put(unsigned char *at, uint64_t value, int bytes) {
-    for (int i = 0; i < bytes; i++)
-        *at++ = (unsigned char)(value >> 8 * i);
-    return at;
-}
-
-static uint64_t get(const unsigned char *at, int bytes) {
-    return bytes ? *at | get(at + 1, bytes - 1) << 8 : 0;
-}
-
 static uint64_t chunks_along(const vxc_volume_header *header, int axis) {
     return (uint64_t)VXC_DIVIDE_UP(header->size[axis], vxc_hdf5_chunk_side(header, axis));
 }
@@ -62,10 +52,11 @@ static unsigned char *put_key(unsigned char *at, const vxc_volume_header *header
                               vxc_chunk_place place) {
     uint64_t corner[3];
     find_corner(corner, header, chunk);
-    at = put(put(at, place.bytes, 4), place.note, 4);
+    at = vxc_put_little_endian(at, place.bytes, 4);
+    at = vxc_put_little_endian(at, place.note, 4);
     for (int axis = 2; axis >= 0; axis--)
-        at = put(at, corner[axis], 8);
-    return put(at, 0, 8);
+        at = vxc_put_little_endian(at, corner[axis], 8);
+    return vxc_put_little_endian(at, 0, 8);
 }
 
 /* The dataset's layout message (IV.A.2.i) has no index yet, and is found by what else it holds. */
@@ -74,10 +65,11 @@ vxc_status vxc_hdf5_chunks_begin(const vxc_volume_file *self, vxc_report *report
     const vxc_temporary *file = &self->file;
     enum { ADDRESS_AT = 3 };
     unsigned char message[ADDRESS_AT + 8 + 4 * 4] = {3, 2, 4}; /* version, chunked, rank + 1 */
-    unsigned char *at = put(put(message + ADDRESS_AT, NO_ADDRESS, 8), 1, 4);
+    unsigned char *at = vxc_put_little_endian(message + ADDRESS_AT, NO_ADDRESS, 8);
+    at = vxc_put_little_endian(at, 1, 4);
     for (int axis = 1; axis >= 0; axis--)
-        at = put(at, (uint64_t)vxc_hdf5_chunk_side(header, axis), 4);
-    put(at, vxc_type_size(header->type), 4);
+        at = vxc_put_little_endian(at, (uint64_t)vxc_hdf5_chunk_side(header, axis), 4);
+    vxc_put_little_endian(at, vxc_type_size(header->type), 4);
 
     const vxc_file made = {file->path, file->descriptor, vxc_os_stat_open(file->descriptor).bytes};
     char *head;
@@ -92,7 +84,7 @@ vxc_status vxc_hdf5_chunks_begin(const vxc_volume_file *self, vxc_report *report
                         "this HDF5 library lays %s out in an unknown way; say `compression none`",
                         file->path);
     uint64_t end = self->offset + vxc_hdf5_index_bytes(header);
-    put(message, end - NODE_BYTES, 8);
+    vxc_put_little_endian(message, end - NODE_BYTES, 8);
     return vxc_written(vxc_os_write(file->descriptor, message, 8, address_at) &&
                            vxc_os_resize(file->descriptor, end),
                        file->path, report);
@@ -107,7 +99,8 @@ vxc_status vxc_hdf5_chunks_check(const vxc_volume_file *self, vxc_report *report
                                  report));
         for (size_t i = 0; i < FAN; i++) {
             const unsigned char *entry = node + NODE_HEAD + i * ENTRY_BYTES;
-            end = VXC_MAX(end, get(entry + KEY_BYTES, 8) + get(entry, 4));
+            end =
+                VXC_MAX(end, vxc_little_endian(entry + KEY_BYTES, 8) + vxc_little_endian(entry, 4));
         }
     }
     return vxc_partial_require(&self->file, end, report);
@@ -146,7 +139,7 @@ static void shuffle(unsigned char *to, const unsigned char *slice, const vxc_vol
 static vxc_status put_entry(const vxc_volume_file *self, uint64_t chunk, vxc_chunk_place place,
                             vxc_report *report) {
     unsigned char entry[ENTRY_BYTES];
-    put(put_key(entry, &self->header, chunk, place), place.offset, 8);
+    vxc_put_little_endian(put_key(entry, &self->header, chunk, place), place.offset, 8);
     uint64_t at = self->offset + chunk / FAN * NODE_BYTES + NODE_HEAD + chunk % FAN * ENTRY_BYTES;
     return vxc_write_at(self->file.descriptor, entry, sizeof entry, at, self->file.path, report);
 }
@@ -158,8 +151,7 @@ vxc_status vxc_hdf5_chunks_write(const vxc_volume_file *self, int slice, const v
     size_t bytes = vxc_type_size(header->type) * vxc_hdf5_chunk_side(header, 0) *
                    vxc_hdf5_chunk_side(header, 1);
     unsigned char *tile = malloc(2 * bytes);
-    struct libdeflate_compressor *codec =
-        libdeflate_alloc_compressor(vxc_hdf5_deflate_level(header));
+    struct libdeflate_compressor *codec = libdeflate_alloc_compressor(vxc_deflate_level(header));
     vxc_status status = tile && codec ? VXC_OK : vxc_no_memory(report);
     for (uint64_t i = 0; status == VXC_OK && i < slice_chunks(header); i++) {
         uint64_t chunk = (uint64_t)slice * slice_chunks(header) + i;
@@ -191,14 +183,18 @@ static vxc_status write_node(const vxc_volume_file *self, const tree_level *leve
     uint64_t count = VXC_MIN(level->children - first, FAN);
     if (!level->height)
         VXC_TRY(vxc_partial_read(&self->file, node, sizeof node, address, report));
-    unsigned char *at = put(mempcpy(node, "TREE\1", 5), (uint64_t)level->height, 1);
-    at = put(put(at, count, 2), index ? address - NODE_BYTES : NO_ADDRESS, 8);
-    at = put(at, first + count < level->children ? address + NODE_BYTES : NO_ADDRESS, 8);
+    unsigned char *at =
+        vxc_put_little_endian(mempcpy(node, "TREE\1", 5), (uint64_t)level->height, 1);
+    at = vxc_put_little_endian(at, count, 2);
+    at = vxc_put_little_endian(at, index ? address - NODE_BYTES : NO_ADDRESS, 8);
+    at = vxc_put_little_endian(
+        at, first + count < level->children ? address + NODE_BYTES : NO_ADDRESS, 8);
     for (uint64_t child = first; child < first + count; child++, at += ENTRY_BYTES)
         if (level->height)
-            put(put_key(at, &self->header, child * level->span, (vxc_chunk_place){0}),
+            vxc_put_little_endian(
+                put_key(at, &self->header, child * level->span, (vxc_chunk_place){0}),
                 level->below + child * NODE_BYTES, 8);
-        else if (!get(at, 4))
+        else if (!vxc_little_endian(at, 4))
             return vxc_refuse_cut_off(self->file.hidden, report);
     put_key(at, &self->header, VXC_MIN((first + count) * level->span, chunk_count(&self->header)),
             (vxc_chunk_place){0});
@@ -218,7 +214,7 @@ vxc_status vxc_hdf5_chunks_finish(const vxc_volume_file *self, vxc_report *repor
                              .span = level.span * FAN};
     } while (level.children > 1);
     unsigned char end[8];
-    put(end, vxc_os_stat_open(self->file.descriptor).bytes, 8);
+    vxc_put_little_endian(end, vxc_os_stat_open(self->file.descriptor).bytes, 8);
     return vxc_write_at(self->file.descriptor, end, sizeof end, END_OF_FILE_AT, self->file.path,
                         report);
 }

@@ -9,10 +9,6 @@ static inline int vxc_hdf5_chunk_side(const vxc_volume_header *header, int axis)
     return vxc_chunk_side(header->size[axis], VXC_CHUNK_SIDE);
 }
 
-static inline int vxc_hdf5_deflate_level(const vxc_volume_header *header) {
-    return header->compression == VXC_COMPRESS_SMALL ? 6 : 1;
-}
-
 /* The index starts at the volume's `offset`, and the chunks follow it. */
 uint64_t vxc_hdf5_index_bytes(const vxc_volume_header *header);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/images/pixels.h"
+#include "formats/format.h"
 
 #ifdef VXC_HAS_OLECF
 #include <libolecf.h>

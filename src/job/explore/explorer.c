@@ -26,7 +26,8 @@ void vxc_explorer_destroy(vxc_explorer *self) {
     free(self);
 }
 
-vxc_keeper *vxc_keeper_for(const vxc_options *options) {
+/* With the room that these options leave; NULL if memory is exhausted. */
+static vxc_keeper *keeper_for(const vxc_options *options) {
     return vxc_keeper_create(vxc_stated(options, OPT_MEMORY) ? 0 : vxc_memory_available() / 2);
 }
 
@@ -53,9 +54,7 @@ static bool still_holds(vxc_option_id id, unsigned changed) {
 
 static vxc_status copy_values(vxc_report **to, const vxc_report *from, vxc_report *report) {
     *to = *to ? *to : vxc_report_create();
-    const vxc_value *value;
-    for (size_t i = 0; (value = vxc_report_value(from, i)); i++)
-        vxc_report_put(*to, *value);
+    vxc_report_add_values(*to, from);
     return vxc_check_whole(*to, report);
 }
 
@@ -168,7 +167,7 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     if (like && !have_same_inputs(self, like))
         return vxc_refuse(report, "`like` is not an explorer of the scan %s; pass NULL",
                           self->inputs[0].path);
-    self->keeper = like ? vxc_keeper_share(like->keeper) : vxc_keeper_for(self->options);
+    self->keeper = like ? vxc_keeper_share(like->keeper) : keeper_for(self->options);
     self->options->keeper = self->keeper;
     if (!self->keeper)
         return vxc_no_memory(report);
@@ -179,9 +178,7 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     VXC_TRY(remember(self, &measured, report));
     if (measured)
         VXC_TRY(find_doubts(self, run, report));
-    const vxc_warning *doubt;
-    for (size_t i = 0; (doubt = vxc_report_warning(self->doubts, i)); i++)
-        vxc_warn(report, doubt->code, "%s", doubt->message);
+    vxc_report_add_warnings(report, self->doubts);
 
     int corner[3];
     vxc_volume_corner(self->whole.job.settings, corner);
@@ -195,7 +192,7 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
 
 static vxc_status open_volume(vxc_explorer *self, const char *path, const vxc_options *options,
                               vxc_report *report) {
-    if (!(self->keeper = vxc_keeper_for(options)))
+    if (!(self->keeper = keeper_for(options)))
         return vxc_no_memory(report);
     const vxc_image_request request = {VXC_IMAGES_SLICES, VXC_ROLE_VIEWS,
                                        vxc_raw_layout_of(options), vxc_reader_room_of(options)};

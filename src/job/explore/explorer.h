@@ -29,9 +29,6 @@ static inline vxc_boxes vxc_boxes_of(const vxc_explorer *self) {
     return (vxc_boxes){self->inputs, self->count, self->options, self->record, &self->whole};
 }
 
-/* A keeper with the room that these options leave, or NULL if memory is exhausted. */
-vxc_keeper *vxc_keeper_for(const vxc_options *options);
-
 /* Fails if the explorer is of a volume. */
 vxc_status vxc_require_scan(const vxc_explorer *self, vxc_report *report);
 

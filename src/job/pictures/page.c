@@ -126,12 +126,10 @@ static json_t *from_resolved(const vxc_page *page, const vxc_report *report) {
     vxc_report *all = vxc_report_create();
     if (!all)
         return NULL;
-    const vxc_value *value;
     vxc_options_publish(page->job->options, VXC_FOR_RECONSTRUCT, all);
-    for (size_t i = 0; (value = vxc_report_value(page->record, i)); i++)
-        vxc_report_put(all, *value);
-    for (size_t i = 0; (value = vxc_report_value(report, i)); i++)
-        vxc_report_put(all, *value);
+    vxc_report_add_values(all, page->record);
+    vxc_report_add_values(all, report);
+    const vxc_value *value;
     json_t *array = vxc_check_whole(all, NULL) == VXC_OK ? json_array() : NULL;
     for (size_t i = 0; (value = vxc_report_value(all, i)); i++) {
         vxc_option_id id;

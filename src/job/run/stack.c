@@ -176,9 +176,8 @@ static vxc_status run_member(joining *self, vxc_range round, vxc_report *report)
                                VXC_MAX(all->need.device, each.need.device)};
         all->has_work = true;
     }
-    const vxc_value *value;
-    for (size_t i = 0; all && (value = vxc_report_value(own, i)); i++)
-        vxc_report_put(report, *value);
+    if (all)
+        vxc_report_add_values(report, own);
     status =
         vxc_member_conclude(own, status, self->job->dataset->members[self->member]->request->input,
                             self->member, report);

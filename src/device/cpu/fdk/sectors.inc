@@ -199,8 +199,7 @@ static inline void find_ladders(ladders *restrict to, const vxc_bundle *columns,
  * fixed-point numbers, as in add_vectors(). */
 VXC_PIXEL_FUNCTION void read_heights(float *restrict sums, int count, const float *column,
                                      int64_t height, int32_t step, int parts) {
-    const integers lanes = __builtin_convertvector(lane_numbers(), integers),
-                   upper = lanes >= WIDTH / parts;
+    const integers lanes = counting(), upper = lanes >= WIDTH / parts;
     const integers ramp = (lanes & (WIDTH / parts - 1)) * step;
     const int64_t half = (int64_t)step * (WIDTH / 2), advance = 2 * half;
     const int32_t fraction = VXC_FIXED_ONE - 1;

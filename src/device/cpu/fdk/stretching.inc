@@ -39,13 +39,6 @@ static inline float dither_of(const vxc_view *view) {
     return (float)remainder(view->term * 0.6180339887498949, 1);
 }
 
-static inline vector lane_numbers(void) {
-    vector numbers;
-    for (int i = 0; i < WIDTH; i++)
-        numbers[i] = (float)i;
-    return numbers;
-}
-
 /* The values at `height` + `steps`. That height counts from the lowest cell that may be read. */
 enum { LOWEST_CELL = 1 - VXC_MARGIN };
 static inline vector stretched(const float *column, double height, vector steps) {
@@ -74,7 +67,7 @@ static void join_sector(vxc_view *view, const vxc_packed *layout, float *to, flo
             moves ? vxc_stretching_of(view->sector, &view->projection,
                                       (double)column - layout->center[VXC_COLUMN])
                   : (vxc_stretching){1, 0};
-        const vector steps = lane_numbers() * (float)by.scale;
+        const vector steps = to_floats(counting()) * (float)by.scale;
         const double start = level + by.shift - by.scale * level - LOWEST_CELL;
         for (ptrdiff_t row = 0; row < rows; row += WIDTH) {
             double height =
