@@ -30,6 +30,7 @@ static vxc_slab slab_of_levels(int slices, int fold, int first, int end) {
 }
 
 vxc_slab vxc_share(int slices, int fold, int part, int parts) {
+    fold = level_count(slices, fold) < parts ? VXC_NO_FOLD : fold;
     int64_t total = fold == VXC_NO_FOLD ? slices : level_count(slices, fold);
     int first = (int)(total * part / parts), end = (int)(total * (part + 1) / parts);
     return fold == VXC_NO_FOLD ? (vxc_slab){{{first, end - first}}}

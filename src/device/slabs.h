@@ -6,7 +6,8 @@
 /* Slice k is the image of slice `fold` - k in the source's plane. */
 enum { VXC_NO_FOLD = -1 };
 
-/* Share `part` of `parts`, from 0. With a fold, a slice goes with its image. It may be empty. */
+/* Share `part` of `parts`, from 0. With a fold, a slice goes with its image, if that leaves no part
+ * idle. So a share is empty only if there are more parts than slices, and then with any fold. */
 vxc_slab vxc_share(int slices, int fold, int part, int parts);
 
 /* Covers the wanted slices, or with `wanted` NULL all, by slabs of at most `thickness`. Slabs with

@@ -136,6 +136,7 @@ static vxc_status probe(const vxc_partial *self, vxc_report *report) {
         return VXC_OK; /* the output may be half in place */
     vxc_output output = self->job.output;
     output.taken = vxc_os_used_bytes(self->journal.partial);
+    output.force |= self->job.idle && !self->record;
     vxc_sink *sink = NULL;
     vxc_status status = vxc_sink_create(&sink, &output, &self->job.header, report);
     vxc_sink_destroy(sink);
@@ -236,6 +237,7 @@ vxc_status vxc_partial_open(vxc_partial **result, const vxc_partial_job *job, vx
     } else {
         VXC_TRY(vxc_journal_is_alone(journal) ? vxc_journal_reset(journal, report)
                                               : refuse_busy(journal, report));
+        output.force |= job->idle; /* only other parts can replace it, and each asks for itself */
     }
     VXC_TRY(vxc_sink_create(&self->sink, &output, &header, report));
     uint64_t offset = ((vxc_volume_file *)self->sink)->offset;

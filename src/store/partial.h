@@ -17,6 +17,7 @@ typedef struct vxc_partial_job {
     const vxc_report *identity;
     bool resume;     /* keeps the slices of other runs; else those are dropped */
     bool shared;     /* other processes make the rest */
+    bool idle;       /* they make all, and so may have finished the output already */
     int fold;        /* by which they share the slices out, if this is the first */
     vxc_range views; /* which of the output's inputs they are, to go on from a live run */
 } vxc_partial_job;

@@ -77,6 +77,21 @@ def test_parts_at_once_and_more_of_them_than_slices(voxcone: Program, scan: Path
     assert not list(voxcone.folder.glob(".*"))
 
 
+@pytest.mark.parametrize("output", ["out.npy", "out.zarr", "out/"])
+def test_a_late_part_with_no_slices_leaves_the_output_alone(
+    voxcone: Program, scan: Path, output: str
+) -> None:
+    """Of seven parts, the first and the fourth get none of five slices."""
+    for part in (7, 6, 5, 3, 2):
+        voxcone.reconstruct(scan, output, slices="8:13", part=f"{part}/7").succeeded()
+    whole = voxcone.files()
+    assert voxcone.folder / output in whole
+    for part in (4, 1):
+        voxcone.reconstruct(scan, output, slices="8:13", part=f"{part}/7").succeeded()
+        assert voxcone.files() == whole
+    voxcone.refuses(scan, "exists already", output=output, slices="8:13", part="2/7")
+
+
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [

@@ -35,6 +35,8 @@ static void each_wanted_slice_is_made_once(void **state) {
         }
         for (int part = 0; part < thickness; part++) {
             vxc_slab share = vxc_share(slices, fold, part, thickness);
+            const vxc_slab unfolded = vxc_share(slices, VXC_NO_FOLD, part, thickness);
+            assert_int_equal(!vxc_slab_slices(&share), !vxc_slab_slices(&unfolded));
             cover(shared, &share, slices, fold);
         }
         for (int slice = 0; slice < slices; slice++) {

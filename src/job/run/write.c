@@ -10,13 +10,17 @@
 static vxc_partial_job output_for(const vxc_job *job, const char *output, const vxc_report *record,
                                   const vxc_report *identity) {
     const vxc_options *options = job->options;
-    bool shared = vxc_part_of(job).count;
+    const vxc_part part = vxc_part_of(job);
+    const vxc_slab share =
+        vxc_share(job->grid->size[VXC_Z], VXC_NO_FOLD, part.index, VXC_MAX(part.count, 1));
+    bool shared = part.count;
     return (vxc_partial_job){
         {output ? output : "", vxc_integer(options, OPT_FORCE), &job->dataset->inputs},
         vxc_output_header(job->settings, job->grid, record),
         identity,
         shared || vxc_integer(options, OPT_RESUME),
         shared,
+        .idle = !vxc_slab_slices(&share),
         .views = job->dataset->view_files};
 }
 
