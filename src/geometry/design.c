@@ -102,7 +102,7 @@ static bool may_resample(const vxc_design *design) {
     return !design->job.exact && design->measured.detector.columns >= LEAST_COLUMNS;
 }
 
-#define SECTOR_SLIP 0.125    /* of a voxel, or of two rows if that is less */
+#define SECTOR_SLIP 0.2      /* of a voxel, or of 1.5 rows if that is less */
 enum { LEAST_ROWS = 16 };    /* stretching rounds the ends of a column, which fewer are all near */
 enum { TALLEST_VOXEL = 16 }; /* in rows; past this, summing whole columns is the slower way */
 
@@ -110,15 +110,20 @@ static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
     const vxc_trajectory *views = &design->filtered;
     double tall = vxc_at_detector(&views->circle, design->job.grid.voxel[VXC_Z]) /
                   views->detector.pitch[VXC_ROW];
-    if (design->job.exact || !design->upright || tall > TALLEST_VOXEL)
+    bool may_stretch = may_resample(design) && design->measured.detector.rows >= LEAST_ROWS;
+    bool may_stand_up = may_stretch && !views->detector.curved;
+    if (design->job.exact || !(design->upright || may_stand_up) || tall > TALLEST_VOXEL)
         return VXC_OK;
+    const vxc_meshing meshing = {design->job.grid.voxel, design->radius,
+                                 vxc_columns_a_pixel(design)};
     const vxc_sectoring job = {.views = views,
+                               .slanted = !design->upright,
+                               .meshing = may_stretch ? &meshing : NULL,
                                .orbit = &design->orbit,
                                .climb = &design->climb,
                                .radius = vxc_field_radius(design),
-                               .slip = SECTOR_SLIP * fmin(tall, 2),
-                               .may_stretch = may_resample(design) &&
-                                              design->measured.detector.rows >= LEAST_ROWS};
+                               .slip = SECTOR_SLIP * fmin(tall, 1.5),
+                               .may_stretch = may_stretch};
     return vxc_sectors_make(&design->sectors, &job, report);
 }
 
@@ -126,7 +131,7 @@ vxc_gridding_job vxc_design_gridding(const vxc_design *design) {
     vxc_gridding_job job = {.views = &design->filtered,
                             .box = &design->job.grid,
                             .radius = design->radius,
-                            .pixel = design->rectifier.plumb ? 2 : 1};
+                            .pixel = vxc_columns_a_pixel(design)};
     for (int y = 0; y < job.box->size[VXC_Y]; y++)
         job.voxels += design->spans[y].count;
     return job;
@@ -166,12 +171,12 @@ vxc_status vxc_design_make(vxc_design *design, const vxc_problem *job, vxc_repor
         VXC_TRY(
             vxc_climb_make(&design->climb, &design->orbit, &design->measured, job->exact, report));
     find_symmetries(design);
-    VXC_TRY(make_sectors(design, report));
 
     design->spans = calloc((size_t)job->grid.size[VXC_Y], sizeof *design->spans);
     if (!design->spans)
         return vxc_no_memory(report);
     design->radius = mask_voxels(design);
+    VXC_TRY(make_sectors(design, report));
     design->gridding = plan_gridding(design);
     vxc_design_narrow(design, design, &(vxc_slab){{{0, job->grid.size[VXC_Z]}}});
     return make_filters(design, report);

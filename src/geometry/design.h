@@ -135,6 +135,11 @@ static inline const vxc_sector *vxc_sector_of(const vxc_design *design, int term
     return in_one ? &sectors->list[sectors->of[term]] : NULL;
 }
 
+/* Filtered columns in a measured one. */
+static inline int vxc_columns_a_pixel(const vxc_design *design) {
+    return design->rectifier.plumb ? 2 : 1;
+}
+
 /* Across so many columns of voxels, shares may be taken as linear. */
 static inline double vxc_even_columns(const vxc_design *design) {
     const double *voxel = design->job.grid.voxel;

@@ -188,13 +188,14 @@ static int piece_end(const way *self, int first, int end, double angle, int most
 /* `pace` is how far the edges move in a radian, as a share of the blend. */
 static void group_views(const way *self, int start, int end, double pace, bool exact) {
     vxc_climb_view *views = self->climb->views;
-    for (int first = start, next; first < end; first = next) {
-        next = piece_end(self, first, end, fmin(GROUP_ANGLE, GROUP_TRAVEL / pace),
-                         exact ? 1 : MOST_GROUP);
-        for (int i = first; i < next; i++)
-            views[self->stops[i].view].place =
-                (float)((place_of(self, first) + place_of(self, next - 1)) / 2);
-    }
+    const int most[] = {exact ? 1 : MOST_GROUP, end};
+    for (int wide = 0; wide < 2; wide++)
+        for (int first = start, next; first < end; first = next) {
+            next = piece_end(self, first, end, fmin(GROUP_ANGLE, GROUP_TRAVEL / pace), most[wide]);
+            float middle = (float)((place_of(self, first) + place_of(self, next - 1)) / 2);
+            for (const stop *each = self->stops + first; each < self->stops + next; each++)
+                *(wide ? &views[each->view].wide : &views[each->view].place) = middle;
+        }
     const vxc_redundancy *table = &self->climb->redundancy;
     if (!table->opposite || table->radius == 0) /* then the terms cancel, or are 0 */
         return;
@@ -288,4 +289,8 @@ vxc_leg vxc_climb_leg(const vxc_climbing *climb, int view, bool hilbert) {
     return (vxc_leg){{vantage_at(climb, back ? own->to : own->from),
                       vantage_at(climb, back ? own->from : own->to)},
                      .hilbert = 1};
+}
+
+vxc_leg vxc_climb_wide_leg(const vxc_climbing *climb, int view) {
+    return climb->views ? (vxc_leg){{vantage_at(climb, climb->views[view].wide)}} : (vxc_leg){0};
 }

@@ -18,6 +18,7 @@
 
 typedef struct vxc_climb_view {
     float place;    /* of the middle of its group: neighbours that take the same shares */
+    float wide;     /* the same, for groups of any number of views, such as sectors take */
     float from, to; /* the part of the way for which it gives the Hilbert term; mostly empty */
 } vxc_climb_view;
 
@@ -37,6 +38,7 @@ vxc_status vxc_climb_make(vxc_climbing *climb, vxc_orbit *orbit, const vxc_traje
 void vxc_climb_free(vxc_climbing *climb);
 
 vxc_leg vxc_climb_leg(const vxc_climbing *climb, int view, bool hilbert);
+vxc_leg vxc_climb_wide_leg(const vxc_climbing *climb, int view);
 
 /* How the passes cover a cylinder about the axis. */
 typedef struct vxc_cover {

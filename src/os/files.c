@@ -143,6 +143,10 @@ bool vxc_os_sync(int descriptor, bool everything) {
     return done || errno == EINVAL || errno == ENOSYS; /* the file system has no such thing */
 }
 
+void vxc_os_start_sync(int descriptor) {
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool vxc_os_lock(int descriptor, vxc_os_locking action, int first, int count) {
     bool test = action == VXC_OS_LOCK_TEST;
     int command = test ? F_OFD_GETLK : action == VXC_OS_LOCK_WAIT ? F_OFD_SETLKW : F_OFD_SETLK;

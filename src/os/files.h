@@ -55,6 +55,10 @@ void vxc_os_unmap(void *mapped, size_t bytes);
 /* Waits until a file is on the disk, or with `everything` all of its file system. */
 bool vxc_os_sync(int descriptor, bool everything);
 
+/* Sets the disk to work on what has been written, which may take as long. Only a later sync tells
+ * whether it is there. */
+void vxc_os_start_sync(int descriptor);
+
 /* Advisory locks on bytes of an open file, which end when it is closed. A count of 0 means all
  * that follow. VXC_OS_LOCK_TEST takes no lock, and is true if someone else holds one. */
 typedef enum { VXC_OS_LOCK_WAIT, VXC_OS_LOCK_TRY, VXC_OS_LOCK_TEST, VXC_OS_UNLOCK } vxc_os_locking;

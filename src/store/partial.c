@@ -333,6 +333,11 @@ vxc_status vxc_partial_keep(void *partial, const vxc_slab *slab, vxc_report *rep
     return status;
 }
 
+void vxc_partial_hasten(void *partial) {
+    const vxc_partial *self = partial;
+    vxc_os_start_sync(((const vxc_volume_file *)self->sink)->file.descriptor);
+}
+
 vxc_status vxc_partial_hand_over(vxc_partial *self, const vxc_report *identity,
                                  const vxc_inputs *inputs, vxc_range views, vxc_report *report) {
     if (!vxc_journal_enter(&self->journal))

@@ -42,6 +42,9 @@ bool vxc_partial_is_in_memory(const vxc_partial *partial);
 /* A vxc_slab_keeper: waits until a slab's slices are on the disk, then records that they are. */
 vxc_status vxc_partial_keep(void *partial, const vxc_slab *slab, vxc_report *report);
 
+/* Starts on the first part of that, for the slices so far. */
+void vxc_partial_hasten(void *partial);
+
 /* Lets an ordinary run resume what a live one has finished. The rest is as in store/sources.h. */
 vxc_status vxc_partial_hand_over(vxc_partial *partial, const vxc_report *identity,
                                  const vxc_inputs *inputs, vxc_range views, vxc_report *report);

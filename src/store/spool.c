@@ -6,6 +6,8 @@
 #include "os/system.h"
 #include "os/thread.h"
 
+enum { SYNC_BYTES = 4 << 20 }; /* that are worth setting the disk to work for */
+
 typedef struct {
     int slice, slot;
 } entry;
@@ -26,6 +28,7 @@ struct vxc_spool {
     bool *waiting; /* for each slice: it is in a slot */
     vxc_slab *slabs;
     int slabs_entered, slabs_taken;
+    size_t unsynced; /* bytes written since the disk was last set to work */
     bool stopping;
     vxc_status status;
 };
@@ -51,8 +54,15 @@ static vxc_status accept_slice(vxc_sink *sink, int slice, const void *voxels, vx
     int slot = status == VXC_OK && self->job.slots ? self->spare[--self->spare_count] : -1;
     vxc_unlock(&self->lock);
     VXC_TRY(status);
-    if (slot < 0)
-        return self->job.target->write(self->job.target, slice, voxels, report);
+    if (slot < 0) {
+        VXC_TRY(self->job.target->write(self->job.target, slice, voxels, report));
+        vxc_lock(&self->lock);
+        self->unsynced += self->job.slice_bytes;
+        if (self->unsynced >= SYNC_BYTES)
+            vxc_wake_all(&self->changed);
+        vxc_unlock(&self->lock);
+        return VXC_OK;
+    }
 
     memcpy(slot_memory(self, slot), voxels, self->job.slice_bytes);
     vxc_lock(&self->lock);
@@ -77,6 +87,7 @@ static void *write_slices(void *argument) {
         vxc_lock(&self->lock);
         self->spare[self->spare_count++] = next.slot;
         self->waiting[next.slice] = status != VXC_OK;
+        self->unsynced += self->job.slice_bytes;
         conclude(self, status);
     }
 }
@@ -89,6 +100,19 @@ static bool has_written_slab(const vxc_spool *self) {
            !memchr(self->waiting + runs[1].first, true, (size_t)runs[1].count);
 }
 
+/* Waits for a change, or lets the disk get ahead with a slab that is being written. The lock is
+ * held before and after. */
+static void wait_or_start_sync(vxc_spool *self) {
+    if (self->unsynced < SYNC_BYTES) {
+        vxc_wait(&self->changed, &self->lock);
+        return;
+    }
+    self->unsynced = 0;
+    vxc_unlock(&self->lock);
+    self->job.hasten(self->job.context);
+    vxc_lock(&self->lock);
+}
+
 /* A slab that was written before a failure is still worth keeping. But after a failed sync the
  * system may have dropped the data, and would not say so again. */
 static void *keep_slabs(void *argument) {
@@ -98,7 +122,7 @@ static void *keep_slabs(void *argument) {
         while (!has_written_slab(self) &&
                !(self->stopping &&
                  (self->slabs_taken == self->slabs_entered || self->status != VXC_OK)))
-            vxc_wait(&self->changed, &self->lock);
+            wait_or_start_sync(self);
         const vxc_slab *slab = has_written_slab(self) ? &self->slabs[self->slabs_taken++] : NULL;
         vxc_unlock(&self->lock);
         if (!slab)

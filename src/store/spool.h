@@ -17,6 +17,7 @@ typedef struct vxc_spool_job {
     int slots;   /* slices that may wait in memory; with none, they go straight to the target */
     int writers; /* threads that take them from there to the target */
     vxc_slab_keeper keep;
+    void (*hasten)(void *context); /* sets the disk to work, between calls of that */
     void *context;
     vxc_report *report;
 } vxc_spool_job;

@@ -9,11 +9,9 @@
 enum {
     VXC_LINE = 16,         /* floats in a cache line */
     VXC_BAND = 16,         /* rows filtered at a time: one cache line of each packed column */
-    VXC_TILE = 64,         /* the most voxels along x and y that are backprojected together */
-    VXC_TILE_Z = 256,      /* and along z */
+    VXC_TILE_Z = 256,      /* the most voxels along z that are backprojected together */
     VXC_BUNDLE = 32,       /* columns of voxels whose images are worked out together */
-    VXC_GROUP = 8,         /* views that a tile takes at a time */
-    VXC_SECTOR_GROUP = 32, /* or of one sector */
+    VXC_GROUP = 8,         /* single views that a tile takes at a time */
     VXC_MARGIN = 64,       /* zeros between packed columns, which vector loads run into */
     VXC_INT16_STEP = 4,    /* the most rows that a voxel may span in a single view of words */
     VXC_INT16_SIDE = 8192, /* the most rows in one, for floats to place a voxel finely enough */
@@ -66,8 +64,14 @@ static inline int vxc_radix(int points) {
 vxc_status vxc_ramp_make(vxc_ramp *ramp, const vxc_design *design, bool hilbert,
                          vxc_report *report);
 
+/* An odd number of lines keeps neighbouring columns out of each other's cache sets. */
+static inline ptrdiff_t vxc_stride_for(int cells) {
+    return (ptrdiff_t)(VXC_DIVIDE_UP(cells, VXC_LINE) | 1) * VXC_LINE;
+}
+
 /* A filtered view, stored as the backprojector reads it: a column at a time, from the bottom up.
- * Columns -1, `columns` and `columns` + 1 are there too, and hold zeros. */
+ * Columns -1, `columns` and `columns` + 1 are there too, and hold zeros. So do VXC_MARGIN cells
+ * between the columns, unless the view has joined a sector. */
 typedef struct vxc_packed {
     int columns, rows;      /* the latter filled up with zeros to whole bands */
     ptrdiff_t stride, size; /* cells from column to column, and from view to view */
@@ -87,6 +91,19 @@ typedef struct vxc_view {
     vxc_leg leg;
     int term;
 } vxc_view;
+
+/* A view on its way into a sector: from the packed `cells`, by way of `upright`, which has their
+ * rows and the joined columns. Those two may be the same, if it has no slant. */
+typedef struct vxc_joining {
+    const vxc_packed *packed, *joined;
+    const float *cells;
+    float *upright;
+    bool slanted, stretched;
+    vxc_slant slant; /* in packed columns and rows */
+    int fineness;    /* joined columns in a packed one */
+    float blur;      /* the variance that is to be undone, in joined columns squared */
+    float peak, sum; /* of the magnitudes in `upright`, so far */
+} vxc_joining;
 
 /* Neighbouring columns of voxels that are not masked. Places past `count` repeat the first. */
 typedef struct vxc_bundle {
@@ -113,6 +130,31 @@ typedef struct vxc_lattice {
     vxc_shares *nodes;
 } vxc_lattice;
 
+/* A column of voxels in a mesh. */
+typedef struct vxc_meshed {
+    double lowest, step;  /* its heights, in the joined rows */
+    float across, along;  /* past its node */
+    int ray, level;       /* of that */
+    int16_t start, end;   /* its voxels that see those rows */
+    int16_t bundle, lane; /* where the tile has it */
+} vxc_meshed;
+
+/* The nodes of a ray that a tile needs, and the columns that lie between it and the next. */
+typedef struct vxc_mesh_ray_part {
+    int low, high; /* levels */
+    int origin;    /* the number that level 0 would have among all the nodes */
+    int columns;
+} vxc_mesh_ray_part;
+
+/* A lane's room for a tile's part of a mesh. */
+typedef struct vxc_mesh_room {
+    vxc_meshed *columns;
+    uint16_t *order;
+    vxc_mesh_ray_part *rays;
+    float *nodes; /* a ring of joined columns */
+    int ring;     /* their number, a power of two */
+} vxc_mesh_room;
+
 /* Columns of voxels along z, each `depth` floats from the next, with x faster than y. */
 typedef struct vxc_tile {
     const vxc_grid *grid;
@@ -124,7 +166,9 @@ typedef struct vxc_tile {
     int count;            /* of those */
     int along;            /* the axis that their lines follow; each line is further up the other */
     vxc_lattice *lattice; /* NULL unless the scan climbs */
-    float *columns; /* room for a packed column for each of a bundle, with zeros around them */
+    float *columns;  /* room for a joined column for each of a bundle, with zeros around them */
+    ptrdiff_t pitch; /* from one of those to the next */
+    vxc_mesh_room mesh;
 } vxc_tile;
 
 /* The voxel that places in a tile count from. It is the same for tiles of any side, and so are the
@@ -200,13 +244,18 @@ typedef struct vxc_routines {
     void (*add_int16)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
                       int count, int next);
 
-    /* Moves a view of floats to `to`, in its sector's heights, and in words if those are fine
-     * enough. `scratch` holds a column. */
-    void (*join_sector)(vxc_view *view, const vxc_packed *layout, float *to, float *scratch);
+    /* The first stands a band upright and sharpens it, from that packed row on. After the last
+     * band, the second moves the view to `to`, in its sector's heights, and in words if those are
+     * fine enough. `scratch` holds a column. */
+    void (*straighten)(vxc_joining *joining, int row);
+    void (*join_sector)(vxc_view *view, const vxc_joining *joining, float *to, float *scratch);
 
-    /* As `add_views`, for VXC_SECTOR_GROUP views at most, of one sector and one kind of cell. */
+    /* As `add_views`, for VXC_SECTOR_GROUP views at most, of one sector and one kind of cell. The
+     * second is for a sector with a mesh. */
     void (*add_sector)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
                        int count);
+    void (*add_mesh)(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
+                     int count);
 
     /* The Fourier method. The first stores a packed view's spectra. The second fills a stripe of a
      * band's `halfway`, and the third makes two rows of each of its slices from that. */

@@ -24,3 +24,14 @@ static inline integers counting(void) {
 static inline vector to_floats(integers whole) {
     return __builtin_convertvector(whole, vector);
 }
+
+static inline vector where(integers mask, vector x) {
+    return (vector)(mask & (integers)x);
+}
+
+/* NaN becomes `low`. */
+static inline vector clamped(vector x, float low, float high) {
+    const integers above = x > low, below = x < high;
+    const vector ends = where(above, (vector){0} + high) + where(~above, (vector){0} + low);
+    return (vector)((above & below & (integers)x) | (~(above & below) & (integers)ends));
+}

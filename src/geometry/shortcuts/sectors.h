@@ -9,18 +9,26 @@
 
 #include "geometry/orbit.h"
 #include "geometry/redundancy.h"
+#include "geometry/shortcuts/mesh.h"
+#include "geometry/shortcuts/slant.h"
 
-/* The point p lies v.p / w.p rows above the principal point, as in vxc_projection. */
+enum { VXC_SECTOR_GROUP = 32 }; /* the most views of a sector that are summed at a time */
+
 typedef struct vxc_sector {
-    double v[4], w[4];
-    bool stretched; /* else its views agree as they are, as those of a parallel beam do */
+    vxc_projection mean; /* of its views, stood upright */
+    vxc_mesh mesh;
 } vxc_sector;
 
 typedef struct vxc_sectors {
     int *of; /* each view's place in the list, or -1 if it is alone. NULL if all are */
     vxc_sector *list;
     int count, members; /* sectors, and views in them */
-    int reach;          /* rows by which stretching may move a pixel, or read from beside it */
+
+    /* Rows by which stretching may move a pixel, or read from beside it. It is 0 if all views agree
+     * as they are, as those of a parallel beam do. */
+    int reach;
+    int margin; /* columns by which standing a view upright may move one past the detector's side */
+    int deepest, widest; /* the most levels and rays in any mesh */
 } vxc_sectors;
 
 /* A voxel's value comes from this many more rows on each side, if they are stretched. */
@@ -31,12 +39,14 @@ typedef struct vxc_stretching {
     double scale, shift;
 } vxc_stretching;
 
-/* For the column that is so many steps right of the principal point. */
+/* For an upright view's column that is so many steps right of the principal point. */
 vxc_stretching vxc_stretching_of(const vxc_sector *sector, const vxc_projection *view,
                                  double right);
 
 typedef struct vxc_sectoring {
-    const vxc_trajectory *views; /* which are upright */
+    const vxc_trajectory *views;
+    bool slanted;               /* they must first be stood upright */
+    const vxc_meshing *meshing; /* or NULL for no meshes */
     const vxc_orbit *orbit;
     const vxc_climbing *climb;
     double radius; /* of the field of view */
@@ -44,7 +54,7 @@ typedef struct vxc_sectoring {
     bool may_stretch;
 } vxc_sectoring;
 
-/* They depend on no box, and on a circle not on the order of the views. Free them, also after a
- * failure. */
+/* They do not depend on the box's slices, and on a circle not on the order of the views. Free them,
+ * also after a failure. */
 vxc_status vxc_sectors_make(vxc_sectors *sectors, const vxc_sectoring *job, vxc_report *report);
 void vxc_sectors_free(vxc_sectors *sectors);

@@ -13,20 +13,21 @@ vxc_status vxc_option_lookup(vxc_option_id *id, const char *name, const char *wh
     vxc_format(plain, sizeof plain, "%s", name);
     for (char *c = plain; *c; c++)
         *c = (char)(*c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c));
+    for (*id = 0; *plain && *id < OPT_COUNT; ++*id)
+        if (strcmp(plain, vxc_name(*id)) == 0)
+            return VXC_OK;
     int least = INT32_MAX;
     for (vxc_option_id candidate = 0; candidate < OPT_COUNT; candidate++) {
         int distance = 2 * vxc_edit_distance(plain, vxc_name(candidate));
-        if (distance && strlen(plain) > 2 && strstr(vxc_name(candidate), plain))
+        if (strlen(plain) > 2 && strstr(vxc_name(candidate), plain))
             distance = VXC_MIN(distance, 3); /* a part of a name is nearly as close as one slip */
         if (distance < least && *vxc_name(candidate)) {
             least = distance;
             *id = candidate;
         }
     }
-    if (least)
-        return vxc_refuse(report, "%sunknown option `%.80s`; did you mean `%s`?", where, name,
-                          vxc_name(*id));
-    return VXC_OK;
+    return vxc_refuse(report, "%sunknown option `%.80s`; did you mean `%s`?", where, name,
+                      vxc_name(*id));
 }
 
 /* Moves past a unit of length, and returns its size in mm, or 0 if there is none. */

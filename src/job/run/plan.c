@@ -271,6 +271,7 @@ static vxc_status to_disk(pass *self, vxc_partial *partial, vxc_report *report) 
                                 .slots = self->allotment.spool_slots,
                                 .writers = compresses ? self->recipe.threads : VXC_SPOOL_WRITERS,
                                 .keep = vxc_partial_keep,
+                                .hasten = vxc_partial_hasten,
                                 .context = partial,
                                 .report = report};
     VXC_TRY(vxc_spool_start(&self->spool, &task));

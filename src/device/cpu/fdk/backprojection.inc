@@ -176,9 +176,13 @@ static inline void move_row(float *sums, float *voxels, const vxc_tile *tile, in
     }
     _Alignas(64) float block[BLOCK_SLICES][VXC_TILE];
     transpose(block[0], VXC_TILE, sums, tile->depth, width, BLOCK_SLICES);
-    for (int z = 0; z < slices; z++, voxels += slice)
+    for (int z = 0; z < slices; z++, voxels += slice) {
+        /* The processor does not foresee the rows of the next block of slices. */
+        for (int x = 0; x < width; x += VXC_LINE)
+            __builtin_prefetch(voxels + BLOCK_SLICES * slice + x, 1, 2);
         for (int x = 0; x < width; x++)
             voxels[x] = way == ADD ? voxels[x] + block[z][x] : block[z][x];
+    }
 }
 
 static inline void move_tile(const vxc_tile *tile, float *volume, passage way) {

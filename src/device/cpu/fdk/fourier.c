@@ -70,9 +70,10 @@ void vxc_fourier_free(vxc_fourier *fourier) {
     vxc_twiddles_free(&fourier->along[VXC_Y]);
 }
 
-static void keep(vxc_cpu_fdk *self, const vxc_batch *batch) {
-    self->routines->take_spectra(&self->fourier, &self->layout, &self->views[batch->slots.first],
-                                 (vxc_point *)vxc_lane_scratch(self, batch->lane, 0));
+static void keep(vxc_cpu_fdk *self, const vxc_batch *batch, vxc_range rows) {
+    if (vxc_is_last_band(self->fdk.design, rows))
+        self->routines->take_spectra(&self->fourier, &self->layout, vxc_view_of(self, batch),
+                                     (vxc_point *)vxc_lane_scratch(self, batch->lane, 0));
 }
 
 typedef struct {

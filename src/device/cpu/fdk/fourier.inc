@@ -22,7 +22,8 @@ static void take_rows(vxc_column *to, const vxc_fourier *fourier, const vxc_pack
     memset(to, 0, (size_t)period * sizeof *to);
     int column = VXC_MAX(spoke->first, 0), place = wrapped(column - spoke->middle, period);
     for (; start < end && column < VXC_MIN(spoke->first + period, layout->columns); column++) {
-        climb_ladder(to[place], view->cells + column * layout->stride, lowest, step, start, end);
+        climb_ladder(to[place], view->cells + column * layout->stride, lowest, step, start, end,
+                     NULL);
         place = place + 1 < period ? place + 1 : 0;
     }
 }

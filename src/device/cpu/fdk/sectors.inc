@@ -18,7 +18,7 @@ typedef struct {
 
 /* Offsets count pairs of cells from the first view of a group, and so reach VXC_MOST_PACKED bytes
  * each way. */
-enum { OFFSET_CELLS = 2 };
+enum { OFFSET_CELLS = 2, WORDS = VXC_BUNDLE };
 
 static inline aim aim_of(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *view,
                          const float *cells) {
@@ -48,38 +48,78 @@ static inline aim aim_of(const vxc_tile *tile, const vxc_packed *layout, const v
 
 /* Where a bundle falls in one view. */
 typedef struct {
-    _Alignas(64) int32_t offsets[VXC_BUNDLE]; /* of the left column */
+    /* Of the left column. From WORDS on, both weights follow as words. */
+    _Alignas(64) int32_t offsets[2 * VXC_BUNDLE];
     float weights[2][VXC_BUNDLE];
-    int32_t words[VXC_BUNDLE]; /* both weights */
+    float unused[VXC_LINE]; /* keeps views out of each other's cache sets */
 } shadow;
+
+/* The columns of the views that the next bundles will need. Memory is too slow to wait for, and the
+ * processor does not foresee them, so they are fetched a few lines at a time. */
+enum { LEAD = 5 /* columns */ };
+typedef struct {
+    int sense;                          /* 1 if the bundles go to the right, or -1 */
+    int turns;                          /* that a bundle gives for it, beside its sums */
+    int32_t furthest[VXC_SECTOR_GROUP]; /* offset in each view's list, times the sense */
+    bool begun;
+    const float *columns[LEAD * VXC_SECTOR_GROUP];
+    int done, count; /* of those */
+    int rows[2], row;
+    int pace; /* lines in a turn */
+} fetching;
+
+static inline void fetch_some(fetching *ahead) {
+    int row = ahead->row;
+    for (int left = ahead->pace; left > 0 && ahead->done < ahead->count;) {
+        const float *column = ahead->columns[ahead->done];
+        for (; row < ahead->rows[1] && left > 0; row += VXC_LINE, left--)
+            __builtin_prefetch(column + row, 0, 2);
+        if (row >= ahead->rows[1]) {
+            row = ahead->rows[0];
+            ahead->done++;
+        }
+    }
+    ahead->row = row;
+}
 
 /* Where it falls in a group of them. */
 typedef struct {
     shadow views[VXC_SECTOR_GROUP];
     float units[VXC_BUNDLE]; /* of the sums of words */
     const float *cells;
-    ptrdiff_t stride;
-    ptrdiff_t lead;     /* cells from those in use to those that are fetched meanwhile */
+    ptrdiff_t stride, pitch; /* from column to column, in the views and in the sums */
+    fetching ahead;
     float *const *sums; /* of the bundle's voxels, which are also fetched meanwhile */
     int count, columns, slices;
 } shadows;
 
+/* As vxc_bend_image, with the cosines taken into `scale`. */
+static void bend_images(const vxc_curve *curve, vector *right, vector *up, vector *scale) {
+    float lanes[3][WIDTH];
+    VECTOR(*lanes[0]) = *right;
+    VECTOR(*lanes[1]) = *up;
+    const vxc_curve own = *curve;
+    for (int i = 0; i < WIDTH; i++)
+        lanes[2][i] = vxc_bend_image(&own, &lanes[0][i], &lanes[1][i]);
+    *right = VECTOR(*lanes[0]);
+    *up = VECTOR(*lanes[1]);
+    *scale *= VECTOR(*lanes[2]);
+}
+
 VXC_PIXEL_FUNCTION void cast_shadow(shadow *restrict to, const vxc_bundle *restrict columns,
                                     const aim *restrict p, int stride, bool curved) {
-#pragma GCC unroll 1 /* which leaves a loop to be vectorised */
-    for (int i = 0; i < VXC_BUNDLE; i++) {
-        float x = columns->places[VXC_X][i], y = columns->places[VXC_Y][i], up = 0;
-        float scale = 1 / (p->w[0] * x + p->w[1] * y + p->w[2]);
-        float place = (p->u[0] * x + p->u[1] * y + p->u[2]) * scale;
+    for (int i = 0; i < VXC_BUNDLE; i += WIDTH) {
+        const vector x = VECTOR(columns->places[VXC_X][i]), y = VECTOR(columns->places[VXC_Y][i]);
+        vector scale = 1 / (p->w[0] * x + (p->w[1] * y + p->w[2]));
+        vector place = (p->u[0] * x + (p->u[1] * y + p->u[2])) * scale;
         if (curved)
-            scale *= vxc_bend_image(&p->curve, &place, &up);
-        place = place > p->first ? place : p->first;
-        place = place < p->end ? place : p->end;
-        int column = (int)(place - p->first) + (int)p->first;
-        float weight = scale * scale * p->unit;
-        to->offsets[i] = p->origin + column * (stride / OFFSET_CELLS);
-        to->weights[1][i] = weight * (place - (float)column);
-        to->weights[0][i] = weight - to->weights[1][i];
+            bend_images(&p->curve, &place, &(vector){0}, &scale);
+        place = clamped(place, p->first, p->end);
+        const integers column = __builtin_convertvector(place - p->first, integers) + (int)p->first;
+        const vector weight = scale * scale * p->unit, right = weight * (place - to_floats(column));
+        INTEGERS(to->offsets[i]) = p->origin + column * (stride / OFFSET_CELLS);
+        VECTOR(to->weights[1][i]) = right;
+        VECTOR(to->weights[0][i]) = weight - right;
     }
 }
 
@@ -96,39 +136,38 @@ static inline void weigh(shadows *all) {
             const integers right = __builtin_convertvector(share, integers);
             const integers both =
                 __builtin_convertvector(VECTOR(on->weights[0][i]) * gain + share, integers);
-            INTEGERS(on->words[i]) = (both - right) + (right << 16);
+            INTEGERS(on->offsets[WORDS + i]) = (both - right) + (right << 16);
         }
         VECTOR(all->units[i]) = total * (1.F / (INT16_MAX - 1));
     }
 }
 
-enum { RUN = 8 /* vectors that are summed at a time */, LEAD = 6 /* columns */ };
+enum { RUN = 8 /* vectors that are summed at a time */ };
 typedef enum { IN_FLOATS, IN_WORDS, IN_FUSED_WORDS } arithmetic;
 
 /* Sums so many vectors, from `row` on, for each column of a bundle, after `done` rows. Short runs
  * take several columns at once, so that no sum waits for the one before. */
-VXC_PIXEL_FUNCTION void sum_run(float *to, const shadows *all, ptrdiff_t row, ptrdiff_t done,
-                                int vectors, arithmetic way) {
-    const int together = vectors <= 2 ? 4 : vectors <= 4 ? 2 : 1;
+VXC_PIXEL_FUNCTION void sum_run(float *to, shadows *all, ptrdiff_t row, ptrdiff_t done, int vectors,
+                                arithmetic way) {
+    const int together = vectors == 3 ? 2 : RUN / vectors;
     const ptrdiff_t stride = all->stride;
     const float *cells = all->cells + row;
+    __asm__("" : "+r"(cells)); /* or each address is added up anew */
     for (int first = 0; first < all->columns; first += together) {
         vector sums[RUN] = {0};
         integers totals[RUN] = {0};
-        /* Memory is too slow to wait for, and the processor does not foresee these. Between them,
-         * a bundle's columns fetch two runs. */
-        const ptrdiff_t ahead =
-            all->lead + (first & 1) * stride + (ptrdiff_t)(first / 2 % RUN) * WIDTH;
-        for (int z = 0; together == 1 && done < all->slices && z < vectors * WIDTH; z += VXC_LINE)
-            __builtin_prefetch(all->sums[first] + done + z, 0, 2);
+        fetch_some(&all->ahead);
+        for (int i = first; done < all->slices && i < VXC_MIN(first + together, all->columns); i++)
+            for (int z = 0; z < vectors * WIDTH; z += VXC_LINE)
+                __builtin_prefetch(all->sums[i] + done + z, 0, 2);
         for (const shadow *on = all->views; on < all->views + all->count; on++) {
-#pragma GCC unroll 4
+            const int32_t *offsets = on->offsets + first;
+            __asm__("" : "+r"(offsets));
+#pragma GCC unroll 8
             for (int i = 0; i < together; i++) {
-                const float *left = cells + (ptrdiff_t)on->offsets[first + i] * OFFSET_CELLS;
-                const int32_t words = on->words[first + i];
+                const float *left = cells + (ptrdiff_t)offsets[i] * OFFSET_CELLS;
+                const int32_t words = offsets[i + WORDS];
                 __asm__("" : "+r"(left)); /* addresses with an index are slower */
-                if (together == 1)
-                    __builtin_prefetch(left + ahead, 0, 2);
 #pragma GCC unroll 8
                 for (int k = i * vectors; k < (i + 1) * vectors; k++, left += WIDTH)
                     if (way == IN_FLOATS)
@@ -141,15 +180,14 @@ VXC_PIXEL_FUNCTION void sum_run(float *to, const shadows *all, ptrdiff_t row, pt
 #pragma GCC unroll 8
         for (int k = 0; k < together * vectors; k++) {
             const int i = first + k / vectors;
-            VECTOR(to[i * stride + row + (ptrdiff_t)(k % vectors) * WIDTH]) =
+            VECTOR(to[i * all->pitch + row + (ptrdiff_t)(k % vectors) * WIDTH]) =
                 way == IN_FLOATS ? sums[k]
                                  : all->units[i] * __builtin_convertvector(totals[k], vector);
         }
     }
 }
 
-VXC_PIXEL_FUNCTION void sum_columns(float *to, const shadows *all, const int rows[2],
-                                    arithmetic way) {
+VXC_PIXEL_FUNCTION void sum_columns(float *to, shadows *all, const int rows[2], arithmetic way) {
     const ptrdiff_t start = rows[0] & -WIDTH;
     ptrdiff_t row = start;
     for (; row + (ptrdiff_t)(RUN - 1) * WIDTH < rows[1]; row += (ptrdiff_t)RUN * WIDTH) {
@@ -172,7 +210,8 @@ typedef struct {
 static inline void find_ladders(ladders *restrict to, const vxc_bundle *columns,
                                 const vxc_tile *tile, const vxc_packed *layout,
                                 const vxc_sector *sector) {
-    const double *v = sector->v, *w = sector->w, level = layout->bottom - layout->center[VXC_ROW];
+    const double *v = sector->mean.v, *w = sector->mean.w;
+    const double level = layout->bottom - layout->center[VXC_ROW];
     double bottom = v[2] * vxc_grid_position(tile->grid, VXC_Z, tile->first[VXC_Z]) + v[3];
     double rise = v[2] * tile->grid->voxel[VXC_Z], per_rise = 1 / rise;
     double count = tile->size[VXC_Z], rows = layout->rows;
@@ -197,14 +236,14 @@ static inline void find_ladders(ladders *restrict to, const vxc_bundle *columns,
 
 /* A window holds two rows for each lane, so taller voxels take a vector in two `parts`. Heights are
  * fixed-point numbers, as in add_vectors(). */
-VXC_PIXEL_FUNCTION void read_heights(float *restrict sums, int count, const float *column,
-                                     int64_t height, int32_t step, int parts) {
+VXC_PIXEL_FUNCTION void read_heights(float *restrict sums, int first, int end, const float *column,
+                                     int64_t height, int32_t step, int parts, const blended *mix) {
     const integers lanes = counting(), upper = lanes >= WIDTH / parts;
     const integers ramp = (lanes & (WIDTH / parts - 1)) * step;
     const int64_t half = (int64_t)step * (WIDTH / 2), advance = 2 * half;
     const int32_t fraction = VXC_FIXED_ONE - 1;
     integers starts = (int32_t)(height & fraction) + (upper & (int32_t)(half & fraction));
-    for (int z = 0; z < count; z += WIDTH, height += advance) {
+    for (int z = first; z < end; z += WIDTH, height += advance) {
         starts &= fraction;
         const integers places = starts + ramp, rows = places >> VXC_FIXED_BITS;
         starts += (int32_t)(advance & fraction);
@@ -218,29 +257,32 @@ VXC_PIXEL_FUNCTION void read_heights(float *restrict sums, int count, const floa
         }
         /* The fraction has a float's 23 bits, so under the exponent of 1 it is 1 + itself. */
         const vector part = (vector)((places & fraction) | 0x3F800000) - 1;
-        VECTOR(sums[z]) += below + part * (above - below);
+        const vector value = below + part * (above - below);
+        VECTOR(sums[z]) += mix ? shares_at(mix, z) * value : value;
     }
 }
 
-/* Adds the voxels from `start` to `end` of one column, and perhaps some beside those. */
-static inline void climb_ladder(float *sums, const float *column, double lowest, double step,
-                                int start, int end) {
+/* Adds the voxels from `start` to `end` of one column, and perhaps some beside those. `mix` has
+ * their shares, or is NULL. */
+VXC_PIXEL_FUNCTION void climb_ladder(float *sums, const float *column, double lowest, double step,
+                                     int start, int end, const blended *mix) {
     if (step > 4 || end - start == 1) {
         for (int z = start; z < end; z++) {
             double height = lowest + z * step + 2;
             const float *cell = column + (ptrdiff_t)height - 2;
-            sums[z] += cell[0] + (float)(height - (double)(ptrdiff_t)height) * (cell[1] - cell[0]);
+            float value =
+                cell[0] + (float)(height - (double)(ptrdiff_t)height) * (cell[1] - cell[0]);
+            sums[z] += mix ? shares_at(mix, z & -WIDTH)[z % WIDTH] * value : value;
         }
         return;
     }
     int from = start & -WIDTH;
     int64_t height = (int64_t)((lowest + from * step) * VXC_FIXED_ONE);
+    int32_t fixed = (int32_t)(step * VXC_FIXED_ONE + 0.5);
     if (step > 2)
-        read_heights(sums + from, end - from, column, height, (int32_t)(step * VXC_FIXED_ONE + 0.5),
-                     2);
+        read_heights(sums, from, end, column, height, fixed, 2, mix);
     else
-        read_heights(sums + from, end - from, column, height, (int32_t)(step * VXC_FIXED_ONE + 0.5),
-                     1);
+        read_heights(sums, from, end, column, height, fixed, 1, mix);
 }
 
 /* A thin tile reads one line of the cache from each column in its shadow, and asks for all at once.
@@ -259,6 +301,87 @@ static inline void fetch_shadow(const aim *p, const vxc_tile *tile, const float 
         __builtin_prefetch(cells + (ptrdiff_t)p->origin * OFFSET_CELLS + column * stride, 0, 2);
 }
 
+static inline bool falls_on(const shadow *on, const aim *p, int stride) {
+    const int32_t step = stride / OFFSET_CELLS, before = p->origin + (int)p->first * step;
+    const int32_t after = p->origin + (int)p->end * step;
+    int seen = 0;
+    for (int i = 0; i < VXC_BUNDLE; i++)
+        seen |= (on->offsets[i] != after) & ((on->offsets[i] != before) | (on->weights[1][i] != 0));
+    return seen;
+}
+
+/* Lists the columns that are within LEAD of the bundle's, and have not been listed before. */
+static inline void look_ahead(shadows *all, const int rows[2]) {
+    fetching *ahead = &all->ahead;
+    const int32_t step = (int32_t)all->stride / OFFSET_CELLS, sense = ahead->sense;
+    int count = 0;
+    for (int view = 0; view < all->count; view++) {
+        const int32_t *offsets = all->views[view].offsets;
+        int32_t used = VXC_MAX(sense * offsets[0], sense * offsets[all->columns / 2]);
+        used = VXC_MAX(used, sense * offsets[all->columns - 1]);
+        int32_t at = ahead->begun ? VXC_MAX(ahead->furthest[view], used) : used;
+        while (at - used < LEAD * step)
+            ahead->columns[count++] = all->cells + (ptrdiff_t)sense * (at += step) * OFFSET_CELLS;
+        ahead->furthest[view] = at;
+    }
+    ahead->begun = true;
+    ahead->done = 0;
+    ahead->count = count;
+    ahead->row = ahead->rows[0] = rows[0] & -VXC_LINE;
+    ahead->rows[1] = rows[1];
+    int lines = VXC_DIVIDE_UP(rows[1] - ahead->row, VXC_LINE);
+    int turns = ahead->turns + all->columns * (lines * VXC_LINE / (RUN * WIDTH));
+    ahead->pace = count * lines / VXC_MAX(turns, 1) + 1;
+}
+
+/* Sums those rows of the views, for each place in a bundle. Returns false, and does nothing, if it
+ * is beside all of them, unless the sums are `needed`. */
+static bool sum_views(float *to, shadows *restrict all, const vxc_bundle *restrict columns,
+                      const aim *restrict aims, const int rows[2], bool words, bool needed) {
+    const int stride = (int)all->stride;
+    all->columns = columns->count;
+    if (aims->curve.turn != 0)
+        for (int view = 0; view < all->count; view++)
+            cast_shadow(&all->views[view], columns, &aims[view], stride, true);
+    else
+        for (int view = 0; view < all->count; view++)
+            cast_shadow(&all->views[view], columns, &aims[view], stride, false);
+    for (int view = 0; !needed && view < all->count; view++)
+        needed = falls_on(&all->views[view], &aims[view], stride);
+    if (!needed)
+        return false;
+    if (rows[1] - rows[0] > 2 * VXC_LINE)
+        look_ahead(all, rows);
+    if (HAS_WORDS && words) {
+        weigh(all);
+        if (FUSES_WORDS)
+            sum_columns(to, all, rows, IN_FUSED_WORDS);
+        else
+            sum_columns(to, all, rows, IN_WORDS);
+    } else {
+        sum_columns(to, all, rows, IN_FLOATS);
+    }
+    return true;
+}
+
+static __attribute__((noinline)) void add_shared_heights(const vxc_tile *tile,
+                                                         const vxc_bundle *columns, int i,
+                                                         const float *sum, double lowest,
+                                                         double step, int start, int end) {
+    const blended mix = shares_of(tile, columns, i);
+    climb_ladder(columns->sums[i], sum, lowest, step, start, end, &mix);
+}
+
+/* Gives column `i` of a bundle its heights of a sum of views. */
+VXC_PIXEL_FUNCTION void add_heights(const vxc_tile *tile, const vxc_bundle *columns, int i,
+                                    const float *sum, double lowest, double step, int start,
+                                    int end) {
+    if (tile->lattice)
+        add_shared_heights(tile, columns, i, sum, lowest, step, start, end);
+    else
+        climb_ladder(columns->sums[i], sum, lowest, step, start, end, NULL);
+}
+
 static void add_sector(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *views,
                        int count) {
     const ptrdiff_t stride = layout->stride;
@@ -269,7 +392,8 @@ static void add_sector(const vxc_tile *tile, const vxc_packed *layout, const vxc
     float onward = middle->u[!tile->along] * middle->w[2] - middle->w[!tile->along] * middle->u[2];
     shadows all = {.cells = views->cells,
                    .stride = stride,
-                   .lead = (onward > 0 ? LEAD : -LEAD) * stride,
+                   .pitch = tile->pitch,
+                   .ahead = {.sense = onward > 0 ? 1 : -1, .turns = VXC_BUNDLE},
                    .count = count,
                    .slices = tile->size[VXC_Z]};
 
@@ -282,37 +406,14 @@ static void add_sector(const vxc_tile *tile, const vxc_packed *layout, const vxc
         for (int view = 0; columns == tile->bundles && all.slices <= VXC_LINE && view < count;
              view++)
             fetch_shadow(&aims[view], tile, all.cells + heights.rows[0], stride);
-        all.columns = columns->count;
         all.sums = columns->sums;
-        for (int view = 0; view < count; view++)
-            if (aims[view].curve.turn != 0)
-                cast_shadow(&all.views[view], columns, &aims[view], (int)stride, true);
-            else
-                cast_shadow(&all.views[view], columns, &aims[view], (int)stride, false);
-        if (HAS_WORDS && views->unit) {
-            weigh(&all);
-            if (FUSES_WORDS)
-                sum_columns(tile->columns, &all, heights.rows, IN_FUSED_WORDS);
-            else
-                sum_columns(tile->columns, &all, heights.rows, IN_WORDS);
-        } else {
-            sum_columns(tile->columns, &all, heights.rows, IN_FLOATS);
-        }
-
+        if (!sum_views(tile->columns, &all, columns, aims, heights.rows, views->unit, false))
+            continue;
         for (int i = 0; i < columns->count; i++) {
-            if (heights.start[i] >= heights.end[i])
-                continue;
-            _Alignas(64) float values[VXC_TILE_Z];
-            float *sums = columns->sums[i];
-            if (tile->lattice)
-                sums = memset(values, 0,
-                              VXC_ROUND_UP((size_t)tile->size[VXC_Z], VXC_LINE) * sizeof *values);
-            climb_ladder(sums, tile->columns + i * stride, heights.lowest[i], heights.step[i],
-                         heights.start[i], heights.end[i]);
-            if (tile->lattice) {
-                const blended mix = shares_of(tile, columns, i);
-                add_shared(columns->sums[i], values, &mix);
-            }
+            fetch_some(&all.ahead);
+            if (heights.start[i] < heights.end[i])
+                add_heights(tile, columns, i, tile->columns + i * tile->pitch, heights.lowest[i],
+                            heights.step[i], heights.start[i], heights.end[i]);
         }
     }
 }

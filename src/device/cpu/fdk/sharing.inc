@@ -10,8 +10,7 @@ static void find_shares(vxc_shares *to, const vxc_tile *tile, float x, float y) 
     to->first = VXC_LINE * (int)VXC_CLAMP((sight.low - bottom) / step / VXC_LINE, 0, (float)lines);
     to->end =
         VXC_LINE * (int)VXC_CLAMP((sight.high - bottom) / step / VXC_LINE + 1, 0, (float)lines);
-    if (lattice->cell > 1)
-        memset(to->at, 0, (size_t)lines * VXC_LINE * sizeof *to->at);
+    memset(to->at, 0, (size_t)lines * VXC_LINE * sizeof *to->at);
     if (to->end > to->first) {
         /* Heights count from the middle of the uncropped volume, so that any crop has the same
          * bits. */
@@ -35,7 +34,7 @@ typedef struct {
     vxc_range voxels; /* outside which they are 0, in whole cache lines */
 } blended;
 
-static inline blended shares_of(const vxc_tile *tile, const vxc_bundle *columns, int i) {
+VXC_PIXEL_FUNCTION blended shares_of(const vxc_tile *tile, const vxc_bundle *columns, int i) {
     vxc_lattice *lattice = tile->lattice;
     vxc_shares *node = lattice->nodes;
     if (lattice->cell == 1) {
@@ -47,13 +46,14 @@ static inline blended shares_of(const vxc_tile *tile, const vxc_bundle *columns,
     int shift = __builtin_ctz((unsigned)lattice->cell), first = VXC_TILE_Z, end = 0;
     int x = (int)columns->places[VXC_X][i] & (tile->side - 1);
     int y = (int)columns->places[VXC_Y][i] & (tile->side - 1);
-    float right = (float)(x & (lattice->cell - 1)) / (float)lattice->cell;
-    float back = (float)(y & (lattice->cell - 1)) / (float)lattice->cell;
+    float right = (float)(x * (VXC_MOST_CELL >> shift) & (VXC_MOST_CELL - 1)) / VXC_MOST_CELL;
+    float back = (float)(y * (VXC_MOST_CELL >> shift) & (VXC_MOST_CELL - 1)) / VXC_MOST_CELL;
     blended mix = {.weights = {(1 - right) * (1 - back), right * (1 - back), (1 - right) * back,
                                right * back}};
+#pragma GCC unroll 4
     for (int corner = 0; corner < 4; corner++) {
         int a = (x >> shift) + (corner & 1), b = (y >> shift) + (corner >> 1);
-        node = &lattice->nodes[b * (tile->side / lattice->cell + 1) + a];
+        node = &lattice->nodes[b * ((tile->side >> shift) + 1) + a];
         if (!node->known)
             find_shares(
                 node, tile,
@@ -67,13 +67,16 @@ static inline blended shares_of(const vxc_tile *tile, const vxc_bundle *columns,
     return mix;
 }
 
+static inline vector shares_at(const blended *mix, int z) {
+    vector share = mix->weights[0] * VECTOR(mix->corners[0][z]);
+    for (int corner = 1; corner < 4; corner++)
+        share += mix->weights[corner] * VECTOR(mix->corners[corner][z]);
+    return share;
+}
+
 /* Adds `values`, times their shares, to `sums`. */
 static inline void add_shared(float *restrict sums, const float *values, const blended *mix) {
     const blended own = *mix;
-    for (int z = own.voxels.first; z < own.voxels.first + own.voxels.count; z += WIDTH) {
-        vector share = own.weights[0] * VECTOR(own.corners[0][z]);
-        for (int corner = 1; corner < 4; corner++)
-            share += own.weights[corner] * VECTOR(own.corners[corner][z]);
-        VECTOR(sums[z]) += share * VECTOR(values[z]);
-    }
+    for (int z = own.voxels.first; z < own.voxels.first + own.voxels.count; z += WIDTH)
+        VECTOR(sums[z]) += shares_at(&own, z) * VECTOR(values[z]);
 }

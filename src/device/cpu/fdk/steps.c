@@ -11,9 +11,9 @@ static vxc_column *band_of(const vxc_cpu_fdk *self, const vxc_batch *batch) {
 
 static vxc_status allocate(vxc_fdk *fdk, const vxc_flat_field *flat_field, vxc_report *report) {
     vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
-    size_t capacity = (size_t)vxc_subset_capacity(&fdk->schedule);
-    self->views = calloc(capacity, sizeof *self->views);
-    if (!self->views || !vxc_pages_take(&self->memory, fdk->host_bytes))
+    self->views = calloc((size_t)self->trip, sizeof *self->views);
+    self->joinings = calloc((size_t)fdk->tuning.threads, sizeof *self->joinings);
+    if (!self->views || !self->joinings || !vxc_pages_take(&self->memory, fdk->host_bytes))
         return vxc_no_memory(report);
     char *memory = self->memory.data;
     for (int buffer = 0; buffer < VXC_BUFFERS; buffer++, memory += self->staging_bytes)
@@ -36,6 +36,7 @@ static void destroy(vxc_fdk *fdk) {
     vxc_fourier_free(&self->fourier);
     vxc_pages_free(&self->memory);
     free(self->views);
+    free(self->joinings);
     free(self);
 }
 
@@ -61,11 +62,12 @@ static void prepare(vxc_fdk *fdk, const vxc_batch *batch) {
     int slot = batch->slots.first, term = term_of(fdk, batch);
     const char *pixels =
         (const char *)batch->subset->pixels + (size_t)slot * vxc_design_view_bytes(fdk->design);
-    vxc_view *view = &self->views[slot];
+    vxc_view *view = vxc_view_of(self, batch);
     view->projection = vxc_design_projection(fdk->design, vxc_term_view(fdk->design, term));
     view->term = term;
-    view->leg = vxc_design_leg(fdk->design, term);
     view->sector = vxc_sector_of(fdk->design, term);
+    view->leg = view->sector ? vxc_climb_wide_leg(&fdk->design->climb, term)
+                             : vxc_design_leg(fdk->design, term);
     int64_t bad =
         self->routines->prepare(&fdk->preparation, pixels, vxc_design_weights(fdk->design, term),
                                 vxc_lane_scratch(self, batch->lane, self->lane.rows),
@@ -86,22 +88,19 @@ static void transform(vxc_fdk *fdk, const vxc_batch *batch, bool inverse) {
 
 static void filter(vxc_fdk *fdk, const vxc_batch *batch) {
     const vxc_cpu_fdk *self = (const vxc_cpu_fdk *)fdk;
-    self->routines->filter(&self->ramps[self->views[batch->slots.first].leg.hilbert],
+    self->routines->filter(&self->ramps[vxc_view_of(self, batch)->leg.hilbert],
                            band_of(self, batch));
 }
 
 static void pack(vxc_fdk *fdk, const vxc_batch *batch, vxc_range rows) {
     vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
-    const vxc_range all = fdk->design->filtered_rows;
     float *cells = self->stages ? vxc_lane_scratch(self, batch->lane, self->lane.view) +
                                       VXC_MARGIN + self->layout.stride
-                                : vxc_kept_cells(self, batch->slots.first);
+                                : vxc_kept_cells(self, batch, &self->layout);
     self->routines->pack(fdk->design, &self->layout, band_of(self, batch), rows, cells);
-    if (rows.first + rows.count < all.first + all.count)
-        return;
-    self->views[batch->slots.first].cells = cells;
-    self->views[batch->slots.first].unit = 0;
-    self->summation->keep(self, batch);
+    vxc_view_of(self, batch)->cells = cells;
+    vxc_view_of(self, batch)->unit = 0;
+    self->summation->keep(self, batch, rows);
 }
 
 vxc_status vxc_cpu_tick(const vxc_cpu_fdk *self, double fraction, int worker) {
@@ -114,8 +113,16 @@ vxc_status vxc_cpu_tick(const vxc_cpu_fdk *self, double fraction, int worker) {
 
 static void backproject(vxc_fdk *fdk, const vxc_subset *subset, int chunk) {
     vxc_cpu_fdk *self = (vxc_cpu_fdk *)fdk;
-    self->slots = subset->views;
-    self->summation->add(self, subset);
+    vxc_subset trip = *subset;
+    trip.views.first -= subset->index < 0 ? 0 : self->held;
+    trip.views.count += subset->index < 0 ? 0 : self->held;
+    bool waits = trip.views.count && trip.views.first + trip.views.count < fdk->schedule.slots &&
+                 trip.views.count + vxc_subset_capacity(&fdk->schedule) <= self->trip;
+    self->held = waits ? trip.views.count : 0;
+    if (waits)
+        return;
+    self->slots = trip.views;
+    self->summation->add(self, &trip);
     if (fdk->op.status == VXC_OK) /* the other threads may have taken every task */
         fdk->op.status = vxc_cpu_tick(self, 1, 0);
 }
@@ -141,13 +148,8 @@ static void lay_out(vxc_cpu_fdk *self) {
     const vxc_design *design = self->fdk.design;
     const vxc_detector *detector = &design->filtered.detector;
     vxc_range rows = design->filtered_rows;
-    /* Stretching may move pixels past the detector's ends. */
-    int end = rows.first + rows.count, reach = design->sectors.reach;
-    int above = VXC_ROUND_UP(VXC_MAX(reach - rows.first, 0), VXC_BAND);
-    int below = VXC_MAX(end + reach - detector->rows, 0);
-    rows = (vxc_range){rows.first - above, VXC_ROUND_UP(above + rows.count + below, VXC_BAND)};
-    /* An odd number of lines keeps neighbouring columns out of each other's cache sets. */
-    ptrdiff_t stride = (ptrdiff_t)(VXC_DIVIDE_UP(rows.count + VXC_MARGIN, VXC_LINE) | 1) * VXC_LINE;
+    rows.count = VXC_ROUND_UP(rows.count, VXC_BAND);
+    ptrdiff_t stride = vxc_stride_for(rows.count + VXC_MARGIN);
     self->layout = (vxc_packed){detector->columns,
                                 rows.count,
                                 stride,
@@ -156,6 +158,10 @@ static void lay_out(vxc_cpu_fdk *self) {
                                 rows.first + rows.count - 1,
                                 (int64_t)detector->columns * design->filtered_rows.count,
                                 design->upright};
+    self->joined = vxc_joined_layout(design, &self->layout);
+    bool has_singles =
+        design->sectors.members < design->measured.views || vxc_climbs(&design->measured);
+    self->slot_floats = VXC_MAX(has_singles ? self->layout.size : 0, self->joined.size);
 }
 
 static void lay_out_lanes(vxc_cpu_fdk *self) {
@@ -169,9 +175,24 @@ static void lay_out_lanes(vxc_cpu_fdk *self) {
     lane->rows = lane->image + VXC_ROUND_UP(image, VXC_LINE) + VXC_BAND; /* loads run past it */
     lane->view = VXC_MAX(lane->rows + lines, self->work_floats);
     lane->view = VXC_ROUND_UP(lane->view, VXC_LINE);
-    lane->columns = lane->view + (self->stages ? (size_t)self->layout.size : 0);
-    lane->total =
-        lane->columns + (self->stages ? VXC_MARGIN + VXC_BUNDLE * (size_t)self->layout.stride : 0);
+    lane->upright = lane->view + (self->stages ? (size_t)self->layout.size : 0);
+    lane->columns = lane->upright;
+    if (design->sectors.count && !design->upright)
+        lane->columns +=
+            VXC_MARGIN + (size_t)self->layout.stride * (size_t)(self->joined.columns + 3);
+    lane->total = lane->columns;
+    if (design->sectors.count)
+        lane->total +=
+            VXC_MARGIN + VXC_BUNDLE * (size_t)vxc_stride_for(self->joined.rows + VXC_MARGIN);
+}
+
+/* Long trips spare visits to the volume, but large buffers should not dwarf it, and the first
+ * is not read behind any work. They set the order of sums, so threads have no say. */
+static int views_worth_holding(const vxc_design *design, size_t each) {
+    enum { SMALL = 16 << 20 };
+    size_t volume = vxc_volume_bytes(&design->job.grid);
+    size_t views = VXC_CLAMP(VXC_MAX(4 * volume, SMALL) / each, 32, 128);
+    return (int)VXC_CLAMP(volume / each, views, 256);
 }
 
 vxc_status vxc_cpu_open_fdk(const vxc_backend *backend, vxc_fdk **result, const vxc_design *design,
@@ -197,20 +218,22 @@ vxc_status vxc_cpu_open_fdk(const vxc_backend *backend, vxc_fdk **result, const 
     lay_out(self);
     self->summation = vxc_suits_spectra(design, tuning) ? &vxc_by_spectra : &vxc_by_tiles;
     fdk->holds_views = self->summation == &vxc_by_spectra;
-    if (self->layout.size > INT32_MAX)
+    if (VXC_MAX(self->layout.size, self->slot_floats) > INT32_MAX)
         return vxc_refuse(report, "the views have over 2^31 pixels; use `bin`, or fewer `slices`");
 
-    /* Long subsets spare trips through the volume, but their buffers should not dwarf it, and the
-     * first is not read behind any work. They set the order of sums, so threads have no say. */
-    size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->layout.size * 4;
-    size_t each = VXC_BUFFERS * view_bytes + packed_bytes;
-    int subset = (int)VXC_CLAMP(4 * vxc_volume_bytes(&design->job.grid) / each, 32, 128);
-    subset = VXC_MIN(fdk->holds_views ? 32 : subset, VXC_DIVIDE_UP(design->measured.views, 3));
-    subset = (int)VXC_MIN((size_t)VXC_ROUND_UP(subset, VXC_GROUP), VXC_MOST_PACKED / packed_bytes);
+    size_t view_bytes = vxc_design_view_bytes(design), packed_bytes = (size_t)self->slot_floats * 4;
+    /* A trip of two subsets is read in the time that the one before takes, in half the memory. */
+    size_t each = view_bytes + packed_bytes;
+    int trip = views_worth_holding(design, each);
+    trip = VXC_MIN(fdk->holds_views ? 32 : trip, VXC_DIVIDE_UP(design->measured.views, 3));
+    trip = (int)VXC_MIN((size_t)VXC_ROUND_UP(trip, VXC_GROUP), VXC_MOST_PACKED / packed_bytes);
+    bool whole = tuning->live || fdk->holds_views;
     if (tuning->host_views)
-        subset = (int)VXC_CLAMP(tuning->host_views / each, 1, (size_t)subset);
-    VXC_TRY(vxc_schedule_make(&fdk->schedule, design, VXC_UNPAIRED, 1, subset, 1, report));
+        trip = (int)VXC_CLAMP(tuning->host_views / (each + whole * view_bytes), 1, (size_t)trip);
+    int subsets = whole || trip == 1 ? 1 : VXC_BUFFERS;
+    VXC_TRY(vxc_schedule_make(&fdk->schedule, design, VXC_UNPAIRED, 1, trip / subsets, 1, report));
     size_t capacity = (size_t)vxc_subset_capacity(&fdk->schedule);
+    self->trip = subsets * (int)capacity;
     self->staging_bytes = VXC_ROUND_UP(capacity * view_bytes, VXC_LINE * sizeof(float));
     self->summation->measure(self);
     lay_out_lanes(self);

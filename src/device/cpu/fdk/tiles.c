@@ -4,12 +4,12 @@
 
 #include "device/cpu/fdk/state.h"
 
-/* An odd number of lines keeps a tile's columns out of each other's cache sets. */
 static int depth_for(int slices) {
-    return (VXC_DIVIDE_UP(VXC_MIN(slices, VXC_TILE_Z), VXC_LINE) | 1) * VXC_LINE;
+    return (int)vxc_stride_for(VXC_MIN(slices, VXC_TILE_Z));
 }
 
-/* A lane holds a tile's sums, then its bundles, and then the nodes of its lattice. */
+/* A lane holds a tile's sums, its bundles, its part of a mesh, and then the nodes of its lattice.
+ */
 static size_t sum_floats(const vxc_design *design, int side) {
     return (size_t)side * (size_t)side * (size_t)depth_for(design->job.grid.size[VXC_Z]);
 }
@@ -17,6 +17,23 @@ static size_t sum_floats(const vxc_design *design, int side) {
 static size_t bundle_bytes(int side) {
     return VXC_ROUND_UP((size_t)side * (size_t)side / VXC_BUNDLE * sizeof(vxc_bundle),
                         sizeof(vxc_column));
+}
+
+/* Lays the room out from `start`, unless that is NULL, and returns its bytes. */
+static size_t lay_mesh_room(vxc_mesh_room *room, char *start, const vxc_cpu_fdk *self) {
+    const vxc_sectors *sectors = &self->fdk.design->sectors;
+    if (!sectors->deepest)
+        return 0;
+    /* Two rays are in use while a bundle of the next nodes is summed. */
+    int ring = 2 << ilogb(2 * sectors->deepest + VXC_BUNDLE - 1);
+    size_t columns = (size_t)self->side * (size_t)self->side;
+    size_t nodes = (size_t)ring * (size_t)self->joined.stride * sizeof(float);
+    size_t rays = nodes + columns * sizeof *room->columns;
+    size_t order = rays + (size_t)sectors->widest * sizeof *room->rays;
+    if (start)
+        *room = (vxc_mesh_room){(vxc_meshed *)(start + nodes), (uint16_t *)(start + order),
+                                (vxc_mesh_ray_part *)(start + rays), (float *)start, ring};
+    return VXC_ROUND_UP(order + columns * sizeof *room->order, sizeof(vxc_column));
 }
 
 static int lattice_nodes(const vxc_cpu_fdk *self) {
@@ -84,7 +101,7 @@ static int bundle_up(vxc_bundle *bundles, const vxc_tile *tile, const vxc_range 
 }
 
 /* Follows the ray through the tile's middle. In a thin tile that would not pay, and compact
- * bundles serve for all views. */
+ * bundles go along the nearer axis. */
 static heading heading_of(const vxc_tile *tile, const vxc_projection *p) {
     double middle[3] = {0}, across[2];
     for (int axis = VXC_X; axis <= VXC_Y; axis++)
@@ -92,9 +109,9 @@ static heading heading_of(const vxc_tile *tile, const vxc_projection *p) {
     double u = vxc_dot(p->u, middle) + p->u[3], w = vxc_dot(p->w, middle) + p->w[3];
     for (int axis = VXC_X; axis <= VXC_Y; axis++)
         across[axis] = (p->u[axis] * w - p->w[axis] * u) * tile->grid->voxel[axis];
-    if (tile->size[VXC_Z] <= 2 * VXC_LINE)
-        return (heading){VXC_X, 0, VXC_BUNDLE / 4};
     int axis = fabs(across[VXC_X]) < fabs(across[VXC_Y]) ? VXC_X : VXC_Y;
+    if (tile->size[VXC_Z] <= 2 * VXC_LINE)
+        return (heading){!axis, 0, 4};
     return (heading){
         axis, across[!axis] != 0 ? (int)lround(-across[axis] / across[!axis] * tile->side) : 0,
         tile->side};
@@ -121,7 +138,7 @@ static int group_at(const vxc_cpu_fdk *self, int first) {
     int most = VXC_MIN(views->sector ? VXC_SECTOR_GROUP : VXC_GROUP, self->slots.count - first),
         count = 1;
     while (count < most && are_alike(&views[count], views) &&
-           vxc_share_alike(self->fdk.design, views->term, views[count].term))
+           (views->sector || vxc_share_alike(self->fdk.design, views->term, views[count].term)))
         count++;
     return count;
 }
@@ -152,9 +169,12 @@ static void add_to_tile(const vxc_cpu_fdk *self, int64_t index, float *scratch) 
     tile.sums = scratch;
     tile.columns = scratch + self->lane.columns + VXC_MARGIN;
     vxc_bundle *bundles = (vxc_bundle *)(scratch + sum_floats(self->fdk.design, self->side));
+    tile.pitch = vxc_stride_for(self->joined.rows + VXC_MARGIN);
+    char *room = (char *)bundles + bundle_bytes(self->side);
+    room += lay_mesh_room(&tile.mesh, room, self);
     vxc_lattice lattice = {.redundancy = &self->fdk.design->climb.redundancy,
                            .cell = self->cell,
-                           .nodes = (vxc_shares *)((char *)bundles + bundle_bytes(self->side))};
+                           .nodes = (vxc_shares *)room};
     if (vxc_climbs(&self->fdk.design->measured))
         tile.lattice = &lattice;
     bool reached = false;
@@ -186,12 +206,16 @@ static void add_to_tile(const vxc_cpu_fdk *self, int64_t index, float *scratch) 
         for (int node = 0; tile.lattice && node < lattice_nodes(self); node++)
             tile.lattice->nodes[node].known = false;
         lattice.leg = &views->leg;
+        if (views->sector && views->sector->mesh.deepest) {
+            routines->add_mesh(&tile, &self->joined, views, count);
+            continue;
+        }
         const heading rays = heading_of(&tile, &views[count / 2].projection);
         if (rays.axis != way.axis || rays.drift != way.drift)
             bundle_up(bundles, &tile, self->fdk.design->spans, way = rays);
         tile.along = way.axis;
         if (views->sector)
-            routines->add_sector(&tile, &self->layout, views, count);
+            routines->add_sector(&tile, &self->joined, views, count);
         else if (views->unit)
             routines->add_int16(&tile, &self->layout, views, count,
                                 VXC_MIN(VXC_GROUP, self->slots.count - done - count));
@@ -241,16 +265,14 @@ static bool has_short_steps(const vxc_design *design, const vxc_projection *p) {
     return rise > 0 && rise <= VXC_INT16_STEP * nearest;
 }
 
-static void keep(vxc_cpu_fdk *self, const vxc_batch *batch) {
-    vxc_view *view = &self->views[batch->slots.first];
-    float *place = vxc_kept_cells(self, batch->slots.first);
-    const vxc_packed *layout = &self->layout;
-    if (view->sector) {
-        self->routines->join_sector(
-            view, layout, place,
-            vxc_lane_scratch(self, batch->lane, self->lane.columns + VXC_MARGIN));
+static void keep(vxc_cpu_fdk *self, const vxc_batch *batch, vxc_range rows) {
+    vxc_view *view = vxc_view_of(self, batch);
+    if (view->sector)
+        vxc_keep_joined(self, batch, rows);
+    if (view->sector || !vxc_is_last_band(self->fdk.design, rows))
         return;
-    }
+    const vxc_packed *layout = &self->layout;
+    float *place = vxc_kept_cells(self, batch, layout);
     bool narrows = has_words(self) && has_short_steps(self->fdk.design, &view->projection);
     if (!self->stages || (narrows && self->routines->narrow(view, layout, place)))
         return;
@@ -288,11 +310,12 @@ static void measure(vxc_cpu_fdk *self) {
     self->cell = widest >= VXC_LEAST_CELL ? 1 << ilogb(widest) : 1;
 
     self->stages = design->sectors.count > 0 || has_words(self);
-    self->kept_floats =
-        (size_t)vxc_subset_capacity(&self->fdk.schedule) * (size_t)self->layout.size;
+    self->kept_floats = (size_t)self->trip * (size_t)self->slot_floats;
     size_t nodes = vxc_climbs(&design->measured) ? (size_t)lattice_nodes(self) : 0;
-    self->work_floats = sum_floats(design, self->side) +
-                        (bundle_bytes(self->side) + nodes * sizeof(vxc_shares)) / sizeof(float);
+    self->work_floats =
+        sum_floats(design, self->side) +
+        (bundle_bytes(self->side) + lay_mesh_room(NULL, NULL, self) + nodes * sizeof(vxc_shares)) /
+            sizeof(float);
 }
 
 const vxc_summation vxc_by_tiles = {.measure = measure, .keep = keep, .add = add};

@@ -10,7 +10,12 @@
  * - add_tracks(), for up to TRACK_RUN vectors of voxels, from the `first` window on. */
 
 static bool narrow(vxc_view *view, const vxc_packed *layout, float *to) {
-    const float unit = find_unit(layout, view->cells, 1);
+    float peak = 0, sum = 0;
+    magnitudes seen = {0};
+    for (ptrdiff_t i = 0; i < layout->columns * layout->stride; i += WIDTH)
+        note_magnitudes(&seen, VECTOR(view->cells[i]));
+    gather_magnitudes(&peak, &sum, &seen);
+    const float unit = unit_for(peak, sum, layout, 1);
     if (!unit)
         return false;
     const ptrdiff_t lead = VXC_MARGIN + layout->stride;
@@ -62,23 +67,6 @@ static inline bearing bearing_of(const vxc_tile *tile, const vxc_view *view) {
                      view->unit,
                      vxc_curve_of(&p->bend),
                      (const int16_t *)view->cells};
-}
-
-static inline vector where(integers mask, vector x) {
-    return (vector)(mask & (integers)x);
-}
-
-/* As vxc_bend_image, with the cosines taken into `scale`. */
-static void bend_images(const vxc_curve *curve, vector *right, vector *up, vector *scale) {
-    float lanes[3][LANES];
-    VECTOR(*lanes[0]) = *right;
-    VECTOR(*lanes[1]) = *up;
-    const vxc_curve own = *curve;
-    for (int i = 0; i < LANES; i++)
-        lanes[2][i] = vxc_bend_image(&own, &lanes[0][i], &lanes[1][i]);
-    *right = VECTOR(*lanes[0]);
-    *up = VECTOR(*lanes[1]);
-    *scale *= VECTOR(*lanes[2]);
 }
 
 static inline void find_landing(landing *restrict to, const vxc_bundle *columns, const bearing *p,
