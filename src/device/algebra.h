@@ -141,14 +141,17 @@ VXC_PIXEL_FUNCTION float vxc_rough_exp(float x) {
     return (x * x) * (x * x);
 }
 
+#define VXC_NO_RAY 1e30F /* a measurement that VXC_WEIGH gives no weight */
+
 /* u is a projection, a the measurement, and b the dual variable. c, if there is one, has been taken
  * off the measurement. The ray's variance r = exp(k0 (c + (u + a) / 2) + k1) + k2 is taken midway,
  * which makes (u - a) / r the slope of Poisson's likelihood to the third order, so that dark pixels
  * bring no bias. Then v = sqrt(min(k3 / r, 1)), and u = v (u - a - r b). */
 VXC_PIXEL_FUNCTION float vxc_step_weigh(const vxc_step *s, size_t i) {
-    float misfit = s->u[i] - s->a[i], level = s->a[i] + 0.5F * misfit + (s->c ? s->c[i] : 0);
+    float counts = s->a[i] < VXC_NO_RAY / 2 ? 1.F : 0.F, misfit = counts * (s->u[i] - s->a[i]);
+    float level = s->a[i] + 0.5F * misfit + (s->c ? s->c[i] : 0);
     float variance = vxc_rough_exp(s->k[0] * level + s->k[1]) + s->k[2];
-    float scale = sqrtf(s->k[3] / vxc_at_least(variance, s->k[3]));
+    float scale = counts * sqrtf(s->k[3] / vxc_at_least(variance, s->k[3]));
     s->v[i] = scale;
     s->u[i] = scale * (misfit - variance * s->b[i]);
     return misfit;

@@ -1,6 +1,7 @@
 #include "methods/layout.h"
 
 #include "device/cpu/fan.h"
+#include "methods/upright.h"
 
 enum {
     OVERLAP = 8,     /* slices beyond each end of a slab, all of whose rays are used too */
@@ -213,6 +214,10 @@ vxc_status vxc_layout_make(vxc_layout *self, const vxc_reconstruction *job, vxc_
     const vxc_design *design = &job->budget.work.design;
     *self = (vxc_layout){0};
     VXC_TRY(make_domains(self, job, slices, edges, report));
+    if (solver->weighs && vxc_gains_by_turning(design))
+        self->tilted = self->levels[0].domain.job.geometry.detector;
+    for (int i = 0; self->tilted.rows && i < self->count; i++)
+        self->levels[i].domain.job.geometry.detector.tilt = 0;
     vxc_traits traits;
     vxc_traits_count(&traits, &design->measured, &design->job.grid);
     int most = VXC_MAX(self->levels[0].domain.views.count / 2, 1);

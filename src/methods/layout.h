@@ -21,8 +21,9 @@ typedef struct vxc_level {
 typedef struct vxc_layout {
     vxc_level levels[2];
     int count;
-    vxc_range hole[3]; /* the second level's place in the first */
-    bool partial;      /* the last level is less than what the whole box would need */
+    vxc_range hole[3];   /* the second level's place in the first */
+    bool partial;        /* the last level is less than what the whole box would need */
+    vxc_detector tilted; /* that the views are turned upright from; all 0 if they are not */
     int subsets;
     bool filed; /* the vectors are in scratch files */
     vxc_need need;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "methods/upright.h"
 #include "operators/integrals.h"
 
 enum { READ_VIEWS = 64 }; /* between reports of progress */
@@ -58,9 +59,20 @@ static vxc_status read_view(void *context, int64_t index, int worker) {
     const vxc_domain *domain = &self->layout.levels[0].domain;
     int view = self->first + (int)index;
     float *pixels = self->b + place_of(self, view) * view_floats(self);
+    const vxc_detector *tilted = &self->layout.tilted;
+    float *measured = tilted->rows ? malloc(view_floats(self) * sizeof *measured) : pixels;
+    if (!measured)
+        return vxc_no_memory(self->is.report);
     int64_t bad = 0;
-    VXC_TRY(vxc_read_and_count(pixels, &bad, self->is.views, work->flat_field, work->design.job.bin,
-                               domain->views.first + view, domain->rows, self->is.report));
+    vxc_status status =
+        vxc_read_and_count(measured, &bad, self->is.views, work->flat_field, work->design.job.bin,
+                           domain->views.first + view, domain->rows, self->is.report);
+    if (measured != pixels) {
+        if (status == VXC_OK)
+            vxc_turn_upright(pixels, measured, tilted);
+        free(measured);
+    }
+    VXC_TRY(status);
     self->bad_pixels += bad;
     self->rims[view] = vxc_rim_of(&domain->job.geometry, pixels);
     self->squares[view] = sum_squares(pixels, view_floats(self));
@@ -114,7 +126,7 @@ static vxc_status find_traits(solving *self) {
         *traits = *is->traits;
     if (is->traits || !is->job->choice.method->solver->weight)
         return VXC_OK;
-    if (self->layout.partial)
+    if (self->layout.partial || self->layout.tilted.rows) /* turning smooths the noise */
         return vxc_scan_traits(traits, is->job, is->views, is->threads->workers, is->report);
     const vxc_line_integrals from = {&self->source,
                                      &line_integrals,
@@ -259,6 +271,13 @@ static vxc_status with_projector(solving *self, const vxc_level *level, bool til
     return status;
 }
 
+static vxc_status mark_view(void *context, int64_t index, int worker) {
+    const solving *self = context;
+    vxc_mark_unmeasured(self->b + (size_t)index * view_floats(self), &self->layout.tilted);
+    vxc_shelf_rest(&self->inputs);
+    return VXC_OK;
+}
+
 static vxc_status solve_level(solving *self, const vxc_level *level) {
     const vxc_grid *grid = &level->domain.job.grid;
     memcpy(self->result->size, grid->size, sizeof grid->size);
@@ -273,6 +292,8 @@ static vxc_status solve_level(solving *self, const vxc_level *level) {
     vxc_domain_spans(&level->domain, self->spans);
     if (self->is.job->choice.from_fdk)
         VXC_TRY(start_from_fdk(self, level));
+    if (self->layout.tilted.rows) /* only now, since FDK may have read these */
+        vxc_pool_run(self->is.threads->workers, self->source.views, mark_view, self);
     VXC_TRY(with_projector(self, level, level->tiled, run_solver));
     const vxc_history *history = &self->result->history;
     if (!isfinite(history->residuals[history->count]))

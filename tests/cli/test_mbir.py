@@ -83,6 +83,23 @@ def test_trajectories(voxcone: Program, name: str) -> None:
     assert found.mean((2, 1, 0), 4) == pytest.approx(MU, rel=0.04)
 
 
+def test_views_that_are_turned_upright_lose_nothing(voxcone: Program) -> None:
+    """`exact` follows the tilted rays themselves."""
+    geometry = Geometry(
+        48, 36, turn(30), pitch=(2.0, 2.0), column_shift=1.3, row_shift=-1, tilt=2.5
+    )
+    views = noisy(views_of(geometry), 10000)
+    fast, exact = (
+        voxcone.volume_of(views, geometry, precision=name, **MBIR) for name in ("fast", "exact")
+    )
+    assert 0.005 < difference(fast.data, exact.data) < 0.04
+    assert error(fast) < 1.03 * error(exact)
+    assert fast.report["ray-noise"] == exact.report["ray-noise"]
+    assert fast.report["residual"] < exact.report["residual"]
+    slabs = voxcone.volume_of(views, geometry, slab_slices=12, **MBIR)
+    assert difference(slabs.data, fast.data) < 0.01
+
+
 def test_laminography(voxcone: Program) -> None:
     """FDK gives the ball cos 30° of its value."""
     geometry, ball = replace(SMALL, lean=30), (Ellipsoid(MU, (2, 1, 0), (9, 9, 9)),)
