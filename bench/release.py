@@ -5,12 +5,14 @@ and every volume is checked against the truth.
 """
 
 import argparse
+import importlib
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +21,12 @@ from PIL import Image
 
 import voxcone
 from library import Library
-from scans import CPU_JOB, Floats, Scan
+from scans import CPU_JOB, JOBS, PHANTOM, Floats, Scan
 from truth import WrongVolumeError, phantom_slices, project
 from voxcone._c import LIBRARY
+
+sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
+projector = importlib.import_module("projector")
 
 MU = 0.003
 
@@ -47,6 +52,27 @@ def cone_jobs(folder: Path, title: str, scan: Scan, sets: list[str]) -> Iterator
     options = {**scan.options(), "input-kind": "attenuation", "mask": "none"}
     for name in sets:
         yield Job(f"{title}, {name}", path, options | {"instruction-set": name}, check)
+
+
+def posed_job(folder: Path, title: str, shift: float = 0, roll: float = 0, lean: float = 0) -> Job:
+    """The CPU job, with shifts and rolls of those deviations in pixels and degrees, or a lean."""
+    scan, random, width = CPU_JOB, np.random.default_rng(1), CPU_JOB.width
+    parts = [
+        projector.Ellipsoid(row[0] / width, *width * np.reshape(row[1:7], (2, 3)), row[7])
+        for row in PHANTOM
+    ]
+    still = projector.Geometry(scan.pixels, scan.pixels, (), scan.sod, scan.sdd, lean=lean)
+    moves = random.normal(0, (shift, shift, roll), (scan.views, 3))
+    poses = [
+        replace(still, angles=(angle,), column_shift=right, row_shift=down, tilt=tilt)
+        for angle, (right, down, tilt) in zip(scan.angles, moves, strict=True)
+    ]
+    np.savetxt(folder / "poses.txt", np.concatenate([pose.vectors() for pose in poses]))
+    views = [projector.project(parts, pose).astype(np.float32) for pose in poses]
+    np.save(folder / "cone.npy", np.concatenate(views))
+    options = {"vectors": folder / "poses.txt", "size": scan.voxels, "voxel-size": scan.voxel_size}
+    options |= {"input-kind": "attenuation", "mask": "none"}
+    return Job(title, folder / "cone.npy", options, phantom_slices(Library(LIBRARY), scan).check)
 
 
 def parallel_job(folder: Path) -> Job:
@@ -114,6 +140,10 @@ def main() -> None:
         def jobs() -> Iterator[Job]:
             yield from cone_jobs(folder, "The CPU job", CPU_JOB, given.sets)
             yield from cone_jobs(folder, "Tilted", CPU_JOB.tilted(6.3, 4.6), given.sets[:1])
+            yield posed_job(folder, "A shift in each view", shift=1.2)
+            yield posed_job(folder, "A roll in each view", roll=0.2)
+            yield posed_job(folder, "A lean of 0.5°", lean=0.5)
+            yield from cone_jobs(folder, "Job A", JOBS["A"], given.sets[:1])
             yield parallel_job(folder)
             yield from [slice_job(given.data)] if given.data else []
 

@@ -99,12 +99,12 @@ def on_gpu(backend: str, with_leap: bool) -> None:
 
 def on_cpu() -> None:
     """An update adds one view to one voxel that it sees, at the axis's magnification."""
-    for rows, pitch in product((256, 128), (0, 0.3, 0.75, 1.2)):
-        slices, views = (2 * rows, round(360 * 3 / pitch)) if pitch else (rows, 360)
-        job = Job(256, slices, rows=rows, views=views, angle_step=1, feed=pitch * rows)
+    for (rows, turn), pitch in product(((256, 360), (128, 360), (128, 1080)), (0, 0.3, 0.75, 1.2)):
+        slices, views = (2 * rows, round(turn * 3 / pitch)) if pitch else (rows, turn)
+        job = Job(256, slices, rows=rows, views=views, angle_step=360 / turn, feed=pitch * rows)
         run = partial(job.ours, backend="cpu", threads=2)
-        seconds = job.time(f"{rows} rows, a feed of {pitch} heights", run, 6)
-        updates = np.pi / 4 * 256**2 * slices * 360 / (pitch or 1)
+        seconds = job.time(f"{rows} rows, {turn} views a turn, a feed of {pitch} heights", run, 6)
+        updates = np.pi / 4 * 256**2 * slices * turn / (pitch or 1)
         print(f"  {updates / seconds / 1e9:.2f} G updates a second")
 
 

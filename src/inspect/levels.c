@@ -66,16 +66,23 @@ void vxc_note_lines(watch *self, int view, vxc_range rows, const void *pixels) {
     }
 }
 
+static uint64_t stirred(uint64_t bits) {
+    bits *= 0x9E3779B97F4A7C15U;
+    return bits ^ bits >> 32;
+}
+
 frame vxc_describe_frame(const watch *self, const void *band) {
     const vxc_preparation p = stored_as(self);
     const unsigned char *bytes = band;
     size_t size = (size_t)self->band.count * vxc_source_row_bytes(&self->source);
     frame made = {0};
-    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
-        uint32_t bits = 0;
-        memcpy(&bits, bytes + at, VXC_MIN(sizeof bits, size - at));
-        made.hash = (made.hash ^ bits) * 0x100000001b3U;
-        made.hash ^= made.hash >> 32;
+    uint64_t bits = 0;
+    size_t whole = size - size % sizeof bits;
+    memcpy(&bits, bytes + whole, size - whole);
+    made.hash = stirred(bits);
+    for (size_t at = 0; at < whole; at += sizeof bits) {
+        memcpy(&bits, bytes + at, sizeof bits);
+        made.hash = stirred(made.hash ^ bits);
     }
     float sorted[STRIPS], pedestal = 0;
     for (int strip = 0; strip < self->strips; strip++) {

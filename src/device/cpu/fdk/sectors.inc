@@ -18,7 +18,7 @@ typedef struct {
 
 /* Offsets count pairs of cells from the first view of a group, and so reach VXC_MOST_PACKED bytes
  * each way. */
-enum { OFFSET_CELLS = 2, WORDS = VXC_BUNDLE };
+enum { OFFSET_CELLS = 2 };
 
 static inline aim aim_of(const vxc_tile *tile, const vxc_packed *layout, const vxc_view *view,
                          const float *cells) {
@@ -48,10 +48,11 @@ static inline aim aim_of(const vxc_tile *tile, const vxc_packed *layout, const v
 
 /* Where a bundle falls in one view. */
 typedef struct {
-    /* Of the left column. From WORDS on, both weights follow as words. */
-    _Alignas(64) int32_t offsets[2 * VXC_BUNDLE];
-    float weights[2][VXC_BUNDLE];
-    float unused[VXC_LINE]; /* keeps views out of each other's cache sets */
+    _Alignas(64) int32_t offsets[VXC_BUNDLE]; /* of the left column */
+    union {
+        float weights[2][VXC_BUNDLE];
+        int32_t words[VXC_BUNDLE]; /* both, in their place */
+    };
 } shadow;
 
 /* The columns of the views that the next bundles will need. Memory is too slow to wait for, and the
@@ -136,7 +137,7 @@ static inline void weigh(shadows *all) {
             const integers right = __builtin_convertvector(share, integers);
             const integers both =
                 __builtin_convertvector(VECTOR(on->weights[0][i]) * gain + share, integers);
-            INTEGERS(on->offsets[WORDS + i]) = (both - right) + (right << 16);
+            INTEGERS(on->words[i]) = (both - right) + (right << 16);
         }
         VECTOR(all->units[i]) = total * (1.F / (INT16_MAX - 1));
     }
@@ -161,12 +162,11 @@ VXC_PIXEL_FUNCTION void sum_run(float *to, shadows *all, ptrdiff_t row, ptrdiff_
             for (int z = 0; z < vectors * WIDTH; z += VXC_LINE)
                 __builtin_prefetch(all->sums[i] + done + z, 0, 2);
         for (const shadow *on = all->views; on < all->views + all->count; on++) {
-            const int32_t *offsets = on->offsets + first;
-            __asm__("" : "+r"(offsets));
+            const int32_t *offsets = on->offsets + first, *words = on->words + first;
+            __asm__("" : "+r"(offsets), "+r"(words));
 #pragma GCC unroll 8
             for (int i = 0; i < together; i++) {
                 const float *left = cells + (ptrdiff_t)offsets[i] * OFFSET_CELLS;
-                const int32_t words = offsets[i + WORDS];
                 __asm__("" : "+r"(left)); /* addresses with an index are slower */
 #pragma GCC unroll 8
                 for (int k = i * vectors; k < (i + 1) * vectors; k++, left += WIDTH)
@@ -174,7 +174,7 @@ VXC_PIXEL_FUNCTION void sum_run(float *to, shadows *all, ptrdiff_t row, ptrdiff_
                         sums[k] += on->weights[0][first + i] * VECTOR(*left) +
                                    on->weights[1][first + i] * VECTOR(left[stride]);
                     else
-                        totals[k] = add_products(totals[k], left, words, way == IN_FUSED_WORDS);
+                        totals[k] = add_products(totals[k], left, words[i], way == IN_FUSED_WORDS);
             }
         }
 #pragma GCC unroll 8

@@ -191,8 +191,8 @@ static void lay_out_lanes(vxc_cpu_fdk *self) {
 static int views_worth_holding(const vxc_design *design, size_t each) {
     enum { SMALL = 16 << 20 };
     size_t volume = vxc_volume_bytes(&design->job.grid);
-    size_t views = VXC_CLAMP(VXC_MAX(4 * volume, SMALL) / each, 32, 128);
-    return (int)VXC_CLAMP(volume / each, views, 256);
+    size_t views = VXC_CLAMP(4 * volume / each, 32, 128);
+    return (int)VXC_CLAMP(VXC_MAX(volume, SMALL) / each, views, 256);
 }
 
 vxc_status vxc_cpu_open_fdk(const vxc_backend *backend, vxc_fdk **result, const vxc_design *design,
