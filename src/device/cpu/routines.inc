@@ -7,6 +7,10 @@
 
 #include "device/cpu/fdk/backprojection.inc"
 
+#include "device/cpu/fdk/words.inc"
+
+#include "device/cpu/fdk/straightening.inc"
+
 #include "device/cpu/fdk/stretching.inc"
 
 #include "device/cpu/fdk/sectors.inc"

@@ -27,9 +27,11 @@ static void include_block(double heights[2], const vxc_design *design, const vxc
 static vxc_range stretched_rows(const vxc_design *design) {
     double heights[] = {INFINITY, -INFINITY};
     const vxc_sector *last = NULL;
-    for (int view = design->views.first; vxc_needs_view(design, view); view++)
-        if (vxc_sector_of(design, view) && vxc_sector_of(design, view) != last)
-            include_block(heights, design, last = vxc_sector_of(design, view));
+    for (int view = design->views.first; vxc_needs_view(design, view); view++) {
+        const vxc_sector *sector = vxc_sector_of(design, view);
+        if (sector && sector != last)
+            include_block(heights, design, last = sector);
+    }
     const vxc_range rows = design->filtered_rows;
     double center = design->filtered.detector.center[VXC_ROW];
     int least = rows.first - design->sectors.reach;

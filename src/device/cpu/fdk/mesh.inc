@@ -112,13 +112,13 @@ static inline void place_nodes(vxc_bundle *nodes, const mesh_part *part, const v
 
 /* The nodes that have been summed so far. */
 typedef struct {
+    shadows views;
     const vxc_tile *tile;
     const mesh_part *part;
-    aim aims[VXC_SECTOR_GROUP];
-    shadows views;
     float *ring; /* row 0 of its first node */
-    bool words;
     int summed, ray;
+    aim aims[VXC_SECTOR_GROUP];
+    bool words;
 } node_sums;
 
 /* A column's four nodes. */
