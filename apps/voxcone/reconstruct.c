@@ -145,8 +145,13 @@ static vxc_status run(cli_job *job) {
     result_text(job, "output", output);
     job_show_warnings(job);
     if (job_number(job, "missing-slices") > 0) {
-        console_line(stderr, "Made part %s of %s, which appears when the other %s slices are there",
-                     job_text(job, "part"), output, job_text(job, "missing-slices"));
+        if (job_number(job, "part-slices") == 0)
+            console_line(stderr, "Part %s has no slices; the others make all of %s",
+                         job_text(job, "part"), output);
+        else
+            console_line(stderr,
+                         "Made part %s of %s, which appears when the other %s slices are there",
+                         job_text(job, "part"), output, job_text(job, "missing-slices"));
         job_show_times(job);
         return VXC_OK;
     }

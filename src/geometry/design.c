@@ -114,11 +114,13 @@ static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
     bool may_stand_up = may_stretch && !views->detector.curved;
     if (design->job.exact || !(design->upright || may_stand_up) || tall > TALLEST_VOXEL)
         return VXC_OK;
+    /* Halving the columns only for a mesh would cost what that saves. */
+    bool halved = design->rectifier.plumb || !design->upright;
     const vxc_meshing meshing = {design->job.grid.voxel, design->radius,
                                  vxc_columns_a_pixel(design)};
     const vxc_sectoring job = {.views = views,
                                .slanted = !design->upright,
-                               .meshing = may_stretch ? &meshing : NULL,
+                               .meshing = may_stretch && halved ? &meshing : NULL,
                                .orbit = &design->orbit,
                                .climb = &design->climb,
                                .radius = vxc_field_radius(design),

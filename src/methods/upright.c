@@ -28,7 +28,9 @@ static double place(const vxc_warp *warp, int axis, int column, int row) {
     return warp->to[axis][0] + warp->to[axis][1] * column + warp->to[axis][2] * row;
 }
 
-/* The four samples around a place on a line, and their weights in Keys' cubic convolution. */
+/* The four samples around a place on a line, and their weights in Keys' cubic convolution. That
+ * blurs most half way between two, so there it takes more of the second differences. */
+#define SHARPNESS 3.5F
 typedef struct {
     ptrdiff_t at[4];
     float weights[4];
@@ -37,7 +39,7 @@ typedef struct {
 static inline taps taps_at(double at, int count) {
     at = VXC_CLAMP(at, 0, count - 1);
     int whole = (int)at;
-    float f = (float)(at - whole), g = 1 - f, bow = 0.5F * f * g;
+    float f = (float)(at - whole), g = 1 - f, bow = 0.5F * f * g * (1 + SHARPNESS * f * g);
     return (taps){{VXC_MAX(whole - 1, 0), whole, VXC_MIN(whole + 1, count - 1),
                    VXC_MIN(whole + 2, count - 1)},
                   {-bow * g, g + bow * (2 * g - f), f + bow * (2 * f - g), -bow * f}};

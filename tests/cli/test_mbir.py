@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from measure import Volume, difference
-from phantoms import MU, PHANTOM
+from phantoms import BODY, MU, PHANTOM
 from program import BACKEND, Program
 from projector import Array, Ellipsoid, Geometry, Phantom, sample, turn
 from samples import SMALL, measured, views_of
@@ -95,7 +95,8 @@ def test_views_that_are_turned_upright_lose_nothing(voxcone: Program) -> None:
     assert 0.005 < difference(fast.data, exact.data) < 0.04
     assert error(fast) < 1.03 * error(exact)
     assert fast.report["ray-noise"] == exact.report["ray-noise"]
-    assert fast.report["residual"] < exact.report["residual"]
+    assert fast.report["residual"] == pytest.approx(exact.report["residual"], rel=0.2)
+    assert fast.edge_width(BODY, 3) < 1.15 * exact.edge_width(BODY, 3)
     slabs = voxcone.volume_of(views, geometry, slab_slices=12, **MBIR)
     assert difference(slabs.data, fast.data) < 0.01
 

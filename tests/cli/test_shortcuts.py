@@ -15,7 +15,7 @@ from projector import Array, Ellipsoid, Geometry, turn
 from samples import views_of
 
 CONE = Geometry(columns=168, rows=84, angles=turn(200), pitch=(0.56, 0.56), sod=110, sdd=220)
-DENSE = replace(CONE, angles=turn(440))
+DENSE = replace(CONE, angles=turn(440), tilt=0.01)  # a mesh takes the halved columns of a tilt
 PARALLEL = replace(CONE, parallel=True, pitch=(0.28, 0.28), angles=turn(200, 180, 17))
 UNEVEN = tuple(np.sort(np.array(turn(200, 180)) + np.random.default_rng(1).uniform(0, 0.6, 200)))
 
@@ -28,7 +28,7 @@ SCANS = {
     "cone, dense": DENSE,
     "cone, dense and leaning": replace(DENSE, lean=4, column_shift=0.3),
     "cone, leaning and tilted": replace(CONE, lean=-2, tilt=0.7, column_shift=1.3),
-    "helix": replace(CONE, angles=turn(700, 630), feed=14),
+    "helix": replace(DENSE, angles=turn(700, 630), feed=14),
     "parallel": PARALLEL,
     "parallel, tilted": replace(PARALLEL, column_shift=-2.3, row_shift=1.2, tilt=-1.5),
     "parallel, uneven": replace(PARALLEL, angles=UNEVEN, column_shift=0.25),
@@ -83,7 +83,7 @@ def test_noise_is_as_strong_though_not_the_same(voxcone: Program, name: str) -> 
 @pytest.mark.parametrize("views", [200, 440])
 def test_edges_hold_at_the_rim_of_the_highest_slices(voxcone: Program, views: int) -> None:
     """That is where a sector's views disagree the most. The voxels are 1.5 rows tall."""
-    geometry = replace(CONE, rows=168, angles=turn(views))
+    geometry = replace(DENSE, rows=168, angles=turn(views))
     beads = tuple(Ellipsoid(MU, (x, y, 14.1), (2.5, 2.5, 2.5)) for x, y in ((18.2, 3), (-9, -16.3)))
     box = {**BOX, "size": (168, 168, 20), "voxel_size": (0.28, 0.28, 0.42), "offset": (0, 0, 14)}
     exposed = views_of.__wrapped__(geometry, beads)
@@ -92,6 +92,19 @@ def test_edges_hold_at_the_rim_of_the_highest_slices(voxcone: Program, views: in
     ratios = [fast.edge_width(bead, 0.9) / exact.edge_width(bead, 0.9) for bead in beads]
     assert max(abs(ratio - 1) for ratio in ratios) < 0.03, ratios
     assert difference(blur(fast.data), blur(exact.data)) < BLURRED / 2
+
+
+@pytest.mark.parametrize("tilt", [0, 0.01])
+def test_walls_about_the_axis_keep_their_width(voxcone: Program, tilt: float) -> None:
+    """Such a wall falls on the same part of a pixel in every view, so no blur averages out."""
+    geometry = replace(DENSE, rows=16, angles=turn(600), tilt=tilt)
+    box = {"size": (168, 168, 8), "backend": "cpu"}
+    for radius in 12, 15.1, 15.2, 18:
+        rod = Ellipsoid(MU, (0, 0, 0), (radius, radius, 100))
+        views = views_of.__wrapped__(geometry, (rod,))
+        fast = voxcone.volume_of(views, geometry, **box)
+        exact = voxcone.volume_of(views, geometry, **box, precision="exact")
+        assert fast.edge_width(rod, 0.9) == pytest.approx(exact.edge_width(rod, 0.9), rel=0.03)
 
 
 def test_a_rod_keeps_its_value_up_to_the_outermost_rows(voxcone: Program) -> None:

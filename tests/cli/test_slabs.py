@@ -87,7 +87,8 @@ def test_a_late_part_with_no_slices_leaves_the_output_alone(
     whole = voxcone.files()
     assert voxcone.folder / output in whole
     for part in (4, 1):
-        voxcone.reconstruct(scan, output, slices="8:13", part=f"{part}/7").succeeded()
+        late = voxcone.reconstruct(scan, output, slices="8:13", part=f"{part}/7").succeeded()
+        assert late.report["part-slices"] == 0 and "has no slices" in late.stderr
         assert voxcone.files() == whole
     voxcone.refuses(scan, "exists already", output=output, slices="8:13", part="2/7")
 

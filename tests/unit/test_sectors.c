@@ -8,7 +8,7 @@ enum { SIDE = 256, MOST_VIEWS = 1440 };
 
 typedef struct {
     int views; /* in a turn and its only one, or in each of two if there is a feed */
-    double lean, feed, voxel;
+    double lean, tilt, feed, voxel;
 } scan;
 
 typedef struct {
@@ -19,7 +19,11 @@ static counts sectors_of(scan given) {
     double angles[MOST_VIEWS];
     const vxc_trajectory outline = {
         .views = given.views * (given.feed > 0 ? 2 : 1),
-        .detector = {.columns = SIDE, .rows = SIDE, .pitch = {2, 2}, .center = {127.5, 127.5}},
+        .detector = {.columns = SIDE,
+                     .rows = SIDE,
+                     .pitch = {2, 2},
+                     .center = {127.5, 127.5},
+                     .tilt = given.tilt * VXC_DEGREE},
         .circle = {.sod = 600, .sdd = 1200, .lean = given.lean * VXC_DEGREE}};
     for (int view = 0; view < outline.views; view++)
         angles[view] = 2 * VXC_PI * view / given.views;
@@ -45,8 +49,9 @@ static counts sectors_of(scan given) {
 }
 
 static void dense_views_have_meshes(void **state) {
-    const scan scans[] = {
-        {720, .voxel = 1}, {720, .lean = 20, .voxel = 1}, {720, .feed = 200, .voxel = 1}};
+    const scan scans[] = {{720, .tilt = 0.5, .voxel = 1},
+                          {720, .lean = 20, .voxel = 1},
+                          {720, .tilt = 0.5, .feed = 200, .voxel = 1}};
     for (int i = 0; i < VXC_COUNT(scans); i++) {
         const counts found = sectors_of(scans[i]);
         const int views = scans[i].feed > 0 ? 1440 : 720;
@@ -56,10 +61,13 @@ static void dense_views_have_meshes(void **state) {
     }
 }
 
-static void coarse_voxels_have_sectors_without_them(void **state) {
-    const counts found = sectors_of((scan){360, .voxel = 2});
-    assert_int_equal(found.members, 360);
-    assert_int_equal(found.meshes, 0);
+static void coarse_voxels_and_whole_columns_have_none(void **state) {
+    const scan scans[] = {{360, .tilt = 0.5, .voxel = 2}, {720, .voxel = 1}};
+    for (int i = 0; i < VXC_COUNT(scans); i++) {
+        const counts found = sectors_of(scans[i]);
+        assert_int_equal(found.members, scans[i].views);
+        assert_int_equal(found.meshes, 0);
+    }
 }
 
 static void a_few_views_are_joined_only_if_they_lean(void **state) {
@@ -69,7 +77,7 @@ static void a_few_views_are_joined_only_if_they_lean(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(dense_views_have_meshes),
-                                       cmocka_unit_test(coarse_voxels_have_sectors_without_them),
+                                       cmocka_unit_test(coarse_voxels_and_whole_columns_have_none),
                                        cmocka_unit_test(a_few_views_are_joined_only_if_they_lean)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,10 @@
 #include "geometry/shortcuts/mesh.h"
 
 #define RAY_STEP 0.5     /* pixels from one ray to the next */
-#define LEVEL_STEP 0.8   /* the most that any view's image moves from one level to the next */
+#define LEVEL_STEP 0.7   /* the most that any view's image moves from one level to the next */
 #define MOST_NEARING 0.5 /* nodes crowd toward the source, so voxels must keep this far off it */
 #define MOST_SPREAD 0.3  /* the tangent of the angle from a sector's rays to a view's */
+#define EXCESS 1.13      /* of the blur that is undone; it is fitted to the sharpest edges */
 
 /* As measured: what a column of voxels costs in each sector, and what blending the nodes adds to
  * that; and what a view costs at a node. */
@@ -92,5 +93,5 @@ double vxc_mesh_blur(const vxc_mesh *mesh, const vxc_projection *view) {
     double across = columns_a_mm(view) / columns_a_mm(&rays);
     double along =
         gradient(view, VXC_X) * mesh->along[VXC_X] + gradient(view, VXC_Y) * mesh->along[VXC_Y];
-    return (across * across + along * along) / 6;
+    return EXCESS * (across * across + along * along) / 6;
 }

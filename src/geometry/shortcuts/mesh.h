@@ -4,7 +4,8 @@
  * across the sector's rays, and coarsely along them, and each voxel blends the four nodes around
  * it. This is one level of hierarchical backprojection: S. Basu and Y. Bresler, "O(N^2 log N)
  * filtered backprojection reconstruction algorithm for tomography", IEEE Trans. Image Process.
- * 9(10), 2000. The blend blurs each view a little along its rows, so it is sharpened beforehand. */
+ * 9(10), 2000. The blend blurs each view a little along its rows, so it is sharpened beforehand.
+ * That gives edges their width back only on columns that are half a pixel apart. */
 #pragma once
 
 #include "geometry/trajectory.h"
@@ -45,5 +46,5 @@ static inline double vxc_mesh_ray(const vxc_mesh *mesh, double x, double y) {
     return vxc_dot(mesh->to[0], point) / vxc_dot(mesh->to[2], point);
 }
 
-/* The variance by which the mesh blurs a view, in its columns squared. */
+/* The variance by which a view is to be sharpened, in its columns squared. */
 double vxc_mesh_blur(const vxc_mesh *mesh, const vxc_projection *view);

@@ -83,6 +83,8 @@ static vxc_status take_output(vxc_plan *plan, const char *output, vxc_report *re
         vxc_share(slices, vxc_partial_fold(claim->partial), part.index, VXC_MAX(part.count, 1));
     VXC_TRY(vxc_partial_claim(claim->partial, &share, claim->wanted, report));
     int kept = vxc_slab_slices(&share);
+    if (part.count)
+        vxc_report_number(report, "part-slices", kept, "counted");
     for (int slice = 0; slice < slices; slice++)
         kept -= claim->wanted[slice];
     vxc_report_number(report, "resumed-slices", kept, "counted");

@@ -76,9 +76,7 @@ static vxc_joining begin(const vxc_cpu_fdk *self, vxc_view *view, int lane) {
     view->projection = vxc_stood_upright(view->projection, joining.slant);
     for (int i = 0; i < 4; i++)
         view->projection.u[i] *= joining.fineness;
-    /* A second difference over whole pixels lifts the finest detail too little. */
-    double excess = joining.fineness * vxc_columns_a_pixel(design) == 1 ? 1.45 : 1.1;
-    joining.blur = (float)(excess * vxc_mesh_blur(&view->sector->mesh, &view->projection));
+    joining.blur = (float)vxc_mesh_blur(&view->sector->mesh, &view->projection);
     return joining;
 }
 
