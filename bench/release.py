@@ -62,10 +62,10 @@ def posed_job(folder: Path, title: str, shift: float = 0, roll: float = 0, lean:
         for row in PHANTOM
     ]
     still = projector.Geometry(scan.pixels, scan.pixels, (), scan.sod, scan.sdd, lean=lean)
-    moves = random.normal(0, (shift, shift, roll), (scan.views, 3)).tolist()
+    moves = [random.normal(0, spread, scan.views) for spread in (shift, shift, roll)]
     poses = [
         replace(still, angles=(angle,), column_shift=right, row_shift=down, tilt=tilt)
-        for angle, (right, down, tilt) in zip(scan.angles, moves, strict=True)
+        for angle, right, down, tilt in zip(scan.angles, *moves, strict=True)
     ]
     np.savetxt(folder / "poses.txt", np.concatenate([pose.vectors() for pose in poses]))
     views = [projector.project(parts, pose).astype(np.float32) for pose in poses]
