@@ -46,7 +46,7 @@ _voxcone() {
         demo|reconstruct|info|calibrate|preview|view|batch|bench|blur|resample|batchnorm) words+="
             --instruction-set" ;;&
         reconstruct|info) words+=" --dot --part" ;;&
-        reconstruct|info|batch) words+=" --resume" ;;&
+        reconstruct|info|batch) words+=" --checkpoint --resume" ;;&
         reconstruct|info|view) words+=" --watch --expect-views --quiet-time --watch-preview" ;;&
         simulate|reconstruct|info|calibrate|preview|view|batch) words+=" --config" ;;&
         demo|simulate|reconstruct|info|calibrate|preview|batch|fft|blur|resample|batchnorm) words+="
@@ -119,6 +119,7 @@ _voxcone() {
         --lanes) words+=" auto" ;;
         --batch) words+=" auto" ;;
         --slab-slices) words+=" auto" ;;
+        --checkpoint) words+=" auto none" ;;
         --job) words+=" small launches cpu A B C" ;;
         esac
     fi

@@ -73,6 +73,8 @@ static vxc_status write_together(cli_job *job, vxc_plan *plan, const char *outpu
     ranks_end_work(status != VXC_OK);
     add_up(job, "bad-pixels");
     add_up(job, "clipped-voxels");
+    if (ranks_most(job_number(job, "resumed-iterations") > 0))
+        add_up(job, "resumed-iterations");
 
     /* Each rank saw the record as it left, so the last saw the most. */
     bool counted = vxc_report_find(job->report, "missing-slices") != NULL;
@@ -81,8 +83,10 @@ static vxc_status write_together(cli_job *job, vxc_plan *plan, const char *outpu
     int64_t finished = ranks_most(seen);
     bool appeared = ranks_most(counted && seen == slices);
     job_set_total(job, "missing-slices", slices - finished);
-    if (!appeared)
+    if (!appeared) {
         job_set_total(job, "finished-slices", finished);
+        job_set_total(job, "checkpoints", ranks_most((int64_t)job_number(job, "checkpoints")));
+    }
     TRY(ranks_agree(job, status));
     return appeared ? VXC_OK
                     : job_fail(job, VXC_ERROR_OUTPUT,

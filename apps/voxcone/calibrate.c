@@ -91,8 +91,8 @@ const cli_command calibrate_command = {
     .takes_stack = true,
     .flags = flags,
     .uses = VXC_FOR_RECONSTRUCT,
-    .refuses =
-        (const char *const[]){"value-map", "output-type", "output-range", "report", "dot", "resume",
-                              "part", "watch", "expect-views", "quiet-time", "watch-preview", NULL},
+    .refuses = (const char *const[]){"value-map", "output-type", "output-range", "report", "dot",
+                                     "resume", "checkpoint", "part", "watch", "expect-views",
+                                     "quiet-time", "watch-preview", NULL},
     .run = run,
 };

@@ -66,8 +66,8 @@ const cli_command preview_command = {
                                    "values have commas"},
                                   {NULL}},
     .uses = VXC_FOR_RECONSTRUCT,
-    .refuses =
-        (const char *const[]){"output-type", "output-range", "report", "dot", "resume", "part",
-                              "watch", "expect-views", "quiet-time", "watch-preview", NULL},
+    .refuses = (const char *const[]){"output-type", "output-range", "report", "dot", "resume",
+                                     "checkpoint", "part", "watch", "expect-views", "quiet-time",
+                                     "watch-preview", NULL},
     .run = run,
 };

@@ -45,6 +45,9 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
         console_line(stderr, "Keeping %s slices of an earlier run",
                      job_text(job, "resumed-slices"));
     vxc_status status = job->steps.write(job, plan, output);
+    if (status == VXC_OK && job_number(job, "resumed-iterations") > 0)
+        console_line(stderr, "Kept %s iterations of an earlier run",
+                     job_text(job, "resumed-iterations"));
     if (status == VXC_OK && vxc_report_find(job->report, "converged"))
         console_line(stderr, "%s after %s iterations; the last changed the volume by %.2g%%",
                      job_number(job, "converged") > 0 ? "Converged" : "Stopped",
@@ -52,6 +55,8 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     if (job_number(job, "finished-slices") > 0)
         console_line(stderr, "%s slices are finished; to keep them, run this again with --resume",
                      job_text(job, "finished-slices"));
+    else if (job_number(job, "checkpoints") > 0)
+        console_line(stderr, "Iterations are saved; to keep them, run this again with --resume");
     return status;
 }
 

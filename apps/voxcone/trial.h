@@ -28,7 +28,7 @@ typedef struct {
     "projections", "layout", "closing-frame", "raw-shape", "raw-type", "raw-order", "raw-header",  \
         "metadata", "vectors", "flat", "flat-after", "dark", "white-level", "input-kind", "roi",   \
         "slices", "config", "dot", "volume", "value-map", "output-type", "output-range", "resume", \
-        "part", "watch", "expect-views", "quiet-time", "watch-preview"
+        "checkpoint", "part", "watch", "expect-views", "quiet-time", "watch-preview"
 
 /* Simulates views of that type, with the job's flags laid over `size`. The volume gets its shape
  * but no memory. Destroy the trial even if this fails. */

@@ -262,8 +262,11 @@ class Options(TypedDict, total=False):
     (default: auto)."""
     scratch: str | bytes | os.PathLike[Any] | None
     """FOLDER: Where to keep temporary data that do not fit in memory (default: TMPDIR, or /tmp)."""
+    checkpoint: SupportsFloat | str | None
+    """SECONDS|auto|none: How often an iterative method saves its iterations beside the output, for
+    `resume` (default: auto)."""
     resume: bool | str | None
-    """Keep the slices that an interrupted run has finished."""
+    """Keep the slices and iterations that an interrupted run has finished."""
     part: SupportsFloat | str | None
     """K/N: Make share K of N, counted from 1. The last to finish completes the output."""
     watch: bool | str | None

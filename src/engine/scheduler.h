@@ -20,6 +20,14 @@ void vxc_scheduler_release(vxc_scheduler *scheduler);
 const vxc_threads *vxc_scheduler_threads(const vxc_scheduler *scheduler);
 vxc_fdk *vxc_scheduler_fdk(const vxc_scheduler *scheduler);
 
+/* Where a method may save work that is not yet a slab, for a run that resumes this one. */
+typedef struct vxc_checkpoint_place {
+    const char *folder; /* NULL for nowhere. It is made when it is needed */
+    uint64_t key;       /* is the same only in runs that make the same volume of the same scan */
+    int first;          /* the output's slice that is the run's slice 0 */
+    uint64_t reserve;   /* bytes of that disk that the output may yet need */
+} vxc_checkpoint_place;
+
 /* Where the views of one run come from, and where its slices go. */
 typedef struct vxc_transfer {
     const vxc_source *views;
@@ -28,6 +36,7 @@ typedef struct vxc_transfer {
     /* Is called by any worker, once the sink has been given a slab. It may be NULL. */
     vxc_status (*finished)(void *context, const vxc_slab *slab, int64_t bad_pixels);
     void *context;
+    vxc_checkpoint_place checkpoints;
 } vxc_transfer;
 
 vxc_status vxc_scheduler_run(vxc_scheduler *scheduler, const vxc_partition *partition,

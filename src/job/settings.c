@@ -69,6 +69,8 @@ static vxc_status resolve_grid(vxc_settings *self, vxc_report *report) {
     return try_grid(self, needs_offset ? &offset : geometry, report);
 }
 
+#define CHECKPOINT_SECONDS 30.0 /* at least, for `auto` */
+
 static bool takes(const vxc_solver *solver, vxc_option_id id) {
     if (solver && (id == OPT_TV_WEIGHT || id == OPT_MBIR_WEIGHT))
         return solver->weight && strcmp(solver->weight, vxc_name(id)) == 0;
@@ -109,6 +111,9 @@ static vxc_status resolve_method(vxc_method_choice *choice, vxc_options *options
     choice->weight =
         vxc_number(options, takes(solver, OPT_TV_WEIGHT) ? OPT_TV_WEIGHT : OPT_MBIR_WEIGHT);
     choice->tolerance = vxc_number(options, OPT_TOLERANCE);
+    choice->thrifty = options->at[OPT_CHECKPOINT].is_auto;
+    choice->interval = choice->thrifty ? CHECKPOINT_SECONDS : vxc_number(options, OPT_CHECKPOINT);
+    choice->interval = choice->interval > 0 ? choice->interval : INFINITY;
     choice->local = solver->tolerance > 0;
     choice->from_fdk = vxc_chosen(options, OPT_START_FROM, "fdk");
     /* A solver that converges only has to undo the noise of a sharp start. */

@@ -6,8 +6,8 @@
 #include "methods/solver.h"
 
 static void solve(vxc_system *s) {
-    float *g = vxc_vector(s, VXC_VOXELS, 1), *p = vxc_vector(s, VXC_VOXELS, 1);
-    float *r = vxc_vector(s, VXC_PIXELS, 1), *q = vxc_vector(s, VXC_PIXELS, 1);
+    float *g = vxc_vector(s, VXC_VOXELS, 1), *p = vxc_carried_vector(s, VXC_VOXELS, 1);
+    float *r = vxc_carried_vector(s, VXC_PIXELS, 1), *q = vxc_vector(s, VXC_PIXELS, 1);
     if (!vxc_ready(s))
         return;
     VXC_ON_VOXELS(s, VXC_FILL, .u = p, .k = {0});

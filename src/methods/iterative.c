@@ -148,7 +148,7 @@ struct team {
     const vxc_transfer *to;
     worker workers[VXC_MAX_DEVICES];
     int64_t total;
-    _Atomic int taken, busy;
+    _Atomic int taken, busy, resumed;
     _Atomic vxc_status status;
     vxc_mutex lock; /* for the next one */
     /* The slab that took the most iterations, or else has the most matter. */
@@ -190,6 +190,7 @@ static vxc_status make_slab(worker *self, const vxc_slab *slab) {
     job.tells = self == all->workers;
     vxc_slab_result result = {0};
     vxc_status status = vxc_slab_solve(&result, &job);
+    all->resumed += result.resumed;
     self->in_hand = 0;
     self->done += (int64_t)SHARES * job.slices.count;
     if (status == VXC_OK && all->to->finished)
@@ -288,6 +289,7 @@ vxc_status vxc_iterative_run(const vxc_reconstruction *job, const vxc_allotment 
     team self = {.job = {.job = job,
                          .views = to->views,
                          .sink = to->sink,
+                         .checkpoints = to->checkpoints,
                          .traits = allotment->partition.count > 1 ? &traits : NULL,
                          .room = room_of(job, allotment),
                          .run = run,
@@ -303,6 +305,7 @@ vxc_status vxc_iterative_run(const vxc_reconstruction *job, const vxc_allotment 
     if (vxc_keeps_to_whole(job, self.partition->slabs->runs[0]))
         VXC_TRY(vxc_scan_edges(&self.job.edges, job, to->views, threads->workers, report));
     work(&self, workers_of(job, allotment));
+    vxc_report_number(report, "resumed-iterations", self.resumed, "counted");
     if (self.status == VXC_OK && self.slowest.history.residuals)
         publish(&self.slowest, &job->choice, report);
     vxc_slab_result_free(&self.slowest);

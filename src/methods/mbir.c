@@ -162,7 +162,11 @@ static void iterate(const vectors *v) {
                                       BY_EDGES * scan->voxel * curvature);
     double tau = STEP / curvature;
     double norm = filtered_norm(v, 1 / (scan->rays * side * side * grid->size[VXC_X]));
-    double sigma = 1 / (norm * tau * s->subsets); /* the largest that is sure to be stable */
+    struct {
+        double sigma; /* at first the largest that is sure to be stable */
+        double least; /* change, since that was set */
+    } pace = {1 / (norm * tau * s->subsets), INFINITY};
+    vxc_carry(s, &pace, sizeof pace);
     const vxc_step weigh = {
         .kind = VXC_WEIGH,
         .rule = VXC_ROOTS,
@@ -171,7 +175,6 @@ static void iterate(const vectors *v) {
         .k = {(float)scan->growth,
               (float)(log(fmax(scan->noise / variance, 1e-30)) - scan->growth * scan->level),
               (float)(1 - scan->noise / variance), (float)TRUSTED}};
-    set_filter(v, sigma, TRUSTED);
     VXC_ON_PIXELS(s, VXC_FILL, .u = v->y);
     VXC_ON_VOXELS(s, VXC_FILL, .u = v->g);
     for (size_t axis = 0; axis < 3; axis++)
@@ -179,15 +182,17 @@ static void iterate(const vectors *v) {
     VXC_ON_VOXELS(s, VXC_SETTLE, .u = s->x, .b = v->z);
     VXC_ON_VOXELS(s, VXC_FILL, .u = v->before);
     follow(v, VXC_NO_RULE);
-    for (double least = INFINITY; vxc_next_iteration(s);) {
+    for (double filtered = 0; vxc_next_iteration(s);) {
+        if (filtered != pace.sigma)
+            set_filter(v, filtered = pace.sigma, TRUSTED);
         visit_subsets(v, weigh, (float)tau, (float)lambda);
         double change = take_stock(v);
         vxc_note_change(s, change);
-        if (change > 1.5 * least) { /* the norm was too low, as it can be near the source */
-            set_filter(v, sigma /= 2, TRUSTED);
-            least = INFINITY;
+        if (change > 1.5 * pace.least) { /* the norm was too low, as it can be near the source */
+            pace.sigma /= 2;
+            pace.least = INFINITY;
         }
-        least = fmin(least, change);
+        pace.least = fmin(pace.least, change);
     }
 }
 
@@ -196,11 +201,11 @@ static void solve(vxc_system *s) {
     size_t columns = (size_t)geometry->detector.columns, taps = vxc_step_taps((int)columns);
     size_t some = vxc_view_floats(&s->A->job) * (size_t)VXC_DIVIDE_UP(geometry->views, s->subsets);
     vectors v = {s,
-                 vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_VOXELS, 3),
-                 vxc_vector(s, VXC_VOXELS, 1),
-                 vxc_vector(s, VXC_PIXELS, 1)};
+                 .g = vxc_carried_vector(s, VXC_VOXELS, 1),
+                 .d = vxc_vector(s, VXC_VOXELS, 1),
+                 .z = vxc_carried_vector(s, VXC_VOXELS, 3),
+                 .before = vxc_carried_vector(s, VXC_VOXELS, 1),
+                 .y = vxc_carried_vector(s, VXC_PIXELS, 1)};
     v.q = s->A->vectors->allocate(s->A, 3 * some + taps + NOTES);
     if (!vxc_ready(s))
         return;

@@ -11,7 +11,7 @@ static void weigh_residual(const vxc_system *s, float *r, const float *R) {
 
 static void solve(vxc_system *s) {
     float *update = vxc_vector(s, VXC_VOXELS, 1), *C = vxc_vector(s, VXC_VOXELS, 1);
-    float *r = vxc_vector(s, VXC_PIXELS, 1), *R = vxc_vector(s, VXC_PIXELS, 1);
+    float *r = vxc_carried_vector(s, VXC_PIXELS, 1), *R = vxc_vector(s, VXC_PIXELS, 1);
     if (!vxc_ready(s))
         return;
     vxc_sum_entries(s, C, R, update, r);

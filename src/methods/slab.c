@@ -195,12 +195,31 @@ static vxc_range wanted_of(const solving *self, const vxc_grid *grid) {
                : self->layout.hole[VXC_Z];
 }
 
+/* Its name stands for all that a resumed run may have laid out otherwise. The version does too,
+ * since what a solver carries is no stored format. */
+static vxc_checkpoint checkpoint_of(const solving *self, const vxc_grid *grid) {
+    const vxc_method_choice *choice = &self->is.job->choice;
+    int level = grid != &self->layout.levels[0].domain.job.grid;
+    const vxc_domain *domain = &self->layout.levels[level].domain;
+    const vxc_range ranges[] = {domain->views, domain->rows};
+    const int counts[] = {level, self->layout.subsets};
+    uint64_t name = vxc_hash(self->is.checkpoints.key, VXC_VERSION, sizeof VXC_VERSION);
+    name = vxc_hash(vxc_hash(name, ranges, sizeof ranges), counts, sizeof counts);
+    name = vxc_hash(vxc_hash(name, grid->size, sizeof grid->size), grid->first, sizeof grid->first);
+    return (vxc_checkpoint){.place = self->is.checkpoints,
+                            .slices = self->is.slices,
+                            .name = name,
+                            .interval = choice->interval,
+                            .thrifty = choice->thrifty};
+}
+
 static vxc_status run_solver(solving *self, vxc_operator *A) {
     const vxc_method_choice *choice = &self->is.job->choice;
     size_t voxels = vxc_volume_bytes(A->job.grid) / sizeof(float);
     size_t pixels = (size_t)self->source.views * view_floats(self);
     vxc_traits_count(&self->result->traits, &self->is.job->budget.work.design.measured,
                      A->job.grid);
+    vxc_checkpoint checkpoint = checkpoint_of(self, A->job.grid);
     vxc_system system = {.A = A,
                          .subsets = self->layout.subsets,
                          .traits = &self->result->traits,
@@ -210,11 +229,13 @@ static vxc_status run_solver(solving *self, vxc_operator *A) {
                          .weight = choice->weight,
                          .tolerance = choice->tolerance,
                          .history = &self->result->history,
+                         .checkpoint = &checkpoint,
                          .tells = self->is.tells};
     system.x = sent(&system, VXC_VOXELS, self->x, voxels);
     system.b = sent(&system, VXC_PIXELS, self->b, pixels);
     system.beyond = sent(&system, VXC_PIXELS, self->beyond, pixels);
     VXC_TRY(vxc_solve(choice->method->solver, system));
+    self->result->resumed += self->result->history.resumed;
     if (!A->works_on_host)
         A->vectors->download(A, self->x, system.x, voxels);
     return VXC_OK;

@@ -9,6 +9,7 @@ typedef struct vxc_slab_job {
     vxc_range slices; /* of the design's grid */
     const vxc_source *views;
     vxc_sink *sink;
+    vxc_checkpoint_place checkpoints;
     const vxc_traits *traits; /* of the scan; or NULL if this is the only slab, and is to measure */
     int edges;                /* that the sample reaches, for a slab that keeps to the whole */
     vxc_need room;
@@ -25,6 +26,7 @@ typedef struct vxc_slab_result {
     int size[3]; /* that was solved for */
     vxc_traits traits;
     int64_t bad_pixels;
+    int resumed; /* iterations that checkpoints gave */
 } vxc_slab_result;
 
 /* The result starts as zeros. Free it, also after a failure. */

@@ -72,8 +72,23 @@ float *vxc_vector(vxc_system *s, vxc_space space, size_t count) {
     return s->A->vectors->allocate(s->A, count * size_of((int[3]){0}, s, space));
 }
 
+void vxc_carry(vxc_system *s, void *numbers, size_t bytes) {
+    s->checkpoint->carried[s->checkpoint->count++] = (vxc_carried){numbers, bytes};
+}
+
+static float *carried(vxc_system *s, float *vector, size_t floats) {
+    s->checkpoint->carried[s->checkpoint->count++] =
+        (vxc_carried){vector, floats * sizeof(float), .is_vector = true};
+    return vector;
+}
+
+float *vxc_carried_vector(vxc_system *s, vxc_space space, size_t count) {
+    return carried(s, vxc_vector(s, space, count), count * size_of((int[3]){0}, s, space));
+}
+
 bool vxc_ready(vxc_system *s) {
-    float *small = s->A->vectors->allocate(s->A, SCALAR_FLOATS + (size_t)s->iterations + 1);
+    size_t floats = SCALAR_FLOATS + (size_t)s->iterations + 1;
+    float *small = carried(s, s->A->vectors->allocate(s->A, floats), floats);
     s->status = s->A->methods->submit(s->A, 0);
     if (s->status != VXC_OK)
         return false;
@@ -101,28 +116,58 @@ void vxc_note_change(vxc_system *s, double change) {
         vxc_report_number(s->A->call.report, "change", change, "measured");
 }
 
+static int64_t progress_made(const vxc_system *s) {
+    return s->history->changes ? s->shown : s->done;
+}
+
+static int64_t progress_due(const vxc_system *s) {
+    return s->history->changes ? SHARES : s->iterations;
+}
+
+static vxc_status show_progress(const vxc_system *s) {
+    return vxc_tick(s->A->call.run, "iterate", progress_made(s), progress_due(s),
+                    s->A->call.report);
+}
+
+static vxc_status begin_iterations(vxc_system *s) {
+    VXC_TRY(s->A->methods->submit(s->A, 0));
+    vxc_report_time(s->A->call.report, "weigh", vxc_now() - s->since);
+    VXC_TRY(vxc_checkpoint_load(s->checkpoint, s->A, progress_due(s)));
+    s->history->resumed = s->done;
+    s->since = vxc_now();
+    return VXC_OK;
+}
+
 /* A GPU is given each iteration while the one before still runs. */
+static vxc_status end_iteration(vxc_system *s, bool is_last) {
+    VXC_TRY(s->A->methods->submit(s->A, !is_last));
+    VXC_TRY(show_progress(s));
+    vxc_report_time(s->A->call.report, "iterate", vxc_now() - s->since);
+    if (!is_last)
+        VXC_TRY(vxc_checkpoint_renew(s->checkpoint, s->A, progress_made(s), progress_due(s)));
+    s->since = vxc_now();
+    return VXC_OK;
+}
+
 bool vxc_next_iteration(vxc_system *s) {
-    const vxc_call *call = &s->A->call;
     bool is_last = s->done == s->iterations || s->history->converged;
-    s->status = s->A->methods->submit(s->A, s->done && !is_last);
-    if (s->status == VXC_OK && s->done)
-        s->status = s->history->changes
-                        ? vxc_tick(call->run, "iterate", s->shown, SHARES, call->report)
-                        : vxc_tick(call->run, "iterate", s->done, s->iterations, call->report);
-    if (s->status == VXC_OK && (!s->done || is_last)) {
-        vxc_report_time(call->report, s->done ? "iterate" : "weigh", vxc_now() - s->since);
-        s->since = vxc_now();
-    }
+    s->status = s->done ? end_iteration(s, is_last) : begin_iterations(s);
     s->history->count = s->done++;
     return s->status == VXC_OK && !is_last;
 }
 
 vxc_status vxc_solve(const vxc_solver *solver, vxc_system s) {
+    vxc_history *history = s.history;
     s.since = vxc_now();
-    s.history->converged = false;
-    VXC_TRY(vxc_tick(s.A->call.run, "iterate", 0, s.history->changes ? SHARES : s.iterations,
-                     s.A->call.report));
+    history->converged = false;
+    VXC_TRY(show_progress(&s));
+    carried(&s, s.x, size_of((int[3]){0}, &s, VXC_VOXELS));
+    vxc_carry(&s, &s.done, sizeof s.done);
+    if (history->changes) {
+        vxc_carry(&s, &s.shown, sizeof s.shown);
+        vxc_carry(&s, history->residuals, ((size_t)s.iterations + 1) * sizeof(float));
+        vxc_carry(&s, history->changes, (size_t)s.iterations * sizeof(float));
+    }
     solver->solve(&s);
     VXC_TRY(s.status);
     if (!s.history->changes)

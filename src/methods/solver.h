@@ -1,6 +1,7 @@
 /* What a solver of A x = b works with: an operator with no negative entry, and vector algebra. */
 #pragma once
 
+#include "methods/checkpoint.h"
 #include "methods/traits.h"
 #include "operators/operator.h"
 
@@ -11,9 +12,9 @@ typedef enum { VXC_VOXELS, VXC_PIXELS } vxc_space;
 
 /* How the iterations went. The arrays are on the host, with room for one more than the most. */
 typedef struct vxc_history {
-    float *residuals; /* |b - A x| at the start and after each iteration */
-    float *changes;   /* how far each has moved x, as a share; only a solver that stops tells */
-    int count;
+    float *residuals;   /* |b - A x| at the start and after each iteration */
+    float *changes;     /* how far each has moved x, as a share; only a solver that stops tells */
+    int count, resumed; /* iterations in all, and those that a checkpoint gave */
     bool converged;
 } vxc_history;
 
@@ -29,6 +30,7 @@ typedef struct vxc_system {
     int iterations;
     double weight, tolerance;
     vxc_history *history;
+    vxc_checkpoint *checkpoint;
     bool tells; /* the report is to have the latest change, for the caller's progress */
 
     /* The rest belongs to solver.c. */
@@ -74,6 +76,11 @@ vxc_status vxc_solve(const vxc_solver *solver, vxc_system system);
 float *vxc_vector(vxc_system *system, vxc_space space, size_t count);
 bool vxc_ready(vxc_system *system);
 bool vxc_next_iteration(vxc_system *system);
+
+/* Beside x, these are all that one iteration may leave to the next: such vectors, and numbers on
+ * the host. The first vxc_next_iteration of a resumed run sets them to what they were. */
+float *vxc_carried_vector(vxc_system *system, vxc_space space, size_t count);
+void vxc_carry(vxc_system *system, void *numbers, size_t bytes);
 
 /* Says how far this iteration has moved x. It is the last, if that is within the tolerance. */
 void vxc_note_change(vxc_system *system, double change);

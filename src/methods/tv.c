@@ -13,8 +13,8 @@
 
 static void solve(vxc_system *s) {
     float *xbar = vxc_vector(s, VXC_VOXELS, 1), *tau = vxc_vector(s, VXC_VOXELS, 1);
-    float *z = vxc_vector(s, VXC_VOXELS, 3), *y = vxc_vector(s, VXC_PIXELS, 1);
-    float *R = vxc_vector(s, VXC_PIXELS, 1), *carried = vxc_vector(s, VXC_PIXELS, 1);
+    float *z = vxc_carried_vector(s, VXC_VOXELS, 3), *y = vxc_carried_vector(s, VXC_PIXELS, 1);
+    float *R = vxc_vector(s, VXC_PIXELS, 1), *carried = vxc_carried_vector(s, VXC_PIXELS, 1);
     if (!vxc_ready(s))
         return;
     const vxc_grid *grid = s->A->job.grid;

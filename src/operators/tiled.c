@@ -220,6 +220,7 @@ static float *allocate(vxc_operator *op, size_t floats) {
 static void copy(vxc_operator *op, float *to, const float *from, size_t floats) {
     if (op->status == VXC_OK)
         memcpy(to, from, floats * sizeof(float));
+    vxc_shelf_rest(((tiled *)op)->tiling.shelf);
 }
 
 static vxc_status begin(vxc_operator *op, const vxc_call *call) {

@@ -21,6 +21,8 @@ static vxc_status name_in(vxc_journal *self, const char *folder, const char *ste
                           (unsigned long long)vxc_hash(0, stem, strlen(stem)));
     VXC_TRY(vxc_path_join(self->path, folder, vxc_format(name, sizeof name, ".%s.resume", stem),
                           report));
+    VXC_TRY(vxc_path_join(self->checkpoints, folder,
+                          vxc_format(name, sizeof name, ".%s.checkpoints", stem), report));
     return vxc_path_join(self->partial, folder, vxc_format(name, sizeof name, ".%s.partial", stem),
                          report);
 }
@@ -178,6 +180,7 @@ vxc_status vxc_journal_read(vxc_journal *self, vxc_report *report) {
 
 static void remove_partial(const vxc_journal *self) {
     char companion[VXC_PATH_SIZE];
+    vxc_remove_tree(self->checkpoints);
     vxc_remove_tree(self->partial);
     vxc_remove_tree(vxc_companion_path(companion, self->partial));
 }

@@ -21,8 +21,9 @@ enum {
 typedef struct vxc_journal {
     const char *output; /* borrowed, for messages */
     char path[VXC_PATH_SIZE], partial[VXC_PATH_SIZE];
-    int descriptor;    /* -1 if it is closed */
-    bool unlocked;     /* the file system has no locks */
+    char checkpoints[VXC_PATH_SIZE]; /* a folder, which goes with the partial output */
+    int descriptor;                  /* -1 if it is closed */
+    bool unlocked;                   /* the file system has no locks */
     const char *local; /* the mount's option that keeps them within a machine, or NULL */
 
     /* These are NULL until a record has been read or started. */

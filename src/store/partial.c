@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/volumes/record.h"
+#include "methods/checkpoint.h"
 #include "os/system.h"
 #include "store/journal.h"
 #include "store/sources.h"
@@ -276,6 +277,21 @@ bool vxc_partial_is_in_memory(const vxc_partial *self) {
     return vxc_os_is_in_memory(self->journal.path);
 }
 
+vxc_checkpoint_place vxc_partial_checkpoints(const vxc_partial *self) {
+    const vxc_volume_file *volume = (const vxc_volume_file *)self->sink;
+    const vxc_uuid *uuid = &self->job.output.uuid;
+    bool lasts = self->job.identity && !vxc_partial_is_in_memory(self);
+    int missing = self->journal.slices - vxc_journal_finished_slices(&self->journal);
+    return (vxc_checkpoint_place){.folder = lasts ? self->journal.checkpoints : NULL,
+                                  .key = vxc_hash(0, uuid, sizeof *uuid),
+                                  .reserve = (uint64_t)missing * volume->slice_bytes};
+}
+
+int vxc_partial_sweep(const vxc_partial *self) {
+    const vxc_journal *journal = &self->journal;
+    return journal->state ? vxc_checkpoints_sweep(journal->checkpoints, journal->state + 1) : 0;
+}
+
 vxc_sink *vxc_partial_sink(vxc_partial *self) {
     return self->sink;
 }
@@ -329,6 +345,8 @@ vxc_status vxc_partial_keep(void *partial, const vxc_slab *slab, vxc_report *rep
         status = vxc_journal_mark(&self->journal, slab->runs[i], report);
     if (status == VXC_OK)
         status = vxc_journal_sync(&self->journal, report);
+    if (status == VXC_OK)
+        vxc_partial_sweep(self);
     vxc_journal_leave(&self->journal);
     return status;
 }
@@ -394,7 +412,7 @@ int vxc_partial_close(vxc_partial *self) {
         finished = vxc_journal_finished_slices(journal);
         const vxc_signer signer = vxc_journal_signer(journal);
         bool alone = vxc_journal_is_alone(journal) && (!signer.process || signer.is_here);
-        if (alone && !finished && !self->displaced)
+        if (alone && !finished && !self->displaced && !vxc_partial_sweep(self))
             vxc_journal_remove(journal);
         else if (alone && self->claimed && !self->displaced && journal->header)
             vxc_journal_sign(journal, false, NULL);

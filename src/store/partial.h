@@ -1,6 +1,7 @@
 /* A volume in the making, which survives its process and may be shared by several. */
 #pragma once
 
+#include "engine/scheduler.h"
 #include "store/outputs.h"
 
 typedef struct vxc_partial vxc_partial;
@@ -39,6 +40,12 @@ vxc_status vxc_partial_claim(vxc_partial *partial, const vxc_slab *share, bool *
 vxc_sink *vxc_partial_sink(vxc_partial *partial);
 bool vxc_partial_is_in_memory(const vxc_partial *partial);
 
+/* There is no place for checkpoints where no run could resume, or they would take memory. */
+vxc_checkpoint_place vxc_partial_checkpoints(const vxc_partial *partial);
+
+/* Removes the checkpoints of finished slices, and counts the rest. */
+int vxc_partial_sweep(const vxc_partial *partial);
+
 /* A vxc_slab_keeper: waits until a slab's slices are on the disk, then records that they are. */
 vxc_status vxc_partial_keep(void *partial, const vxc_slab *slab, vxc_report *report);
 
@@ -52,8 +59,8 @@ vxc_status vxc_partial_hand_over(vxc_partial *partial, const vxc_report *identit
 /* Makes the output appear, if no slice is missing. */
 vxc_status vxc_partial_finish(vxc_partial *partial, int *missing, vxc_report *report);
 
-/* Leaves nothing behind, unless slices are finished or others are at work. Returns the number of
- * slices that a later run could keep. */
+/* Leaves nothing behind, unless slices are finished, there are checkpoints, or others are at work.
+ * Returns the number of slices that a later run could keep. */
 int vxc_partial_close(vxc_partial *partial);
 
 /* Drops the work toward that output, unless a process is at it. */

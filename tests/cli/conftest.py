@@ -14,7 +14,7 @@ import pytest
 
 pytest.register_assert_rewrite("measure", "program", "reference")
 
-from program import Program  # noqa: E402
+from program import SIMULATOR, Program  # noqa: E402
 from samples import SMALL, counts, describe, views_of, write_series  # noqa: E402
 
 
@@ -46,3 +46,11 @@ def scan(tmp_path: Path) -> Path:
     """A small scan that raises no warning: scan/scan.ini, beside a series of TIFF files."""
     write_series(tmp_path / "scan", counts(views_of(SMALL)))
     return describe(tmp_path / "scan/scan.ini", "view_*.tif")
+
+
+@pytest.fixture
+def simulator(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Makes the simulated driver the one that `backend cuda` finds."""
+    if not (SIMULATOR / "libcuda.so.1").exists():
+        pytest.skip("the simulated driver was not built")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")

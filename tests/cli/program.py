@@ -13,6 +13,7 @@ from measure import Volume
 from projector import Array, Geometry
 
 PROGRAM = Path(os.environ.get("VOXCONE", Path(__file__).parents[2] / "build/voxcone")).resolve()
+SIMULATOR = PROGRAM.parent / "simulator"
 BACKEND = os.environ.get("VOXCONE_BACKEND", "cpu")
 HANG = 120  # seconds; this only ends a run that is stuck
 

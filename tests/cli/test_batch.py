@@ -14,13 +14,12 @@ import pytest
 from PIL import Image
 
 import faults
-from program import BACKEND, HANG, PROGRAM, flags, write_ini
+from program import BACKEND, HANG, PROGRAM, SIMULATOR, flags, write_ini
 from samples import SMALL, counts, describe, views_of, write_series
 
 OUT = "out/{name}.npy"
 FIXED = {"center": 15.5, "tilt": 0}
 SLABS = {"slab_slices": 4, "precision": "exact"}  # whose bits do not depend on the slabs
-SIMULATOR = PROGRAM.parent / "simulator"
 
 
 def add(voxcone, name, density=1.0, **options):

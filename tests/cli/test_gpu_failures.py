@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 
 from measure import difference
-from program import PROGRAM, Program
+from program import SIMULATOR, Program
 from projector import Geometry, turn
 from samples import views_of
-
-SIMULATOR = PROGRAM.parent / "simulator"
 
 pytestmark = pytest.mark.skipif(
     not (SIMULATOR / "libcuda.so.1").exists(), reason="the simulated driver was not built"

@@ -7,10 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from program import PROGRAM, Program
+from program import Program
 from samples import SMALL, counts, describe, views_of, write_series
-
-SIMULATOR = PROGRAM.parent / "simulator"
 
 
 @pytest.fixture
@@ -18,13 +16,6 @@ def scan(voxcone: Program) -> str:
     write_series(voxcone.folder / "scan", counts(views_of(SMALL)))
     describe(voxcone.folder / "scan/scan.ini", "view_*.tif")
     return "scan"
-
-
-@pytest.fixture
-def simulator(monkeypatch: pytest.MonkeyPatch) -> None:
-    if not (SIMULATOR / "libcuda.so.1").exists():
-        pytest.skip("the simulated driver was not built")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")
 
 
 def test_the_picture_has_a_branch_for_each_lane(voxcone: Program, scan: str) -> None:

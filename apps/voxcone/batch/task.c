@@ -226,11 +226,12 @@ void task_conclude(batch_task *task, vxc_status status) {
     batch_scan *scan = task->scan;
     cli_job *job = &task->job;
     bool kept = status == VXC_OK && task->kept;
-    scan->outcome = kept                                    ? SCAN_KEPT
-                    : status == VXC_CANCELLED               ? SCAN_STOPPED
-                    : status != VXC_OK                      ? SCAN_FAILED
-                    : job_number(job, "resumed-slices") > 0 ? SCAN_RESUMED
-                                                            : SCAN_MADE;
+    bool resumed = job_number(job, "resumed-slices") + job_number(job, "resumed-iterations") > 0;
+    scan->outcome = kept                      ? SCAN_KEPT
+                    : status == VXC_CANCELLED ? SCAN_STOPPED
+                    : status != VXC_OK        ? SCAN_FAILED
+                    : resumed                 ? SCAN_RESUMED
+                                              : SCAN_MADE;
     if (!kept) {
         scan->drawn = status == VXC_OK;
         job_show_warnings(job);

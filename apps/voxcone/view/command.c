@@ -130,7 +130,7 @@ const cli_command view_command = {
                                    "The volume of a live run, or the name that the page offers"},
                                   {NULL}},
     .uses = VXC_FOR_RECONSTRUCT,
-    .refuses =
-        (const char *const[]){"report", "dot", "resume", "part", "force", "strict", "allow", NULL},
+    .refuses = (const char *const[]){"report", "dot", "resume", "checkpoint", "part", "force",
+                                     "strict", "allow", NULL},
     .run = run,
 };

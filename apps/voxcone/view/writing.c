@@ -81,6 +81,7 @@ static int on_progress(void *user, const char *stage, int64_t done, int64_t tota
 static vxc_status write_volume(view_session *self, const vxc_run *run, vxc_report *report) {
     vxc_scan *scan = NULL;
     vxc_plan *plan = NULL;
+    TRY(vxc_options_set(self->run.options, "checkpoint", "none", report)); /* it never resumes */
     vxc_status status = vxc_scan_open_stack(&scan, self->job->inputs, self->job->input_count,
                                             self->run.options, report);
     if (status == VXC_OK)

@@ -344,7 +344,11 @@ OPTION(OPT_SLAB_SLICES, {"slab-slices", "N|auto", "auto",
 OPTION(OPT_SCRATCH, {"scratch", "FOLDER", "TMPDIR, or /tmp",
     "Where to keep temporary data that do not fit in memory", "Large scans", READ}, VXC_PATH,
     .flags = VXC_CHANGES_NO_VOXEL)
-OPTION(OPT_RESUME, {"resume", NULL, NULL, "Keep the slices that an interrupted run has finished",
+OPTION(OPT_CHECKPOINT, {"checkpoint", "SECONDS|auto|none", "auto",
+    "How often an iterative method saves its iterations beside the output, for `resume`",
+    "Large scans", READ}, VXC_NUMBERS(1, 0, 1e9),
+    .flags = VXC_TAKES_AUTO | VXC_TAKES_NONE | VXC_CHANGES_NO_VOXEL, .initial = "auto")
+OPTION(OPT_RESUME, {"resume", NULL, NULL, "Keep the slices and iterations that an interrupted run has finished",
     "Large scans", READ}, VXC_BOOLEAN, .flags = VXC_NOT_IN_FILES | VXC_CHANGES_NO_VOXEL,
     .initial = "no")
 OPTION(OPT_PART, {"part", "K/N", NULL,

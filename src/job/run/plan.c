@@ -152,7 +152,8 @@ typedef struct {
     vxc_encoder encoder;
     vxc_spool *spool;           /* NULL for an array */
     const vxc_transfer *onward; /* of the stack that this is a member of, or NULL */
-    _Atomic int64_t mended;     /* by the method */
+    vxc_checkpoint_place checkpoints;
+    _Atomic int64_t mended; /* by the method */
 } pass;
 
 static int64_t bad_pixels(const pass *self) {
@@ -199,8 +200,10 @@ static vxc_status watch_views(pass *self, vxc_pool *pool, vxc_report *report) {
 static vxc_status make_slabs(pass *self, vxc_sink *sink, vxc_report *report) {
     const vxc_plan *plan = self->plan;
     const vxc_allotment *allotment = &self->allotment;
-    vxc_transfer transfer = {
-        .sink = vxc_tap_before(self->page.tap, sink), .finished = note_slab, .context = self};
+    vxc_transfer transfer = {.sink = vxc_tap_before(self->page.tap, sink),
+                             .finished = note_slab,
+                             .context = self,
+                             .checkpoints = self->checkpoints};
     if (plan->job.dataset->scans) {
         const vxc_pouring pouring = {.like = &self->recipe,
                                      .wanted = self->spool ? plan->claim.wanted : NULL,
@@ -274,6 +277,7 @@ static vxc_status to_disk(pass *self, vxc_partial *partial, vxc_report *report) 
                                 .hasten = vxc_partial_hasten,
                                 .context = partial,
                                 .report = report};
+    self->checkpoints = vxc_partial_checkpoints(partial);
     VXC_TRY(vxc_spool_start(&self->spool, &task));
     vxc_sink *sink = vxc_encode_to_sink(&self->encoder, values->type, vxc_values_line(values),
                                         vxc_spool_sink(self->spool));
@@ -303,6 +307,8 @@ vxc_status vxc_plan_pour(vxc_allotment *allotment, const vxc_job *job, const vxc
                  .onward = pouring->to};
     vxc_status status =
         vxc_allot(&self.allotment, job, plan.recipe, pouring->wanted, pouring->destination, report);
+    if (pouring->to)
+        self.checkpoints = pouring->to->checkpoints;
     if (status == VXC_OK && pouring->to)
         status = vxc_scheduler_create(&plan.scheduler, &plan.recipe.budget.work, NULL, report);
     if (status == VXC_OK && pouring->to)
@@ -352,6 +358,8 @@ vxc_status vxc_plan_fill(vxc_plan *plan, const vxc_source *views, const vxc_arra
         status =
             volume ? to_array(&self, volume, report) : to_disk(&self, plan->claim.partial, report);
     vxc_partition_free(&self.allotment.partition);
+    if (!volume && status != VXC_OK)
+        vxc_report_number(report, "checkpoints", vxc_partial_sweep(plan->claim.partial), "counted");
     int finished = volume ? 0 : vxc_claim_release(&plan->claim);
     if (!volume && status != VXC_OK)
         vxc_report_number(report, "finished-slices", finished, "counted");

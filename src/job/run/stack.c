@@ -34,6 +34,7 @@ typedef struct {
     int member, first;
     int64_t done, in_hand, total; /* slices, once for each member */
     int64_t shown;
+    double resumed; /* iterations, of all the members so far */
 } joining;
 
 static bool is_shared(uint32_t scans) {
@@ -135,7 +136,11 @@ static vxc_status pour(joining *self, vxc_range slices, vxc_allotment *allotment
     member.settings = &settings;
     member.grid = &problem->grid;
     const vxc_run run = {sizeof run, note_progress, self, VXC_RUN_MEMBER(self->run, stream)};
-    const vxc_transfer to = {.sink = &self->sink, .finished = note_slab, .context = self};
+    vxc_transfer to = {.sink = &self->sink, .finished = note_slab, .context = self};
+    if (self->to)
+        to.checkpoints = self->to->checkpoints;
+    to.checkpoints.first = slices.first;
+    to.checkpoints.key = vxc_hash(to.checkpoints.key, &self->member, sizeof self->member);
     const vxc_pouring pouring = {
         .like = self->recipe,
         .box = box_of(self, &problem->grid, &self->blend.scopes[self->member]),
@@ -169,6 +174,9 @@ static vxc_status run_member(joining *self, vxc_range round, vxc_report *report)
     self->done += self->in_hand;
     const vxc_value *bad = vxc_report_find(own, "bad-pixels");
     int64_t bad_pixels = bad ? (int64_t)bad->numbers[0] : 0;
+    const vxc_value *resumed = vxc_report_find(own, "resumed-iterations");
+    if (resumed)
+        vxc_report_number(report, resumed->name, self->resumed += resumed->numbers[0], "counted");
     if (all) {
         all->partition.choices = all->has_work ? all->partition.choices : each.partition.choices;
         self->slabs += each.partition.count;
