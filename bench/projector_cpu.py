@@ -16,7 +16,7 @@ import voxcone
 # The side, the rows, the views and the tilt.
 SCANS = {
     "256³, upright": (256, 256, 32, 0),
-    "256³, tilted by 1°": (256, 256, 8, 1),
+    "256³, tilted by 1°": (256, 256, 32, 1),
     "512² x 4": (512, 4, 90, 0),
     "512² x 1": (512, 1, 180, 0),
 }

@@ -1,11 +1,14 @@
 /* The adjoint is the forward projector's, on every back end and by each of its ways. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "device/backends.h"
 #include "harness.h"
 #include "job/simulate/simulation.h"
+
+enum { CASES = 30 };
 
 static float *noise(size_t count, uint64_t seed) {
     float *values = allocate(count, sizeof *values);
@@ -175,9 +178,43 @@ static void any_other_geometry(void **state) {
     check(on, "views=7 columns=33 rows=1 beam=parallel size=30,30,1", true, false);
 }
 
+static double between(uint64_t *seed, double low, double high) {
+    return low * pow(high / low, uniform(seed));
+}
+
+static double either_way(uint64_t *seed, double low, double high) {
+    double size = between(seed, low, high);
+    return uniform(seed) < 0.5 ? size : -size;
+}
+
+/* Rays lie from far closer than the voxels to far apart, a slight tilt leaves the leading axis of a
+ * diagonal view to rounding, and the source may be within the volume's box. */
+static void seeded_skewed_fans(void **state) {
+    const target *on = usable_target(state);
+    const char *kinds[] = {"", "flip=rows", "detector=curved", "beam=parallel", "feed=9"};
+    for (int i = 0; i < CASES; i++) {
+        uint64_t seed = 1000 + (uint64_t)i;
+        double tilt = either_way(&seed, 2e-3, 14), lean = i % 3 ? 0 : either_way(&seed, 1, 45);
+        double sod = between(&seed, 22, 400), tall = between(&seed, 14, i % 8 ? 60 : 330);
+        double voxel = between(&seed, 0.3, 1.5), height = between(&seed, 0.2, 5);
+        double rows = fmin(fmax(tall * height * between(&seed, 0.5, 2), 12), 330);
+        double up = either_way(&seed, 0.1, 0.3 * rows), aside = either_way(&seed, 0.1, 5);
+        const char *kind = kinds[i % COUNT(kinds)];
+        char scan[400], distances[64] = "";
+        if (!strstr(kind, "parallel"))
+            snprintf(distances, sizeof distances, "sod=%g sdd=%g", sod, 2 * sod);
+        snprintf(scan, sizeof scan,
+                 "views=8 columns=19 rows=%d pixel-size=%d %s %s tilt=%g axis-lean=%g "
+                 "size=21,18,%d voxel-size=%g,%g,%g offset=%g,0,%g start-angle=%d",
+                 (int)rows, *distances ? 2 : 1, distances, kind, tilt, lean, (int)tall, voxel,
+                 i % 2 ? voxel : 1.3 * voxel, height, aside, up, i % 4 == 1 ? 0 : i);
+        check(on, scan, false, i % 7 == 0);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(upright_detectors),
-                                       cmocka_unit_test(curved_detectors_and_helices),
-                                       cmocka_unit_test(any_other_geometry)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(upright_detectors), cmocka_unit_test(curved_detectors_and_helices),
+        cmocka_unit_test(any_other_geometry), cmocka_unit_test(seeded_skewed_fans)};
     return run_on_targets(tests, COUNT(tests));
 }

@@ -1,6 +1,7 @@
-/* The rays of one column of an upright detector lie in one upright plane: a fan. In each slice
- * across their leading axis they all see one blend of two columns of voxels, at evenly spaced
- * heights. */
+/* The rays of one column of pixels lie in one plane: a fan. They cross each slice across their
+ * leading axis along a straight line. For an upright detector that line is upright, so they all see
+ * one blend of two columns of voxels, at evenly spaced heights. Any other fan is skewed: the line
+ * slopes, and the rays close up toward one end. */
 #pragma once
 
 #include "device/joseph.h"
@@ -11,23 +12,54 @@ enum {
     VXC_FAN_MARGIN = 64 /* zeros before and after a fan's values */
 };
 
-/* Its rows count from the bottom up, and its heights from the start of the voxels' margin. */
+/* Those of a column's rays that lead along one axis. Rows count from the bottom up, and heights
+ * from the start of the voxels' margin. Each pair of numbers holds for slice 0, and is what each
+ * slice adds to that.
+ *
+ * A ray is at the height lowest + t * apart, and t * aside from the floor's track. In an upright
+ * fan, t is its row. In a skewed one it is j / (1 + bend * j), where j = row - middle. */
 typedef struct vxc_fan {
-    vxc_ray floor; /* the rays' track, seen from above */
-    int rows;
-    float lowest[2], apart[2]; /* in slice 0, and what each slice adds to those */
+    vxc_ray floor;   /* the track of the ray whose t is 0, seen from above */
+    int first, rows; /* its rays are in the rows from `first`, and before `rows` */
+    float lowest[2], apart[2];
+
+    float aside[2], middle, bend;
+    float ends[2];    /* t, half a row beyond its first ray and its last */
+    float spacing[2]; /* the least and the most that t grows in a row; 0 if it does not always */
+    bool gapped;      /* some rays between its first and its last lead along another axis */
 } vxc_fan;
 
-/* Some neighbouring rays in a column of a detector that is not upright, from the bottom up. Each is
- * taken to lead along the band's axis, x or y, and goes as a vxc_ray does. */
-enum { VXC_BAND_RAYS = 16 };
-typedef struct vxc_ray_band {
-    float start[2][VXC_BAND_RAYS], step[2][VXC_BAND_RAYS];
-    float values[VXC_BAND_RAYS]; /* without their paces */
-    bool own[VXC_BAND_RAYS];     /* it does lead so; the others' values mean nothing, or are 0 */
-    bool alike;                  /* all nearly do, and the same way */
-    int lead;
-} vxc_ray_band;
+/* The row of an image that is so far from the bottom. */
+static inline int vxc_row_from_bottom(const vxc_rays *rays, int rows, int i) {
+    return rays->up[VXC_Z] > 0 ? rows - 1 - i : i;
+}
+
+/* Directions are linear along a column. So one axis outruns another all the way if it does clearly
+ * at both ends, and with one sign. */
+static inline bool vxc_outruns(const vxc_line_3d ends[2], int axis, int other) {
+    const float *a = ends[0].along, *b = ends[1].along;
+    return (a[axis] > 0) == (b[axis] > 0) && fabsf(a[axis]) > 1.001F * fabsf(a[other]) &&
+           fabsf(b[axis]) > 1.001F * fabsf(b[other]);
+}
+
+/* A column of one view, of which only the rays that lead along x or y are meant. */
+typedef struct vxc_column_rays {
+    const vxc_ray_volume *volume;
+    const vxc_rays *rays;
+    int rows, column, lead;
+} vxc_column_rays;
+
+/* Each gives a fan of no rows if there are no such rays. */
+vxc_fan vxc_upright_fan(const vxc_column_rays *of);
+vxc_fan vxc_skewed_fan(const vxc_column_rays *of);
+
+/* Gives t for so many rows of a skewed fan. Those beyond its ends have that of the nearest ray. */
+void vxc_fan_places(float *places, const vxc_fan *fan, int count);
+
+/* Multiplies each ray's value by its pace, and clears those of other rays. `places` is NULL for an
+ * upright fan. */
+void vxc_fan_weigh(float *values, const vxc_fan *fan, const float *places,
+                   const vxc_column_rays *of);
 
 /* What the CPU's projector takes for its fans, beside its volume. */
 size_t vxc_fans_floats(const vxc_projecting *job);

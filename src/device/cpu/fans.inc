@@ -1,7 +1,8 @@
-/* Joseph's projector for the fans of device/cpu/fan.h. Both directions gather, and every instruction
+/* Joseph's projector for the upright fans of device/cpu/fan.h. Both directions gather, and every instruction
  * set gives the same bits.
  *
- * The including file defines `pick`, which takes floats from a window of 2 * WIDTH. */
+ * The including file defines `pick`, which takes floats from a window of 2 * WIDTH; and `larger` and
+ * `smaller`, which give their second vector where the first is NaN. */
 
 /* While rays are this many voxels apart, a vector's worth of them or of voxels fits a window. */
 #define CLOSEST_RAYS 0.6F
@@ -38,17 +39,22 @@ static inline float height_of(const crossing *at, int row) {
 }
 
 static inline vector at_least_zero(vector values) {
-    return (vector)((integers)values & (values > 0));
+    return larger(values, (vector){0});
+}
+
+static inline vector held_to(vector values, float low, float high) {
+    return smaller(larger(values, low - (vector){0}), high - (vector){0});
+}
+
+static inline vector tent(vector away) {
+    return at_least_zero(1 - (vector)((integers)away & INT32_MAX));
 }
 
 static inline void gather_rays(float *sums, crossing at) {
-    const vector top = (vector){0} + at.top;
     int start = at.first - at.first % WIDTH;
     vector rows = to_floats(counting() + start);
     for (int i = start; i < at.end; i += WIDTH, rows += (float)WIDTH) {
-        vector heights = at_least_zero(at.lowest + rows * at.apart);
-        const integers past = heights > top;
-        heights = (vector)(((integers)heights & ~past) | ((integers)top & past));
+        const vector heights = held_to(at.lowest + rows * at.apart, 0, at.top);
         const integers whole = __builtin_convertvector(heights, integers);
         int first = whole[0];
         float blend[2 * WIDTH];
@@ -99,7 +105,7 @@ static inline __attribute__((always_inline)) void gather_voxels(const float *val
         const float *window = values + rows[0];
         vector sums = {0}, away = at.lowest + to_floats(rows) * at.apart - heights;
         for (int tap = 0; tap < taps; tap++, away += at.apart)
-            sums += at_least_zero(1 - (vector)((integers)away & INT32_MAX)) * pick(window + tap, places);
+            sums += tent(away) * pick(window + tap, places);
         if (z < done)
             sums = (vector)((integers)sums & (counting() >= done - z));
         const vector far = at.share * sums;
@@ -141,4 +147,4 @@ static void spread_column(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_
     }
 }
 
-#include "device/cpu/bands.inc"
+#include "device/cpu/skewed_fans.inc"

@@ -150,10 +150,8 @@ static void trace(vxc_operator *op, vxc_subset subset, bool adjoint) {
         return;
     if (tracing->fans)
         vxc_trace_fans(tracing, subset, adjoint);
-    else if (tracing->bands)
-        vxc_trace_bands(tracing, subset, adjoint);
-    else
-        vxc_trace_rays(tracing, subset, adjoint, VXC_X);
+    if (!tracing->fans || tracing->skewed)
+        vxc_trace_rays(tracing, subset, adjoint, tracing->fans ? VXC_Z : VXC_X);
 }
 
 static void forward(vxc_operator *op, vxc_subset subset) {
@@ -199,8 +197,8 @@ vxc_status vxc_cpu_open_joseph(const vxc_backend *backend, vxc_operator **op,
     if (memory)
         self->tracing.volume = vxc_ray_volume_in(memory, job->grid);
     bool tall = VXC_MIN(job->geometry->detector.rows, job->grid->size[VXC_Z]) >= VXC_LEAST_FAN;
-    self->tracing.bands = tall && vxc_bands_suit(job);
-    if (memory && tall && vxc_least_row_spacing(job) > 0)
+    self->tracing.skewed = !(vxc_least_row_spacing(job) > 0);
+    if (memory && tall && (!self->tracing.skewed || vxc_skewed_fans_suit(job)))
         self->tracing.fans = (vxc_fan *)take(*op, vxc_fans_floats(job));
     return self->op.status;
 }

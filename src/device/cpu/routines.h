@@ -227,15 +227,18 @@ typedef struct vxc_routines {
 
     const vxc_array_routines *arrays;
 
-    /* Joseph's projector for one fan in some slices, and its adjoint; see device/cpu/fan.h. */
+    /* Joseph's projector for one upright fan in some slices, and its adjoint; see device/cpu/fan.h.
+     */
     void (*project_column)(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_range slices,
                            float *sums);
     void (*spread_column)(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_range slices,
                           const float *values);
 
-    /* The same for a band. */
-    void (*project_band)(const vxc_ray_volume *volume, vxc_ray_band *band, vxc_range slices);
-    void (*spread_band)(const vxc_ray_volume *volume, vxc_ray_band *band, vxc_range slices);
+    /* The same for a skewed fan, given each row's t. */
+    void (*project_skewed)(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_range slices,
+                           const float *places, float *sums);
+    void (*spread_skewed)(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_range slices,
+                          const float *places, const float *values);
 
     /* These two are NULL where words gain nothing. The first moves a single view to `to` as words,
      * with its margins, unless they would be too coarse. The second is as `add_views` for such

@@ -26,5 +26,5 @@
     .add_views = add_views, .load = load, .store = store, .arrays = &array_routines,              \
     .project_column = project_column, .spread_column = spread_column, .join_sector = join_sector, \
     .add_sector = add_sector, .take_spectra = take_spectra, .grid_stripe = grid_stripe,           \
-    .finish_rows = finish_rows, .project_band = project_band, .spread_band = spread_band,         \
+    .finish_rows = finish_rows, .project_skewed = project_skewed, .spread_skewed = spread_skewed,     \
     .straighten = straighten, .add_mesh = add_mesh

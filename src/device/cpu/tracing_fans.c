@@ -14,8 +14,8 @@ typedef struct {
     const vxc_tracing *of;
     vxc_subset group;
     int columns, rows;
-    size_t stride; /* from one fan's values to the next */
-    float *values;
+    size_t stride;          /* from one fan's values to the next */
+    float *values, *places; /* the latter are the t of skewed fans */
     bool adjoint;
     int lead, width, patches;
     int sheaf, splits; /* forward: the one in hand, and into how many tasks a patch's views go */
@@ -34,92 +34,130 @@ static size_t table_floats(const vxc_projecting *job) {
     return VXC_ROUND_UP(fans * sizeof(vxc_fan) / sizeof(float), VXC_LINE);
 }
 
+static size_t group_floats(const vxc_projecting *job) {
+    return (size_t)group_views(job) * (size_t)job->geometry->detector.columns * fan_stride(job);
+}
+
+/* It allows for skewed fans, since a tilt may be measured after memory has been planned. */
 size_t vxc_fans_floats(const vxc_projecting *job) {
-    return table_floats(job) + VXC_FAN_MARGIN +
-           (size_t)group_views(job) * (size_t)job->geometry->detector.columns * fan_stride(job);
+    return table_floats(job) + VXC_FAN_MARGIN + 2 * group_floats(job);
 }
 
-/* The image's row that is so far from the bottom. */
-static size_t row_from_bottom(const vxc_rays *rays, int rows, int i) {
-    return (size_t)(rays->up[VXC_Z] > 0 ? rows - 1 - i : i);
-}
-
-static vxc_fan fan_of(const vxc_ray_volume *volume, const vxc_rays *rays, int rows, int column) {
-    vxc_line_3d track = vxc_pixel_line(rays, 0, column);
-    track.at[VXC_Z] = track.along[VXC_Z] = 0;
-    vxc_fan fan = {vxc_ray_of(volume, track), rows};
-    const vxc_line_3d middle = vxc_ray_line(rays, (float)column - rays->center[0], 0);
-    float at = middle.at[fan.floor.lead], per_slice = 1 / middle.along[fan.floor.lead];
-    float rise = (rays->center[1] - (float)row_from_bottom(rays, rows, 0)) * rays->up[VXC_Z];
-    fan.lowest[1] = (middle.along[VXC_Z] + rays->spread * rise) * per_slice;
-    fan.lowest[0] = middle.at[VXC_Z] + rise - at * fan.lowest[1] + VXC_RAY_MARGIN;
-    fan.apart[1] = rays->spread * fabsf(rays->up[VXC_Z]) * per_slice;
-    fan.apart[0] = fabsf(rays->up[VXC_Z]) - at * fan.apart[1];
-    return fan;
-}
-
-static void times_paces(float *values, const vxc_fan *fan, float height) {
-    float flat = fan->floor.pace / height, lowest = fan->lowest[1], apart = fan->apart[1];
-    for (int i = 0, rows = fan->rows; i < rows; i++) {
-        float step = lowest + (float)i * apart;
-        values[i] *= height * sqrtf(flat * flat + step * step);
-    }
+bool vxc_skewed_fans_suit(const vxc_projecting *job) {
+    const vxc_rays rays = vxc_rays_of(job, 0);
+    float level = hypotf(rays.right[VXC_X], rays.right[VXC_Y]), rise = fabsf(rays.up[VXC_Z]);
+    return rays.turn[1] == 0 && fabsf(rays.right[VXC_Z]) < 0.22F * level && rise > 0.2F &&
+           rise < 4 &&
+           fabsf(rays.forward[VXC_Z]) < hypotf(rays.forward[VXC_X], rays.forward[VXC_Y]);
 }
 
 /* Some neighbouring columns of one view. */
 typedef struct {
     vxc_rays rays;
     int left, count;
-    vxc_fan *fans;
-    float *values, *pixels;
+    size_t first; /* among the group's fans */
+    float *pixels;
 } strip;
 
 static strip strip_at(const pass *self, int64_t index) {
     int strips = VXC_DIVIDE_UP(self->columns, STRIP);
     int view = (int)(index / strips), left = (int)(index % strips) * STRIP;
-    size_t first = (size_t)view * (size_t)self->columns + (size_t)left;
-    return (strip){vxc_rays_of(self->of->job, self->group.views.first + view),
-                   left,
-                   VXC_MIN(STRIP, self->columns - left),
-                   self->of->fans + first,
-                   self->values + first * self->stride,
-                   (float *)self->group.pixels + (size_t)view * vxc_view_floats(self->of->job) +
-                       left};
+    return (strip){.rays = vxc_rays_of(self->of->job, self->group.views.first + view),
+                   .left = left,
+                   .count = VXC_MIN(STRIP, self->columns - left),
+                   .first = (size_t)view * (size_t)self->columns + (size_t)left,
+                   .pixels = (float *)self->group.pixels +
+                             (size_t)view * vxc_view_floats(self->of->job) + left};
+}
+
+static float *values_of(const pass *self, size_t fan) {
+    return self->values + fan * self->stride;
+}
+
+static float *places_of(const pass *self, size_t fan) {
+    return self->of->skewed ? self->places + fan * self->stride : NULL;
+}
+
+static float *row_of(const pass *self, const strip *some, int i) {
+    return some->pixels +
+           (ptrdiff_t)vxc_row_from_bottom(&some->rays, self->rows, i) * self->columns;
+}
+
+static vxc_column_rays rays_of(const pass *self, const strip *some, int k) {
+    return (vxc_column_rays){&self->of->volume, &some->rays, self->rows, some->left + k,
+                             self->lead};
+}
+
+static bool has_rays(const pass *self, const strip *some) {
+    for (int k = 0; k < some->count; k++)
+        if (self->of->fans[some->first + (size_t)k].rows)
+            return true;
+    return false;
+}
+
+static void weigh_strip(const pass *self, const strip *some) {
+    for (int k = 0; k < some->count; k++) {
+        const vxc_column_rays rays = rays_of(self, some, k);
+        size_t fan = some->first + (size_t)k;
+        vxc_fan_weigh(values_of(self, fan), &self->of->fans[fan], places_of(self, fan), &rays);
+    }
 }
 
 static vxc_status open_strip(void *context, int64_t index, int worker) {
     const pass *self = context;
     const strip some = strip_at(self, index);
-    const vxc_ray_volume *volume = &self->of->volume;
-    memset(some.values, 0, (size_t)some.count * self->stride * sizeof(float));
-    for (int i = 0; self->adjoint && i < self->rows; i++) {
-        const float *row =
-            some.pixels + row_from_bottom(&some.rays, self->rows, i) * (size_t)self->columns;
-        for (int k = 0; k < some.count; k++)
-            some.values[(size_t)k * self->stride + (size_t)i] = row[k];
-    }
     for (int k = 0; k < some.count; k++) {
-        some.fans[k] = fan_of(volume, &some.rays, self->rows, some.left + k);
-        if (self->adjoint)
-            times_paces(some.values + (size_t)k * self->stride, &some.fans[k],
-                        volume->voxel[VXC_Z]);
+        const vxc_column_rays rays = rays_of(self, &some, k);
+        size_t at = some.first + (size_t)k;
+        vxc_fan *fan = &self->of->fans[at];
+        *fan = self->of->skewed ? vxc_skewed_fan(&rays) : vxc_upright_fan(&rays);
+        if (self->of->skewed && fan->rows)
+            vxc_fan_places(places_of(self, at), fan, (int)self->stride);
+    }
+    if (!has_rays(self, &some))
+        return VXC_OK;
+    float *values = values_of(self, some.first);
+    memset(values, 0, (size_t)some.count * self->stride * sizeof *values);
+    if (!self->adjoint)
+        return VXC_OK;
+    for (int i = 0; i < self->rows; i++) {
+        const float *row = row_of(self, &some, i);
+        for (int k = 0; k < some.count; k++)
+            values[(size_t)k * self->stride + (size_t)i] = row[k];
+    }
+    weigh_strip(self, &some);
+    return VXC_OK;
+}
+
+/* The pixels have been cleared, and each has a ray along one axis only. */
+static vxc_status close_strip(void *context, int64_t index, int worker) {
+    const pass *self = context;
+    const strip some = strip_at(self, index);
+    if (!has_rays(self, &some))
+        return VXC_OK;
+    weigh_strip(self, &some);
+    const float *values = values_of(self, some.first);
+    for (int i = 0; i < self->rows; i++) {
+        float *row = row_of(self, &some, i);
+        for (int k = 0; k < some.count; k++)
+            row[k] += values[(size_t)k * self->stride + (size_t)i];
     }
     return VXC_OK;
 }
 
-static vxc_status close_strip(void *context, int64_t index, int worker) {
-    const pass *self = context;
-    const strip some = strip_at(self, index);
-    for (int k = 0; k < some.count; k++)
-        times_paces(some.values + (size_t)k * self->stride, &some.fans[k],
-                    self->of->volume.voxel[VXC_Z]);
-    for (int i = 0; i < self->rows; i++) {
-        float *row =
-            some.pixels + row_from_bottom(&some.rays, self->rows, i) * (size_t)self->columns;
-        for (int k = 0; k < some.count; k++)
-            row[k] = some.values[(size_t)k * self->stride + (size_t)i];
-    }
-    return VXC_OK;
+static void cross_slices(const pass *self, size_t index, vxc_range slices) {
+    const vxc_tracing *of = self->of;
+    const vxc_routines *routines = of->routines;
+    const vxc_fan *fan = &of->fans[index];
+    float *values = values_of(self, index), *places = places_of(self, index);
+    if (places && self->adjoint)
+        routines->spread_skewed(&of->volume, fan, slices, places, values);
+    else if (places)
+        routines->project_skewed(&of->volume, fan, slices, places, values);
+    else if (self->adjoint)
+        routines->spread_column(&of->volume, fan, slices, values);
+    else
+        routines->project_column(&of->volume, fan, slices, values);
 }
 
 /* The first patch and the last also have the fans that are beside the volume. */
@@ -134,14 +172,10 @@ static void cross_patch(const pass *self, int sheaf, int patch, vxc_range views)
          i < (size_t)(views.first + views.count) * columns; i++) {
         const vxc_fan *fan = &of->fans[i];
         float place = fan->floor.start[0] + middle * fan->floor.step[0];
-        if (fan->floor.lead != self->lead || !(place >= low && place < high))
+        if (!fan->rows || !(place >= low && place < high))
             continue;
         int start = VXC_MAX(fan->floor.first, first);
-        const vxc_range slices = {start, VXC_MIN(fan->floor.end, first + SHEAF) - start};
-        if (self->adjoint)
-            of->routines->spread_column(&of->volume, fan, slices, self->values + i * self->stride);
-        else
-            of->routines->project_column(&of->volume, fan, slices, self->values + i * self->stride);
+        cross_slices(self, i, (vxc_range){start, VXC_MIN(fan->floor.end, first + SHEAF) - start});
     }
 }
 
@@ -165,16 +199,34 @@ static vxc_status spread_sheaf(void *context, int64_t sheaf, int worker) {
 static void cross_volume(pass *self) {
     vxc_pool *pool = self->of->job->pool;
     const int *size = self->of->volume.size;
+    int sheaves = VXC_DIVIDE_UP(size[self->lead], SHEAF);
     self->width = VXC_MAX(PATCH_FLOATS / SHEAF / VXC_MIN(size[VXC_Z], 2 * self->rows), SHEAF / 2);
-    for (self->lead = 0; self->lead < 2; self->lead++) {
-        int sheaves = VXC_DIVIDE_UP(size[self->lead], SHEAF);
-        self->patches = VXC_DIVIDE_UP(size[1 - self->lead], self->width);
-        self->splits =
-            VXC_MIN(VXC_DIVIDE_UP(2 * vxc_pool_size(pool), self->patches), self->group.views.count);
-        if (self->adjoint)
-            vxc_pool_run(pool, sheaves, spread_sheaf, self);
-        for (self->sheaf = 0; !self->adjoint && self->sheaf < sheaves; self->sheaf++)
-            vxc_pool_run(pool, (int64_t)self->patches * self->splits, project_patch, self);
+    self->patches = VXC_DIVIDE_UP(size[1 - self->lead], self->width);
+    self->splits =
+        VXC_MIN(VXC_DIVIDE_UP(2 * vxc_pool_size(pool), self->patches), self->group.views.count);
+    if (self->adjoint)
+        vxc_pool_run(pool, sheaves, spread_sheaf, self);
+    for (self->sheaf = 0; !self->adjoint && self->sheaf < sheaves; self->sheaf++)
+        vxc_pool_run(pool, (int64_t)self->patches * self->splits, project_patch, self);
+}
+
+static vxc_status clear_view(void *context, int64_t view, int worker) {
+    const pass *self = context;
+    size_t floats = vxc_view_floats(self->of->job);
+    memset((float *)self->group.pixels + (size_t)view * floats, 0, floats * sizeof(float));
+    return VXC_OK;
+}
+
+static void trace_group(pass *self) {
+    vxc_pool *pool = self->of->job->pool;
+    int64_t strips = (int64_t)self->group.views.count * VXC_DIVIDE_UP(self->columns, STRIP);
+    if (!self->adjoint)
+        vxc_pool_run(pool, self->group.views.count, clear_view, self);
+    for (self->lead = VXC_X; self->lead <= VXC_Y; self->lead++) {
+        vxc_pool_run(pool, strips, open_strip, self);
+        cross_volume(self);
+        if (!self->adjoint)
+            vxc_pool_run(pool, strips, close_strip, self);
     }
 }
 
@@ -186,15 +238,12 @@ void vxc_trace_fans(const vxc_tracing *tracing, vxc_subset subset, bool adjoint)
                  .stride = fan_stride(job),
                  .values = (float *)tracing->fans + table_floats(job) + VXC_FAN_MARGIN,
                  .adjoint = adjoint};
+    self.places = self.values + group_floats(job);
     for (int done = 0; done < subset.views.count; done += group_views(job)) {
         self.group =
             (vxc_subset){.views = {subset.views.first + done,
                                    VXC_MIN(group_views(job), subset.views.count - done)},
                          .pixels = (float *)subset.pixels + (size_t)done * vxc_view_floats(job)};
-        int64_t strips = (int64_t)self.group.views.count * VXC_DIVIDE_UP(self.columns, STRIP);
-        vxc_pool_run(job->pool, strips, open_strip, &self);
-        cross_volume(&self);
-        if (!adjoint)
-            vxc_pool_run(job->pool, strips, close_strip, &self);
+        trace_group(&self);
     }
 }

@@ -3,7 +3,14 @@
 #include "core/vectorised.h"
 #include "device/cpu/tracing.h"
 
-enum { STRETCH = 64 /* samples */, LANES = 16 };
+enum { STRETCH = 64 /* samples */, LANES = 16, STRIP = 8 /* columns in a task */ };
+
+typedef struct {
+    const vxc_tracing *of;
+    vxc_subset subset;
+    bool adjoint;
+    int leads[2]; /* the first and the last axis whose rays are taken */
+} ray_pass;
 
 typedef float quad __attribute__((vector_size(16)));
 typedef double pairs __attribute__((vector_size(16)));
@@ -72,9 +79,19 @@ VXC_PIXEL_FUNCTION void spread_along(vxc_ray ray, float *near, float value) {
     }
 }
 
+/* None, if only rays that lead along z are wanted, and the column clearly has none. */
+static int rows_to_try(const ray_pass *self, const vxc_rays *rays, int column) {
+    int rows = self->of->job->geometry->detector.rows;
+    if (self->leads[0] < VXC_Z || rays->turn[1] != 0)
+        return rows;
+    const vxc_line_3d ends[] = {vxc_pixel_line(rays, 0, column),
+                                vxc_pixel_line(rays, rows - 1, column)};
+    return vxc_outruns(ends, VXC_X, VXC_Z) || vxc_outruns(ends, VXC_Y, VXC_Z) ? 0 : rows;
+}
+
 /* The rays of a column follow each other, since they meet the same lines of the cache. Those that
  * lead along z have no pairs. */
-VXC_VECTORISED static void trace_columns(const vxc_column_pass *self, int view, vxc_range columns,
+VXC_VECTORISED static void trace_columns(const ray_pass *self, int view, vxc_range columns,
                                          vxc_range slices) {
     const vxc_projecting *job = self->of->job;
     const vxc_detector *detector = &job->geometry->detector;
@@ -82,7 +99,7 @@ VXC_VECTORISED static void trace_columns(const vxc_column_pass *self, int view, 
     float *image = (float *)self->subset.pixels + (size_t)view * vxc_view_floats(job);
     float *voxels = self->of->volume.voxels;
     for (int column = columns.first; column < columns.first + columns.count; column++)
-        for (int row = 0; row < detector->rows; row++) {
+        for (int row = 0, rows = rows_to_try(self, &rays, column); row < rows; row++) {
             const vxc_line_3d line = vxc_pixel_line(&rays, row, column);
             float *pixel = image + (ptrdiff_t)row * detector->columns + column;
             int lead = vxc_leading_axis(line.along);
@@ -100,7 +117,37 @@ VXC_VECTORISED static void trace_columns(const vxc_column_pass *self, int view, 
         }
 }
 
+static vxc_status project_strip(void *context, int64_t index, int worker) {
+    const ray_pass *self = context;
+    int views = self->subset.views.count, left = (int)(index / views) * STRIP;
+    const vxc_range columns = {left,
+                               VXC_MIN(STRIP, self->of->job->geometry->detector.columns - left)};
+    trace_columns(self, (int)(index % views), columns, (vxc_range){0, INT32_MAX});
+    return VXC_OK;
+}
+
+/* A task has some slices across one axis to itself, and takes the rays that lead along it. */
+static vxc_status spread_into_slices(void *context, int64_t index, int worker) {
+    const ray_pass *self = context;
+    const vxc_projecting *job = self->of->job;
+    int64_t slices = job->grid->size[self->leads[0]], tasks = vxc_pool_size(job->pool);
+    int first = (int)(slices * index / tasks), end = (int)(slices * (index + 1) / tasks);
+    for (int view = 0; first < end && view < self->subset.views.count; view++)
+        trace_columns(self, view, (vxc_range){0, job->geometry->detector.columns},
+                      (vxc_range){first, end - first});
+    return VXC_OK;
+}
+
 void vxc_trace_rays(const vxc_tracing *tracing, vxc_subset subset, bool adjoint, int least_lead) {
-    vxc_run_column_pass(
-        (vxc_column_pass){tracing, subset, adjoint, {least_lead, VXC_Z}, trace_columns});
+    const vxc_projecting *job = tracing->job;
+    ray_pass pass = {tracing, subset, adjoint, {least_lead, VXC_Z}};
+    if (!adjoint) {
+        int strips = VXC_DIVIDE_UP(job->geometry->detector.columns, STRIP);
+        vxc_pool_run(job->pool, (int64_t)strips * pass.subset.views.count, project_strip, &pass);
+        return;
+    }
+    for (int lead = least_lead; lead <= VXC_Z; lead++) {
+        pass.leads[0] = pass.leads[1] = lead;
+        vxc_pool_run(job->pool, vxc_pool_size(job->pool), spread_into_slices, &pass);
+    }
 }

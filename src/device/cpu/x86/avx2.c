@@ -125,6 +125,9 @@ static inline vector pick(const float *window, integers places) {
                             _mm256_castsi256_ps(_mm256_slli_epi32(at, 28)));
 }
 
+#define larger _mm256_max_ps
+#define smaller _mm256_min_ps
+
 #define HAS_WORDS true
 #define FUSES_WORDS false
 

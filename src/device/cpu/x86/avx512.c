@@ -127,6 +127,9 @@ static inline vector pick(const float *window, integers places) {
                                   _mm512_loadu_ps(window + LANES));
 }
 
+#define larger _mm512_max_ps
+#define smaller _mm512_min_ps
+
 #define HAS_WORDS true
 #define FUSES_WORDS __builtin_cpu_supports("avx512vnni")
 
