@@ -30,7 +30,7 @@ CODES = {
         "truncated",
         "sample-moved",
     ),
-    *("torn-views", "dark-too-bright", "stage-stuck"),
+    *("torn-views", "dark-too-bright", "stage-stuck", "angles-contradicted"),
 }
 
 
@@ -207,6 +207,10 @@ FAULTS: dict[str, tuple[set[str], Fault]] = {
         lambda s, p: codes(s, expose(s, p) / np.float32(s.beam), input_kind="attenuation"),
     ),
     "1.15 to 2 times as wide as the view": ({"truncated"}, too_wide),
+    "Two thirds of a turn, given as a whole one, with `center` stated": (
+        {"angles-contradicted", "sample-moved"},
+        lambda s, p: codes(s, expose(s, p[: 2 * len(p) // 3])) if s.arc == 360 else None,
+    ),
     "Rises by 4 pixels": ({"sample-moved"}, lambda s, p: moved(s, (0, 4))),
     "Moves aside by 4 pixels, full turn": (
         {"sample-moved"},

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 
@@ -118,7 +119,19 @@ static vxc_status take_letter(cli_job *job, const char *word, int code) {
     return VXC_OK;
 }
 
+/* As in `--size 100 100 50`. A folder may have a number for its name. */
+static bool is_stray_number(const cli_job *job, const char *word) {
+    char *end;
+    strtod(word, &end);
+    return job->input && job->command->takes_stack && job->flag_count && end > word && !*end &&
+           access(word, F_OK) != 0;
+}
+
 static vxc_status take_operand(cli_job *job, const char *word) {
+    if (is_stray_number(job, word))
+        return usage_error(
+            job, "%s does not exist; if it is one of an option's numbers, join those with commas",
+            word);
     if (job->command && !job->command->takes_input)
         return usage_error(job, "%s takes no input, but got '%s'", job->command->name, word);
     if (job->command && job->output)
@@ -149,11 +162,23 @@ static vxc_status take_operand(cli_job *job, const char *word) {
                : usage_error(job, "unknown command '%s'; %s --help lists them", word, program_name);
 }
 
+/* An option may be spelt as in a file or in Python: in any letter case, and with underscores. */
+static void respell(char *word) {
+    if (!word || strncmp(word, "--", 2) != 0)
+        return;
+    char name[128];
+    const vxc_option *row;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    if (vxc_option_find(&row, name, NULL) == VXC_OK)
+        memcpy(word + 2, row->name, strlen(name));
+}
+
 static vxc_status read_words(cli_job *job, int argc, char **argv) {
     struct option known[MAX_FLAGS] = {{0}};
     list_known(known);
     opterr = 0;
     for (;;) {
+        respell(argv[optind]);
         const char *word = argv[optind]; /* "-" below keeps the words in order */
         int code = getopt_long(argc, argv, "-:o:h", known, NULL);
         if (code == -1)

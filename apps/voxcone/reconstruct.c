@@ -39,7 +39,7 @@ static vxc_status run_plan(cli_job *job, vxc_plan *plan, const int64_t shape[3],
     console_line(stderr,
                  "Reconstructing %" PRId64 " x %" PRId64 " x %" PRId64
                  " voxels from %s%s views of %s x %s on %s",
-                 shape[2], shape[1], shape[0], several, job_text(job, "views"),
+                 shape[2], shape[1], shape[0], several, job_text(job, "views-used"),
                  job_text(job, "columns"), job_text(job, "rows"), job_text(job, "device"));
     if (job_number(job, "resumed-slices") > 0)
         console_line(stderr, "Keeping %s slices of an earlier run",

@@ -37,6 +37,8 @@ short_text format_value(const vxc_value *value) {
         snprintf(result.text + used, sizeof result.text - used, "%s%.8g", i ? "," : "",
                  value->numbers[i]);
     }
+    if (value && strlen(result.text) == sizeof result.text - 1)
+        snprintf(result.text, sizeof result.text, "%d numbers; see --json", value->count);
     return result;
 }
 

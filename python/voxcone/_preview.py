@@ -33,7 +33,7 @@ class Preview:
 
     def __repr__(self) -> str:
         width, height = struct.unpack(">II", self.png[16:24])
-        return f"<voxcone.Preview of {width} x {height} pixels; outside a notebook, give out=FILE>"
+        return f"<voxcone.Preview of {width} x {height} pixels; for a notebook, or out=FILE>"
 
 
 def _as_typed(value: object) -> str:

@@ -17,7 +17,8 @@
     CHECK(vxc_dark_check)         \
     CHECK(vxc_air_check)          \
     CHECK(vxc_stuck_check)        \
-    CHECK(vxc_motion_check)
+    CHECK(vxc_motion_check)       \
+    CHECK(vxc_closure_check)
 
 /* What a check looks at, in the order in which those become known. The readings are the
  * sample of views, for which the axis may not have been found. */
@@ -31,10 +32,11 @@ typedef struct vxc_subject {
     const vxc_source *views;
     const vxc_flat_field *flat_field;
     bool has_flats, white_measured;
-    bool knows_motion; /* each view's shifts are given, or have been measured */
-    bool follows_air;  /* a correction evens out the level of the air */
-    bool widened;      /* the rows are continued to the rim of a wide sample */
-    bool has_diameter; /* `sample-diameter` is above 0, which need not be enough for that */
+    bool axis_measured; /* which checks the angles too */
+    bool knows_motion;  /* each view's shifts are given, or have been measured */
+    bool follows_air;   /* a correction evens out the level of the air */
+    bool widened;       /* the rows are continued to the rim of a wide sample */
+    bool has_diameter;  /* `sample-diameter` is above 0, which need not be enough for that */
 
     const vxc_sample *sample;
 } vxc_subject;

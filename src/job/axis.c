@@ -26,7 +26,8 @@ static void check_value(const vxc_job *job, int which, double measured, double t
 static void check_angles(const vxc_axis *axis, const vxc_job *job, vxc_report *report) {
     if (axis->angles_contradicted)
         vxc_warn(report, "angles-contradicted",
-                 "%s; check `arc`, `angle-step` or `angles`, and whether the sample moved",
+                 "%s; check `arc`, `angle-step` or `angles`, whether the sample moved, and "
+                 "`rotate` if the axis is horizontal in the images",
                  axis->closing == VXC_CLOSING_OPEN
                      ? "the angles make a full turn, but the last view is far from the first"
                  : axis->closing == VXC_CLOSING_CLOSED
@@ -70,7 +71,7 @@ static void check_angles(const vxc_axis *axis, const vxc_job *job, vxc_report *r
 }
 
 static void warn_of_doubts(const vxc_axis *axis, const bool wanted[2], const double values[2],
-                           vxc_report *report) {
+                           int rows, vxc_report *report) {
     bool doubted = wanted[0] && axis->found && axis->center_confidence < 0.5;
     if (doubted && axis->centroids == VXC_CENTROIDS_DISAGREE)
         vxc_warn(report, "center-uncertain",
@@ -92,7 +93,7 @@ static void warn_of_doubts(const vxc_axis *axis, const bool wanted[2], const dou
                  "tilt %g may be off by %.1f degrees or more; compare the top and bottom slices at "
                  "other values",
                  values[1], axis->tilt_error / VXC_DEGREE);
-    if (wanted[1] && !axis->tilt_found)
+    if (wanted[1] && !axis->tilt_found && rows > 1)
         vxc_warn(report, "tilt-assumed",
                  "%s, so it is taken as %g; if the top and bottom slices are blurred, give `tilt`",
                  axis->too_few_rows ? "there are too few rows to measure the tilt"
@@ -123,7 +124,7 @@ vxc_status vxc_measure_axis(vxc_axis *axis, double values[2], const bool wanted[
     if (axis->tilt_found && !axis->angles_contradicted)
         check_value(job, 1, values[1], fmax(0.1, 3 * axis->tilt_error / VXC_DEGREE), report);
     check_angles(axis, job, report);
-    warn_of_doubts(axis, wanted, values, report);
+    warn_of_doubts(axis, wanted, values, detector->rows, report);
     return VXC_OK;
 }
 

@@ -60,9 +60,11 @@ static void warn_undetermined(const vxc_bench_number *numbers, const bool *assum
         entangled |= paired;
     }
     if (*text)
-        vxc_warn(report, "undetermined", "%s%s", text,
-                 entangled ? "state one of the pair"
-                           : "give a number, or calibrate on a few beads");
+        vxc_warn(
+            report, "undetermined", "%s%s", text,
+            entangled
+                ? "state one of the pair"
+                : "give a number, or a nearer start as auto:VALUE, or calibrate on a few beads");
 }
 
 /* Returns the error of the value that the option is given. A start that the views bear out stays,

@@ -23,6 +23,7 @@ vxc_status vxc_check_views(const vxc_job *job, const vxc_source *views, const vx
                            .flat_field = &job->calibration->flat_field,
                            .has_flats = job->dataset->scan.flats,
                            .white_measured = vxc_was_measured(job->options, OPT_WHITE_LEVEL),
+                           .axis_measured = job->calibration->has_axis,
                            .knows_motion = job->settings->moved.views > 0,
                            .widened = vxc_widens(&corrections->widening),
                            .has_diameter = corrections->widening.outline.radius > 0,

@@ -158,12 +158,14 @@ def test_a_nearly_round_sample(voxcone: Program, name: str) -> None:
     check(report, replace(FULL, column_shift=geometry["center"] - 47.5, tilt=geometry["tilt"]))
 
 
-def test_one_row(voxcone: Program) -> None:
-    geometry = replace(FULL, rows=1, tilt=0)
+@pytest.mark.parametrize("rows", [1, 3])
+def test_few_rows(voxcone: Program, rows: int) -> None:
+    """One row has no top and bottom for a tilt to blur."""
+    geometry = replace(FULL, rows=rows, tilt=0)
     outcome = calibrate(voxcone, geometry, noisy(geometry)).succeeded()
     assert outcome.report["center"] == pytest.approx(geometry.center, abs=0.1)
     assert (outcome.report["tilt"], outcome.report["tilt-confidence"]) == (0, 0)
-    assert "too few rows" in outcome.warnings["tilt-assumed"]
+    assert ("too few rows" in outcome.warnings.get("tilt-assumed", "")) == (rows > 1)
 
 
 def test_a_rod_on_the_axis_is_found_with_doubt(voxcone: Program) -> None:

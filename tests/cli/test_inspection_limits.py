@@ -83,6 +83,18 @@ def test_a_stuck_stage_is_named(voxcone, expose, stuck):
 
 
 @pytest.mark.parametrize("expose", [noisy, counts])
+@pytest.mark.parametrize("arc", [190, 240, 330])
+def test_a_short_scan_that_is_given_as_a_full_turn(voxcone, expose, arc):
+    lines = views_of(replace(SCAN, angles=turn(len(SCAN.angles), arc)), ASIDE)
+    assert inspect(voxcone, expose(lines)).keys() & {"angles-contradicted", "sample-moved"}
+    assert "angles-contradicted" not in inspect(voxcone, expose(lines), arc=arc)
+
+
+def test_a_sinogram_that_is_given_as_a_view(voxcone):
+    assert "layout sinograms" in inspect(voxcone, LINES[None, :, 16])["arc-too-short"]
+
+
+@pytest.mark.parametrize("expose", [noisy, counts])
 def test_a_round_sample_on_the_axis_is_not_stuck(voxcone, expose):
     lines = views_of(SCAN, ROD) + np.linspace(0, 0.01, 48)
     lines[..., [9, 30]] += 0.03

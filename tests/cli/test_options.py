@@ -55,6 +55,20 @@ def test_both_forms_of_a_flag_and_micrometres(voxcone: Program, scan: Path) -> N
     assert np.allclose(report["pixel-size"], 0.25)
 
 
+@pytest.mark.parametrize("words", ["--voxel_size=3", "--voxel_size 3", "--Voxel-Size 3"])
+def test_a_flag_may_be_spelt_as_a_keyword(voxcone: Program, scan: Path, words: str) -> None:
+    report = voxcone.run("info", *words.split(), scan).succeeded().report
+    assert np.all(np.equal(report["voxel-size"], 3))
+
+
+def test_numbers_with_spaces_between_them(voxcone: Program, scan: Path) -> None:
+    voxcone.run("info", scan, "--size", 10, 10, 5).failed("10 does not exist", "commas")
+
+
+def test_the_console_counts_the_views_that_are_used(voxcone: Program, scan: Path) -> None:
+    assert "from 8 views" in voxcone.reconstruct(scan, use_views="::3").succeeded().stderr
+
+
 def test_unknown_option_suggests_the_nearest(voxcone: Program, scan: Path) -> None:
     voxcone.refuses(scan, "centre", "center", centre=15)
     voxcone.refuses(

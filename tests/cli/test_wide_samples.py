@@ -78,7 +78,7 @@ def test_a_sample_that_fits_is_left_alone(voxcone, diameter):
 
 def test_too_small_a_diameter_keeps_the_warning(voxcone):
     warnings = inside(voxcone, rod(), sample_diameter=50).warnings
-    assert "give a larger `sample-diameter`" in warnings["truncated"]
+    assert "any holder included, as `sample-diameter`" in warnings["truncated"]
 
 
 @pytest.mark.parametrize("diameter", [66, 2 * DIAMETER])

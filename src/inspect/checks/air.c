@@ -98,13 +98,16 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     if (share >= FEWEST_CUT)
         vxc_warn(
             report, "truncated",
-            "the sample seems wider than the view: it crosses the side in %.0f%% of the rows "
+            "the sample seems wider than the view of %.3g mm: it crosses the side in %.0f%% of the "
+            "rows "
             "and views, with line integrals of up to %.3g, so %s; give %s `sample-diameter`, or "
             "scan it whole, at a lower magnification or with an offset detector%s",
-            100 * share, deepest,
+            2 * vxc_fov_radius(&subject->design->measured), 100 * share, deepest,
             subject->filtered ? "values will be off, most at the rim"
                               : "this method cannot find true values",
-            subject->has_diameter ? "a larger" : "its width as", other_cause(subject, &all));
+            subject->has_diameter ? "the width of all that crosses, any holder included, as"
+                                  : "its width as",
+            other_cause(subject, &all));
     else if (subject->white_measured && is_ramp(subject->sample, &all, 0) &&
              is_ramp(subject->sample, &all, 1))
         vxc_warn(

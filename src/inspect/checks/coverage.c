@@ -33,8 +33,10 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     if (arc < needed - 0.05 * VXC_DEGREE)
         vxc_warn(report, "arc-too-short",
                  "the views cover %.1f degrees, but this %s needs an arc of %.1f; expect streaks "
-                 "and wrong values",
-                 arc / VXC_DEGREE, geometry->circle.parallel ? "beam" : "fan", needed / VXC_DEGREE);
+                 "and wrong values%s",
+                 arc / VXC_DEGREE, geometry->circle.parallel ? "beam" : "fan", needed / VXC_DEGREE,
+                 geometry->views == 1 ? ". If the one image is a sinogram, say `layout sinograms`"
+                                      : "");
     if (orbit->hole > 0)
         vxc_warn(report, "angle-gap",
                  "there is a gap of %.1f degrees between two views; expect streaks",

@@ -129,10 +129,11 @@ vxc_status vxc_publish_flaws(const vxc_job *job, const vxc_source *frames, int64
     const double *range = values->has_range ? values->range : limits;
     vxc_report_number(report, "clipped-voxels", (double)clipped, "measured");
     if (clipped)
-        vxc_warn(report, "clipped-voxels",
-                 "%" PRId64 " voxels (%.2g%%) were clipped to the range from %g to %g; to keep "
-                 "them, give a wider output-range, or output-type float32",
-                 clipped, 100.0 * (double)clipped / voxels, range[0], range[1]);
+        vxc_warn(
+            report, "clipped-voxels",
+            "%" PRId64 " voxels (%.2g%%) were clipped to the range from %g to %g; to keep "
+            "them, give a wider output-range, or output-type float32 in a format that holds it",
+            clipped, 100.0 * (double)clipped / voxels, range[0], range[1]);
     return vxc_check_strict(job->options, report);
 }
 
