@@ -5,7 +5,7 @@
 #include "device/operator.h"
 #include "engine/scheduler.h"
 
-enum { VXC_MOST_CARRIED = 12 };
+enum { VXC_MOST_CARRIED = 2 * VXC_MOST_VECTORS }; /* as many again on the host */
 
 typedef struct vxc_carried {
     void *data;

@@ -97,19 +97,33 @@ static vxc_status try_slabs(outcome *found, vxc_allotment *run, const vxc_recons
 }
 
 /* Thinner slabs keep the vectors on the device, and each that is finished outlives a kill. */
+static vxc_status choose_thickness(int *thickness, vxc_allotment *run,
+                                   const vxc_reconstruction *job, vxc_report *report) {
+    outcome found;
+    int first = *thickness = first_thickness(job);
+    VXC_TRY(try_slabs(&found, run, job, first, report));
+    if (!found.tiled || !vxc_is_divisible(job))
+        return VXC_OK;
+    double most = MOST_WORK * found.rays;
+    for (int cuts = 2; cuts <= first && found.rays <= most; cuts += VXC_DIVIDE_UP(cuts, 4)) {
+        VXC_TRY(try_slabs(&found, run, job, VXC_DIVIDE_UP(first, cuts), report));
+        if (found.fits && !found.tiled && found.rays <= most) {
+            *thickness = VXC_DIVIDE_UP(first, cuts);
+            break;
+        }
+    }
+    return VXC_OK;
+}
+
+/* A resumed run cuts as an unbroken one would. So its checkpoints fit, and the volume is the same.
+ */
 static vxc_status choose_slabs(outcome *found, vxc_allotment *run, const vxc_reconstruction *job,
                                vxc_report *report) {
-    int first = first_thickness(job);
-    VXC_TRY(try_slabs(found, run, job, first, report));
-    if (!found->tiled || !vxc_is_divisible(job))
-        return VXC_OK;
-    double most = MOST_WORK * found->rays;
-    for (int cuts = 2; cuts <= first && found->rays <= most; cuts += VXC_DIVIDE_UP(cuts, 4)) {
-        VXC_TRY(try_slabs(found, run, job, VXC_DIVIDE_UP(first, cuts), report));
-        if (found->fits && !found->tiled && found->rays <= most)
-            return VXC_OK;
-    }
-    return try_slabs(found, run, job, first, report);
+    vxc_reconstruction unbroken = *job;
+    unbroken.budget.work.wanted = job->share ? job->share : job->budget.work.wanted;
+    int thickness;
+    VXC_TRY(choose_thickness(&thickness, run, &unbroken, report));
+    return try_slabs(found, run, job, thickness, report);
 }
 
 vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job,

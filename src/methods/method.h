@@ -26,7 +26,8 @@ typedef struct vxc_method_choice {
 typedef struct vxc_reconstruction {
     vxc_method_choice choice;
     vxc_budget budget;
-    vxc_grid box;        /* the design's grid before any crop */
+    vxc_grid box;      /* the design's grid before any crop */
+    const bool *share; /* the wanted slices, and those of them that an earlier run made; or NULL */
     const char *scratch; /* a folder, or NULL for the system's */
     int threads;         /* that the workers share out */
 } vxc_reconstruction;

@@ -2,7 +2,7 @@
  * divides by the sums of A's rows. T. Pock and A. Chambolle, "Diagonal preconditioning for first
  * order primal-dual algorithms in convex optimization", ICCV 2011.
  *
- * The dual variables are y, for the data, and z, for the gradient. `carried` is y less a term in
+ * The dual variables are y, for the data, and z, for the gradient. `lagged` is y less a term in
  * the last A x. With it, x itself is projected, not its extrapolation, and the residual is the true
  * one. */
 #include "methods/solver.h"
@@ -14,7 +14,7 @@
 static void solve(vxc_system *s) {
     float *xbar = vxc_vector(s, VXC_VOXELS, 1), *tau = vxc_vector(s, VXC_VOXELS, 1);
     float *z = vxc_carried_vector(s, VXC_VOXELS, 3), *y = vxc_carried_vector(s, VXC_PIXELS, 1);
-    float *R = vxc_vector(s, VXC_PIXELS, 1), *carried = vxc_carried_vector(s, VXC_PIXELS, 1);
+    float *R = vxc_vector(s, VXC_PIXELS, 1), *lagged = vxc_carried_vector(s, VXC_PIXELS, 1);
     if (!vxc_ready(s))
         return;
     const vxc_grid *grid = s->A->job.grid;
@@ -30,7 +30,7 @@ static void solve(vxc_system *s) {
     float sigma = (float)(BALANCE * SHARE * column / 12); /* grad has 2 entries a row, 6 a column */
     VXC_ON_VOXELS(s, VXC_INVERT, .u = tau, .k = {(float)(1 / BALANCE), 0, (float)(SHARE * column)});
     VXC_ON_PIXELS(s, VXC_INVERT, .u = R, .k = {1, (float)(VXC_LEAST_SUM * row)});
-    VXC_ON_PIXELS(s, VXC_FILL, .u = carried);
+    VXC_ON_PIXELS(s, VXC_FILL, .u = lagged);
     VXC_ON_VOXELS(s, VXC_FILL, .u = xbar);
     for (size_t axis = 0; axis < 3; axis++)
         VXC_ON_VOXELS(s, VXC_FILL, .u = z + axis * (vxc_volume_bytes(grid) / sizeof(float)));
@@ -38,7 +38,7 @@ static void solve(vxc_system *s) {
         /* z += sigma grad xbar, shortened to lambda at most; then y steps toward R (A x - b). */
         VXC_ON_VOXELS(s, VXC_GRADIENT, .u = z, .a = xbar, .k = {sigma, lambda});
         vxc_forward(s->A, s->x, y);
-        VXC_ON_PIXELS(s, VXC_DUAL, .rule = VXC_RESIDUAL, .u = y, .v = carried, .a = s->b, .b = R,
+        VXC_ON_PIXELS(s, VXC_DUAL, .rule = VXC_RESIDUAL, .u = y, .v = lagged, .a = s->b, .b = R,
                       .k = {(float)BALANCE});
         if (!vxc_next_iteration(s))
             return;

@@ -13,7 +13,7 @@ import test_mpi
 from measure import difference
 from phantoms import BEADS
 from program import BACKEND, HANG, Program
-from projector import turn
+from projector import Geometry, turn
 from samples import SMALL
 from stacks import PARTS, write_stack
 from test_iterative_slabs import TALL, store
@@ -111,6 +111,20 @@ def test_the_second_of_several_slabs(voxcone: Program) -> None:
     kept = found.report["resumed-slices"], found.report["resumed-iterations"]
     assert kept[0] == 16 or kept[1] > 19  # the first slab is written meanwhile, or not
     assert kept[1] >= 14
+    assert_same(found.data, whole.data)
+
+
+def test_slabs_are_cut_as_they_were(voxcone: Program) -> None:
+    """The cap chooses their thickness, which must not follow from the slices that are left."""
+    tall = Geometry(columns=64, rows=200, angles=turn(4), pitch=(1.0, 1.0), sod=900, sdd=990)
+    scan = store(voxcone, tall, method="mbir", iterations=3)
+    wanted = voxcone.run("info", scan, backend="cpu").succeeded().report["host-memory"]
+    limits = {"memory": int(0.6 * wanted), "backend": "cpu"}
+    whole = voxcone.volume(scan, **limits)
+    assert whole.report["slabs"] >= 3
+    kill_after(voxcone, scan, 2 + 2, **limits)
+    found = voxcone.volume(scan, resume=True, **limits)
+    assert found.report["resumed-iterations"] > 0
     assert_same(found.data, whole.data)
 
 

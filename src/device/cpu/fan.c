@@ -12,7 +12,7 @@ vxc_fan vxc_upright_fan(const vxc_column_rays *of) {
     track.at[VXC_Z] = track.along[VXC_Z] = 0;
     if (vxc_leading_axis(track.along) != of->lead)
         return (vxc_fan){0};
-    vxc_fan fan = {vxc_ray_of(of->volume, track), .rows = of->rows};
+    vxc_fan fan = {vxc_ray_of(of->volume, track), .end = of->rows};
     const vxc_line_3d middle = vxc_ray_line(rays, (float)of->column - rays->center[0], 0);
     float at = middle.at[of->lead], per_slice = 1 / middle.along[of->lead];
     float rise =
@@ -32,16 +32,16 @@ static void find_rows(vxc_fan *fan, const vxc_column_rays *of) {
     const vxc_line_3d ends[] = {line_of(of, 0), line_of(of, of->rows - 1)};
     if (vxc_outruns(ends, 1 - of->lead, of->lead))
         return;
-    fan->rows = of->rows;
+    fan->end = of->rows;
     if (vxc_outruns(ends, of->lead, 1 - of->lead) && vxc_outruns(ends, of->lead, VXC_Z))
         return;
-    int count = fan->rows = 0;
+    int count = fan->end = 0;
     for (int i = 0; i < of->rows; i++)
         if (is_own(of, i)) {
             fan->first = count++ ? fan->first : i;
-            fan->rows = i + 1;
+            fan->end = i + 1;
         }
-    fan->gapped = count < fan->rows - fan->first;
+    fan->gapped = count < fan->end - fan->first;
 }
 
 /* Where the ray whose t is 0 is along an axis, and what a unit of t adds to that. */
@@ -58,9 +58,9 @@ static void lay_axis(float place[2], float per_unit[2], const vxc_column_rays *o
 vxc_fan vxc_skewed_fan(const vxc_column_rays *of) {
     vxc_fan fan = {0};
     find_rows(&fan, of);
-    if (!fan.rows)
+    if (!fan.end)
         return fan;
-    int lead = of->lead, middle = (fan.first + fan.rows) / 2;
+    int lead = of->lead, middle = (fan.first + fan.end) / 2;
     middle = is_own(of, middle) ? middle : fan.first;
     const vxc_line_3d line = line_of(of, middle);
     float upward[3], track[2];
@@ -81,7 +81,7 @@ vxc_fan vxc_skewed_fan(const vxc_column_rays *of) {
     fan.bend = of->rays->spread * upward[lead] / line.along[lead];
     float depths[2];
     for (int end = 0; end < 2; end++) {
-        float j = (float)(end ? fan.rows : fan.first) - 0.5F - fan.middle;
+        float j = (float)(end ? fan.end : fan.first) - 0.5F - fan.middle;
         depths[end] = 1 + fan.bend * j;
         fan.ends[end] = j / depths[end];
     }
@@ -93,7 +93,7 @@ vxc_fan vxc_skewed_fan(const vxc_column_rays *of) {
 
 VXC_VECTORISED static void fill_places(float *places, const vxc_fan *fan, int count) {
     const float middle = fan->middle, bend = fan->bend;
-    for (int i = 0, first = fan->first, last = fan->rows - 1; i < count; i++) {
+    for (int i = 0, first = fan->first, last = fan->end - 1; i < count; i++) {
         float j = (float)VXC_CLAMP(i, first, last) - middle;
         places[i] = j / (1 + bend * j);
     }
@@ -105,7 +105,7 @@ void vxc_fan_places(float *places, const vxc_fan *fan, int count) {
 
 static void weigh_upright(float *values, const vxc_fan *fan, float height) {
     float flat = fan->floor.pace / height, lowest = fan->lowest[1], apart = fan->apart[1];
-    for (int i = 0, rows = fan->rows; i < rows; i++) {
+    for (int i = 0, rows = fan->end; i < rows; i++) {
         float step = lowest + (float)i * apart;
         values[i] *= height * sqrtf(flat * flat + step * step);
     }
@@ -116,7 +116,7 @@ VXC_VECTORISED static void weigh_skewed(float *values, const vxc_fan *fan, const
     const float along = voxel[fan->floor.lead], across = voxel[1 - fan->floor.lead];
     const float sideways[] = {across * fan->floor.step[0], across * fan->aside[1]};
     const float rise[] = {voxel[VXC_Z] * fan->lowest[1], voxel[VXC_Z] * fan->apart[1]};
-    for (int i = fan->first, end = fan->rows; i < end; i++) {
+    for (int i = fan->first, end = fan->end; i < end; i++) {
         float a = sideways[0] + places[i] * sideways[1], b = rise[0] + places[i] * rise[1];
         values[i] *= sqrtf(along * along + a * a + b * b);
     }
@@ -129,7 +129,7 @@ void vxc_fan_weigh(float *values, const vxc_fan *fan, const float *places,
     else
         weigh_upright(values, fan, of->volume->voxel[VXC_Z]);
     memset(values, 0, (size_t)fan->first * sizeof *values);
-    memset(values + fan->rows, 0, (size_t)(of->rows - fan->rows) * sizeof *values);
-    for (int i = fan->first; fan->gapped && i < fan->rows; i++)
+    memset(values + fan->end, 0, (size_t)(of->rows - fan->end) * sizeof *values);
+    for (int i = fan->first; fan->gapped && i < fan->end; i++)
         values[i] = is_own(of, i) ? values[i] : 0;
 }

@@ -19,8 +19,8 @@ enum {
  * A ray is at the height lowest + t * apart, and t * aside from the floor's track. In an upright
  * fan, t is its row. In a skewed one it is j / (1 + bend * j), where j = row - middle. */
 typedef struct vxc_fan {
-    vxc_ray floor;   /* the track of the ray whose t is 0, seen from above */
-    int first, rows; /* its rays are in the rows from `first`, and before `rows` */
+    vxc_ray floor;  /* the track of the ray whose t is 0, seen from above */
+    int first, end; /* the rows that its rays are in; both are 0 if it has none */
     float lowest[2], apart[2];
 
     float aside[2], middle, bend;
@@ -49,7 +49,6 @@ typedef struct vxc_column_rays {
     int rows, column, lead;
 } vxc_column_rays;
 
-/* Each gives a fan of no rows if there are no such rays. */
 vxc_fan vxc_upright_fan(const vxc_column_rays *of);
 vxc_fan vxc_skewed_fan(const vxc_column_rays *of);
 

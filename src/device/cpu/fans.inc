@@ -18,7 +18,7 @@ typedef struct {
 } crossing;
 
 static inline crossing crossing_of(const vxc_fan *fan, const vxc_ray_volume *volume, int slice) {
-    float fractions[2], k = (float)slice, rows = (float)fan->rows;
+    float fractions[2], k = (float)slice, rows = (float)fan->end;
     float *near = vxc_ray_cell(&fan->floor, volume->voxels + (ptrdiff_t)slice * fan->floor.stride,
                                k, 0, fractions) -
                   VXC_RAY_MARGIN;

@@ -1,8 +1,9 @@
 /* Joseph's projector for the skewed fans of device/cpu/fan.h. fans.inc includes this.
  *
  * A vector takes only so many rays, or voxels, as stray by one column of voxels. So they meet three
- * columns, and a sample that is `off` from the middle one gives its neighbour that share. Past the
- * volume's side, the shares that this gets wrong are those of the margin. */
+ * columns, and a sample that is `off` from the middle one gives its neighbour that share. A sample
+ * beside the volume may be over one column off. Only the margin then gets a wrong share, and that
+ * holds zeros or is not read. */
 
 #define CLOSEST_SKEWED_RAYS (2.F / WIDTH) /* voxels, for a window to hold the rays of several */
 #define STEEPEST_SKEW 0.45F               /* columns for each voxel of height */
@@ -68,7 +69,7 @@ static inline int lanes_for(float stray, float window) {
 /* As vxc_fan_places gives them, but for rounding. */
 static inline vector places_at(const vxc_fan *fan, integers rows) {
     const vector j =
-        held_to(to_floats(rows), (float)fan->first, (float)(fan->rows - 1)) - fan->middle;
+        held_to(to_floats(rows), (float)fan->first, (float)(fan->end - 1)) - fan->middle;
     return j / (1 + fan->bend * j);
 }
 
@@ -115,7 +116,7 @@ static void project_skewed(const vxc_ray_volume *volume, const vxc_fan *fan, vxc
                            const float *places, float *sums) {
     for (int slice = slices.first; slice < slices.first + slices.count; slice++) {
         const piercing at = piercing_of(fan, volume, slice);
-        for (int i = fan->first; !at.even && i < fan->rows; i++) {
+        for (int i = fan->first; !at.even && i < fan->end; i++) {
             const vxc_ray ray = sample_of(fan, &at, places[i], slice);
             sums[i] += vxc_ray_sum(&ray, volume->voxels);
         }
@@ -134,8 +135,8 @@ static void project_skewed(const vxc_ray_volume *volume, const vxc_fan *fan, vxc
 }
 
 /* For some voxels from `z` up, the first row whose ray is above the voxel below each. */
-static inline void find_rows(int32_t *rows, const vxc_fan *fan, const piercing *at, int z,
-                             int count) {
+static inline void first_rays(int32_t *rows, const vxc_fan *fan, const piercing *at, int z,
+                              int count) {
     const float per_voxel = 1 / at->apart, low = fan->ends[0], high = fan->ends[1],
                 middle = fan->middle + 1, bend = fan->bend;
     vector rises = to_floats(counting() + z) - (at->lowest + 1);
@@ -180,8 +181,8 @@ gather_skewed_voxels(const float *values, const float *places, const vxc_fan *fa
         const vector starts = to_floats(done + lanes * counting());
         INTEGERS(columns[0]) =
             columns_for(&at, level + (starts - 1) * skew, level + (starts + (float)lanes) * skew);
-        find_rows(rows, fan, &at, start,
-                  VXC_MIN(end - done, WIDTH * lanes) + (done - start) + WIDTH);
+        first_rays(rows, fan, &at, start,
+                   VXC_MIN(end - done, WIDTH * lanes) + (done - start) + WIDTH);
         for (int step = 0; step < WIDTH && done < end; step++, done += lanes) {
             int first = rows[done - start], z = VXC_MIN(done, last);
             const integers under = INTEGERS(rows[z - start]) - first;
@@ -200,7 +201,7 @@ static void spread_skewed(const vxc_ray_volume *volume, const vxc_fan *fan, vxc_
                           const float *places, const float *values) {
     for (int slice = slices.first; slice < slices.first + slices.count; slice++) {
         const piercing at = piercing_of(fan, volume, slice);
-        for (int i = fan->first; !at.even && i < fan->rows; i++) {
+        for (int i = fan->first; !at.even && i < fan->end; i++) {
             const vxc_ray ray = sample_of(fan, &at, places[i], slice);
             vxc_ray_spread(&ray, volume->voxels, values[i]);
         }

@@ -21,8 +21,10 @@ typedef struct {
     int sheaf, splits; /* forward: the one in hand, and into how many tasks a patch's views go */
 } pass;
 
-static int group_views(const vxc_projecting *job) {
-    return VXC_MIN(GROUP, job->most_views ? job->most_views : job->geometry->views);
+/* A skewed fan takes the room of two. Whether fans are skewed may not be known when that is
+ * planned. */
+static int views_of_room(const vxc_projecting *job) {
+    return VXC_CLAMP(job->most_views ? job->most_views : job->geometry->views, 2, GROUP);
 }
 
 static size_t fan_stride(const vxc_projecting *job) {
@@ -30,19 +32,20 @@ static size_t fan_stride(const vxc_projecting *job) {
 }
 
 static size_t table_floats(const vxc_projecting *job) {
-    size_t fans = (size_t)group_views(job) * (size_t)job->geometry->detector.columns;
+    size_t fans = (size_t)views_of_room(job) * (size_t)job->geometry->detector.columns;
     return VXC_ROUND_UP(fans * sizeof(vxc_fan) / sizeof(float), VXC_LINE);
 }
 
-static size_t group_floats(const vxc_projecting *job) {
-    return (size_t)group_views(job) * (size_t)job->geometry->detector.columns * fan_stride(job);
+static size_t floats_for(const vxc_projecting *job, int views) {
+    return (size_t)views * (size_t)job->geometry->detector.columns * fan_stride(job);
 }
 
-/* It allows for skewed fans, since a tilt may be measured after memory has been planned. */
 size_t vxc_fans_floats(const vxc_projecting *job) {
-    return table_floats(job) + VXC_FAN_MARGIN + 2 * group_floats(job);
+    return table_floats(job) + VXC_FAN_MARGIN + floats_for(job, views_of_room(job));
 }
 
+/* Single rays are quicker past a tilt of 12 degrees, a lean of 45, or rows that are under a fifth
+ * of a voxel apart or over four. Only speed is at stake, so the first view stands for all. */
 bool vxc_skewed_fans_suit(const vxc_projecting *job) {
     const vxc_rays rays = vxc_rays_of(job, 0);
     float level = hypotf(rays.right[VXC_X], rays.right[VXC_Y]), rise = fabsf(rays.up[VXC_Z]);
@@ -90,7 +93,7 @@ static vxc_column_rays rays_of(const pass *self, const strip *some, int k) {
 
 static bool has_rays(const pass *self, const strip *some) {
     for (int k = 0; k < some->count; k++)
-        if (self->of->fans[some->first + (size_t)k].rows)
+        if (self->of->fans[some->first + (size_t)k].end)
             return true;
     return false;
 }
@@ -111,7 +114,7 @@ static vxc_status open_strip(void *context, int64_t index, int worker) {
         size_t at = some.first + (size_t)k;
         vxc_fan *fan = &self->of->fans[at];
         *fan = self->of->skewed ? vxc_skewed_fan(&rays) : vxc_upright_fan(&rays);
-        if (self->of->skewed && fan->rows)
+        if (self->of->skewed && fan->end)
             vxc_fan_places(places_of(self, at), fan, (int)self->stride);
     }
     if (!has_rays(self, &some))
@@ -172,7 +175,7 @@ static void cross_patch(const pass *self, int sheaf, int patch, vxc_range views)
          i < (size_t)(views.first + views.count) * columns; i++) {
         const vxc_fan *fan = &of->fans[i];
         float place = fan->floor.start[0] + middle * fan->floor.step[0];
-        if (!fan->rows || !(place >= low && place < high))
+        if (!fan->end || !(place >= low && place < high))
             continue;
         int start = VXC_MAX(fan->floor.first, first);
         cross_slices(self, i, (vxc_range){start, VXC_MIN(fan->floor.end, first + SHEAF) - start});
@@ -238,12 +241,12 @@ void vxc_trace_fans(const vxc_tracing *tracing, vxc_subset subset, bool adjoint)
                  .stride = fan_stride(job),
                  .values = (float *)tracing->fans + table_floats(job) + VXC_FAN_MARGIN,
                  .adjoint = adjoint};
-    self.places = self.values + group_floats(job);
-    for (int done = 0; done < subset.views.count; done += group_views(job)) {
-        self.group =
-            (vxc_subset){.views = {subset.views.first + done,
-                                   VXC_MIN(group_views(job), subset.views.count - done)},
-                         .pixels = (float *)subset.pixels + (size_t)done * vxc_view_floats(job)};
+    int group = views_of_room(job) / (1 + tracing->skewed);
+    self.places = self.values + floats_for(job, group);
+    for (int done = 0; done < subset.views.count; done += group) {
+        self.group = (vxc_subset){
+            .views = {subset.views.first + done, VXC_MIN(group, subset.views.count - done)},
+            .pixels = (float *)subset.pixels + (size_t)done * vxc_view_floats(job)};
         trace_group(&self);
     }
 }

@@ -14,6 +14,7 @@ int vxc_claim_release(vxc_claim *claim) {
     int finished = vxc_partial_close(claim->partial);
     vxc_report_destroy(claim->identity);
     free(claim->path);
+    free(claim->share);
     free(claim->wanted);
     *claim = (vxc_claim){0};
     return finished;
@@ -323,6 +324,7 @@ vxc_status vxc_plan_pour(vxc_allotment *allotment, const vxc_job *job, const vxc
 /* The slices of an output on a tmpfs take memory that was free when the plan was made. */
 static vxc_reconstruction beside_output(const vxc_plan *plan) {
     vxc_reconstruction recipe = plan->recipe;
+    recipe.share = plan->claim.share;
     uint64_t taken = 0;
     for (int slice = 0; slice < plan->job.grid->size[VXC_Z]; slice++)
         taken += plan->claim.wanted[slice] * recipe.budget.slice_bytes;

@@ -27,7 +27,7 @@ typedef struct vxc_claim {
     vxc_report *identity;
     vxc_run run; /* for the sink, which is made before the run is known */
     vxc_partial *partial;
-    bool *wanted; /* for each slice */
+    bool *share, *wanted; /* for each slice: whether it is this run's, and is also missing */
 } vxc_claim;
 
 struct vxc_plan {

@@ -68,7 +68,8 @@ static vxc_status take_output(vxc_plan *plan, const char *output, vxc_report *re
     int slices = job->grid->size[VXC_Z];
     claim->path = strdup(output ? output : "");
     claim->wanted = calloc((size_t)slices, sizeof *claim->wanted);
-    if (!claim->path || !claim->wanted)
+    claim->share = calloc((size_t)slices, sizeof *claim->share);
+    if (!claim->path || !claim->wanted || !claim->share)
         return vxc_no_memory(report);
     VXC_TRY(vxc_identity_make(&claim->identity, job, report));
     vxc_partial_job task = output_for(job, claim->path, plan->record, claim->identity);
@@ -82,6 +83,8 @@ static vxc_status take_output(vxc_plan *plan, const char *output, vxc_report *re
     vxc_slab share =
         vxc_share(slices, vxc_partial_fold(claim->partial), part.index, VXC_MAX(part.count, 1));
     VXC_TRY(vxc_partial_claim(claim->partial, &share, claim->wanted, report));
+    for (const vxc_range *run = share.runs; run < share.runs + 2; run++)
+        memset(claim->share + run->first, true, (size_t)run->count);
     int kept = vxc_slab_slices(&share);
     if (part.count)
         vxc_report_number(report, "part-slices", kept, "counted");
