@@ -119,7 +119,7 @@ def test_slabs_are_cut_as_they_were(voxcone: Program) -> None:
     tall = Geometry(columns=64, rows=200, angles=turn(4), pitch=(1.0, 1.0), sod=900, sdd=990)
     scan = store(voxcone, tall, method="mbir", iterations=3)
     wanted = voxcone.run("info", scan, backend="cpu").succeeded().report["host-memory"]
-    limits = {"memory": int(0.6 * wanted), "backend": "cpu"}
+    limits = {"memory": int(wanted) // 2, "backend": "cpu"}
     whole = voxcone.volume(scan, **limits)
     assert whole.report["slabs"] >= 3
     kill_after(voxcone, scan, 2 + 2, **limits)

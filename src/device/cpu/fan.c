@@ -66,7 +66,7 @@ vxc_fan vxc_skewed_fan(const vxc_column_rays *of) {
     float upward[3], track[2];
     for (int axis = 0; axis < 3; axis++)
         upward[axis] = of->rays->up[VXC_Z] > 0 ? of->rays->up[axis] : -of->rays->up[axis];
-    lay_axis(track, fan.aside, of, &line, upward, 1 - lead);
+    lay_axis(track, fan.aside, of, &line, upward, lead == VXC_X ? VXC_Y : VXC_X);
     lay_axis(fan.lowest, fan.apart, of, &line, upward, VXC_Z);
     fan.lowest[0] += VXC_RAY_MARGIN;
     fan.floor =
