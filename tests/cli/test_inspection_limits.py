@@ -90,6 +90,14 @@ def test_a_short_scan_that_is_given_as_a_full_turn(voxcone, expose, arc):
     assert "angles-contradicted" not in inspect(voxcone, expose(lines), arc=arc)
 
 
+@pytest.mark.parametrize("black", [np.s_[:1], np.s_[:5], np.s_[-5:], np.s_[:20]])
+def test_black_views_at_an_end_do_not_open_the_turn(voxcone, black):
+    views = noisy(views_of(SCAN, ASIDE))
+    views[black] = 0
+    found = inspect(voxcone, views)
+    assert found.keys() & {"bad-views", "dim-views"} and "angles-contradicted" not in found
+
+
 def test_a_sinogram_that_is_given_as_a_view(voxcone):
     assert "layout sinograms" in inspect(voxcone, LINES[None, :, 16])["arc-too-short"]
 

@@ -5,6 +5,7 @@
 enum { FIRST = VXC_SPREAD_VIEWS, SECOND, LAST_BUT_ONE, LAST };
 
 #define MOST_GAP 1.5      /* steps from the last view to the first, in a full turn */
+#define MOST_DIMMING 0.25 /* of one end against the other, as a line integral */
 #define LEAST_JUMP 3.0    /* times the distance between neighbours, which has their noise in it */
 #define LEAST_SHARE 0.25  /* of the distance from the first view to a typical one */
 #define LEAST_CHANGE 0.05 /* of the first view's own detail */
@@ -21,6 +22,18 @@ static double distance(const vxc_sample *sample, const vxc_thumbnail *a, const v
     return sum;
 }
 
+/* Neither end is black or dim, nor a copy that stands in for such a view. */
+static bool has_sound_ends(const vxc_sample *sample) {
+    const vxc_thumbnail *at = sample->thumbnails;
+    double dimming = 0;
+    for (int band = 0; band < sample->bands; band++)
+        for (int i = 0; i < sample->strips; i++)
+            dimming += at[FIRST].cells[band][i] - at[LAST].cells[band][i];
+    return fabs(dimming) < MOST_DIMMING * sample->bands * sample->strips &&
+           distance(sample, &at[FIRST], &at[SECOND]) > 0 &&
+           distance(sample, &at[LAST_BUT_ONE], &at[LAST]) > 0;
+}
+
 static bool should_close(const vxc_trajectory *geometry) {
     const double *angles = geometry->angles;
     int last = geometry->views - 1;
@@ -33,7 +46,7 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
     const vxc_sample *sample = subject->sample;
     const vxc_trajectory *geometry = &subject->design->job.geometry;
     if (subject->axis_measured || subject->knows_motion || !geometry->circular ||
-        sample->views < VXC_SAMPLE_VIEWS || !should_close(geometry) ||
+        sample->views < VXC_SAMPLE_VIEWS || !should_close(geometry) || !has_sound_ends(sample) ||
         vxc_has_warned(report, "sample-moved"))
         return VXC_OK;
     const vxc_thumbnail *at = sample->thumbnails, *first = &at[FIRST];
