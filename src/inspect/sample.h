@@ -7,7 +7,8 @@
 #include "device/backend.h"
 
 /* Views are taken at even steps, and then the two at each end of the scan. */
-enum { VXC_SPREAD_VIEWS = 12, VXC_SAMPLE_VIEWS = VXC_SPREAD_VIEWS + 4 };
+enum { VXC_SPREAD_VIEWS = 12 };
+enum { VXC_FIRST = VXC_SPREAD_VIEWS, VXC_SECOND, VXC_LAST_BUT_ONE, VXC_LAST, VXC_SAMPLE_VIEWS };
 enum { VXC_SAMPLE_BANDS = 16, VXC_SAMPLE_STRIPS = 64 };
 
 /* A probe is a few readings side by side, at the same place in each view. */

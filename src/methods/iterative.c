@@ -57,6 +57,7 @@ static vxc_status refuse(const vxc_reconstruction *job, const vxc_layout *layout
 
 typedef struct {
     vxc_layout last;
+    int thickness;
     bool fits, filed, tiled;
     double rays; /* that an iteration of every slab traces */
 } outcome;
@@ -70,7 +71,7 @@ static vxc_status try_slabs(outcome *found, vxc_allotment *run, const vxc_recons
     vxc_slab *slabs = run->partition.slabs;
     int count = vxc_cut_slabs(slabs, budget->work.wanted, all.count, VXC_NO_FOLD, thickness);
     vxc_layout *layout = &found->last;
-    *found = (outcome){.fits = true};
+    *found = (outcome){.thickness = thickness, .fits = true};
     run->partition.count = count;
     VXC_TRY(vxc_layout_make(layout, job, count ? slabs->runs[0] : all, VXC_ALL_EDGES,
                             room_of(job, run), report));
@@ -97,33 +98,32 @@ static vxc_status try_slabs(outcome *found, vxc_allotment *run, const vxc_recons
 }
 
 /* Thinner slabs keep the vectors on the device, and each that is finished outlives a kill. */
-static vxc_status choose_thickness(int *thickness, vxc_allotment *run,
-                                   const vxc_reconstruction *job, vxc_report *report) {
-    outcome found;
-    int first = *thickness = first_thickness(job);
-    VXC_TRY(try_slabs(&found, run, job, first, report));
-    if (!found.tiled || !vxc_is_divisible(job))
+static vxc_status search_slabs(outcome *found, vxc_allotment *run, const vxc_reconstruction *job,
+                               vxc_report *report) {
+    int first = first_thickness(job);
+    VXC_TRY(try_slabs(found, run, job, first, report));
+    if (!found->tiled || !vxc_is_divisible(job))
         return VXC_OK;
-    double most = MOST_WORK * found.rays;
-    for (int cuts = 2; cuts <= first && found.rays <= most; cuts += VXC_DIVIDE_UP(cuts, 4)) {
-        VXC_TRY(try_slabs(&found, run, job, VXC_DIVIDE_UP(first, cuts), report));
-        if (found.fits && !found.tiled && found.rays <= most) {
-            *thickness = VXC_DIVIDE_UP(first, cuts);
-            break;
-        }
+    double most = MOST_WORK * found->rays;
+    for (int cuts = 2; cuts <= first && found->rays <= most; cuts += VXC_DIVIDE_UP(cuts, 4)) {
+        VXC_TRY(try_slabs(found, run, job, VXC_DIVIDE_UP(first, cuts), report));
+        if (found->fits && !found->tiled && found->rays <= most)
+            return VXC_OK;
     }
-    return VXC_OK;
+    return try_slabs(found, run, job, first, report);
 }
 
-/* A resumed run cuts as an unbroken one would. So its checkpoints fit, and the volume is the same.
- */
+/* A resumed run cuts as an unbroken one would, so that its checkpoints fit. */
 static vxc_status choose_slabs(outcome *found, vxc_allotment *run, const vxc_reconstruction *job,
                                vxc_report *report) {
+    const vxc_work *work = &job->budget.work;
+    size_t bytes = (size_t)work->design.job.grid.size[VXC_Z] * sizeof *job->share;
+    if (!job->share || memcmp(job->share, work->wanted, bytes) == 0)
+        return search_slabs(found, run, job, report);
     vxc_reconstruction unbroken = *job;
-    unbroken.budget.work.wanted = job->share ? job->share : job->budget.work.wanted;
-    int thickness;
-    VXC_TRY(choose_thickness(&thickness, run, &unbroken, report));
-    return try_slabs(found, run, job, thickness, report);
+    unbroken.budget.work.wanted = job->share;
+    VXC_TRY(search_slabs(found, run, &unbroken, report));
+    return try_slabs(found, run, job, found->thickness, report);
 }
 
 vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job,
@@ -204,7 +204,7 @@ static vxc_status make_slab(worker *self, const vxc_slab *slab) {
     job.tells = self == all->workers;
     vxc_slab_result result = {0};
     vxc_status status = vxc_slab_solve(&result, &job);
-    all->resumed += result.resumed;
+    all->resumed += result.history.resumed;
     self->in_hand = 0;
     self->done += (int64_t)SHARES * job.slices.count;
     if (status == VXC_OK && all->to->finished)

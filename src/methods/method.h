@@ -17,9 +17,9 @@ typedef struct vxc_method_choice {
      * after a fixed count, so it is for one that converges. */
     bool local;
     bool from_fdk;
+    vxc_window window; /* of that FDK */
     double interval;   /* seconds between checkpoints; infinite for none */
     bool thrifty;      /* as in vxc_checkpoint */
-    vxc_window window; /* of that FDK */
 } vxc_method_choice;
 
 /* All that a method is told. */

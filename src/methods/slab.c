@@ -235,7 +235,6 @@ static vxc_status run_solver(solving *self, vxc_operator *A) {
     system.b = sent(&system, VXC_PIXELS, self->b, pixels);
     system.beyond = sent(&system, VXC_PIXELS, self->beyond, pixels);
     VXC_TRY(vxc_solve(choice->method->solver, system));
-    self->result->resumed += self->result->history.resumed;
     if (!A->works_on_host)
         A->vectors->download(A, self->x, system.x, voxels);
     return VXC_OK;

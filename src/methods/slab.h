@@ -26,7 +26,6 @@ typedef struct vxc_slab_result {
     int size[3]; /* that was solved for */
     vxc_traits traits;
     int64_t bad_pixels;
-    int resumed; /* iterations that checkpoints gave */
 } vxc_slab_result;
 
 /* The result starts as zeros. Free it, also after a failure. */

@@ -133,7 +133,7 @@ static vxc_status begin_iterations(vxc_system *s) {
     VXC_TRY(s->A->methods->submit(s->A, 0));
     vxc_report_time(s->A->call.report, "weigh", vxc_now() - s->since);
     VXC_TRY(vxc_checkpoint_load(s->checkpoint, s->A, progress_due(s)));
-    s->history->resumed = s->done;
+    s->history->resumed += s->done;
     s->since = vxc_now();
     return VXC_OK;
 }

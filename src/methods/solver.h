@@ -12,9 +12,10 @@ typedef enum { VXC_VOXELS, VXC_PIXELS } vxc_space;
 
 /* How the iterations went. The arrays are on the host, with room for one more than the most. */
 typedef struct vxc_history {
-    float *residuals;   /* |b - A x| at the start and after each iteration */
-    float *changes;     /* how far each has moved x, as a share; only a solver that stops tells */
-    int count, resumed; /* iterations in all, and those that a checkpoint gave */
+    float *residuals; /* |b - A x| at the start and after each iteration */
+    float *changes;   /* how far each has moved x, as a share; only a solver that stops tells */
+    int count;
+    int resumed; /* iterations that checkpoints gave, summed over the solves that share this */
     bool converged;
 } vxc_history;
 

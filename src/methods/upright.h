@@ -1,5 +1,5 @@
 /* Line integrals as a detector without a tilt would have measured them. Its columns' rays lie in
- * upright planes, which the projectors follow several times as fast. */
+ * upright planes, which the projectors follow faster. */
 #pragma once
 
 #include "geometry/design.h"

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 import faults
-from program import BACKEND, HANG, PROGRAM, SIMULATOR, flags, write_ini
+from program import BACKEND, HANG, PROGRAM, flags, write_ini
 from samples import SMALL, counts, describe, views_of, write_series
 
 OUT = "out/{name}.npy"
@@ -267,11 +267,8 @@ def test_a_scan_that_outgrows_its_half_gets_the_whole_cap(voxcone):
     assert outcome.stderr.count("Reconstructing wide") == 2
 
 
-@pytest.mark.skipif(
-    not (SIMULATOR / "libcuda.so.1").exists(), reason="the simulated driver was not built"
-)
+@pytest.mark.usefixtures("simulator")
 def test_the_driver_starts_once(voxcone, night, monkeypatch):
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")
     monkeypatch.setenv("VOXCONE_SIM_TRACE", "1")
     outcome = batch(voxcone, *night, backend="cuda", precision="exact").succeeded()
     assert [scan["device"] for scan in outcome.report["scans"]] == ["Simulated GPU"] * 3

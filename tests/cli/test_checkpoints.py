@@ -3,7 +3,6 @@
 import os
 import signal
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +16,7 @@ from projector import Geometry, turn
 from samples import SMALL
 from stacks import PARTS, write_stack
 from test_iterative_slabs import TALL, store
+from test_resume import hidden
 
 ALWAYS = {"checkpoint": 1e-9}
 FOLDER = ".out.npy.checkpoints"
@@ -43,10 +43,6 @@ def kill_after(
 def assert_same(found: np.ndarray, whole: np.ndarray) -> None:
     """A GPU may add with atomics."""
     assert difference(found, whole) <= (0 if BACKEND == "cpu" else 1e-4)
-
-
-def hidden(voxcone: Program) -> list[Path]:
-    return list(voxcone.folder.glob(".*"))
 
 
 @pytest.mark.parametrize("method", ["mbir", "tv", "sirt", "cgls"])

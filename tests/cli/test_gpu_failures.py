@@ -10,9 +10,7 @@ from program import SIMULATOR, Program
 from projector import Geometry, turn
 from samples import views_of
 
-pytestmark = pytest.mark.skipif(
-    not (SIMULATOR / "libcuda.so.1").exists(), reason="the simulated driver was not built"
-)
+pytestmark = pytest.mark.usefixtures("simulator")
 
 # The simulator's setting, its value, what the message must say, and whether a GPU is there.
 FAULTS = {
@@ -23,11 +21,6 @@ FAULTS = {
     "architecture": ("ARCHITECTURE", "35", ["sm_35", "this build has code for sm_"], True),
     "memory": ("MEMORY", "8192", ["of device memory", "`roi`"], True),
 }
-
-
-@pytest.fixture(autouse=True)
-def simulator(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")
 
 
 @pytest.fixture(params=FAULTS)

@@ -69,14 +69,12 @@ vxc_fan vxc_skewed_fan(const vxc_column_rays *of) {
     lay_axis(track, fan.aside, of, &line, upward, lead == VXC_X ? VXC_Y : VXC_X);
     lay_axis(fan.lowest, fan.apart, of, &line, upward, VXC_Z);
     fan.lowest[0] += VXC_RAY_MARGIN;
-    fan.floor =
-        (vxc_ray){.lead = lead,
-                  .end = of->volume->size[lead],
-                  .start = {track[0]},
-                  .step = {track[1]},
-                  .stride = of->volume->strides[lead],
-                  .strides = {of->volume->strides[1 - lead], 1},
-                  .pace = hypotf(of->volume->voxel[lead], track[1] * of->volume->voxel[1 - lead])};
+    fan.floor = (vxc_ray){.lead = lead,
+                          .end = of->volume->size[lead],
+                          .start = {track[0]},
+                          .step = {track[1]},
+                          .stride = of->volume->strides[lead],
+                          .strides = {of->volume->strides[1 - lead], 1}};
     fan.middle = (float)middle;
     fan.bend = of->rays->spread * upward[lead] / line.along[lead];
     float depths[2];

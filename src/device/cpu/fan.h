@@ -13,8 +13,8 @@ enum {
 };
 
 /* Those of a column's rays that lead along one axis. Rows count from the bottom up, and heights
- * from the start of the voxels' margin. Each pair of numbers holds for slice 0, and is what each
- * slice adds to that.
+ * from the start of the voxels' margin. `lowest`, `apart` and `aside` each have a value in slice 0,
+ * and what each slice adds to it.
  *
  * A ray is at the height lowest + t * apart, and t * aside from the floor's track. In an upright
  * fan, t is its row. In a skewed one it is j / (1 + bend * j), where j = row - middle. */

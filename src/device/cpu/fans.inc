@@ -1,8 +1,7 @@
 /* Joseph's projector for the upright fans of device/cpu/fan.h. Both directions gather, and every instruction
  * set gives the same bits.
  *
- * The including file defines `pick`, which takes floats from a window of 2 * WIDTH; and `larger` and
- * `smaller`, which give their second vector where the first is NaN. */
+ * The including file defines `pick`, which takes floats from a window of 2 * WIDTH. */
 
 /* While rays are this many voxels apart, a vector's worth of them or of voxels fits a window. */
 #define CLOSEST_RAYS 0.6F
@@ -42,10 +41,6 @@ static inline vector at_least_zero(vector values) {
     return larger(values, (vector){0});
 }
 
-static inline vector held_to(vector values, float low, float high) {
-    return smaller(larger(values, low - (vector){0}), high - (vector){0});
-}
-
 static inline vector tent(vector away) {
     return at_least_zero(1 - (vector)((integers)away & INT32_MAX));
 }
@@ -54,7 +49,7 @@ static inline void gather_rays(float *sums, crossing at) {
     int start = at.first - at.first % WIDTH;
     vector rows = to_floats(counting() + start);
     for (int i = start; i < at.end; i += WIDTH, rows += (float)WIDTH) {
-        const vector heights = held_to(at.lowest + rows * at.apart, 0, at.top);
+        const vector heights = clamped(at.lowest + rows * at.apart, 0, at.top);
         const integers whole = __builtin_convertvector(heights, integers);
         int first = whole[0];
         float blend[2 * WIDTH];

@@ -197,7 +197,7 @@ vxc_status vxc_cpu_open_joseph(const vxc_backend *backend, vxc_operator **op,
     if (memory)
         self->tracing.volume = vxc_ray_volume_in(memory, job->grid);
     bool tall = VXC_MIN(job->geometry->detector.rows, job->grid->size[VXC_Z]) >= VXC_LEAST_FAN;
-    self->tracing.skewed = !(vxc_least_row_spacing(job) > 0);
+    self->tracing.skewed = tall && !(vxc_least_row_spacing(job) > 0);
     if (memory && tall && (!self->tracing.skewed || vxc_skewed_fans_suit(job)))
         self->tracing.fans = (vxc_fan *)take(*op, vxc_fans_floats(job));
     return self->op.status;

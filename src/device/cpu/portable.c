@@ -41,14 +41,6 @@ static inline vector pick(const float *window, integers places) {
     return (vector){window[places[0]], window[places[1]], window[places[2]], window[places[3]]};
 }
 
-static inline vector larger(vector a, vector b) {
-    return (vector)(((a > b) & (integers)a) | (~(a > b) & (integers)b));
-}
-
-static inline vector smaller(vector a, vector b) {
-    return (vector)(((a < b) & (integers)a) | (~(a < b) & (integers)b));
-}
-
 #define HAS_WORDS false
 #define FUSES_WORDS false
 #define add_products(sums, cells, weights, fused) ((void)(weights), sums)

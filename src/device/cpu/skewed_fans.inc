@@ -43,7 +43,7 @@ static inline piercing piercing_of(const vxc_fan *fan, const vxc_ray_volume *vol
 
 /* The first of the three columns, for samples that lie between two places across. */
 static inline integers columns_for(const piercing *at, vector a, vector b) {
-    const vector least = held_to(smaller(a, b), -VXC_RAY_MARGIN, (float)(at->columns - 1));
+    const vector least = clamped(smaller(a, b), -VXC_RAY_MARGIN, (float)(at->columns - 1));
     return __builtin_convertvector(least + VXC_RAY_MARGIN, integers) - VXC_RAY_MARGIN;
 }
 
@@ -69,7 +69,7 @@ static inline int lanes_for(float stray, float window) {
 /* As vxc_fan_places gives them, but for rounding. */
 static inline vector places_at(const vxc_fan *fan, integers rows) {
     const vector j =
-        held_to(to_floats(rows), (float)fan->first, (float)(fan->end - 1)) - fan->middle;
+        clamped(to_floats(rows), (float)fan->first, (float)(fan->end - 1)) - fan->middle;
     return j / (1 + fan->bend * j);
 }
 
@@ -86,10 +86,10 @@ gather_skewed_rays(float *sums, const float *places, const vxc_fan *fan, piercin
         INTEGERS(columns[0]) =
             columns_for(&at, at.across + low * at.aside, at.across + high * at.aside);
         INTEGERS(bottoms[0]) = __builtin_convertvector(
-            held_to(at.lowest - 0.125F + low * at.apart, 0, at.top), integers);
+            clamped(at.lowest - 0.125F + low * at.apart, 0, at.top), integers);
         for (int step = 0; step < WIDTH && i < end; step++, i += lanes) {
             const vector t = VECTOR(places[i]),
-                         heights = held_to(at.lowest + t * at.apart, 0, at.top);
+                         heights = clamped(at.lowest + t * at.apart, 0, at.top);
             const integers whole = __builtin_convertvector(heights, integers);
             const integers under =
                 lanes < WIDTH ? (whole - bottoms[step]) & used : whole - bottoms[step];
@@ -141,7 +141,7 @@ static inline void first_rays(int32_t *rows, const vxc_fan *fan, const piercing 
                 middle = fan->middle + 1, bend = fan->bend;
     vector rises = to_floats(counting() + z) - (at->lowest + 1);
     for (int i = 0; i < count; i += WIDTH, rises += (float)WIDTH) {
-        const vector t = held_to(rises * per_voxel, low, high);
+        const vector t = clamped(rises * per_voxel, low, high);
         INTEGERS(rows[i]) = __builtin_convertvector(middle + ROWS_AT(bend, t), integers);
     }
 }

@@ -44,8 +44,9 @@ size_t vxc_fans_floats(const vxc_projecting *job) {
     return table_floats(job) + VXC_FAN_MARGIN + floats_for(job, views_of_room(job));
 }
 
-/* Single rays are quicker past a tilt of 12 degrees, a lean of 45, or rows that are under a fifth
- * of a voxel apart or over four. Only speed is at stake, so the first view stands for all. */
+/* They are taken up to a tilt of 12 degrees and a lean of 45, near which single rays are as quick,
+ * and for rows that are from a fifth of a voxel to four apart. Only speed is at stake, so the first
+ * view stands for all. */
 bool vxc_skewed_fans_suit(const vxc_projecting *job) {
     const vxc_rays rays = vxc_rays_of(job, 0);
     float level = hypotf(rays.right[VXC_X], rays.right[VXC_Y]), rise = fabsf(rays.up[VXC_Z]);

@@ -29,9 +29,18 @@ static inline vector where(integers mask, vector x) {
     return (vector)(mask & (integers)x);
 }
 
+/* Each gives `b` where `a` is NaN. The including file may name instructions that do so. */
+#ifndef larger
+static inline vector larger(vector a, vector b) {
+    return (vector)(((a > b) & (integers)a) | (~(a > b) & (integers)b));
+}
+
+static inline vector smaller(vector a, vector b) {
+    return (vector)(((a < b) & (integers)a) | (~(a < b) & (integers)b));
+}
+#endif
+
 /* NaN becomes `low`. */
 static inline vector clamped(vector x, float low, float high) {
-    const integers above = x > low, below = x < high;
-    const vector ends = where(above, (vector){0} + high) + where(~above, (vector){0} + low);
-    return (vector)((above & below & (integers)x) | (~(above & below) & (integers)ends));
+    return smaller(larger(x, low - (vector){0}), high - (vector){0});
 }

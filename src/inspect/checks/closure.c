@@ -2,8 +2,6 @@
  * is left out once the centre and the tilt are stated. */
 #include "inspect/check.h"
 
-enum { FIRST = VXC_SPREAD_VIEWS, SECOND, LAST_BUT_ONE, LAST };
-
 #define MOST_GAP 1.5      /* steps from the last view to the first, in a full turn */
 #define MOST_DIMMING 0.25 /* of one end against the other, as a line integral */
 #define LEAST_JUMP 3.0    /* times the distance between neighbours, which has their noise in it */
@@ -28,10 +26,10 @@ static bool has_sound_ends(const vxc_sample *sample) {
     double dimming = 0;
     for (int band = 0; band < sample->bands; band++)
         for (int i = 0; i < sample->strips; i++)
-            dimming += at[FIRST].cells[band][i] - at[LAST].cells[band][i];
+            dimming += at[VXC_FIRST].cells[band][i] - at[VXC_LAST].cells[band][i];
     return fabs(dimming) < MOST_DIMMING * sample->bands * sample->strips &&
-           distance(sample, &at[FIRST], &at[SECOND]) > 0 &&
-           distance(sample, &at[LAST_BUT_ONE], &at[LAST]) > 0;
+           distance(sample, &at[VXC_FIRST], &at[VXC_SECOND]) > 0 &&
+           distance(sample, &at[VXC_LAST_BUT_ONE], &at[VXC_LAST]) > 0;
 }
 
 static bool should_close(const vxc_trajectory *geometry) {
@@ -49,12 +47,12 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
         sample->views < VXC_SAMPLE_VIEWS || !should_close(geometry) || !has_sound_ends(sample) ||
         vxc_has_warned(report, "sample-moved"))
         return VXC_OK;
-    const vxc_thumbnail *at = sample->thumbnails, *first = &at[FIRST];
-    double typical = 0, apart = distance(sample, first, &at[LAST]);
+    const vxc_thumbnail *at = sample->thumbnails, *first = &at[VXC_FIRST];
+    double typical = 0, apart = distance(sample, first, &at[VXC_LAST]);
     for (int i = 1; i < VXC_SPREAD_VIEWS; i++)
         typical += distance(sample, first, &at[i]) / (VXC_SPREAD_VIEWS - 1);
-    double step =
-        fmax(distance(sample, first, &at[SECOND]), distance(sample, &at[LAST_BUT_ONE], &at[LAST]));
+    double step = fmax(distance(sample, first, &at[VXC_SECOND]),
+                       distance(sample, &at[VXC_LAST_BUT_ONE], &at[VXC_LAST]));
     if (apart > LEAST_JUMP * step && apart > LEAST_SHARE * typical &&
         apart > LEAST_CHANGE * distance(sample, first, NULL))
         vxc_warn(report, "angles-contradicted",

@@ -2,14 +2,7 @@
  * changing magnification of a cone. And after a full turn, the last view leads up to the first. */
 #include "inspect/check.h"
 
-enum {
-    FIRST = VXC_SPREAD_VIEWS,
-    SECOND,
-    LAST_BUT_ONE,
-    LAST,
-    FEWEST_PIXELS = 16,
-    COARSE_STEPS = 32
-};
+enum { FEWEST_PIXELS = 16, COARSE_STEPS = 32 };
 
 #define LEAST_MOVE 1.0 /* binned pixels */
 #define LEAST_GAIN \
@@ -88,9 +81,9 @@ static double sinking(const vxc_subject *subject, double slope, int from, int to
     double gain, shift = find_shift(&gain, a->rows, b->rows, detector->rows, 0);
     double moved = (fabs(shift) - explained) / subject->design->job.bin;
     bool plain = moved > 3 * LEAST_MOVE && 6 * fabs(shift) < detector->rows;
-    double least_gain = turn >= VXC_PI / 4 || to < FIRST ? 2 * LEAST_GAIN
-                        : plain                          ? PLAIN_GAIN
-                                                         : LEAST_GAIN;
+    double least_gain = turn >= VXC_PI / 4 || to < VXC_FIRST ? 2 * LEAST_GAIN
+                        : plain                              ? PLAIN_GAIN
+                                                             : LEAST_GAIN;
     return gain > least_gain && moved > LEAST_MOVE ? shift : 0;
 }
 
@@ -106,8 +99,9 @@ static double slope_at_ends(const vxc_subject *subject) {
     const vxc_trajectory *geometry = &subject->design->job.geometry;
     int rows = geometry->detector.rows;
     double gain, step = fabs(geometry->angles[1] - geometry->angles[0]);
-    double shift = fmax(fabs(find_shift(&gain, at[FIRST].rows, at[SECOND].rows, rows, 0)),
-                        fabs(find_shift(&gain, at[LAST_BUT_ONE].rows, at[LAST].rows, rows, 0)));
+    double shift =
+        fmax(fabs(find_shift(&gain, at[VXC_FIRST].rows, at[VXC_SECOND].rows, rows, 0)),
+             fabs(find_shift(&gain, at[VXC_LAST_BUT_ONE].rows, at[VXC_LAST].rows, rows, 0)));
     double travel = vxc_at_detector(&geometry->circle, step * vxc_fov_radius(geometry)) /
                     geometry->detector.pitch[VXC_ROW];
     return fmin(1.5 * shift / travel, 1);
@@ -116,14 +110,15 @@ static double slope_at_ends(const vxc_subject *subject) {
 /* Two pairs of views must agree, and none of one pair is in the other. */
 static double vertical_move(const vxc_subject *subject, bool cut) {
     double slope = !cut ? 0 : subject->design->orbit.full ? slope_at_ends(subject) : 1;
-    double largest = sinking(subject, slope, FIRST, LAST);
-    if (agree(largest, sinking(subject, slope, SECOND, LAST_BUT_ONE)))
+    double largest = sinking(subject, slope, VXC_FIRST, VXC_LAST);
+    if (agree(largest, sinking(subject, slope, VXC_SECOND, VXC_LAST_BUT_ONE)))
         return largest;
     largest = 0;
     for (int i = 1; i < VXC_SPREAD_VIEWS; i++) {
-        double shift = sinking(subject, cut, FIRST, i);
+        double shift = sinking(subject, cut, VXC_FIRST, i);
         if (fabs(shift) > fabs(largest) &&
-            agree(shift, sinking(subject, cut, SECOND, i + 1 < VXC_SPREAD_VIEWS ? i + 1 : LAST)))
+            agree(shift,
+                  sinking(subject, cut, VXC_SECOND, i + 1 < VXC_SPREAD_VIEWS ? i + 1 : VXC_LAST)))
             largest = shift;
     }
     return largest;
@@ -137,10 +132,12 @@ static double sideways_move(const vxc_subject *subject) {
     double step = angles[1] - angles[0], gap = remainder(angles[0] - angles[last], 2 * VXC_PI);
     if (!(fabs(gap) <= 3.5 * fabs(step)) || fabs(angles[last] - angles[0]) < VXC_PI)
         return 0;
-    double gain, before = find_shift(&gain, at[LAST_BUT_ONE].columns, at[LAST].columns, columns, 0);
-    double after = find_shift(&gain, at[FIRST].columns, at[SECOND].columns, columns, 0);
+    double gain,
+        before = find_shift(&gain, at[VXC_LAST_BUT_ONE].columns, at[VXC_LAST].columns, columns, 0);
+    double after = find_shift(&gain, at[VXC_FIRST].columns, at[VXC_SECOND].columns, columns, 0);
     double expected = (before + after) / 2 * gap / step;
-    double shift = find_shift(&gain, at[LAST].columns, at[FIRST].columns, columns, expected);
+    double shift =
+        find_shift(&gain, at[VXC_LAST].columns, at[VXC_FIRST].columns, columns, expected);
     double limit = LEAST_MOVE * subject->design->job.bin +
                    fmax(fabs(before), fabs(after)) * fmax(fabs(gap / step), 1);
     return gain > LEAST_GAIN && fabs(shift - expected) > limit ? expected - shift : 0;

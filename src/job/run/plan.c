@@ -154,8 +154,7 @@ typedef struct {
     vxc_encoder encoder;
     vxc_spool *spool;           /* NULL for an array */
     const vxc_transfer *onward; /* of the stack that this is a member of, or NULL */
-    vxc_checkpoint_place checkpoints;
-    _Atomic int64_t mended; /* by the method */
+    _Atomic int64_t mended;     /* by the method */
 } pass;
 
 static int64_t bad_pixels(const pass *self) {
@@ -199,13 +198,20 @@ static vxc_status watch_views(pass *self, vxc_pool *pool, vxc_report *report) {
                                            : status;
 }
 
+static vxc_checkpoint_place checkpoints_of(const pass *self) {
+    if (self->onward)
+        return self->onward->checkpoints;
+    return self->spool ? vxc_partial_checkpoints(self->plan->claim.partial)
+                       : (vxc_checkpoint_place){0};
+}
+
 static vxc_status make_slabs(pass *self, vxc_sink *sink, vxc_report *report) {
     const vxc_plan *plan = self->plan;
     const vxc_allotment *allotment = &self->allotment;
     vxc_transfer transfer = {.sink = vxc_tap_before(self->page.tap, sink),
                              .finished = note_slab,
                              .context = self,
-                             .checkpoints = self->checkpoints};
+                             .checkpoints = checkpoints_of(self)};
     if (plan->job.dataset->scans) {
         const vxc_pouring pouring = {.like = &self->recipe,
                                      .wanted = self->spool ? plan->claim.wanted : NULL,
@@ -279,7 +285,6 @@ static vxc_status to_disk(pass *self, vxc_partial *partial, vxc_report *report) 
                                 .hasten = vxc_partial_hasten,
                                 .context = partial,
                                 .report = report};
-    self->checkpoints = vxc_partial_checkpoints(partial);
     VXC_TRY(vxc_spool_start(&self->spool, &task));
     vxc_sink *sink = vxc_encode_to_sink(&self->encoder, values->type, vxc_values_line(values),
                                         vxc_spool_sink(self->spool));
@@ -309,8 +314,6 @@ vxc_status vxc_plan_pour(vxc_allotment *allotment, const vxc_job *job, const vxc
                  .onward = pouring->to};
     vxc_status status =
         vxc_allot(&self.allotment, job, plan.recipe, pouring->wanted, pouring->destination, report);
-    if (pouring->to)
-        self.checkpoints = pouring->to->checkpoints;
     if (status == VXC_OK && pouring->to)
         status = vxc_scheduler_create(&plan.scheduler, &plan.recipe.budget.work, NULL, report);
     if (status == VXC_OK && pouring->to)

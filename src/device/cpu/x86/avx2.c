@@ -4,6 +4,8 @@
 #define LANES 8
 #define WINDOW 4
 #define TRACK_RUN 4
+#define larger _mm256_max_ps
+#define smaller _mm256_min_ps
 
 #include "device/cpu/vector.h"
 
@@ -124,9 +126,6 @@ static inline vector pick(const float *window, integers places) {
                             _mm256_permutevar8x32_ps(_mm256_loadu_ps(window + LANES), at),
                             _mm256_castsi256_ps(_mm256_slli_epi32(at, 28)));
 }
-
-#define larger _mm256_max_ps
-#define smaller _mm256_min_ps
 
 #define HAS_WORDS true
 #define FUSES_WORDS false

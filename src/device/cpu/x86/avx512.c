@@ -4,6 +4,8 @@
 #define LANES 16
 #define WINDOW 16
 #define TRACK_RUN 8
+#define larger _mm512_max_ps
+#define smaller _mm512_min_ps
 
 #include "device/cpu/vector.h"
 
@@ -126,9 +128,6 @@ static inline vector pick(const float *window, integers places) {
     return _mm512_permutex2var_ps(_mm512_loadu_ps(window), (__m512i)places,
                                   _mm512_loadu_ps(window + LANES));
 }
-
-#define larger _mm512_max_ps
-#define smaller _mm512_min_ps
 
 #define HAS_WORDS true
 #define FUSES_WORDS __builtin_cpu_supports("avx512vnni")
