@@ -65,6 +65,9 @@ def test_dicom(voxcone: Program, scan: Path, options: dict, dtype: str, unit: st
     for one in slices:
         assert (one.PatientName, one.PatientID, one.StudyDate) == ("", "", "")
         assert one.RescaleType == unit
+        low, high = options.get("output_range", report["output-range"])
+        assert one.WindowCenter == pytest.approx((low + high) / 2)
+        assert (one.WindowWidth, one.VOILUTFunction) == (pytest.approx(high - low), "LINEAR_EXACT")
         assert json.loads(one.private_block(9, "VOXCONE")[0].value)["sod"] == report["sod"]
     files = sorted(folder.iterdir())
     for command in (["dciodvfy", files[0]], ["dciodvfy", files[-1]], ["dcentvfy", *files]):
@@ -85,6 +88,7 @@ def test_parts_share_their_uids_and_runs_do_not(voxcone: Program, scan: Path) ->
     runs.append(slices_in(voxcone.folder / "out.dcm"))
     assert [one.PixelData for one in runs[0]] == [one.PixelData for one in runs[1]]
     assert (runs[0][0].RescaleSlope, runs[0][0].RescaleIntercept) == (1, 0)
+    assert "WindowWidth" not in runs[0][0]
     shared = ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")
     assert all(len({one.get(name) for one in run}) == 1 for run in runs for name in shared)
     uids = {one.get(name) for one in runs[0] + runs[1] for name in (*shared, "SOPInstanceUID")}

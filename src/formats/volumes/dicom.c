@@ -95,13 +95,28 @@ static bool is_hounsfield(const vxc_volume_header *header) {
                                    -intercept->numbers[0] / slope->numbers[0])) < 0.5;
 }
 
+/* The window is `output-range`. Only LINEAR_EXACT allows a width under 1 (PS3.3 C.11.2.1.3). */
+static void put_rescaling(vxc_buffer *out, const vxc_volume_header *header) {
+    const vxc_line line = vxc_record_rescaling(header);
+    const vxc_value *range = vxc_report_find(header->record, "output-range");
+    if (range) {
+        double low = range->numbers[0], high = range->numbers[1];
+        put_decimals(out, 0x00281050, (double[]){(low + high) / 2}, 1); /* Window Center */
+        put_decimals(out, 0x00281051, (double[]){high - low}, 1);       /* Window Width */
+    }
+    put_decimals(out, 0x00281052, &line.intercept, 1);                    /* Rescale Intercept */
+    put_decimals(out, 0x00281053, &line.slope, 1);                        /* Rescale Slope */
+    put_text(out, 0x00281054, "LO", is_hounsfield(header) ? "HU" : "US"); /* US: unspecified */
+    if (range)
+        put_text(out, 0x00281056, "CS", "LINEAR_EXACT"); /* VOI LUT Function */
+}
+
 /* Our x, y and z are the patient's left, back and head, as in NRRD. */
 static void make_head(vxc_buffer *out, const vxc_volume_file *self, int slice) {
     const vxc_volume_header *header = &self->header;
     const series *about = self->state;
     const double *voxel = header->voxel, *origin = header->origin;
     const double position[] = {origin[0], origin[1], origin[2] + slice * voxel[2]};
-    const vxc_line line = vxc_record_rescaling(header);
     char number[16];
     put_file_header(out, about, slice);
     put_text(out, 0x00080008, "CS", "DERIVED\\SECONDARY\\AXIAL"); /* Image Type */
@@ -140,15 +155,13 @@ static void make_head(vxc_buffer *out, const vxc_volume_file *self, int slice) {
     put_text(out, 0x00280004, "CS", "MONOCHROME2");      /* Photometric Interpretation */
     put_short(out, 0x00280010, (size_t)header->size[1]); /* Rows */
     put_short(out, 0x00280011, (size_t)header->size[0]); /* Columns */
-    put_decimals(out, 0x00280030, (double[]){voxel[1], voxel[0]}, 2);     /* Pixel Spacing */
-    put_short(out, 0x00280100, 16);                                       /* Bits Allocated */
-    put_short(out, 0x00280101, 16);                                       /* Bits Stored */
-    put_short(out, 0x00280102, 15);                                       /* High Bit */
-    put_short(out, 0x00280103, header->type == VXC_INT16);                /* Pixel Representation */
-    put_decimals(out, 0x00281052, &line.intercept, 1);                    /* Rescale Intercept */
-    put_decimals(out, 0x00281053, &line.slope, 1);                        /* Rescale Slope */
-    put_text(out, 0x00281054, "LO", is_hounsfield(header) ? "HU" : "US"); /* US: unspecified */
-    begin(out, 0x7FE00010, "OW", self->slice_bytes);                      /* Pixel Data */
+    put_decimals(out, 0x00280030, (double[]){voxel[1], voxel[0]}, 2); /* Pixel Spacing */
+    put_short(out, 0x00280100, 16);                                   /* Bits Allocated */
+    put_short(out, 0x00280101, 16);                                   /* Bits Stored */
+    put_short(out, 0x00280102, 15);                                   /* High Bit */
+    put_short(out, 0x00280103, header->type == VXC_INT16);            /* Pixel Representation */
+    put_rescaling(out, header);
+    begin(out, 0x7FE00010, "OW", self->slice_bytes); /* Pixel Data */
 }
 
 static vxc_status write_slice(const vxc_volume_file *self, int slice, const void *voxels,
