@@ -198,6 +198,22 @@ def test_the_run_goes_on_where_none_can_be_saved(voxcone: Program) -> None:
     assert not hidden(voxcone)
 
 
+@pytest.mark.parametrize("call", ["write", "sync", "rename"])
+def test_a_disk_that_fills_during_a_save_keeps_the_last(voxcone: Program, call: str) -> None:
+    scan = store(voxcone, TALL, method="sirt", iterations=6)
+    _, _, calls = faults.run(voxcone, scan, "whole.npy", "kill", **ALWAYS)
+    after = call_after(voxcone, scan, 3)
+    at = next(i for i, made in enumerate(calls, 1) if i >= after and made.startswith(call))
+    assert "points/" in calls[at - 1]
+    code, messages, _ = faults.run(voxcone, scan, "out.npy", "fail", at, **ALWAYS)
+    assert code == 1 and "No space left" in messages
+    assert not (voxcone.folder / "out.npy").exists()
+    found = voxcone.volume(scan, resume=True)
+    assert found.report["resumed-iterations"] == 3
+    assert_same(found.data, np.load(voxcone.folder / "whole.npy"))
+    assert not hidden(voxcone)
+
+
 @pytest.mark.parametrize("interval", ["none", 3600])
 def test_none_is_saved_before_it_is_due(voxcone: Program, interval: object) -> None:
     scan = store(voxcone, TALL, method="sirt", iterations=6, checkpoint=interval)
