@@ -23,13 +23,17 @@ FOLDER = ".out.npy.checkpoints"
 CURVES = "iterations-used", "residuals", "changes"
 
 
-def call_after(voxcone: Program, scan: object, saves: int, **options: object) -> int:
+def first_after(calls: list[str], saves: int) -> int:
     """The number of the first call that follows so many checkpoints."""
+    placed = [i for i, call in enumerate(calls) if call.startswith("rename") and "points/" in call]
+    return placed[saves - 1] + 2
+
+
+def call_after(voxcone: Program, scan: object, saves: int, **options: object) -> int:
     code, _, calls = faults.run(voxcone, scan, "trial.npy", "kill", **ALWAYS, **options)
     assert code == 0
     (voxcone.folder / "trial.npy").unlink()
-    placed = [i for i, call in enumerate(calls) if call.startswith("rename") and "points/" in call]
-    return placed[saves - 1] + 2
+    return first_after(calls, saves)
 
 
 def kill_after(
@@ -201,8 +205,9 @@ def test_the_run_goes_on_where_none_can_be_saved(voxcone: Program) -> None:
 @pytest.mark.parametrize("call", ["write", "sync", "rename"])
 def test_a_disk_that_fills_during_a_save_keeps_the_last(voxcone: Program, call: str) -> None:
     scan = store(voxcone, TALL, method="sirt", iterations=6)
-    _, _, calls = faults.run(voxcone, scan, "whole.npy", "kill", **ALWAYS)
-    after = call_after(voxcone, scan, 3)
+    code, _, calls = faults.run(voxcone, scan, "whole.npy", "kill", **ALWAYS)
+    assert code == 0
+    after = first_after(calls, 3)
     at = next(i for i, made in enumerate(calls, 1) if i >= after and made.startswith(call))
     assert "points/" in calls[at - 1]
     code, messages, _ = faults.run(voxcone, scan, "out.npy", "fail", at, **ALWAYS)

@@ -100,8 +100,7 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
             report, "truncated",
             "the sample seems wider than the view of %.3g mm: it crosses the side in %.0f%% of the "
             "rows and views, with line integrals of up to %.3g, so %s; give %s `sample-diameter`, "
-            "or "
-            "scan it whole, at a lower magnification or with an offset detector%s",
+            "or scan it whole, at a lower magnification or with an offset detector%s",
             2 * vxc_fov_radius(&subject->design->measured), 100 * share, deepest,
             subject->filtered ? "values will be off, most at the rim"
                               : "this method cannot find true values",
