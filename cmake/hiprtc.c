@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STANDARD_HEADERS = 4 };
+enum { STANDARD_HEADERS = 5 };
 
 static void show_log(hiprtcProgram program) {
     size_t bytes = 0;
@@ -37,8 +37,9 @@ int main(int count, char **words) {
     }
     /* hipRTC has no C library. Its own prelude and device/kernels/compat.h declare what kernels
      * use. */
-    const char *names[STANDARD_HEADERS] = {"math.h", "stddef.h", "stdint.h", "string.h"};
-    const char *contents[STANDARD_HEADERS] = {"\n", "\n", "\n", "\n"};
+    const char *names[STANDARD_HEADERS] = {"math.h", "stdbool.h", "stddef.h", "stdint.h",
+                                           "string.h"};
+    const char *contents[STANDARD_HEADERS] = {"\n", "\n", "\n", "\n", "\n"};
     char source[4200];
     snprintf(source, sizeof source, "#include \"%s\"\n", words[1]);
     hiprtcProgram program = NULL;

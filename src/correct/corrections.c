@@ -54,8 +54,7 @@ vxc_corrections vxc_corrections_before(const vxc_corrections *corrections, int c
     return before;
 }
 
-/* Those that follow a stage, and read what it has made. */
-static vxc_corrections corrections_after(const vxc_corrections *corrections, int stage) {
+vxc_corrections vxc_corrections_after(const vxc_corrections *corrections, int stage) {
     vxc_corrections after = *corrections;
     after.bin = 1;
     after.count -= stage + 1;
@@ -93,7 +92,7 @@ vxc_status vxc_corrected_open(vxc_source **source, const vxc_correcting *from, v
     if (stage == from->corrections->count)
         return vxc_chain_open(source, from->views, from->flat_field, &before, rows, NULL, report);
 
-    const vxc_corrections after = corrections_after(from->corrections, stage);
+    const vxc_corrections after = vxc_corrections_after(from->corrections, stage);
     vxc_source *early = NULL, *kept = NULL;
     VXC_TRY(vxc_chain_open(&early, from->views, from->flat_field, &before, rows, NULL, report));
     vxc_status status = vxc_first_pass(&kept, early, &from->corrections->stages[stage], from,
@@ -118,7 +117,7 @@ vxc_corrected_bytes vxc_corrected_needs(const vxc_corrections *corrections, cons
     needs.tables = vxc_corrections_needs(corrections).table_floats * sizeof(float);
     int stage = vxc_sinogram_stage(corrections);
     if (stage < corrections->count) {
-        const vxc_corrections after = corrections_after(corrections, stage);
+        const vxc_corrections after = vxc_corrections_after(corrections, stage);
         needs.reader = vxc_chain_bytes(&after, (size_t)after.columns * sizeof(float), rows);
         rows = vxc_chain_reach(&after, rows);
         vxc_first_pass_needs(&needs, &corrections->stages[stage], rows);

@@ -1,5 +1,5 @@
-/* Corrections to the views. They run on the host, as a source of binned line integrals, so every
- * back end is given the same views. */
+/* Corrections to the views, as a source of binned line integrals on the host. correct/on_device.h
+ * makes the same on a GPU. */
 #pragma once
 
 #include "correct/stage.h"
@@ -20,6 +20,9 @@ vxc_stage_needs vxc_corrections_needs(const vxc_corrections *corrections);
 /* The first `count` stages, and the index of the one that works on sinograms, or their number. */
 vxc_corrections vxc_corrections_before(const vxc_corrections *corrections, int count);
 int vxc_sinogram_stage(const vxc_corrections *corrections);
+
+/* Those that follow a stage, and read what it has made. */
+vxc_corrections vxc_corrections_after(const vxc_corrections *corrections, int stage);
 
 /* Drops the stages that have turned themselves off, so that the job is one without them. */
 void vxc_corrections_prune(vxc_corrections *corrections);

@@ -197,4 +197,5 @@ const vxc_stage_kind vxc_drift_stage = {
     .configure = configure,
     .estimate = estimate,
     .apply = apply,
+    .kernel = "even_drift",
 };

@@ -36,7 +36,7 @@ vxc_status vxc_corrections_estimate(vxc_corrections *corrections, vxc_estimating
 }
 
 vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, const vxc_trial *other,
-                         vxc_range rows, const vxc_run *run, vxc_report *report) {
+                         const vxc_range *rows, const vxc_run *run, vxc_report *report) {
     *feed = (vxc_feed){.views = from.views, .corrections = *from.corrections, .other = other};
     vxc_corrections *corrections = &feed->corrections;
     if (!vxc_corrects(corrections))
@@ -48,7 +48,9 @@ vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, const vxc_trial *o
     from.corrections = corrections;
     VXC_TRY(vxc_corrections_estimate(
         corrections, (vxc_estimating){.from = from, .trial = other, .run = run, .report = report}));
-    VXC_TRY(vxc_corrected_open(&feed->corrected, &from, rows, run, report));
+    if (!rows)
+        return VXC_OK;
+    VXC_TRY(vxc_corrected_open(&feed->corrected, &from, *rows, run, report));
     if (vxc_widens(&corrections->widening))
         VXC_TRY(vxc_widened_open(&feed->widened, feed->corrected, &corrections->widening, report));
     feed->views = feed->widened ? feed->widened : feed->corrected;

@@ -34,7 +34,8 @@ typedef struct vxc_feed {
 
 /* If the views are not those that the tables were estimated from, `other` says how to make trials
  * of them, and stages that pass over the views estimate anew; else it is NULL. A first pass covers
- * `rows`. The feed must not move, and has to be closed even after a failure. */
+ * `rows`. Without those, the views are left for a device to correct. The feed must not move, and
+ * has to be closed even after a failure. */
 vxc_status vxc_feed_open(vxc_feed *feed, vxc_correcting from, const vxc_trial *other,
-                         vxc_range rows, const vxc_run *run, vxc_report *report);
+                         const vxc_range *rows, const vxc_run *run, vxc_report *report);
 void vxc_feed_close(vxc_feed *feed);

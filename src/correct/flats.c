@@ -87,4 +87,5 @@ const vxc_stage_kind vxc_flats_stage = {
     .configure = configure,
     .estimate = estimate,
     .apply = apply,
+    .kernel = "blend_flats",
 };

@@ -187,4 +187,5 @@ const vxc_stage_kind vxc_hardening_stage = {
     .configure = configure,
     .estimate = estimate,
     .apply = apply,
+    .kernel = "harden",
 };

@@ -3,7 +3,7 @@
  * every row is made from the whole view. */
 #include <stdlib.h>
 
-#include "correct/stage.h"
+#include "correct/on_device.h"
 #include "device/cpu/fft.h"
 
 enum { LEAST_MARGIN = 16, DECAY_LENGTHS = 8 };
@@ -11,7 +11,6 @@ enum { BUNDLE = 8 }; /* columns of the spectrum that are filtered together: a li
 enum { AHEAD = 16 }; /* rows of it that are fetched before they are needed */
 enum { RATIO, ENERGY, DISTANCE }; /* the options */
 #define KEV_MM 1.239841984e-6     /* a photon's energy times its wavelength */
-#define DARKEST 1e-7F             /* the transform's rounding */
 
 typedef float complex_float[2];
 
@@ -181,8 +180,48 @@ VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restri
         vxc_cpu_fft_execute(both->inverse[VXC_COLUMN],
                             spectra + (band->want.first + y) * parts.stride, line);
         for (int x = 0; x < columns; x++)
-            to[x] = -vxc_log(VXC_MAX(line[x], DARKEST));
+            to[x] = -vxc_log(VXC_MAX(line[x], VXC_DARKEST));
     }
+}
+
+/* Of a padded view, or of its spectrum, which is a little larger. */
+static size_t padded_floats(const vxc_stage *stage) {
+    return (size_t)padded(stage, VXC_ROW) * (size_t)(padded(stage, VXC_COLUMN) + 2);
+}
+
+/* Views, their spectra, and the transforms' work area. */
+static size_t device_floats(const vxc_stage *stage, int views) {
+    return 3 * VXC_ROUND_UP((size_t)views * padded_floats(stage), VXC_TEXTURE_ALIGNMENT);
+}
+
+static void record(const vxc_stage_batch *batch) {
+    const vxc_stage *stage = batch->stage;
+    const int height = padded(stage, VXC_ROW), width = padded(stage, VXC_COLUMN);
+    const size_t third = device_floats(stage, batch->most_views) / 3;
+    float *views = batch->spare, *spectra = views + third;
+    const vxc_fft_shape plane = {2, {height, width}, batch->most_views, .real = true};
+    vxc_fft_shape shape =
+        height > 1 ? plane : (vxc_fft_shape){1, {width}, plane.batch, .real = true};
+    const vxc_extent work = {spectra + third, third * sizeof(float)};
+
+    vxc_view_band band = batch->band;
+    band.to = views;
+    band.to_step = (int64_t)height * width;
+    band.want = (vxc_range){0, height};
+    band.width = width;
+    vxc_launch_band(batch, "transmit", &band);
+    vxc_launch_transform(batch, &shape, spectra, views, work);
+    band.to = spectra;
+    band.width = width / 2 + 1;
+    band.to_step = 2 * (int64_t)height * band.width;
+    vxc_launch_band(batch, "damp_waves", &band);
+    shape.inverse = true;
+    vxc_launch_transform(batch, &shape, views, spectra, work);
+    band = batch->band;
+    band.from = views;
+    band.from_step = (int64_t)height * width;
+    band.pitch = width;
+    vxc_launch_band(batch, "take_logarithm", &band);
 }
 
 const vxc_stage_kind vxc_paganin_stage = {
@@ -201,4 +240,6 @@ const vxc_stage_kind vxc_paganin_stage = {
     .open = plan,
     .close = release,
     .apply = apply,
+    .record = record,
+    .device_floats = device_floats,
 };

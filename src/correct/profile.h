@@ -1,10 +1,7 @@
 /* Robust statistics of a profile, which has one value for each column of a row. */
 #pragma once
 
-#include <stddef.h>
-
-/* The floats that vxc_profile_detail works in. */
-size_t vxc_detail_spare_floats(int count, int width);
+#include "device/stripes/search.h"
 
 /* Gives the profile less a smoothed copy, which lacks all features up to `width` columns wide. */
 void vxc_profile_detail(float *detail, const float *profile, int count, int width, float *spare);

@@ -65,7 +65,8 @@ static vxc_status find_stripes(void *context, int64_t row, int worker) {
     float *mean = job->images + (size_t)worker * job->image_floats;
     for (int x = 0; x < columns; x++)
         mean[x] = line[x] / (float)job->total;
-    job->usual[row] = vxc_find_stripes(line, mean, job->stage, (int)row, mean + columns);
+    job->usual[row] =
+        vxc_find_stripes(line, mean, vxc_search_of(job->stage, (int)row), mean + columns);
     for (int x = 0; x < columns; x++)
         job->smooth[row * columns + x] = mean[x] - line[x];
     return VXC_OK;
@@ -188,4 +189,5 @@ const vxc_stage_kind vxc_rings_mean_stage = {
     .configure = configure,
     .estimate = estimate,
     .apply = apply,
+    .kernel = "subtract_stripes",
 };

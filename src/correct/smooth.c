@@ -2,7 +2,7 @@
  * depend on the row at which it starts. */
 #include <stdlib.h>
 
-#include "correct/stage.h"
+#include "correct/on_device.h"
 
 enum { SIGMA }; /* the parameter, in binned pixels */
 
@@ -57,6 +57,19 @@ VXC_VECTORISED static void apply(const vxc_stage_rows *band, const float *restri
     }
 }
 
+static void record(const vxc_stage_batch *batch) {
+    vxc_view_band down = batch->band, across = batch->band;
+    across.from = down.to = batch->spare;
+    across.from_step = down.to_step = (int64_t)down.want.count * down.columns;
+    across.have = across.want;
+    vxc_launch_band(batch, "smooth_columns", &down);
+    vxc_launch_band(batch, "smooth_rows", &across);
+}
+
+static size_t device_floats(const vxc_stage *stage, int views) {
+    return (size_t)views * vxc_view_pixels(stage);
+}
+
 const vxc_stage_kind vxc_smooth_stage = {
     .options = {{VXC_STAGE_OPTION(
                      "smooth", "PIXELS", "0",
@@ -66,4 +79,6 @@ const vxc_stage_kind vxc_smooth_stage = {
     .open = make_taps,
     .close = free,
     .apply = apply,
+    .record = record,
+    .device_floats = device_floats,
 };

@@ -61,7 +61,8 @@ typedef struct vxc_stage_rows {
     float *spare; /* aligned to 64 bytes */
 } vxc_stage_rows;
 
-struct vxc_estimating; /* see correct/estimate.h */
+struct vxc_estimating;  /* see correct/estimate.h */
+struct vxc_stage_batch; /* see correct/on_device.h */
 
 /* A kind needs its first option, and `apply` or `apply_to_sinogram`. */
 typedef struct vxc_stage_kind {
@@ -94,6 +95,13 @@ typedef struct vxc_stage_kind {
      * reconstruction. Views are `step` floats apart. Only one such stage may be on. */
     void (*apply_to_sinogram)(const vxc_stage *stage, int row, float *sinogram, size_t step,
                               float *spare);
+
+    /* The same on a GPU: a kernel of device/kernels/corrections.cuh, or a function that launches
+     * several. That has so many spare floats for so many views, or sinograms. If a stage has
+     * neither, all stages run on the host. */
+    const char *kernel;
+    void (*record)(const struct vxc_stage_batch *batch);
+    size_t (*device_floats)(const vxc_stage *stage, int count);
 } vxc_stage_kind;
 
 #define VXC_DECLARE_STAGE(kind) extern const vxc_stage_kind kind;

@@ -14,6 +14,7 @@ typedef struct vxc_stack {
     vxc_type type;
     vxc_memory memory;
     int device;
+    int skipped; /* rows of a slab's gap that are left out */
 } vxc_stack;
 
 /* An implementation starts its own struct with this one. */

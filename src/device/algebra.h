@@ -30,7 +30,7 @@
 // clang-format on
 
 #define VXC_STEP_NAME(kind) kind,
-enum { VXC_EACH_STEP(VXC_STEP_NAME) };
+enum { VXC_EACH_STEP(VXC_STEP_NAME) VXC_STEP_KINDS };
 
 enum {
     VXC_NO_RULE,
@@ -211,8 +211,10 @@ VXC_PIXEL_FUNCTION void vxc_step_at(const vxc_step *s, int kind, vxc_step_place 
             sum += a[at.line.start + (size_t)x] * s->c[at.x - x + s->size[0] - 1];
         vxc_step_filtered(s, i, sum);
     } else if (kind == VXC_DESCEND) {
-        float push = v[i], slope = s->w[i] += push, moved = u[i] -= k[0] * (slope + k[1] * push);
+        float push = v[i], slope = s->w[i] + push, moved = u[i] - k[0] * (slope + k[1] * push);
         v[i] = vxc_at_least(moved + k[0] * vxc_step_divergence(s, at), 0);
+        s->w[i] = slope;
+        u[i] = moved;
     } else if (kind == VXC_SETTLE) {
         u[i] = vxc_at_least(u[i] + k[0] * vxc_step_divergence(s, at), 0);
     } else {

@@ -5,9 +5,13 @@ static void start_run(vxc_passes *self, int filtered, int left) {
     int most = VXC_MIN(self->ample, left * self->subset / 2);
     if (self->ring < self->layers)
         most = VXC_MIN(most, (self->ring - self->subset) / 2);
-    most = VXC_MAX(most, VXC_ROUND_UP(self->subset, self->group));
+    most = VXC_MAX(most, self->subset + self->group - 1);
     int count = VXC_MIN(most, filtered - self->rest.layers.first);
-    self->rest.layers.count = count - count % self->group;
+    int end = self->rest.layers.first + count;
+    int begun = !self->starts        ? count % self->group
+                : end < self->layers ? end - self->starts[end]
+                                     : 0;
+    self->rest.layers.count = count - begun;
     self->rest.levels = (vxc_range){0, self->rest.layers.count ? self->levels : 0};
 }
 

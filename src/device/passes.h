@@ -20,6 +20,10 @@ typedef struct vxc_passes {
     int ample;          /* layers in a run, past which trips through the volume cost little */
     int group, grain;   /* passes start at multiples of these layers and levels */
 
+    /* If groups differ in size, `group` is the largest, and this has the first layer of each
+     * layer's. Otherwise it is NULL. */
+    const int *starts;
+
     vxc_ring_pass rest; /* of the present run of layers; starts as zeros */
 } vxc_passes;
 

@@ -5,6 +5,7 @@
 #include "core/text.h"
 
 #define DEVICE_SHARE 0.9
+enum { MOST_READS = 4 };
 
 /* Until it is measured, the tilt is taken to be this, so that a cap that passes now passes then. */
 #define UNKNOWN_TILT (2 * VXC_DEGREE)
@@ -134,6 +135,44 @@ static vxc_status cut(vxc_allotment *run, const vxc_budget *self, vxc_work work,
     return VXC_OK;
 }
 
+/* A lone device holds all the rows if they take under half its room. Otherwise each slab holds its
+ * own, unless that leaves slabs so thin that they would read each row many times. */
+static vxc_status cut_holding(vxc_allotment *run, const vxc_budget *self, vxc_work work,
+                              vxc_report *report) {
+    const vxc_range all[2] = {run->rows};
+    const vxc_need whole = work.holding.of(work.holding.context, all, &work.tuning);
+    if (work.workers == 1 && whole.device <= work.device_budget / 2)
+        work.held_rows = run->rows;
+    run->kept = true;
+    VXC_TRY(cut(run, self, work, 0, report));
+    vxc_partition *partition = &run->partition;
+    partition->fits &=
+        work.held_rows.count || partition->rows <= (int64_t)MOST_READS * run->rows.count;
+    return VXC_OK;
+}
+
+/* Cuts the slabs for views that the host corrects. */
+static vxc_status cut_beside(vxc_allotment *run, const vxc_budget *self, vxc_work work,
+                             vxc_first_pass pass, vxc_report *report) {
+    vxc_partition *partition = &run->partition;
+    work.holding.of = NULL;
+    uint64_t room = vxc_host_room(self, 0);
+    bool can_file = pass.least < pass.full;
+    run->kept = !can_file || pass.full <= room / 2;
+    if (run->kept) {
+        run->first_pass =
+            pass.full +
+            (can_file ? VXC_MIN(room / 8, pass.least * (uint64_t)work.tuning.threads) : 0);
+        VXC_TRY(cut(run, self, work, run->first_pass, report));
+    }
+    if (can_file && !partition->fits) {
+        run->kept = false;
+        run->first_pass = VXC_MIN(room, pass.full - 1);
+        VXC_TRY(cut(run, self, work, 0, report));
+    }
+    return VXC_OK;
+}
+
 static vxc_status allot(vxc_allotment *run, const vxc_budget *self, const vxc_work *work,
                         vxc_report *report) {
     const vxc_partition *partition = &run->partition;
@@ -142,20 +181,12 @@ static vxc_status allot(vxc_allotment *run, const vxc_budget *self, const vxc_wo
         VXC_TRY(cut(run, self, *work, self->passing, report));
         return partition->fits ? VXC_OK : refuse(self, run->need, report);
     }
-    const vxc_first_pass pass = self->first_pass(self->context, run->rows);
-    uint64_t room = vxc_host_room(self, 0);
-    bool can_file = pass.least < pass.full;
-    run->kept = !can_file || pass.full <= room / 2;
-    if (run->kept) {
-        run->first_pass =
-            pass.full +
-            (can_file ? VXC_MIN(room / 8, pass.least * (uint64_t)work->tuning.threads) : 0);
-        VXC_TRY(cut(run, self, *work, run->first_pass, report));
-    }
-    if (can_file && !partition->fits) {
-        run->kept = false;
-        run->first_pass = VXC_MIN(room, pass.full - 1);
-        VXC_TRY(cut(run, self, *work, 0, report));
+    vxc_first_pass pass = {0};
+    if (work->holding.of)
+        VXC_TRY(cut_holding(run, self, *work, report));
+    if (!partition->fits) {
+        pass = self->first_pass(self->context, run->rows);
+        VXC_TRY(cut_beside(run, self, *work, pass, report));
     }
     uint64_t apart = self->fixed + VXC_MAX(self->passing, pass.least);
     if (!partition->fits || apart > self->host.bytes) {

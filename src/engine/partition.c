@@ -12,6 +12,21 @@ void vxc_slab_design(vxc_design *design, const vxc_work *work, const vxc_slab *s
         design->views = (vxc_range){0, design->measured.views};
 }
 
+void vxc_held_runs(vxc_range runs[2], const vxc_partition *partition, const vxc_design *slab) {
+    vxc_design_stored_runs(slab, runs);
+    if (partition->held_rows.count || !runs[0].count) {
+        runs[0] = partition->held_rows.count ? partition->held_rows : runs[1];
+        runs[1] = (vxc_range){0};
+    }
+}
+
+static vxc_need held_need(const vxc_partition *self, const vxc_work *work, const vxc_design *slab) {
+    vxc_range runs[2];
+    vxc_held_runs(runs, self, slab);
+    return self->holds ? work->holding.of(work->holding.context, runs, &self->tuning)
+                       : (vxc_need){0};
+}
+
 /* Finds out what the back end chooses for a design. */
 static vxc_status ask(vxc_fdk *choices, const vxc_work *work, const vxc_design *design,
                       const vxc_tuning *tuning, vxc_report *report) {
@@ -80,11 +95,12 @@ static vxc_status try_cut(vxc_partition *self, const vxc_work *work, int thickne
         VXC_TRY(ask(&fdk, work, &design, &self->tuning, report));
         uint64_t voxels =
             fdk.op.works_on_host && !work->in_place ? vxc_volume_bytes(&design.job.grid) : 0;
+        const vxc_need held = held_need(self, work, &design);
         self->views[i] = design.views;
         self->choices = i ? self->choices : fdk;
         self->batches += VXC_DIVIDE_UP(fdk.schedule.slots, fdk.schedule.batch);
-        self->need.host = VXC_MAX(self->need.host, fdk.host_bytes + voxels);
-        self->need.device = VXC_MAX(self->need.device, fdk.device_bytes);
+        self->need.host = VXC_MAX(self->need.host, fdk.host_bytes + voxels + held.host);
+        self->need.device = VXC_MAX(self->need.device, fdk.device_bytes + held.device);
         self->thickest = VXC_MAX(self->thickest, vxc_slab_slices(&self->slabs[i]));
         self->rows += design.stored_rows.count;
         self->fits =
@@ -183,7 +199,9 @@ vxc_status vxc_partition_make(vxc_partition *self, const vxc_work *work, vxc_rep
     *self = (vxc_partition){.slabs = calloc((size_t)slices, sizeof *self->slabs),
                             .views = calloc((size_t)slices, sizeof *self->views),
                             .tuning = work->tuning,
-                            .fold = VXC_NO_FOLD};
+                            .fold = VXC_NO_FOLD,
+                            .holds = work->holding.of,
+                            .held_rows = work->held_rows};
     if (!self->slabs || !self->views)
         return vxc_no_memory(report);
     for (int slice = 0; slice < slices; slice++)

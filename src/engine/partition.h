@@ -1,6 +1,7 @@
 /* The description of a run, and the slabs that make it fit in memory. */
 #pragma once
 
+#include "engine/held.h"
 #include "engine/stream.h"
 
 /* A volume to make, and what it is made with. All that this points to is borrowed. */
@@ -18,12 +19,12 @@ typedef struct vxc_work {
     bool in_place;      /* the volume is floats in host memory, which a back end may work in */
     bool to_disk;       /* so slabs that are finished early can be written and kept */
     bool rereads;       /* a live run can have a view again, for a slab that had no room before */
-} vxc_work;
 
-/* Bytes of memory. */
-typedef struct vxc_need {
-    uint64_t host, device;
-} vxc_need;
+    /* If a device is to hold corrected views: their need, and the rows that serve all slabs.
+     * Without any such rows, each slab holds its own. */
+    vxc_holding_need holding;
+    vxc_range held_rows;
+} vxc_work;
 
 typedef struct vxc_partition {
     int count; /* 0 if nothing is wanted, or if no slab fits */
@@ -36,6 +37,8 @@ typedef struct vxc_partition {
     int64_t batches;
     int64_t rows; /* that all the slabs read of each view */
     bool fits;
+    bool holds; /* corrected views on the device, with `held_rows` as in the work */
+    vxc_range held_rows;
     int least, room; /* slabs that must be open at once, and that a live run can have open */
     vxc_need need;   /* a worker's, for the largest slab; if no slab fits, the least that would */
 } vxc_partition;
@@ -47,3 +50,6 @@ void vxc_partition_free(vxc_partition *partition);
 
 /* Narrows the work's design to the views and the rows that a slab needs. */
 void vxc_slab_design(vxc_design *design, const vxc_work *work, const vxc_slab *slab);
+
+/* The rows that are held for a slab. */
+void vxc_held_runs(vxc_range runs[2], const vxc_partition *partition, const vxc_design *slab);

@@ -14,6 +14,7 @@ typedef struct {
     vxc_design design;
     vxc_tuning tuning; /* that the operator was opened with */
     vxc_fdk *fdk;
+    vxc_held *held;
     vxc_thread thread;
     int slab;                      /* the index of the one in hand */
     vxc_range counted;             /* the rows whose bad pixels earlier slabs count */
@@ -154,18 +155,51 @@ static void take_slab(vxc_scheduler *self, worker *taker) {
     vxc_unlock(&self->lock);
 }
 
+static void let_go(worker *self) {
+    vxc_source_destroy(self->held ? &self->held->source : NULL);
+    self->held = NULL;
+}
+
+static vxc_status hold(worker *self, const vxc_run *run) {
+    const vxc_scheduler *all = self->scheduler;
+    vxc_holding wanted = {.backend = all->work.backend,
+                          .tuning = &self->tuning,
+                          .readers = self->threads.readers,
+                          .run = run,
+                          .report = all->report};
+    vxc_held_runs(wanted.runs, all->partition, &self->design);
+    return all->transfer->hold(all->transfer->context, &self->held, &wanted);
+}
+
+/* Of the slab's rows that no earlier one has counted. */
+static int64_t bad_pixels(const worker *self) {
+    int64_t count = self->fdk->bad_pixels;
+    vxc_range runs[2];
+    vxc_design_stored_runs(&self->design, runs);
+    for (const vxc_range *run = runs; self->held && run < runs + 2; run++)
+        for (int row = run->first; row < run->first + run->count; row++)
+            if (row < self->counted.first || row >= self->counted.first + self->counted.count)
+                count += self->held->bad[row];
+    return count;
+}
+
 static vxc_status make_slab(worker *self) {
     const vxc_scheduler *all = self->scheduler;
     const vxc_transfer *to = all->transfer;
     const vxc_run shared = {.size = sizeof shared, .progress = note_progress, .user = self};
     bool alone = all->partition->count == 1 && self == all->workers;
+    const vxc_run *run = alone ? all->run : &shared;
+    if (!all->partition->held_rows.count)
+        let_go(self);
     VXC_TRY(equip(self, all->partition, self->slab, all->report));
-    VXC_TRY(vxc_stream_run(self->fdk, &self->threads, to->views, to->sink, self->counted,
-                           alone ? all->run : &shared, all->report));
+    if (all->partition->holds && !self->held)
+        VXC_TRY(
+            hold(self, self == all->workers && all->partition->held_rows.count ? all->run : run));
+    VXC_TRY(vxc_stream_run(self->fdk, &self->threads, self->held ? &self->held->source : to->views,
+                           to->sink, self->counted, run, all->report));
     self->in_hand = 0;
     self->done += (int64_t)SHARES * vxc_slab_slices(&self->design.slab);
-    return to->finished ? to->finished(to->context, &self->design.slab, self->fdk->bad_pixels)
-                        : VXC_OK;
+    return to->finished ? to->finished(to->context, &self->design.slab, bad_pixels(self)) : VXC_OK;
 }
 
 static void *make_slabs(void *argument) {
@@ -173,6 +207,7 @@ static void *make_slabs(void *argument) {
     vxc_scheduler *all = self->scheduler;
     for (; self->slab < all->partition->count && all->status == VXC_OK; take_slab(all, self))
         note(all, make_slab(self));
+    let_go(self);
     all->busy--;
     return NULL;
 }

@@ -35,6 +35,9 @@ typedef struct vxc_transfer {
 
     /* Is called by any worker, once the sink has been given a slab. It may be NULL. */
     vxc_status (*finished)(void *context, const vxc_slab *slab, int64_t bad_pixels);
+
+    /* Corrects views on a worker's device, if the partition says so. */
+    vxc_status (*hold)(void *context, vxc_held **held, const vxc_holding *wanted);
     void *context;
     vxc_checkpoint_place checkpoints;
 } vxc_transfer;

@@ -96,12 +96,6 @@ static bool wants_rectifier(const vxc_design *design) {
     return !detector->curved || slip < MOST_SLIP;
 }
 
-/* Narrow scans take no time, so no shortcut changes their noise. */
-static bool may_resample(const vxc_design *design) {
-    enum { LEAST_COLUMNS = 160 };
-    return !design->job.exact && design->measured.detector.columns >= LEAST_COLUMNS;
-}
-
 #define SECTOR_SLIP 0.2      /* of a voxel, or of 1.5 rows if that is less */
 enum { LEAST_ROWS = 16 };    /* stretching rounds the ends of a column, which fewer are all near */
 enum { TALLEST_VOXEL = 16 }; /* in rows; past this, summing whole columns is the slower way */
@@ -110,7 +104,7 @@ static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
     const vxc_trajectory *views = &design->filtered;
     double tall = vxc_at_detector(&views->circle, design->job.grid.voxel[VXC_Z]) /
                   views->detector.pitch[VXC_ROW];
-    bool may_stretch = may_resample(design) && design->measured.detector.rows >= LEAST_ROWS;
+    bool may_stretch = vxc_may_resample(design) && design->measured.detector.rows >= LEAST_ROWS;
     bool may_stand_up = may_stretch && !views->detector.curved;
     if (design->job.exact || !(design->upright || may_stand_up) || tall > TALLEST_VOXEL)
         return VXC_OK;
@@ -118,15 +112,19 @@ static vxc_status make_sectors(vxc_design *design, vxc_report *report) {
     bool halved = design->rectifier.plumb || !design->upright;
     const vxc_meshing meshing = {design->job.grid.voxel, design->radius,
                                  vxc_columns_a_pixel(design)};
-    const vxc_sectoring job = {.views = views,
-                               .slanted = !design->upright,
-                               .meshing = may_stretch && halved ? &meshing : NULL,
-                               .orbit = &design->orbit,
-                               .climb = &design->climb,
-                               .radius = vxc_field_radius(design),
-                               .slip = SECTOR_SLIP * fmin(tall, 1.5),
-                               .may_stretch = may_stretch};
-    return vxc_sectors_make(&design->sectors, &job, report);
+    vxc_sectoring job = {.views = views,
+                         .slanted = !design->upright,
+                         .meshing = may_stretch && halved ? &meshing : NULL,
+                         .orbit = &design->orbit,
+                         .climb = &design->climb,
+                         .radius = vxc_field_radius(design),
+                         .slip = SECTOR_SLIP * fmin(tall, 1.5),
+                         .may_stretch = may_stretch};
+    VXC_TRY(vxc_sectors_make(&design->sectors, &job, report));
+    job.meshing = NULL;
+    return design->sectors.deepest && !vxc_climbs(views)
+               ? vxc_sectors_make(&design->wide_sectors, &job, report)
+               : VXC_OK;
 }
 
 vxc_gridding_job vxc_design_gridding(const vxc_design *design) {
@@ -143,7 +141,7 @@ static vxc_gridding plan_gridding(const vxc_design *design) {
     const vxc_gridding_job job = vxc_design_gridding(design);
     bool possible =
         design->measured.circle.parallel && design->upright && !vxc_climbs(&design->measured);
-    return possible && may_resample(design) ? vxc_gridding_of(&job) : (vxc_gridding){0};
+    return possible && vxc_may_resample(design) ? vxc_gridding_of(&job) : (vxc_gridding){0};
 }
 
 static vxc_status make_filters(vxc_design *design, vxc_report *report) {
@@ -190,6 +188,7 @@ void vxc_design_free(vxc_design *design) {
     vxc_orbit_free(&design->orbit);
     vxc_climb_free(&design->climb);
     vxc_sectors_free(&design->sectors);
+    vxc_sectors_free(&design->wide_sectors);
     free(design->response);
     free(design->spans);
     *design = (vxc_design){0};

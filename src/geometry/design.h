@@ -59,6 +59,7 @@ typedef struct vxc_design {
 
     /* Shortcuts that a back end is free to take. */
     vxc_sectors sectors;
+    vxc_sectors wide_sectors; /* without meshes, if those have made the others narrower */
     vxc_gridding gridding;
 
     /* What holds in every filtered view. Each of these includes the one before. */
@@ -128,16 +129,29 @@ static inline bool vxc_share_alike(const vxc_design *design, int term, int other
                       views[term].place == views[other].place);
 }
 
+/* Narrow scans take no time, so no shortcut changes their noise. */
+static inline bool vxc_may_resample(const vxc_design *design) {
+    enum { LEAST_COLUMNS = 160 };
+    return !design->job.exact && design->measured.detector.columns >= LEAST_COLUMNS;
+}
+
 /* The sector that a term is in, or NULL. */
 static inline const vxc_sector *vxc_sector_of(const vxc_design *design, int term) {
-    const vxc_sectors *sectors = &design->sectors;
-    bool in_one = sectors->count && term < design->measured.views && sectors->of[term] >= 0;
-    return in_one ? &sectors->list[sectors->of[term]] : NULL;
+    return term < design->measured.views ? vxc_sector_with(&design->sectors, term) : NULL;
 }
+
+/* The rows, counted as the filtered ones are, that the block needs of the views in these sectors.
+ */
+vxc_range vxc_stretched_rows(const vxc_design *design, const vxc_sectors *sectors);
 
 /* Filtered columns in a measured one. */
 static inline int vxc_columns_a_pixel(const vxc_design *design) {
     return design->rectifier.plumb ? 2 : 1;
+}
+
+/* A view that is moved sideways gets columns half a pixel apart, as in rectifying. */
+static inline int vxc_fineness(const vxc_design *design) {
+    return design->upright ? 1 : 2 / vxc_columns_a_pixel(design);
 }
 
 /* Across so many columns of voxels, shares may be taken as linear. */

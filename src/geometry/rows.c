@@ -21,7 +21,7 @@ static band band_of(const vxc_design *design, vxc_range slices) {
     const vxc_footprint needed = vxc_footprint_of(&design->filtered, &block, design->radius);
 
     /* Rows are transformed in pairs, which must be the same pairs for every crop. */
-    int spare = design->sectors.reach ? VXC_STRETCHING_ROWS : 0;
+    int spare = design->sectors.reach || design->wide_sectors.reach ? VXC_STRETCHING_ROWS : 0;
     vxc_range rows =
         clip_rows(floor(needed.top) - 1 - spare, floor(needed.bottom) + 2 + spare, detector->rows);
     rows = clip_rows(rows.first & ~1, (rows.first + rows.count - 1) | 1, detector->rows);
@@ -78,4 +78,39 @@ void vxc_design_stored_runs(const vxc_design *design, vxc_range runs[2]) {
     runs[0] = (vxc_range){rows.first, before};
     runs[1] = (vxc_range){rows.first + before + design->measured_gap.count * design->job.bin,
                           rows.count - before};
+}
+
+/* Widens `heights` to those at which a sector sees the block's cylinder. */
+static void include_block(double heights[2], const vxc_design *design, const vxc_sector *sector) {
+    const vxc_grid *grid = &design->job.grid;
+    const double *v = sector->mean.v, *w = sector->mean.w, squared = pow(design->radius, 2);
+    for (int end = 0; end < 2; end++) {
+        /* The line of one height, (v - h w).p = 0, touches the circle where a h^2 - 2 b h + c = 0.
+         */
+        double up = v[2] * vxc_grid_position(grid, VXC_Z, end * (grid->size[VXC_Z] - 1)) + v[3];
+        double a = w[3] * w[3] - squared * (w[0] * w[0] + w[1] * w[1]);
+        double b = up * w[3] - squared * (v[0] * w[0] + v[1] * w[1]);
+        double c = up * up - squared * (v[0] * v[0] + v[1] * v[1]);
+        double spread = a > 0 ? sqrt(fmax(b * b - a * c, 0)) / a : INFINITY;
+        heights[0] = fmin(heights[0], (a > 0 ? b / a : 0) - spread);
+        heights[1] = fmax(heights[1], (a > 0 ? b / a : 0) + spread);
+    }
+}
+
+/* Stretching moves the filtered rows by at most its reach, and the block may need fewer. */
+vxc_range vxc_stretched_rows(const vxc_design *design, const vxc_sectors *sectors) {
+    double heights[] = {INFINITY, -INFINITY};
+    const vxc_sector *last = NULL;
+    for (int view = design->views.first; vxc_needs_view(design, view); view++) {
+        const vxc_sector *sector = vxc_sector_with(sectors, view);
+        if (sector && sector != last)
+            include_block(heights, design, last = sector);
+    }
+    const vxc_range rows = design->filtered_rows;
+    double center = design->filtered.detector.center[VXC_ROW];
+    int least = rows.first - sectors->reach;
+    int most = rows.first + rows.count - 1 + sectors->reach;
+    int top = (int)VXC_CLAMP(floor(center - heights[1]) - 1, least, most);
+    int bottom = (int)VXC_CLAMP(floor(center - heights[0]) + 2, top, most);
+    return (vxc_range){top, bottom + 1 - top};
 }

@@ -14,7 +14,7 @@ import pytest
 
 pytest.register_assert_rewrite("measure", "program", "reference")
 
-from program import SIMULATOR, Program  # noqa: E402
+from program import BACKEND, SIMULATOR, Program  # noqa: E402
 from samples import SMALL, counts, describe, views_of, write_series  # noqa: E402
 
 
@@ -54,3 +54,12 @@ def simulator(monkeypatch: pytest.MonkeyPatch) -> None:
     if not (SIMULATOR / "libcuda.so.1").exists():
         pytest.skip("the simulated driver was not built")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(SIMULATOR), prepend=":")
+
+
+@pytest.fixture
+def gpu(request: pytest.FixtureRequest) -> str:
+    """The back end of the tests if that is a GPU, and otherwise the simulated one."""
+    if BACKEND != "cpu":
+        return BACKEND
+    request.getfixturevalue("simulator")
+    return "cuda"

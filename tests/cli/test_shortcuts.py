@@ -1,6 +1,6 @@
-"""On views of 160 columns or more, `fast` on the CPU sums sectors of views together, by way of a
+"""On views of 160 columns or more, `fast` sums sectors of views together, on the CPU by way of a
 mesh if they are dense, and takes parallel beams by the Fourier method. All must stay close to the
-phantom, and to `exact`."""
+phantom, and to `exact`. test_gpu_shortcuts.py has small cases for the simulated GPU."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 
 from measure import ARITHMETIC, BLURRED, Volume, blur, difference
 from phantoms import BEADS, BODY, MU
-from program import Program
+from program import BACKEND, Program
 from projector import Array, Ellipsoid, Geometry, turn
 from samples import views_of
 
@@ -35,7 +35,7 @@ SCANS = {
     "parallel, offset": replace(PARALLEL, angles=turn(301), column_shift=-60.3),
 }
 # Slices fall on all parts of a row. Where all fall on one part, that decides how sharp they are.
-BOX = {"size": (168, 160, 84), "voxel_size": (0.28, 0.28, 0.245), "backend": "cpu"}
+BOX = {"size": (168, 160, 84), "voxel_size": (0.28, 0.28, 0.245)}
 
 
 def noise_for(geometry: Geometry) -> Array:
@@ -76,7 +76,8 @@ def test_noise_is_as_strong_though_not_the_same(voxcone: Program, name: str) -> 
         voxcone.volume_of(noise_for(geometry), geometry, **box, precision=precision).data
         for precision in ("fast", "exact")
     )
-    assert difference(fast, exact) > 2 * ARITHMETIC["fast"], "no shortcut was taken"
+    if BACKEND == "cpu":
+        assert difference(fast, exact) > 2 * ARITHMETIC["fast"], "no shortcut was taken"
     assert np.abs(fast.std(axis=(1, 2)) / exact.std(axis=(1, 2)) - 1).max() < 0.1
 
 
@@ -98,7 +99,7 @@ def test_edges_hold_at_the_rim_of_the_highest_slices(voxcone: Program, views: in
 def test_walls_about_the_axis_keep_their_width(voxcone: Program, tilt: float) -> None:
     """Such a wall falls on the same part of a pixel in every view, so no blur averages out."""
     geometry = replace(DENSE, rows=16, angles=turn(600), tilt=tilt)
-    box = {"size": (168, 168, 8), "backend": "cpu"}
+    box = {"size": (168, 168, 8)}
     for radius in 12, 15.1, 15.2, 18:
         rod = Ellipsoid(MU, (0, 0, 0), (radius, radius, 100))
         views = views_of.__wrapped__(geometry, (rod,))
@@ -145,7 +146,6 @@ def test_any_box_agrees_with_exact(voxcone: Program, seed: int) -> None:
         "voxel_size": tuple(voxel),
         "offset": (*random.uniform(-6, 6, 2), random.uniform(-0.3, 0.3)),
         "mask": ("fov", "none")[seed % 2],
-        "backend": "cpu",
     }
     smooth = ripples(geometry, random)
     fast = voxcone.volume_of(smooth, geometry, **box).data
@@ -192,5 +192,5 @@ def test_noise_is_the_same_however_the_work_is_done(voxcone: Program, name: str)
         section = again(roi="70:71,9:150,0:40")
         assert difference(section, whole.data[:, 9:150, 70:71]) < ARITHMETIC["fast"]
     sets = ["portable", "avx2", "avx512"]
-    for older in sets[: sets.index(whole.report["instruction-set"])]:
+    for older in sets[: sets.index(whole.report["instruction-set"]) if BACKEND == "cpu" else 0]:
         assert difference(again(instruction_set=older), whole.data) < ARITHMETIC["fast"]

@@ -8,6 +8,7 @@ namespace sim {
 enum : size_t {
     MOST_THREADS = 1024,
     MOST_SHARED_BYTES = 48 << 10,
+    MOST_ALLOWED_BYTES = 227 << 10, /* of shared memory, for a kernel that asks */
     TEXTURE_ALIGNMENT = 512,
     PITCH_ALIGNMENT = 32,
     MOST_PITCH = 2097120

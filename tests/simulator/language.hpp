@@ -20,6 +20,7 @@
     static void kernel_##name(const arguments a)
 #define DYNAMIC_SHARED(type, name) type *const name = (type *)sim::dynamic_shared
 
+#define VXC_SIMULATED
 #define __device__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __shared__ static /* one block runs at a time */

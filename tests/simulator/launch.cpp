@@ -45,6 +45,19 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *
     });
 }
 
+static std::map<const Kernel *, size_t> allowed_bytes;
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    return call(__func__, ORDINARY, [&] {
+        SIM_TRY(require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                        "this attribute is not simulated"));
+        SIM_TRY(require(value >= 0 && value <= (int)MOST_ALLOWED_BYTES,
+                        "there is not that much shared memory"));
+        allowed_bytes[(const Kernel *)function] = value;
+        return CUDA_SUCCESS;
+    });
+}
+
 /* As aligned as any argument or shared value. */
 struct alignas(16) Chunk {
     char bytes[16];
@@ -85,7 +98,8 @@ CUresult sim::make_launch(Action &action, const CUDA_KERNEL_NODE_PARAMS &launch)
                         block.x * block.y * block.z <=
                             std::min<size_t>(kernel->most_threads, MOST_THREADS),
                     "the block is empty, or too large for the kernel"));
-    SIM_TRY(require(shared_bytes <= MOST_SHARED_BYTES, "there is not that much shared memory"));
+    SIM_TRY(require(shared_bytes <= std::max<size_t>(MOST_SHARED_BYTES, allowed_bytes[kernel]),
+                    "there is not that much shared memory"));
     SIM_TRY(require(launch.kernelParams && !launch.extra, "arguments go in kernelParams"));
     std::vector<Chunk> arguments(kernel->argument_bytes / sizeof(Chunk) + 1);
     memcpy(arguments.data(), launch.kernelParams[0], kernel->argument_bytes);

@@ -21,7 +21,9 @@ static int follow(vxc_passes sweeps) {
 
         vxc_ring_pass pass = vxc_next_pass(&sweeps, filtered, rounds - round);
         assert_true(pass.layers.first + pass.layers.count <= filtered);
-        assert_int_equal(pass.layers.count % sweeps.group, 0);
+        int end = pass.layers.first + pass.layers.count;
+        assert_int_equal(sweeps.starts ? sweeps.starts[end] : end / sweeps.group * sweeps.group,
+                         end);
         assert_int_equal(pass.levels.first % sweeps.grain, 0);
         assert_true(pass.levels.first + pass.levels.count <= sweeps.levels);
         for (int i = 0; i < pass.levels.count; i++) {
@@ -45,6 +47,12 @@ static void any_sizes_are_swept_whole(void **state) {
         sweeps.ring =
             vxc_least_ring(sweeps.subset, sweeps.group) + up_to(&seed, i % 3 * 50 + 1) - 1;
         sweeps.ring = VXC_MIN(sweeps.ring, sweeps.layers);
+        int starts[300], size = 0;
+        for (int layer = 0; i % 4 == 0 && layer < sweeps.layers; layer++, size--) {
+            starts[layer] = size ? starts[layer - 1] : layer;
+            size = size ? size : up_to(&seed, sweeps.group);
+            sweeps.starts = starts;
+        }
         assert_true(follow(sweeps) > 0);
     }
 }

@@ -5,7 +5,7 @@
  *   the types    stream_t, event_t, graph_t, node_t, instance_t, module_t, function_t, address_t,
  *                host_node_t, texture_t, fft_t, fft_length_t
  *   constants    STREAM_FLAGS, UNTIMED_EVENT, CAPTURE_MODE, OUT_OF_MEMORY, FFT_LIBRARY, FFT_FOLDER,
- *                FFT_OUT_OF_MEMORY, FFT_TYPES and PIN_REFUSALS
+ *                FFT_OUT_OF_MEMORY, FFT_TYPES, PIN_REFUSALS and ALLOW_SHARED
  *   functions    start_driver, explain_driver, describe, enter, leave, texture_create,
  *                set_node, add_clear and instance_update
  *   the list FFT, kernel_image, and the struct `state`, whose `problem` start_driver fills */
@@ -265,7 +265,7 @@ static int instance_update_node(void *instance, void *node, const vxc_command *c
 // clang-format off
 static const vxc_driver driver = {
     BUILT, load, load_fft, &state.present, explain, is_out_of_memory, count, describe, enter, leave,
-    free_memory, load_module, find_kernel,
+    free_memory, load_module, find_kernel, ALLOW_SHARED,
     allocate, release, pin, unpin, texture_create, texture_destroy, fft_create, fft_destroy,
     stream_create, stream_destroy, stream_wait, stream_finish, issue,
     event_create, event_destroy, event_record, event_finish, event_elapsed,

@@ -4,6 +4,8 @@
 #include "device/gpu/driver.h"
 #include "os/system.h"
 
+#define VXC_GPU_REMEDY "stop other programs that use it, or set a lower `gpu-memory`"
+
 /* A back end that runs on a driver. */
 typedef struct vxc_vendor {
     vxc_backend backend;
@@ -12,7 +14,8 @@ typedef struct vxc_vendor {
     void **modules;                    /* for each device; loaded once, and kept */
 } vxc_vendor;
 
-enum { VXC_MOST_OWNED = VXC_MAX_LANES + VXC_MOST_VECTORS };
+/* A lane may have two transforms, each with a work area. */
+enum { VXC_MOST_OWNED = 4 * VXC_MAX_LANES + VXC_MOST_VECTORS };
 
 typedef struct vxc_gpu {
     const vxc_vendor *vendor;

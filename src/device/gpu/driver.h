@@ -13,6 +13,7 @@ typedef struct vxc_gpu_facts {
     uint64_t memory;
     int processors, engines;
     int texture_limits[2]; /* of width and height; 0 on a device without textures */
+    bool warpgroups;       /* it runs device/kernels/warpgroup.cuh, and the build has that */
 } vxc_gpu_facts;
 
 /* The system lets no more memory be pinned, but the device is well. */
@@ -50,6 +51,9 @@ typedef struct vxc_driver {
     int (*free_memory)(size_t *bytes);
     int (*load_module)(void **module);
     int (*find_kernel)(void **function, void *module, const char *name);
+
+    /* Lets a kernel have more shared memory than 48 KiB. Only a device with warpgroups needs it. */
+    int (*allow_shared)(void *function, size_t bytes);
 
     int (*allocate)(void **memory, size_t bytes);
     int (*release)(void *memory);

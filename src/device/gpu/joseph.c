@@ -28,8 +28,8 @@ typedef struct {
     vxc_executor *executor;
     vxc_commands list;
     int64_t submitted;
-    void *border;          /* an event that orders the caller's stream with ours */
-    void *step, *conclude; /* kernels */
+    void *border;                           /* an event that orders the caller's stream with ours */
+    void *steps[VXC_STEP_KINDS], *conclude; /* kernels; the former found when first needed */
 
     /* Pinned when first needed. Transfers take turns at the two. */
     vxc_pages staging;
@@ -126,14 +126,16 @@ static vxc_command *launch(gpu_joseph *self, const char *label, void *kernel,
 
 static const int turn_block[] = {VXC_TURN_WIDTH, VXC_TURN_RUNS, 1};
 
+/* A warp lies along the axis `across`, which is x or z. */
 static vxc_command *turn_volume(gpu_joseph *self, const char *label, void *kernel,
-                                const float *volume, int margins) {
+                                const float *volume, int margins, int across) {
     const vxc_turn_volume_arguments arguments = {self->arguments.volume, (float *)volume,
                                                  self->spans};
     const int *size = arguments.turned.size;
-    const int64_t blocks[] = {VXC_DIVIDE_UP(size[VXC_X] + margins, VXC_TURN_WIDTH),
-                              VXC_DIVIDE_UP(size[VXC_Z] + margins, VXC_TURN_RUNS * VXC_TURN_RUN),
-                              size[VXC_Y] + margins};
+    const int64_t blocks[] = {
+        VXC_DIVIDE_UP(size[across] + margins, VXC_TURN_WIDTH),
+        VXC_DIVIDE_UP(size[VXC_Z - across] + margins, VXC_TURN_RUNS * VXC_TURN_RUN),
+        size[VXC_Y] + margins};
     return launch(self, label, kernel, blocks, turn_block, &arguments, sizeof arguments);
 }
 
@@ -144,14 +146,14 @@ static void load(vxc_operator *op, const float *volume) {
                           self->voxels.bytes);
         return;
     }
-    vxc_command *command = turn_volume(self, "load", self->load, volume, 2 * VXC_RAY_MARGIN);
+    vxc_command *command = turn_volume(self, "load", self->load, volume, 2 * VXC_RAY_MARGIN, VXC_Z);
     command->reads[0] = (vxc_extent){volume, vxc_volume_bytes(op->job.grid)};
     command->writes[0] = self->voxels;
 }
 
 static void store(vxc_operator *op, int chunk, vxc_slices slices[2]) {
     gpu_joseph *self = (gpu_joseph *)op;
-    vxc_command *command = turn_volume(self, "store", self->store, slices->voxels, 0);
+    vxc_command *command = turn_volume(self, "store", self->store, slices->voxels, 0, VXC_X);
     command->reads[0] = self->voxels;
     command->writes[0] = (vxc_extent){slices->voxels, vxc_volume_bytes(op->job.grid)};
 }
@@ -333,10 +335,14 @@ static void get(vxc_operator *op, float *host, const float *from, size_t floats)
 /* Every step counts as writing the scalars, so they run in order. */
 static void compute(vxc_operator *op, const vxc_step *step) {
     gpu_joseph *self = (gpu_joseph *)op;
+#define STEP_KERNEL(kind) "step_" #kind,
+    static const char *const names[] = {VXC_EACH_STEP(STEP_KERNEL)};
+    void **kernel = &self->steps[step->kind];
+    *kernel = *kernel ? *kernel : vxc_gpu_kernel(&self->gpu, names[step->kind]);
     size_t bytes = vxc_step_lines(step) * (size_t)step->size[0] * sizeof(float);
     const vxc_extent scalars = {step->scalars, sizeof *step->scalars};
     vxc_command *command = vxc_commands_launch(
-        &self->list, 0, "step", self->step,
+        &self->list, 0, "step", *kernel,
         (const int64_t[]){(int64_t)step->parts * VXC_STEP_WIDTH, VXC_STEP_LINES, 1},
         (const int[]){VXC_STEP_WIDTH, VXC_STEP_LINES, 1}, step, sizeof *step);
     command->reads[0] = (vxc_extent){step->a, step->a ? bytes : 0};
@@ -399,7 +405,6 @@ vxc_status vxc_gpu_open_joseph(const vxc_backend *backend, vxc_operator **op,
         self->executor =
             vxc_executor_create(gpu, job->executor ? job->executor : vendor->executor, 0);
     if (gpu->status == VXC_OK) {
-        self->step = vxc_gpu_kernel(gpu, "vector_step");
         self->conclude = vxc_gpu_kernel(gpu, "conclude_step");
         prepare(self);
     }

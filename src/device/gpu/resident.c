@@ -22,32 +22,38 @@ typedef struct {
     void *stream, *packed; /* taken at the first read that needs them; the latter holds a view */
 } device_source;
 
+void vxc_gpu_pack(vxc_gpu *gpu, void *stream, void *to, const vxc_source *source, vxc_range views,
+                  vxc_range rows) {
+    const vxc_stack *stack = &source->resident;
+    int64_t start = views.first * stack->view_step + rows.first * stack->map.row_step;
+    const vxc_conversion conversion = {
+        (char *)stack->data + (stack->map.origin + start) * (int64_t)vxc_type_size(stack->type),
+        to,
+        {views.count, rows.count, source->columns},
+        {stack->view_step, stack->map.row_step, stack->map.column_step},
+        (int64_t)views.count * rows.count * source->columns,
+        vxc_number_type_of(stack->type),
+        vxc_number_type_of(vxc_pixel_type(stack->type)),
+        .rank = 3,
+        .to_packed = true};
+    vxc_gpu_launch(gpu, stream, vxc_gpu_kernel(gpu, "convert"),
+                   (const int64_t[]){conversion.count, 1, 1}, (const int[]){VXC_ARRAY_BLOCK, 1, 1},
+                   &conversion, sizeof conversion);
+}
+
 /* Returns the rows as packed pixels, on the device. */
 static const void *pack_rows(device_source *self, int view, vxc_range rows) {
     const vxc_source *source = &self->source;
     const vxc_stack *stack = &source->resident;
-    vxc_type type = vxc_pixel_type(stack->type);
     int64_t start = view * stack->view_step + rows.first * stack->map.row_step;
-    const char *from = stack->data + start * (int64_t)vxc_type_size(stack->type);
-    if (type == stack->type && stack->map.column_step == 1 &&
+    if (vxc_pixel_type(stack->type) == stack->type && stack->map.column_step == 1 &&
         stack->map.row_step == source->columns)
-        return from;
+        return stack->data + start * (int64_t)vxc_type_size(stack->type);
     if (!self->packed)
         self->packed =
             vxc_gpu_allocate(&self->gpu, (size_t)source->rows * vxc_source_row_bytes(source),
                              "give contiguous views, or host ones");
-    const vxc_conversion conversion = {(char *)from,
-                                       self->packed,
-                                       {rows.count, source->columns},
-                                       {stack->map.row_step, stack->map.column_step},
-                                       (int64_t)rows.count * source->columns,
-                                       vxc_number_type_of(stack->type),
-                                       vxc_number_type_of(type),
-                                       .rank = 2,
-                                       .to_packed = true};
-    vxc_gpu_launch(&self->gpu, self->stream, vxc_gpu_kernel(&self->gpu, "convert"),
-                   (const int64_t[]){conversion.count, 1, 1}, (const int[]){VXC_ARRAY_BLOCK, 1, 1},
-                   &conversion, sizeof conversion);
+    vxc_gpu_pack(&self->gpu, self->stream, self->packed, source, (vxc_range){view, 1}, rows);
     return self->packed;
 }
 

@@ -1,8 +1,8 @@
 /* Callers' arrays in device memory. */
 #pragma once
 
-#include "device/backend.h"
 #include "device/convert.h"
+#include "device/gpu/device.h"
 
 vxc_number_type vxc_number_type_of(vxc_type type);
 
@@ -15,3 +15,7 @@ vxc_status vxc_gpu_await(const vxc_backend *backend, int device, void *stream, v
 
 /* A sink that needs neither finishing nor destroying. */
 vxc_sink vxc_sink_on_device(vxc_device_volume volume, size_t slice_voxels);
+
+/* Issues a copy of some rows of resident views, as `read` would give them. */
+void vxc_gpu_pack(vxc_gpu *gpu, void *stream, void *to, const vxc_source *source, vxc_range views,
+                  vxc_range rows);

@@ -31,7 +31,7 @@ typedef struct __attribute__((aligned(16))) vxc_slot {
     float u[4], v[4], w[4];
     vxc_weights weights;
     int present, view;
-    int layer; /* its place in the ring */
+    int index, layer; /* its places in the schedule, and in the ring */
     vxc_layer_extra extra;
 } vxc_slot;
 
@@ -90,12 +90,13 @@ typedef struct vxc_deliver_arguments {
 typedef struct vxc_prepare_arguments {
     vxc_preparation preparation;
     const char *pixels;
-    uint64_t view_bytes;
+    int64_t view_bytes;
     const vxc_slot *slots;
     float *images;
     unsigned *peaks; /* for each view, the exponent bits of its largest value */
     unsigned long long *bad;
-    int64_t views;
+    int views;
+    int in_place; /* the pixels are those of all views, and not of the batch */
 } vxc_prepare_arguments;
 
 /* Two filtered rows make one complex row of `length`. */

@@ -47,6 +47,9 @@ typedef cudaTextureObject_t texture_object;
 
 #define VXC_RAY_ADD atomicAdd
 
+/* Adding this leaves the nearest whole number in a float's low bits, quicker than converting. */
+#define ROUNDER 12582912.F
+
 /* Good to a unit in the last place, for an x that is neither tiny nor huge. */
 DEVICE float reciprocal(float x) {
 #ifdef __CUDACC__

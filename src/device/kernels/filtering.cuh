@@ -41,7 +41,7 @@ KERNEL_OF_BLOCKS(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, 4, vxc_prepare_arguments) {
         return;
     const vxc_slot *slot = a.slots + view;
     const vxc_weights weights = slot->weights;
-    const char *pixels = a.pixels + view * a.view_bytes;
+    const char *pixels = a.pixels + (a.in_place ? slot->view : view) * a.view_bytes;
     float *image = a.images + (size_t)view * p->rows * p->columns + column;
     unsigned peak = 0, bad = 0;
     auto put = [&](int row, float value) {

@@ -47,9 +47,8 @@ DEVICE void resample_row(const vxc_rows &rows, const float *line, int row, int x
 }
 
 /* A thread's columns of an upright row: `x`, and those a multiple of VXC_BLOCK_X after it. */
-DEVICE void read_upright(const vxc_pack_arguments &a, int view, int row, int x,
+DEVICE void read_upright(const vxc_rows &rows, bool refined, int view, int row, int x,
                          float (&values)[VXC_PACK_COLUMNS]) {
-    const vxc_rows &rows = a.rows;
     int index = row - rows.first;
     bool beyond = index >= rows.gap_at;
     index -= beyond ? rows.gap : 0;
@@ -64,7 +63,7 @@ DEVICE void read_upright(const vxc_pack_arguments &a, int view, int row, int x,
                                  table[4 * stride]};
         resample_row<4>(rows, line, row, (x >> 1) + (int)table[VXC_KERNEL_WHOLE * stride] - 1,
                         VXC_BLOCK_X / 2, weights, values);
-    } else if (a.refined) { /* column x lies at (x - 1) / 2 */
+    } else if (refined) { /* column x lies at (x - 1) / 2 */
         const float weights[] = {x & 1 ? 1 : 0.5F, x & 1 ? 0 : 0.5F};
         resample_row<2>(rows, line, row, (x - 1) >> 1, VXC_BLOCK_X / 2, weights, values);
     } else {
@@ -84,11 +83,11 @@ KERNEL_OF_BLOCKS(pack, VXC_BLOCK_X *VXC_BLOCK_Y, 4, vxc_pack_arguments) {
     float scale = half_scale(a.peaks[view]);
     char *row = layers.data + slot.layer * layers.stride + (y + 1) * layers.pitch;
     float upper[VXC_PACK_COLUMNS] = {}, lower[VXC_PACK_COLUMNS] = {};
-    read_upright(a, view, layers.upper - y, x, upper);
+    read_upright(a.rows, a.refined, view, layers.upper - y, x, upper);
     bool both = layers.mirror || layers.twin;
     if (both)
-        read_upright(a, view, layers.mirror ? layers.lower + y : layers.upper - y - layers.twin, x,
-                     lower);
+        read_upright(a.rows, a.refined, view,
+                     layers.mirror ? layers.lower + y : layers.upper - y - layers.twin, x, lower);
 
     if (x == 0 && y == 0) {
         vxc_layer &layer = layers.table[slot.layer];

@@ -22,18 +22,23 @@ DEVICE float *turned_voxel(const vxc_ray_volume &volume, int x, int y, int z) {
            ((ptrdiff_t)y * volume.strides[1] + (ptrdiff_t)x * volume.strides[0] + z);
 }
 
-/* The grid covers x, z and y, with their margins. Each thread takes a short run along z. */
+/* The grid covers z, x and y, with their margins. Each thread takes a short run along x, so that a
+ * warp's stores lie together. */
 KERNEL(load_volume, VXC_TURN_WIDTH *VXC_TURN_RUNS, vxc_turn_volume_arguments) {
-    int x = blockIdx.x * VXC_TURN_WIDTH + threadIdx.x - VXC_RAY_MARGIN,
+    int z = blockIdx.x * VXC_TURN_WIDTH + threadIdx.x - VXC_RAY_MARGIN,
         y = blockIdx.z - VXC_RAY_MARGIN;
     int first = (blockIdx.y * VXC_TURN_RUNS + threadIdx.y) * VXC_TURN_RUN - VXC_RAY_MARGIN;
-    if (x < a.turned.size[0] + VXC_RAY_MARGIN)
-        for (int z = first; z < min(first + VXC_TURN_RUN, a.turned.size[2] + VXC_RAY_MARGIN); z++)
-            *turned_voxel(a.turned, x, y, z) =
-                is_kept(a, x, y, z) ? a.volume[plain_index(a.turned, x, y, z)] : 0;
+    float values[VXC_TURN_RUN];
+#pragma unroll
+    for (int i = 0, x = first; i < VXC_TURN_RUN; i++, x++)
+        values[i] = is_kept(a, x, y, z) ? __ldg(a.volume + plain_index(a.turned, x, y, z)) : 0;
+#pragma unroll
+    for (int i = 0, x = first; i < VXC_TURN_RUN; i++, x++)
+        if (x < a.turned.size[0] + VXC_RAY_MARGIN && z < a.turned.size[2] + VXC_RAY_MARGIN)
+            *turned_voxel(a.turned, x, y, z) = values[i];
 }
 
-/* The same, without the margins. */
+/* The grid covers x, z and y, without the margins. Each thread takes a short run along z. */
 KERNEL(store_volume, VXC_TURN_WIDTH *VXC_TURN_RUNS, vxc_turn_volume_arguments) {
     int x = blockIdx.x * VXC_TURN_WIDTH + threadIdx.x, y = blockIdx.z;
     int first = (blockIdx.y * VXC_TURN_RUNS + threadIdx.y) * VXC_TURN_RUN;

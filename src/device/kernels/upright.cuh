@@ -5,9 +5,6 @@
 
 #include "device/kernels/projection.cuh"
 
-/* Adding this leaves the nearest whole number in a float's low bits, quicker than converting. */
-#define ROUNDER 12582912.F
-
 /* Places along a line are worked out as shares of its length, which are clamped for free. */
 struct ruler {
     float first, length;

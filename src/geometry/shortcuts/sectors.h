@@ -31,6 +31,11 @@ typedef struct vxc_sectors {
     int deepest, widest; /* the most levels and rays in any mesh */
 } vxc_sectors;
 
+/* The sector that a view is in, or NULL. */
+static inline const vxc_sector *vxc_sector_with(const vxc_sectors *sectors, int view) {
+    return sectors->count && sectors->of[view] >= 0 ? &sectors->list[sectors->of[view]] : NULL;
+}
+
 /* A voxel's value comes from this many more rows on each side, if they are stretched. */
 enum { VXC_STRETCHING_ROWS = 2 };
 

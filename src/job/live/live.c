@@ -114,7 +114,7 @@ static vxc_status start(vxc_live *self, const vxc_run *run, vxc_report *report) 
     const vxc_correcting from =
         vxc_correcting_of(job->views, self->calibration, threads->readers, 0);
     VXC_TRY(
-        vxc_feed_open(&self->feed, from, NULL, job->settings->design.measured_rows, run, report));
+        vxc_feed_open(&self->feed, from, NULL, &job->settings->design.measured_rows, run, report));
     VXC_TRY(vxc_live_slabs_start(self->slabs, run, report));
     if (self->streams && self->recipe.budget.work.rereads)
         VXC_TRY(vxc_live_tap(&self->tap, job, report));

@@ -1,6 +1,7 @@
 /* From a job to all that its method is told, and to the report of its plan. */
 #include "job/run/plan.h"
 
+#include "correct/on_device.h"
 #include "job/run/record.h"
 
 static vxc_cap cap_of(const vxc_options *options, vxc_option_id id) {
@@ -15,6 +16,11 @@ static vxc_first_pass first_pass(const void *context, vxc_range rows) {
     const vxc_job *job = context;
     vxc_corrected_bytes needs = vxc_corrected_needs(&job->settings->corrections, job->views, rows);
     return (vxc_first_pass){.least = needs.least_budget, .full = needs.full_budget};
+}
+
+static vxc_need holding(const void *context, const vxc_range runs[2], const vxc_tuning *tuning) {
+    const vxc_job *job = context;
+    return vxc_device_corrections_need(&job->settings->corrections, job->views, runs, tuning);
 }
 
 vxc_status vxc_recipe_make(vxc_reconstruction *recipe, const vxc_job *job,
@@ -103,6 +109,8 @@ static void publish_slabs(const vxc_job *job, const vxc_reconstruction *recipe,
     vxc_report_number(report, "slabs", partition->count, "derived");
     vxc_report_number(report, vxc_name(OPT_SLAB_SLICES), partition->thickest, "derived");
     vxc_report_number(report, "rows-read", (double)partition->rows, "derived");
+    if (vxc_corrects(&job->settings->corrections))
+        vxc_report_text(report, "corrected-on", partition->holds ? "device" : "host", "derived");
     vxc_report_number(report, "batches", (double)partition->batches, "derived");
 }
 
@@ -118,6 +126,9 @@ vxc_status vxc_allot(vxc_allotment *run, const vxc_job *job, vxc_reconstruction 
     work->wanted = wanted;
     work->in_place = destination == VXC_TO_FLOATS;
     work->to_disk = destination == VXC_TO_DISK;
+    if (!iterates && work->backend->memory != VXC_MEMORY_HOST &&
+        vxc_device_can_correct(&job->settings->corrections))
+        work->holding = (vxc_holding_need){holding, job};
     recipe.budget.passing = vxc_passing_bytes(job, recipe.threads, work->to_disk || iterates);
     if (recipe.budget.passing && recipe.budget.passing == vxc_aligning_bytes(job, recipe.threads))
         recipe.budget.thrift = vxc_name(OPT_ALIGN_WIDTH);

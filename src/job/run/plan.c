@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "correct/on_device.h"
 #include "device/backends.h"
 #include "device/gpu/resident.h"
 #include "inspect/frames.h"
@@ -205,11 +206,20 @@ static vxc_checkpoint_place checkpoints_of(const pass *self) {
                        : (vxc_checkpoint_place){0};
 }
 
+static vxc_status hold_views(void *context, vxc_held **held, const vxc_holding *wanted) {
+    const pass *self = context;
+    vxc_correcting from =
+        vxc_correcting_of(self->feed.views, self->plan->job.calibration, wanted->readers, 0);
+    from.corrections = &self->feed.corrections;
+    return vxc_correct_on_device(held, &from, wanted);
+}
+
 static vxc_status make_slabs(pass *self, vxc_sink *sink, vxc_report *report) {
     const vxc_plan *plan = self->plan;
     const vxc_allotment *allotment = &self->allotment;
     vxc_transfer transfer = {.sink = vxc_tap_before(self->page.tap, sink),
                              .finished = note_slab,
+                             .hold = hold_views,
                              .context = self,
                              .checkpoints = checkpoints_of(self)};
     if (plan->job.dataset->scans) {
@@ -232,8 +242,8 @@ static vxc_status make_slabs(pass *self, vxc_sink *sink, vxc_report *report) {
                              .backend = vxc_backend_for(VXC_MEMORY_HOST),
                              .tuning = &plan->job.settings->tuning,
                              .threads = vxc_scheduler_threads(plan->scheduler)};
-    VXC_TRY(vxc_feed_open(&self->feed, from, self->other ? &trial : NULL, allotment->rows,
-                          self->run, report));
+    VXC_TRY(vxc_feed_open(&self->feed, from, self->other ? &trial : NULL,
+                          allotment->partition.holds ? NULL : &allotment->rows, self->run, report));
     transfer.views = self->feed.views;
     return plan->recipe.choice.method->run(&plan->recipe, allotment, plan->scheduler, &transfer,
                                            self->run, report);

@@ -1,8 +1,5 @@
 /* The first step of a view into its sector: it is stood upright, and sharpened along its rows. */
-
-/* Joining samples by lines blurs them. Taking off half its variance's worth of the second
- * difference would cancel that, and this share fits sharp edges better. */
-#define UNBLUR 0.625F
+#include "device/stretching.h"
 
 /* A vector of packed rows, in a view with a slant. */
 typedef struct {
@@ -68,7 +65,7 @@ VXC_PIXEL_FUNCTION void straighten_rows(vxc_joining *job, int row, bool slanted)
         blur = next_blur;
         next = slanted ? slanted_column(&next_blur, &rows, &own, onward)
                        : (vector)VECTOR(rows.cells[onward * stride]);
-        const vector sharp = here + UNBLUR * (own.blur + blur) * (here + here - before - next);
+        const vector sharp = here + VXC_UNBLUR * (own.blur + blur) * (here + here - before - next);
         VECTOR(own.upright[column * stride + row]) = sharp;
         note_magnitudes(&seen, sharp);
     }

@@ -1,10 +1,7 @@
 /* The second step of a view into its sector: its columns are stretched, and rounded to words. */
+#include "device/stretching.h"
 
-/* Cubic convolution (R. Keys, 1981) takes 1 + SHARPNESS f (1 - f) times the usual share of the
- * second differences, at the fraction f. Interpolating twice blurs, and the excess is fitted to
- * give edges their width back. */
-#define SHARPNESS 4.5F
-#define OVERSHOOT (1.25F + SHARPNESS / 16) /* the most that it makes of a peak */
+#define OVERSHOOT (1.25F + VXC_SHARPNESS / 16) /* the most that it makes of a peak */
 
 /* The values at `height` + `steps`. That height counts from the lowest cell that may be read. */
 enum { LOWEST_CELL = 1 - VXC_MARGIN };
@@ -17,7 +14,7 @@ static inline vector stretched(const float *column, double height, vector steps)
     const vector c = pick(window, whole + 2), d = pick(window, whole + 3);
     const vector slope = c - b, low = slope - (b - a), high = d - c - slope;
     const vector bow = f - f * f;
-    return b + f * slope - bow * (0.5F + SHARPNESS / 2 * bow) * (low + f * (high - low));
+    return b + f * slope - bow * (0.5F + VXC_SHARPNESS / 2 * bow) * (low + f * (high - low));
 }
 
 /* A column of floats, or of words in pairs with those in `left`, which it then replaces. */

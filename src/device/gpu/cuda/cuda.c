@@ -15,6 +15,7 @@
     X(retain, cuDevicePrimaryCtxRetain) X(push, cuCtxPushCurrent) X(pop, cuCtxPopCurrent) \
     X(current, cuCtxGetCurrent) \
     X(module_load, cuModuleLoadData) X(module_function, cuModuleGetFunction) \
+    X(function_attribute, cuFuncSetAttribute) \
     X(memory_info, cuMemGetInfo) X(allocate, cuMemAlloc) X(release, cuMemFree) \
     X(pin, cuMemHostRegister) X(unpin, cuMemHostUnregister) \
     X(texture_create, cuTexObjectCreate) X(texture_destroy, cuTexObjectDestroy) \
@@ -75,6 +76,7 @@ typedef long long fft_length_t;
         OUT_OF_MEMORY, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OPERATING_SYSTEM, \
             CUDA_ERROR_NOT_PERMITTED, CUDA_ERROR_NOT_SUPPORTED                \
     }
+#define ALLOW_SHARED allow_shared
 #define FFT_LIBRARY "libcufft.so." VXC_QUOTE(CUFFT_VER_MAJOR)
 #define FFT_FOLDER fft_folder()
 #define FFT_OUT_OF_MEMORY CUFFT_ALLOC_FAILED
@@ -145,8 +147,14 @@ static int describe(int index, vxc_gpu_facts *facts) {
     for (int i = 0; !code && i < VXC_COUNT(wanted); i++)
         code = api.attribute(wanted[i].value, wanted[i].attribute, device);
     facts->memory = memory;
+    facts->warpgroups = major == 9 && minor == 0 && strstr(BUILT, "sm_90 ");
     vxc_format(facts->architecture, sizeof facts->architecture, "sm_%d%d", major, minor);
     return code;
+}
+
+static int allow_shared(void *function, size_t bytes) {
+    return api.function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                  (int)bytes);
 }
 
 static int enter(int index, int *token) {

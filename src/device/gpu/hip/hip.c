@@ -87,6 +87,7 @@ typedef int fft_length_t;
 #define OUT_OF_MEMORY hipErrorOutOfMemory
 #define PIN_REFUSALS \
     { OUT_OF_MEMORY, hipErrorInvalidValue, hipErrorOperatingSystem, hipErrorNotSupported }
+#define ALLOW_SHARED NULL
 #define FFT_LIBRARY "libhipfft.so.0"
 #define FFT_FOLDER VXC_HIP_LIBRARIES
 #define FFT_OUT_OF_MEMORY HIPFFT_ALLOC_FAILED

@@ -12,7 +12,7 @@ _Static_assert(sizeof(vxc_merge_arguments) <= VXC_ARGUMENT_BYTES &&
                    sizeof(vxc_prepare_arguments) <= VXC_ARGUMENT_BYTES,
                "the largest arguments fit a command");
 
-static const int pixel_block[] = {VXC_BLOCK_X, VXC_BLOCK_Y, 1};
+const int vxc_pixel_block[] = {VXC_BLOCK_X, VXC_BLOCK_Y, 1};
 
 static vxc_gpu_subset *tables_of(vxc_gpu_fdk *self, const vxc_subset *subset) {
     return &self->subsets[subset->index % VXC_BUFFERS];
@@ -45,11 +45,12 @@ static vxc_slot slot_for(const vxc_gpu_fdk *self, int index, int end) {
     const int *terms = self->fdk.schedule.views + index;
     int layer = (index >> self->adjoint.layers.paired) % self->adjoint.layers.ring;
     if (*terms < 0)
-        return (vxc_slot){.layer = layer};
+        return (vxc_slot){.index = index, .layer = layer};
     const vxc_spread_view seen = vxc_spread_view_of(design, *terms);
     vxc_slot slot = {.weights = seen.weights,
                      .present = 1,
                      .view = vxc_term_view(design, *terms),
+                     .index = index,
                      .layer = layer,
                      .extra = {seen.leg, 1, seen.curve}};
     while (vxc_climbs(&design->measured) && index + slot.extra.run < end &&
@@ -63,6 +64,15 @@ static vxc_slot slot_for(const vxc_gpu_fdk *self, int index, int end) {
         slot.w[i] = seen.w[i];
     }
     return slot;
+}
+
+/* Whether views on the device are packed as an upload would be. */
+static bool is_read_in_place(const vxc_fdk *fdk) {
+    const vxc_stack *views = &fdk->op.call.views;
+    const vxc_design *design = fdk->design;
+    return views->data && views->type == design->job.pixel_type && views->map.column_step == 1 &&
+           views->map.row_step == design->job.geometry.detector.columns &&
+           views->skipped == design->measured_gap.count * design->job.bin;
 }
 
 static void gather(vxc_gpu_fdk *self, const vxc_batch *batch) {
@@ -84,10 +94,10 @@ static void gather(vxc_gpu_fdk *self, const vxc_batch *batch) {
         design->job.geometry.detector.columns,
         design->stored_rows.first,
         design->measured_gap.first * design->job.bin,
-        design->measured_gap.count * design->job.bin};
+        design->measured_gap.count * design->job.bin - views->skipped};
     const int64_t threads[] = {arguments.columns, arguments.rows, arguments.views};
-    vxc_command *command =
-        VXC_LAUNCH(self, 1 + batch->lane, "gather", self->gather, threads, pixel_block, arguments);
+    vxc_command *command = VXC_LAUNCH(self, 1 + batch->lane, "gather", self->gather, threads,
+                                      vxc_pixel_block, arguments);
     command->reads[0] = slots;
     command->writes[0] = pixels;
 }
@@ -106,7 +116,7 @@ static void upload(vxc_fdk *fdk, const vxc_subset *subset) {
                       tables->host_slots, capacity * sizeof(vxc_slot));
 
     size_t view_bytes = vxc_design_view_bytes(fdk->design);
-    for (int i = 0; i < fdk->schedule.batches; i++) {
+    for (int i = 0; i < fdk->schedule.batches && !is_read_in_place(fdk); i++) {
         vxc_batch batch = vxc_batch_of(fdk, subset, i, i % fdk->tuning.lanes);
         size_t offset = (size_t)batch.slots.first * view_bytes;
         if (fdk->op.call.views.data)
@@ -151,19 +161,27 @@ static void prepare(vxc_fdk *fdk, const vxc_batch *batch) {
     vxc_extent pixels = share(fdk, batch, self->pixels, view_bytes);
     vxc_extent slots = share(fdk, batch, tables->slots, sizeof(vxc_slot));
     vxc_extent peaks = share(fdk, batch, tables->peaks, sizeof(unsigned));
-    const vxc_prepare_arguments arguments = {fdk->preparation,
-                                             pixels.start,
-                                             view_bytes,
-                                             slots.start,
-                                             self->lanes[batch->lane].images,
-                                             (unsigned *)peaks.start,
-                                             tables->bad,
-                                             batch->slots.count};
+    vxc_prepare_arguments arguments = {fdk->preparation,
+                                       pixels.start,
+                                       (int64_t)view_bytes,
+                                       slots.start,
+                                       self->lanes[batch->lane].images,
+                                       (unsigned *)peaks.start,
+                                       tables->bad,
+                                       batch->slots.count};
+    if (is_read_in_place(fdk)) {
+        const vxc_stack *views = &fdk->op.call.views;
+        int64_t size = (int64_t)vxc_type_size(views->type);
+        int64_t first = views->map.origin + fdk->design->stored_rows.first * views->map.row_step;
+        arguments.pixels = views->data + first * size;
+        arguments.view_bytes = views->view_step * size;
+        arguments.in_place = 1;
+    }
     const int64_t threads[] = {self->rows.columns,
                                VXC_DIVIDE_UP(fdk->design->measured_rows.count, VXC_PREPARE_ROWS),
                                batch->slots.count};
     vxc_command *command = VXC_LAUNCH(self, 1 + batch->lane, "normalise, log, weight",
-                                      self->prepare, threads, pixel_block, arguments);
+                                      self->prepare, threads, vxc_pixel_block, arguments);
     command->reads[0] = pixels;
     command->reads[1] = slots;
     command->writes[0] = (vxc_extent){arguments.images, self->image_bytes};
@@ -185,20 +203,26 @@ static void pad(vxc_fdk *fdk, const vxc_batch *batch, vxc_range band) {
                                          fdk->design->measured_gap.count};
     const int64_t threads[] = {self->rows.length / 2, self->rows.pairs, batch->slots.count};
     vxc_command *command =
-        VXC_LAUNCH(self, 1 + batch->lane, "pad", self->pad, threads, pixel_block, arguments);
+        VXC_LAUNCH(self, 1 + batch->lane, "pad", self->pad, threads, vxc_pixel_block, arguments);
     command->reads[0] = (vxc_extent){arguments.images, self->image_bytes};
     command->writes[0] = (vxc_extent){arguments.rows.data, self->rows_bytes};
+}
+
+void vxc_gpu_transform(vxc_gpu_fdk *self, int lane, const vxc_command *plan, vxc_extent data,
+                       bool inverse) {
+    vxc_command *command =
+        vxc_commands_add(&self->list, VXC_TRANSFORM, lane, inverse ? "inverse FFT" : "FFT");
+    command->reads[0] = command->writes[0] = data;
+    command->writes[1] = plan->writes[1];
+    command->transform = plan->transform;
+    command->transform.inverse = inverse;
 }
 
 static void transform(vxc_fdk *fdk, const vxc_batch *batch, bool inverse) {
     vxc_gpu_fdk *self = (vxc_gpu_fdk *)fdk;
     const vxc_gpu_lane *lane = &self->lanes[batch->lane];
-    vxc_command *command = vxc_commands_add(&self->list, VXC_TRANSFORM, 1 + batch->lane,
-                                            inverse ? "inverse FFT" : "FFT");
-    command->reads[0] = command->writes[0] = (vxc_extent){lane->rows, self->rows_bytes};
-    command->writes[1] = lane->transform.writes[1];
-    command->transform = lane->transform.transform;
-    command->transform.inverse = inverse;
+    vxc_gpu_transform(self, 1 + batch->lane, &lane->transform,
+                      (vxc_extent){lane->rows, self->rows_bytes}, inverse);
 }
 
 static void filter(vxc_fdk *fdk, const vxc_batch *batch) {
@@ -212,29 +236,27 @@ static void filter(vxc_fdk *fdk, const vxc_batch *batch) {
                                             .slots = slots.start};
     const int64_t threads[] = {self->rows.length / 2, self->rows.pairs, batch->slots.count};
     vxc_command *command = VXC_LAUNCH(self, 1 + batch->lane, "ramp filter", self->filter, threads,
-                                      pixel_block, arguments);
+                                      vxc_pixel_block, arguments);
     command->reads[0] = slots;
     command->writes[0] = (vxc_extent){arguments.rows.data, self->rows_bytes};
+}
+
+void vxc_gpu_claim(const vxc_gpu_fdk *self, const vxc_gpu_batch *batch, vxc_command *command) {
+    command->reads[0] = (vxc_extent){batch->rows.data, self->rows_bytes};
+    command->reads[1] = batch->peaks;
+    command->reads[2] = batch->slots;
+    command->writes[0] = (vxc_extent){self->lanes[batch->lane].spare, self->spare_bytes};
 }
 
 static void pack(vxc_fdk *fdk, const vxc_batch *batch, vxc_range band) {
     vxc_gpu_fdk *self = (vxc_gpu_fdk *)fdk;
     const vxc_gpu_subset *tables = tables_of(self, batch->subset);
-    vxc_extent slots = share(fdk, batch, tables->slots, sizeof(vxc_slot));
-    vxc_extent peaks = share(fdk, batch, tables->peaks, sizeof(unsigned));
-    vxc_pack_arguments arguments = self->packing;
-    arguments.rows = rows_of(self, batch);
-    arguments.layers = self->adjoint.layers;
-    arguments.slots = slots.start;
-    arguments.peaks = peaks.start;
-    arguments.first_side = batch->slots.first & 1;
-    const int64_t threads[] = {VXC_DIVIDE_UP(arguments.columns, VXC_PACK_COLUMNS),
-                               arguments.layers.rows, batch->slots.count};
-    vxc_command *command =
-        VXC_LAUNCH(self, 1 + batch->lane, "pack", self->pack, threads, pixel_block, arguments);
-    command->reads[0] = (vxc_extent){arguments.rows.data, self->rows_bytes};
-    command->reads[1] = peaks;
-    command->reads[2] = slots;
+    const vxc_gpu_batch filtered = {.rows = rows_of(self, batch),
+                                    .slots = share(fdk, batch, tables->slots, sizeof(vxc_slot)),
+                                    .peaks = share(fdk, batch, tables->peaks, sizeof(unsigned)),
+                                    .first = batch->slots.first,
+                                    .lane = batch->lane};
+    self->summation->keep(self, &filtered);
 }
 
 static vxc_status submit(vxc_fdk *fdk, int lag) {

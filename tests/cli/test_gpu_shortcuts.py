@@ -1,0 +1,69 @@
+"""A GPU's sectors and Fourier method make the CPU's noise, voxel for voxel. test_shortcuts.py holds
+the CPU's to phantoms and to `exact`. Boxes are small, for the simulated GPU."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from measure import ARITHMETIC, difference
+from program import Program
+from projector import Array, Geometry, turn
+from test_shortcuts import CONE, PARALLEL, UNEVEN, noise_for
+
+FEW = replace(CONE, rows=40, angles=turn(150))
+FLAT = replace(PARALLEL, rows=24, angles=turn(160, 180, 17))
+CORNER = {"size": (19, 14, 70), "voxel_size": (0.28, 0.25, 0.14), "offset": (14, -9, 0.3)}
+SLICES = {"size": (158, 149, 5), "voxel_size": (0.28, 0.3, 0.2), "offset": (3, -2, 0.1)}
+HOLED = tuple(angle for angle in turn(300) if not 100 < angle < 104 and not 107 < angle < 125)
+
+CASES = {
+    "cone": (FEW, CORNER),
+    "tilted": (replace(FEW, column_shift=1.3, row_shift=-2.6, tilt=0.7), CORNER),
+    "leaning": (replace(FEW, lean=-2, tilt=0.7), CORNER),
+    "short, in any order": (replace(FEW, angles=tuple(np.arange(150) * 37 % 150 * -1.5)), CORNER),
+    "with holes, and over 256 views": (replace(FEW, angles=HOLED), CORNER),
+    "off the detector": (FEW, {**CORNER, "offset": (24, 9, 4), "mask": "none"}),
+    "masked in part": (FEW, {**CORNER, "offset": (17, 15, 0)}),
+    "wide voxels": (FEW, {"size": (19, 14, 20), "voxel_size": (0.8, 0.8, 0.28)}),
+    "a narrow box in a parallel beam": (FLAT, {**CORNER, "voxel_size": 0.1}),
+    "parallel": (FLAT, SLICES),
+    "parallel, tilted": (replace(FLAT, column_shift=-2.3, row_shift=1.2, tilt=-1.5), SLICES),
+    "parallel, uneven": (
+        replace(FLAT, angles=UNEVEN),
+        {**SLICES, "voxel_size": 0.5, "mask": "none"},
+    ),
+}
+
+
+def made(voxcone: Program, geometry: Geometry, **options: object) -> Array:
+    return voxcone.volume_of(noise_for(geometry), geometry, **options).data
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_noise_is_the_cpus(voxcone: Program, gpu: str, name: str) -> None:
+    geometry, box = CASES[name]
+    cpu, ours = (made(voxcone, geometry, **box, backend=backend) for backend in ("cpu", gpu))
+    exact = made(voxcone, geometry, **box, backend="cpu", precision="exact")
+    assert not ours[:, ~exact.any(axis=0)].any(), "a masked voxel is not 0"
+    if difference(cpu, exact) > ARITHMETIC["fast"] > difference(ours, exact):
+        assert not geometry.parallel
+        pytest.skip("this GPU, or this build, does not sum sectors")
+    assert difference(ours, cpu) < ARITHMETIC["fast"]
+
+
+def test_sectors_have_the_same_bits_however_they_wait(voxcone: Program, gpu: str) -> None:
+    geometry, box = CASES["tilted"]
+    whole = made(voxcone, geometry, **box, backend=gpu)
+    other = made(voxcone, geometry, **box, backend=gpu, threads=5, batch=1, executor="streams")
+    assert np.array_equal(other, whole)
+    tight = made(voxcone, geometry, **box, backend=gpu, gpu_memory="1500K", slab_slices=33)
+    assert difference(tight, whole) < ARITHMETIC["fast"]
+
+
+def test_the_fourier_method_takes_bands_and_slabs(voxcone: Program, gpu: str) -> None:
+    box = {**SLICES, "size": (150, 150, 67), "voxel_size": (0.28, 0.28, 0.09)}
+    cpu = made(voxcone, FLAT, **box, backend="cpu")
+    assert difference(made(voxcone, FLAT, **box, backend=gpu), cpu) < ARITHMETIC["fast"]
+    part = made(voxcone, FLAT, **box, backend=gpu, slices="30:35", slab_slices=3)
+    assert difference(part, cpu[30:35]) < ARITHMETIC["fast"]
