@@ -25,7 +25,7 @@ CASES = {
     "with holes, and over 256 views": (replace(FEW, angles=HOLED), CORNER),
     "off the detector": (FEW, {**CORNER, "offset": (24, 9, 4), "mask": "none"}),
     "masked in part": (FEW, {**CORNER, "offset": (17, 15, 0)}),
-    "wide voxels": (FEW, {"size": (19, 14, 20), "voxel_size": (0.8, 0.8, 0.28)}),
+    "wide voxels": (FEW, {"size": (19, 14, 20), "voxel_size": (0.6, 0.6, 0.28)}),
     "a narrow box in a parallel beam": (FLAT, {**CORNER, "voxel_size": 0.1}),
     "parallel": (FLAT, SLICES),
     "parallel, tilted": (replace(FLAT, column_shift=-2.3, row_shift=1.2, tilt=-1.5), SLICES),

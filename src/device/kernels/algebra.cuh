@@ -73,11 +73,14 @@ template <int KIND> DEVICE void vector_step(const vxc_step &a) {
     a.scalars->parts[blockIdx.x][thread] = total;
 }
 
+constexpr int step_blocks(int kind) {
+    return kind == VXC_FILTER || kind == VXC_DESCEND || kind == VXC_DIVERGENCE ? 4 : STEP_BLOCKS;
+}
+
 /* Each kind has a kernel, with so few registers that all its blocks wait for memory together. */
-#define STEP_KERNEL(KIND)                                              \
-    KERNEL_OF_BLOCKS(step_##KIND, VXC_STEP_WIDTH *VXC_STEP_LINES,      \
-                     KIND == VXC_FILTER ? 4 : STEP_BLOCKS, vxc_step) { \
-        vector_step<KIND>(a);                                          \
+#define STEP_KERNEL(KIND)                                                                        \
+    KERNEL_OF_BLOCKS(step_##KIND, VXC_STEP_WIDTH *VXC_STEP_LINES, step_blocks(KIND), vxc_step) { \
+        vector_step<KIND>(a);                                                                    \
     }
 VXC_EACH_STEP(STEP_KERNEL)
 

@@ -73,8 +73,9 @@ KERNEL_OF_BLOCKS(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, 4, vxc_prepare_arguments) {
             bad += vxc_is_counted(p, vxc_detector_row(p, row)) ? count : 0;
         }
     }
-    /* Looking first spares nearly all the atomics. Neither result depends on their order. */
-    if (peak > *(volatile unsigned *)(a.peaks + view))
+    /* Looking first spares nearly all the atomics, even if the cache shows an earlier peak. Neither
+     * result depends on their order. */
+    if (peak > a.peaks[view])
         atomicMax(a.peaks + view, peak);
     if (bad && !slot->weights.hilbert)
         atomicAdd(a.bad, (unsigned long long)bad);

@@ -77,20 +77,25 @@ struct __attribute__((aligned(16))) piece {
 };
 
 DEVICE piece *joined_view(const vxc_joined &views, int layer) {
-    return (piece *)views.data + (size_t)layer * views.pieces * views.columns;
+    return (piece *)views.data + (size_t)layer * (views.pieces + 1) * (views.columns + 1);
 }
 
-/* A thread makes one piece. */
+/* A thread makes one piece. Its scale leaves room for the sum of a run. */
 KERNEL(stretch, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_join_arguments) {
     int x = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
     int y = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
-    if (view >= a.views || y >= a.to.pieces || x >= a.to.columns)
+    if (view >= a.views || y > a.to.pieces || x > a.to.columns)
         return;
     const vxc_slot &slot = a.slots[view];
+    piece *to = joined_view(a.to, slot.layer) + (size_t)y * (a.to.columns + 1) + x;
+    if (y == a.to.pieces || x == a.to.columns) {
+        *to = piece{};
+        return;
+    }
     const vxc_member own = a.to.members[slot.index];
     const float2 by = stretching_of(own, (float)x - a.to.principal[0], a.aspect);
     const float *column = image_row(a.upright, view, 0) + x;
-    float scale = half_scale(a.peaks[view]), values[VXC_PIECE_ROWS];
+    float scale = half_scale(a.peaks[view]) / VXC_LONGEST_RUN, values[VXC_PIECE_ROWS];
 #pragma unroll
     for (int i = 0; i < VXC_PIECE_ROWS; i++) {
         float up = fmaf((float)(y * VXC_PIECE_ROWS + i) - a.to.principal[1], by.x, by.y);
@@ -101,7 +106,7 @@ KERNEL(stretch, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_join_arguments) {
 #pragma unroll
     for (int i = 0; i < VXC_PIECE_ROWS / 2; i++)
         result.rows[i] = __floats2half2_rn(values[2 * i], values[2 * i + 1]);
-    joined_view(a.to, slot.layer)[y * a.to.columns + x] = result;
+    *to = result;
     if (x == 0 && y == 0)
-        a.to.scales[slot.index] = half_unscale(a.peaks[view]);
+        a.to.scales[slot.index] = half_unscale(a.peaks[view]) * VXC_LONGEST_RUN;
 }

@@ -13,13 +13,17 @@ enum {
     VXC_SECTOR_THREADS = 512,
     VXC_LONGEST_RUN = 64, /* views of a sector that are summed together */
 
-    /* Its shared memory holds stages of so many detector columns, and notes on so many views. */
-    VXC_STAGES_AHEAD = 3,
-    VXC_STAGE_COLUMNS = 360,
-    VXC_NOTED_VIEWS = 256,
+    /* Its shared memory holds a few stages, each with the shadows in a few views, and notes on
+     * those of many more. A run starts with a stage. */
+    VXC_STAGE_VIEWS = 4,
+    VXC_SHADOW_COLUMNS = 68,
+    VXC_HELD_STAGES = 4,
+    VXC_NOTED_STAGES = 88,
     VXC_NOTE_BYTES = 64,
-    VXC_SECTOR_SHARED_BYTES = VXC_STAGES_AHEAD * VXC_STAGE_COLUMNS * VXC_SECTOR_ROWS * 2 +
-                              (VXC_NOTED_VIEWS + 4) * VXC_NOTE_BYTES
+    VXC_SECTOR_SHARED_BYTES =
+        VXC_STAGE_VIEWS * (VXC_HELD_STAGES * VXC_SHADOW_COLUMNS * VXC_SECTOR_ROWS * 2 +
+                           (VXC_NOTED_STAGES + 2) * VXC_NOTE_BYTES) +
+        16
 };
 
 /* A view in its sector. Matrices are for places in voxels, and give joined columns and rows from
@@ -28,10 +32,12 @@ typedef struct __attribute__((aligned(16))) vxc_member {
     float u[4], v[4], w[4];     /* its own, stood upright */
     float mean_v[4], mean_w[4]; /* the sector's */
     float shear, keystone;      /* as in vxc_slant */
-    int before, left;           /* views of its run that come before it; and the rest, with it */
+    int16_t before, left;       /* views of its run that come before it; and the rest, with it */
+    int stage;
 } vxc_member;
 
-/* The ring of joined views. Each is [piece][column], from the bottom up. */
+/* The ring of joined views. Each is [piece][column], from the bottom up, with one more row and
+ * column of pieces that are zeros. */
 typedef struct vxc_joined {
     char *data;
     const vxc_member *members; /* for each slot of the schedule, like the next */
@@ -66,6 +72,7 @@ typedef struct vxc_join_arguments {
 
 typedef struct vxc_sector_arguments {
     vxc_joined views;
+    const int *stages; /* the first slot of each */
     const int *spans;
     float *volume;
     int size[3];
@@ -73,7 +80,5 @@ typedef struct vxc_sector_arguments {
     int first, count; /* of slots, in whole runs. With `first` 0, the volume starts from zeros */
     int first_block, end_block;
     int levels;     /* of a block */
-    int widest;     /* shadow of a block, in columns */
     float nearness; /* the greatest square of 1 / depth */
-    int unused;
 } vxc_sector_arguments;

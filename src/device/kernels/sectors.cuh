@@ -13,26 +13,35 @@ enum {
     SIDE = VXC_SECTOR_SIDE,
     QUARTER = SIDE / 2, /* the side of a warpgroup's square */
     THREAD_LEVELS = VXC_SECTOR_LEVELS / 2,
-    STAGE_PIECES = VXC_STAGE_COLUMNS * PIECES,
-    COPIERS = VXC_SECTOR_THREADS / PIECES, /* of one row of pieces */
-    SUM_PITCH = VXC_SECTOR_ROWS + 4,       /* which puts a warp's columns in different banks */
+    VIEW_PIECES = VXC_SHADOW_COLUMNS * PIECES,
+    STAGE_PIECES = VXC_STAGE_VIEWS * VIEW_PIECES,
+    STAGES_AHEAD = VXC_HELD_STAGES - 2, /* the tensor cores may still read the last stage */
+    SUM_PITCH = VXC_SECTOR_ROWS + 4,    /* which puts a warp's columns in different banks */
     STRIP = 16 /* blocks along x, whose shadows stay in the second-level cache together */
 };
 
 /* Where a block falls in one view. Columns count from its shadow's first. */
 struct __attribute__((aligned(16))) note {
     float u[3], weight; /* for places from the block's first voxel */
-    float w[3], scale;  /* the latter restores the run's sums */
+    float w[3];
+    uint8_t quarters[4]; /* each one's first column */
+    const piece *view;
     int first_column, first_piece;
-    uint16_t columns, pieces;
-    int layer;
-    struct __attribute__((aligned(2))) {
-        uint8_t first, steps;
-    } quarters[4];
-    int left; /* as in vxc_member */
+    uint8_t columns, pieces;
+    bool ends_run;
+    int slot;
+    float scale; /* that restores the run's sums */
 };
 
-static_assert(sizeof(note) == VXC_NOTE_BYTES, "the host sizes shared memory");
+struct sector_memory {
+    piece
+        shadows[VXC_HELD_STAGES * STAGE_PIECES + STEP_COLUMNS]; /* a step may reach past the end */
+    note notes[VXC_NOTED_STAGES + 1][VXC_STAGE_VIEWS];
+    int stages; /* that make whole runs */
+    int wide;   /* some quarter's shadow takes two steps */
+};
+
+static_assert(sizeof(sector_memory) == VXC_SECTOR_SHARED_BYTES, "the host sizes shared memory");
 static_assert(SIDE * SIDE * SUM_PITCH * 2 <= STAGE_PIECES * sizeof(piece), "sums fit in a stage");
 
 struct voxel_block {
@@ -80,67 +89,79 @@ DEVICE void cast_rows(note &cast, const vxc_sector_arguments &a, const vxc_membe
     cast.pieces = min((int)floorf(high / VXC_PIECE_ROWS) + 1 - cast.first_piece, (int)PIECES);
 }
 
-DEVICE note cast_shadow(const vxc_sector_arguments &a, int slot, const voxel_block &at) {
+/* Returns whether some quarter takes two steps. */
+DEVICE bool cast_columns(note &cast, const vxc_sector_arguments &a) {
+    float first = floorf(bounds(cast.u, cast.w, 0, 0, SIDE).x + a.views.principal[0] - 0.01F);
+    bool wide = false;
+    cast.first_column = (int)first;
+    for (int i = 0; i < 3; i++)
+        cast.u[i] = fmaf(a.views.principal[0] - first, cast.w[i], cast.u[i]);
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const float2 ends = bounds(cast.u, cast.w, i % 2 * QUARTER, i / 2 * QUARTER, QUARTER);
+        cast.quarters[i] = max((int)ends.x, 0);
+        cast.columns = min(max((int)cast.columns, (int)(ends.y + 2.02F)), (int)VXC_SHADOW_COLUMNS);
+        wide |= ends.y > cast.quarters[i] + STEP_COLUMNS - 1;
+    }
+    return wide;
+}
+
+/* A stage that its run does not fill has views of no weight. */
+DEVICE void take_note(sector_memory &memory, const vxc_sector_arguments &a, const voxel_block &at,
+                      int first_stage) {
+    const int stage = threadIdx.x / VXC_STAGE_VIEWS, place = threadIdx.x % VXC_STAGE_VIEWS;
+    const int first = a.stages[first_stage + stage], left = a.views.members[first].left;
+    const int slot = first + min(place, left - 1);
     const vxc_member own = a.views.members[slot];
     note cast = {{own.u[0], own.u[1], applied(own.u, at.x, at.y)},
                  0,
                  {own.w[0], own.w[1], applied(own.w, at.x, at.y)}};
-    float first = floorf(bounds(cast.u, cast.w, 0, 0, SIDE).x + a.views.principal[0] - 0.01F);
-    for (int i = 0; i < 3; i++)
-        cast.u[i] = fmaf(a.views.principal[0] - first, cast.w[i], cast.u[i]);
-    for (int i = 0; i < 4; i++) {
-        const float2 ends = bounds(cast.u, cast.w, i % 2 * QUARTER, i / 2 * QUARTER, QUARTER);
-        int start = max((int)ends.x, 0), end = min((int)ends.y + 2, a.widest);
-        cast.quarters[i].first = start;
-        cast.quarters[i].steps = (end - start + STEP_COLUMNS - 1) / STEP_COLUMNS;
-        cast.columns = max((int)cast.columns, min(end + 1, a.widest));
-    }
-    float greatest = 0;
-    for (int i = slot - own.before; i < slot + own.left; i++)
-        greatest = fmaxf(greatest, a.views.scales[i]);
-    cast.scale = greatest * a.nearness;
-    cast.weight = a.views.scales[slot] / cast.scale;
-    cast.first_column = (int)first;
-    cast.layer = slot % a.views.ring;
-    cast.left = own.left;
+    if (cast_columns(cast, a))
+        memory.wide = 1;
     cast_rows(cast, a, own, at);
-    return cast;
+    float greatest = 0;
+#pragma unroll 16
+    for (int i = slot - own.before; i < slot + own.left; i++)
+        greatest = fmaxf(greatest, __ldg(a.views.scales + i));
+    cast.scale = greatest * a.nearness;
+    cast.weight = place < left ? a.views.scales[slot] / cast.scale : 0;
+    cast.columns = place < left ? cast.columns : 0;
+    cast.view = joined_view(a.views, slot % a.views.ring);
+    cast.slot = slot;
+    cast.ends_run = left <= VXC_STAGE_VIEWS;
+    memory.notes[stage][place] = cast;
+    if (cast.ends_run && !place)
+        atomicMax(&memory.stages, stage + 1);
 }
 
-/* Walks through the noted views a stage at a time. A stage lies within a run. */
-struct stages {
-    const note *next, *end;
-    int turn;
+DEVICE int first_piece_of(int stage, int place) {
+    return (unsigned)stage % VXC_HELD_STAGES * STAGE_PIECES + place * VIEW_PIECES;
+}
 
-    __device__ int count(int most) const {
-        return next < end && next->left <= end - next ? min(next->left, most) : 0;
-    }
-
-    __device__ void pass(int views) {
-        next += views;
-        turn = turn + 1 < VXC_STAGES_AHEAD ? turn + 1 : 0;
-    }
-};
-
-DEVICE void copy_stage(stages &ahead, piece *memory, const vxc_sector_arguments &a, int most) {
-    const int row = threadIdx.x / COPIERS, own = threadIdx.x % COPIERS, views = ahead.count(most);
-    if (views && row < ahead.next->pieces) {
-        const int y = ahead.next->first_piece + row;
-        const unsigned columns = (unsigned)y < (unsigned)a.views.pieces ? a.views.columns : 0;
-        piece *to = memory + ahead.turn * STAGE_PIECES + row * a.widest;
+/* Each warp copies a few rows of pieces from one view. */
+DEVICE void copy_stage(sector_memory &memory, const vxc_joined &views, int stage, int stages) {
+    enum { EACH = PIECES / 4 };
+    const int place = threadIdx.x / 32 % VXC_STAGE_VIEWS, row = threadIdx.x / 128 * EACH;
+    if (stage < stages) {
+        const note &cast = memory.notes[stage][place];
+        const int columns = cast.columns, pieces = cast.pieces, first = cast.first_column;
+        const piece *from = cast.view;
+        piece *to = memory.shadows + first_piece_of(stage, place) + row * VXC_SHADOW_COLUMNS;
+        unsigned rows[EACH]; /* whatever is off the view is read from its border */
+#pragma unroll
+        for (int i = 0; i < EACH; i++)
+            rows[i] = min((unsigned)(cast.first_piece + row + i), (unsigned)views.pieces) *
+                      (views.columns + 1);
 #pragma unroll 1
-        for (const note *cast = ahead.next; cast < ahead.next + views; cast++) {
-            const piece *from = joined_view(a.views, cast->layer) + (columns ? y : 0) * columns;
-#pragma unroll 1
-            for (int x = own; x < cast->columns; x += COPIERS) {
-                unsigned column = cast->first_column + x;
-                start_copy(to + x, from + (column < columns ? column : 0), column < columns);
-            }
-            to += a.widest * PIECES;
+        for (int x = threadIdx.x % 32; x < columns; x += 32) {
+            const unsigned column = min((unsigned)(first + x), (unsigned)views.columns);
+#pragma unroll
+            for (int i = 0; i < EACH; i++)
+                start_copy(to + i * VXC_SHADOW_COLUMNS + x, from + (rows[i] + column),
+                           row + i < pieces);
         }
     }
     close_copies();
-    ahead.pass(views);
 }
 
 /* A warp has two rows of its warpgroup's square. */
@@ -149,41 +170,70 @@ DEVICE int2 warp_corner() {
     return make_int2(quarter % 2 * QUARTER, quarter / 2 * QUARTER + threadIdx.x / 32 % 4 * 2);
 }
 
-DEVICE void add_view(row_sums &sums, const note &cast, const piece *view, int width) {
-    const auto quarter = cast.quarters[threadIdx.x / 128];
+DEVICE view_weights weigh(const sector_memory &memory, int stage, int place) {
+    const note &cast = memory.notes[stage][place];
+    const int first = cast.quarters[threadIdx.x / 128];
     const float x = warp_corner().x + threadIdx.x % 32 / 4, y = warp_corner().y;
     float u = fmaf(cast.u[0], x, fmaf(cast.u[1], y, cast.u[2]));
     float w = fmaf(cast.w[0], x, fmaf(cast.w[1], y, cast.w[2]));
-    step_places at;
+    view_weights at;
+    at.first = first_piece_of(stage, place) + first;
 #pragma unroll
     for (int i = 0; i < 2; i++, u += cast.u[1], w += cast.w[1]) {
         float near = reciprocal(w);
-        at.columns[i] = fmaf(u, near, -(float)(quarter.first + STEP_COLUMNS / 2));
-        at.weights[i] = near * near * cast.weight;
+        at.voxels[i] = __floats2half2_rn(fmaf(u, near, -(float)(first + STEP_COLUMNS / 2)),
+                                         near * near * cast.weight);
     }
-    view += quarter.first;
-    int steps = quarter.steps;
-#pragma unroll 1
-    for (; steps > 1; steps -= 2, view += 2 * STEP_COLUMNS) {
-        add_steps<2>(sums, at, view, width);
-        at.columns[0] -= 2 * STEP_COLUMNS;
-        at.columns[1] -= 2 * STEP_COLUMNS;
+    return at;
+}
+
+/* Four threads have each weighed one view of the stage. They copy, and weigh the next stage, while
+ * the tensor cores are busy. */
+template <int STEPS>
+DEVICE void add_stage(row_sums &sums, view_weights &weighed, sector_memory &memory,
+                      const vxc_joined &views, int stage, int stages) {
+    const view_weights own = weighed;
+#pragma unroll
+    for (int place = 0; place < VXC_STAGE_VIEWS; place++) {
+        add_steps<STEPS>(sums,
+                         from_neighbour(own, place, [&](int i) { return weigh(memory, stage, i); }),
+                         memory.shadows);
+        if (place == 0)
+            copy_stage(memory, views, stage + STAGES_AHEAD, stages);
+        if (place == 2)
+            weighed = weigh(memory, stage + 1, threadIdx.x % VXC_STAGE_VIEWS);
     }
-    if (steps > 0)
-        add_steps<1>(sums, at, view, width);
 }
 
 /* A thread has every other voxel of one of its warp's columns. */
 struct thread_voxels {
-    float x, y, z;
     bool masked;
     float sums[THREAD_LEVELS];
 };
 
-/* Passes a run's sums through shared memory, to the threads that have their voxels. */
-DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *memory, const note &cast,
-                        const vxc_member &own, float principal) {
-    __half *columns = (__half *)memory + threadIdx.x / 32 * 16 * SUM_PITCH;
+DEVICE int3 first_voxel(const voxel_block &at) {
+    return make_int3(at.first[0] + warp_corner().x + threadIdx.x % 8,
+                     at.first[1] + warp_corner().y + threadIdx.x / 8 % 2,
+                     at.first[2] + threadIdx.x / 16 % 2);
+}
+
+/* Passes a run's sums through a stage's memory, to the threads that have their voxels. Levels that
+ * the block lacks read whatever lies beyond, and are never stored. */
+DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *stage, const note &cast,
+                        const vxc_sector_arguments &a, const voxel_block &at) {
+    enum { BITS = 23 }; /* of fraction, in a height */
+    const vxc_member &own = a.views.members[cast.slot];
+    const int3 voxel = first_voxel(at);
+    const float x = a.origin[0] + voxel.x, y = a.origin[1] + voxel.y;
+    const float near = mine.masked ? 0 : reciprocal(applied(own.mean_w, x, y));
+    const float up = fmaf(own.mean_v[2], a.origin[2] + voxel.z, applied(own.mean_v, x, y));
+    const float lowest = fmaf(up, near, a.views.principal[1] - cast.first_piece * VXC_PIECE_ROWS);
+    const unsigned step = (unsigned)(2 * own.mean_v[2] * near * (1 << BITS));
+    unsigned height = mine.masked ? 0 : (unsigned)(lowest * (1 << BITS));
+    const float scale = cast.scale;
+    __half *columns = (__half *)stage + threadIdx.x / 32 * 16 * SUM_PITCH;
+    await_sums(sums);
+    __syncthreads();
 #pragma unroll
     for (int k = 0; k < PIECES; k++)
 #pragma unroll
@@ -191,80 +241,67 @@ DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *memory, cons
             __half *rows =
                 columns + (threadIdx.x % 32 / 4 + 8 * i) * SUM_PITCH + k * VXC_PIECE_ROWS;
             ((__half2 *)rows)[threadIdx.x % 4] =
-                __floats2half2_rn(sums.at[k][i][0] * (1.F / VXC_LONGEST_RUN),
-                                  sums.at[k][i][1] * (1.F / VXC_LONGEST_RUN));
+                __floats2half2_rn(sums.at[k][i][0], sums.at[k][i][1]);
         }
     await_warp();
+    if (cast.first_piece + PIECES <= 0 || cast.first_piece >= a.views.pieces)
+        return;
     const __half *column = columns + threadIdx.x % 16 * SUM_PITCH;
-    float near = mine.masked ? 0 : reciprocal(applied(own.mean_w, mine.x, mine.y));
-    float up = fmaf(own.mean_v[2], mine.z, applied(own.mean_v, mine.x, mine.y));
-    float lowest = mine.masked ? 0 : fmaf(up, near, principal - cast.first_piece * VXC_PIECE_ROWS);
-    float step = 2 * own.mean_v[2] * near, scale = cast.scale * VXC_LONGEST_RUN;
 #pragma unroll
-    for (int k = 0; k < THREAD_LEVELS; k++) {
-        float height = __saturatef(fmaf(k, step, lowest) * (1.F / (VXC_SECTOR_ROWS - 1)));
-        float rounded = fmaf(height, VXC_SECTOR_ROWS - 1, -0.4999F) + ROUNDER;
-        float fraction = fmaf(height, VXC_SECTOR_ROWS - 1, ROUNDER - rounded);
-        const __half *rows = column + (__float_as_int(rounded) - __float_as_int(ROUNDER));
-        float below = __half2float(rows[0]), above = __half2float(rows[1]);
-        mine.sums[k] = fmaf(scale, fmaf(fraction, above - below, below), mine.sums[k]);
+    for (int k = 0; k < THREAD_LEVELS; k++, height += step) {
+        /* Under the exponent of 1, a fraction is 1 + itself. */
+        const float more = __uint_as_float((height & ((1 << BITS) - 1)) | 0x3F800000);
+        const float below = __half2float(column[height >> BITS]);
+        const float rise = __half2float(column[(height >> BITS) + 1]) - below;
+        mine.sums[k] = fmaf(scale, fmaf(more, rise, below - rise), mine.sums[k]);
     }
 }
 
-/* Adds the whole runs among the views from `slot` on that there is room to note. Returns how many
- * views that is. */
-DEVICE int add_runs(thread_voxels &mine, const vxc_sector_arguments &a, const voxel_block &at,
-                    int slot, piece *memory) {
-    note *notes = (note *)(memory + VXC_STAGES_AHEAD * STAGE_PIECES + STEP_COLUMNS);
-    const int noted = min(a.first + a.count - slot, (int)VXC_NOTED_VIEWS);
-    const int most = VXC_STAGE_COLUMNS / a.widest;
+/* Adds the whole runs among as many of these stages as there is room to note. Returns how many
+ * stages that is. */
+DEVICE int add_runs(thread_voxels &mine, sector_memory &memory, const vxc_sector_arguments &a,
+                    const voxel_block &at, int first, int count) {
     __syncthreads();
-    if ((int)threadIdx.x < noted)
-        notes[threadIdx.x] = cast_shadow(a, slot + threadIdx.x, at);
+    if (!threadIdx.x)
+        memory.stages = memory.wide = 0;
     __syncthreads();
-    stages now = {notes, notes + noted, 0}, ahead = now;
+    if ((int)threadIdx.x < min(count, (int)VXC_NOTED_STAGES) * VXC_STAGE_VIEWS)
+        take_note(memory, a, at, first);
+    __syncthreads();
+    const int stages = memory.stages;
+    const bool wide = memory.wide;
 #pragma unroll 1
-    for (int i = 1; i < VXC_STAGES_AHEAD; i++)
-        copy_stage(ahead, memory, a, most);
-    while (now.count(most)) {
-        const note *first = now.next;
+    for (int stage = 0; stage < STAGES_AHEAD; stage++)
+        copy_stage(memory, a.views, stage, stages);
+    view_weights weighed = weigh(memory, 0, threadIdx.x % VXC_STAGE_VIEWS);
+    for (int stage = 0; stage < stages; stage++) {
         row_sums sums = {};
-        piece *stage;
-        do {
-            const int views = min(now.next->left, most);
-            stage = memory + now.turn * STAGE_PIECES;
-            await_copies<VXC_STAGES_AHEAD - 2>();
+        for (;; stage++) {
+            const bool ends_run = memory.notes[stage][0].ends_run;
+            await_copies<STAGES_AHEAD - 1>();
             __syncthreads();
-            /* The warpgroups take turns to copy, so that the tensor cores never wait for all. */
-#pragma unroll 1
-            for (int i = 0; i < views; i++) {
-                add_view(sums, now.next[i], stage + i * a.widest * PIECES, a.widest);
-                if (i == min((int)threadIdx.x / 128, views - 1))
-                    copy_stage(ahead, memory, a, most);
-            }
-            await_sums(sums);
-            now.pass(views);
-        } while (now.next < first + first->left);
-        __syncthreads();
-        add_heights(mine, sums, stage, *first, a.views.members[slot + (first - notes)],
-                    a.views.principal[1]);
+            if (wide)
+                add_stage<2>(sums, weighed, memory, a.views, stage, stages);
+            else
+                add_stage<1>(sums, weighed, memory, a.views, stage, stages);
+            if (ends_run)
+                break;
+        }
+        add_heights(mine, sums, memory.shadows + first_piece_of(stage, 0), memory.notes[stage][0],
+                    a, at);
     }
-    return now.next - notes;
+    return stages;
 }
 
 template <bool STORE>
 DEVICE void move_voxels(thread_voxels &mine, const vxc_sector_arguments &a, const voxel_block &at) {
-    int x = at.first[0] + warp_corner().x + threadIdx.x % 8;
-    int y = at.first[1] + warp_corner().y + threadIdx.x / 8 % 2, odd = threadIdx.x / 16 % 2;
-    int levels = x < a.size[0] && y < a.size[1] ? min(a.levels, a.size[2] - at.first[2]) - odd : 0;
+    const int3 own = first_voxel(at);
+    const int end = min(at.first[2] + a.levels, a.size[2]);
+    const int levels = own.x < a.size[0] && own.y < a.size[1] ? end - own.z : 0;
     size_t slice = (size_t)a.size[0] * a.size[1];
-    size_t index = (at.first[2] + odd) * slice + (size_t)y * a.size[0] + x;
-    if (!STORE) {
-        mine.masked = is_masked(a, x, 1, y);
-        mine.x = a.origin[0] + x;
-        mine.y = a.origin[1] + y;
-        mine.z = at.z + odd;
-    }
+    size_t index = own.z * slice + (size_t)own.y * a.size[0] + own.x;
+    if (!STORE)
+        mine.masked = is_masked(a, own.x, 1, own.y);
 #pragma unroll
     for (int k = 0; k < THREAD_LEVELS; k++, index += 2 * slice)
         if (!STORE)
@@ -274,7 +311,7 @@ DEVICE void move_voxels(thread_voxels &mine, const vxc_sector_arguments &a, cons
 }
 
 KERNEL_OF_BLOCKS(backproject_sectors, VXC_SECTOR_THREADS, 1, vxc_sector_arguments) {
-    DYNAMIC_SHARED(piece, memory);
+    DYNAMIC_SHARED(sector_memory, memory);
     if (a.first_block + (int)blockIdx.x >= a.end_block)
         return;
     const voxel_block at = block_of(a, a.first_block + blockIdx.x);
@@ -285,12 +322,15 @@ KERNEL_OF_BLOCKS(backproject_sectors, VXC_SECTOR_THREADS, 1, vxc_sector_argument
         return;
     thread_voxels mine;
     move_voxels<false>(mine, a, at);
-    /* Columns beside a shadow have weights of 0, so they must hold numbers. */
-    for (int i = threadIdx.x; !masked && i < VXC_STAGES_AHEAD * STAGE_PIECES + STEP_COLUMNS;
-         i += VXC_SECTOR_THREADS)
-        memory[i] = piece{};
-    for (int slot = a.first; !masked && slot < a.first + a.count;)
-        slot += add_runs(mine, a, at, slot, memory);
+    if (!masked && a.count) {
+        /* Columns beside a shadow have weights of 0, so they must hold numbers. */
+        for (int i = threadIdx.x; i < VXC_HELD_STAGES * STAGE_PIECES + STEP_COLUMNS;
+             i += VXC_SECTOR_THREADS)
+            memory->shadows[i] = piece{};
+        const int end = a.views.members[a.first + a.count - 1].stage + 1;
+        for (int stage = a.views.members[a.first].stage; stage < end;)
+            stage += add_runs(mine, *memory, a, at, stage, end - stage);
+    }
     move_voxels<true>(mine, a, at);
 }
 #endif

@@ -15,10 +15,12 @@ struct row_sums {
     float at[PIECES][2][2]; /* [piece][column of voxels][row] */
 };
 
-/* Where a thread's two columns of voxels fall, from the middle of the 16, and their weights, which
- * are at most 1. */
-struct step_places {
-    float columns[2], weights[2];
+/* Where a warpgroup falls in one view. */
+struct view_weights {
+    /* For each of a thread's columns of voxels: its place, from the middle of the first 16 detector
+     * columns, and its weight, which is at most 1. */
+    __half2 voxels[2];
+    unsigned first; /* piece of those columns, in shared memory */
 };
 
 #ifdef __CUDACC__
@@ -26,10 +28,12 @@ DEVICE unsigned shared_address(const void *place) {
     return (unsigned)__cvta_generic_to_shared(place);
 }
 
-/* Starts a copy into shared memory; or unless `present`, of zeros. */
-DEVICE void start_copy(piece *to, const piece *from, bool present) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                 "l"(from), "r"(present ? 16 : 0));
+/* Starts a copy into shared memory, if it is `wanted`. */
+DEVICE void start_copy(piece *to, const piece *from, bool wanted) {
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::
+            "r"(shared_address(to)),
+        "l"(from), "r"((int)wanted));
 }
 
 DEVICE void close_copies() {
@@ -57,47 +61,48 @@ DEVICE void await_sums(row_sums &sums) {
     asm volatile("wgmma.wait_group.sync.aligned 0;" : SUM_OPERANDS::"memory");
 }
 
-/* Adds STEPS times 16 detector columns, whose pieces are `width` apart. It need not be over when it
- * returns. */
-template <int STEPS>
-DEVICE void add_steps(row_sums &sums, step_places at, const piece *columns, int width) {
-    const float own = (float)(threadIdx.x % 4 * 2);
-    const __half2 taps[] = {__floats2half2_rn(own - 8, own - 7), __floats2half2_rn(own, own + 1)};
-    __half2 both[STEPS][2];
+/* What the thread with that place among the four has worked out. `of(place)` is the same. */
+template <class Work> DEVICE view_weights from_neighbour(view_weights own, int place, Work of) {
+    return {{__shfl_sync(~0U, own.voxels[0], place, 4), __shfl_sync(~0U, own.voxels[1], place, 4)},
+            __shfl_sync(~0U, own.first, place, 4)};
+}
+
+/* Adds STEPS times 16 detector columns. It need not be over when this returns. */
+template <int STEPS> DEVICE void add_steps(row_sums &sums, view_weights at, const piece *memory) {
+    const float own = (float)(threadIdx.x % 4 * 2) - STEP_COLUMNS / 2;
     uint32_t tents[STEPS][4];
-#pragma unroll
-    for (int i = 0; i < 2 * STEPS; i++)
-        both[i / 2][i % 2] =
-            __floats2half2_rn(at.columns[i % 2] - i / 2 * STEP_COLUMNS, at.weights[i % 2]);
     await_sums(sums); /* until then, the last weights are being read */
 #pragma unroll
     for (int i = 0; i < 4 * STEPS; i++) {
-        __half2 place = __low2half2(both[i / 4][i % 2]), weight = __high2half2(both[i / 4][i % 2]);
-        __half2 tent = __hfma2_sat(__habs2(place - taps[i / 2 % 2]), -weight, weight);
-        tents[i / 4][i % 4] = *(uint32_t *)&tent;
+        const __half2 taps = __floats2half2_rn(own + i / 2 * 8, own + i / 2 * 8 + 1);
+        const __half2 place = __low2half2(at.voxels[i % 2]),
+                      weight = __high2half2(at.voxels[i % 2]);
+        const __half2 tent = __hfma2_sat(__habs2(place - taps), -weight, weight);
+        tents[i / 4][i % 4] = *(const uint32_t *)&tent;
         asm volatile("" : "+r"(tents[i / 4][i % 4]));
     }
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    /* A matrix is described, in pieces, by its start, the step to its next 8 columns, and that to
+     * its next 8 rows. */
+    const unsigned start = shared_address(memory) / 16U + at.first + (8U << 16);
 #pragma unroll
-    for (int i = 0; i < STEPS; i++) {
-        /* In pieces: the start, the step to the next 8 columns, and that to the next 8 rows. */
-        uint64_t matrix =
-            (uint64_t)width << 32 | ((8U << 16) + shared_address(columns) / 16 + i * STEP_COLUMNS);
-        asm volatile("wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16 {"
+    for (int i = 0; i < STEPS; i++)
+        asm volatile("{ .reg .b64 matrix; mov.b64 matrix, {%52, %53}; "
+                     "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16 {"
                      "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, "
                      "%12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, "
                      "%24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
                      "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47}, "
-                     "{%48, %49, %50, %51}, %52, 1, 1, 1, 1;"
+                     "{%48, %49, %50, %51}, matrix, 1, 1, 1, 1; }"
                      : SUM_OPERANDS
                      : "r"(tents[i][0]), "r"(tents[i][1]), "r"(tents[i][2]), "r"(tents[i][3]),
-                       "l"(matrix));
-    }
+                       "r"(start + i * STEP_COLUMNS), "n"((int)VXC_SHADOW_COLUMNS));
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 #else
-DEVICE void start_copy(piece *to, const piece *from, bool present) {
-    *to = present ? *from : piece{};
+DEVICE void start_copy(piece *to, const piece *from, bool wanted) {
+    if (wanted)
+        *to = *from;
 }
 
 DEVICE void close_copies() {}
@@ -110,22 +115,20 @@ DEVICE void await_warp() {
 
 DEVICE void await_sums(row_sums &sums) {}
 
-DEVICE float as_half(float value) {
-    return __half2float(__float2half_rn(value));
+template <class Work> DEVICE view_weights from_neighbour(view_weights own, int place, Work of) {
+    return of(place);
 }
 
-template <int STEPS>
-DEVICE void add_steps(row_sums &sums, step_places at, const piece *columns, int width) {
-    for (int i = 0; i < 2 * STEPS; i++) {
-        int voxel = i % 2, step = i / 2;
-        float place = as_half(at.columns[voxel] - step * STEP_COLUMNS) + STEP_COLUMNS / 2;
-        if (!(place > -1 && place < STEP_COLUMNS))
-            continue;
-        for (int tap = max((int)floorf(place), 0); tap < min(place + 1, 1.F * STEP_COLUMNS);
-             tap++) {
-            float weight = as_half(as_half(at.weights[voxel]) * (1 - fabsf(place - tap)));
-            const piece *column = columns + step * STEP_COLUMNS + tap;
-            for (int k = 0; k < PIECES; k++, column += width) {
+template <int STEPS> DEVICE void add_steps(row_sums &sums, view_weights at, const piece *memory) {
+    for (int voxel = 0; voxel < 2; voxel++) {
+        const float2 own = __half22float2(at.voxels[voxel]);
+        const float place = own.x + STEP_COLUMNS / 2;
+        for (int tap = 0; tap < STEPS * STEP_COLUMNS; tap++) {
+            if (!(fabsf(place - tap) < 1))
+                continue;
+            float weight = __half2float(__float2half_rn(own.y * (1 - fabsf(place - tap))));
+            const piece *column = memory + at.first + tap;
+            for (int k = 0; k < PIECES; k++, column += VXC_SHADOW_COLUMNS) {
                 const float2 rows = __half22float2(column->rows[threadIdx.x % 4]);
                 sums.at[k][voxel][0] += weight * rows.x;
                 sums.at[k][voxel][1] += weight * rows.y;

@@ -7,8 +7,8 @@ _Static_assert(sizeof(vxc_join_arguments) <= VXC_ARGUMENT_BYTES, "the arguments 
 enum {
     AMPLE_VIEWS = 256, /* past this, trips through the volume cost next to nothing */
     HELD_VIEWS = 1024, /* take about as long to add to a voxel as the host takes to store it */
-    WIDEST = VXC_STAGE_COLUMNS / 2,
-    SPARE_ROWS = VXC_PIECE_ROWS + 2 /* to start at a piece, and to interpolate */
+    WIDEST = VXC_SHADOW_COLUMNS - 4, /* which also keeps a quarter of a block within two steps */
+    SPARE_ROWS = VXC_PIECE_ROWS + 2  /* to start at a piece, and to interpolate */
 };
 
 #define LEAST_DEPTH 0.3 /* of a block's corner, as a share of the axis's */
@@ -54,12 +54,16 @@ static void include_view(extremes *worst, const vxc_design *design, int view) {
     double turned = nearing > 0 ? (own.u[0] * own.w[0] + own.u[1] * own.w[1]) / pow(nearing, 2) : 0;
     for (int i = 0; i < 4; i++)
         own.u[i] -= turned * own.w[i];
-    double aside = (radius * flat_length(own.u) + fabs(own.u[3])) / depth;
+    static const double rim[][2] = {{1, 0.26}, {0.97, 0.5}, {0.87, 0.71}, {0.71, 0.87}, {0.5, 1}};
+    for (int i = 0; i < VXC_COUNT(rim); i++) { /* points just beyond the half nearest the source */
+        double there = own.w[3] - rim[i][0] * radius * nearing, across = flat_length(own.u);
+        double aside = (rim[i][1] * radius * across + fabs(own.u[3])) / there * nearing;
+        worst->columns =
+            fmax(worst->columns, sqrt(across * across + aside * aside) / there * diagonal);
+    }
     double height = fmax(fabs(center), fabs(detector->rows - center)) + sectors_of(design)->reach +
                     VXC_SECTOR_ROWS;
     worst->depth = fmin(worst->depth, fmin(depth, shared));
-    worst->columns =
-        fmax(worst->columns, hypot(flat_length(own.u), aside * nearing) / depth * diagonal);
     worst->rows =
         fmax(worst->rows, (flat_length(mean.v) + height * flat_length(mean.w)) / shared * diagonal);
     worst->rise = fmax(worst->rise, mean.v[2] * voxel[VXC_Z] / shared);
@@ -77,11 +81,10 @@ bool vxc_gpu_suits_sectors(vxc_gpu_fdk *self) {
     for (int view = 0; view < views; view++)
         include_view(&worst, design, view);
     double levels = 1 + (VXC_SECTOR_ROWS - SPARE_ROWS - worst.rows) / worst.rise;
-    if (!(worst.depth > LEAST_DEPTH && worst.columns + 4 < WIDEST && levels >= 2))
+    if (!(worst.depth > LEAST_DEPTH && worst.columns < WIDEST && levels >= 2))
         return false;
     vxc_sector_arguments *summing = &self->sectors.summing;
     summing->levels = (int)fmin(levels, VXC_SECTOR_LEVELS);
-    summing->widest = (int)worst.columns + 4;
     summing->nearness = (float)pow(worst.depth, -2);
 
     /* Clocks of a multiprocessor for a view and 1024 voxels, as measured on an H100. */
@@ -123,8 +126,8 @@ static void choose(vxc_gpu_fdk *self) {
                      .pieces = VXC_DIVIDE_UP(rows.count, VXC_PIECE_ROWS),
                      .principal = {joining->upright.principal[VXC_COLUMN],
                                    (float)(rows.first + rows.count - 1 - center[VXC_ROW])}};
-    self->adjoint.layers.stride =
-        (uint64_t)joining->to.columns * (uint64_t)joining->to.pieces * VXC_PIECE_ROWS * 2;
+    self->adjoint.layers.stride = (uint64_t)(joining->to.columns + 1) *
+                                  (uint64_t)(joining->to.pieces + 1) * VXC_PIECE_ROWS * 2;
     self->spare_bytes =
         (image_floats(&joining->from) + (design->upright ? 0 : image_floats(&joining->upright))) *
         sizeof(float);
@@ -146,7 +149,9 @@ static void order_views(vxc_gpu_fdk *self) {
             if (of[other] == of[i])
                 views[slot++] = design->views.first + other;
         const int count = slot - first, runs = VXC_DIVIDE_UP(count, VXC_LONGEST_RUN);
-        for (int k = 0, length = count ? VXC_DIVIDE_UP(count, runs) : 1; k < count; k++) {
+        for (int k = 0,
+                 length = count ? VXC_ROUND_UP(VXC_DIVIDE_UP(count, runs), VXC_STAGE_VIEWS) : 1;
+             k < count; k++) {
             starts[first + k] = first + k / length * length;
             self->passes.group = VXC_MAX(self->passes.group, length);
         }
@@ -168,8 +173,9 @@ static void plan(vxc_gpu_fdk *self) {
 
 static void place(vxc_gpu_fdk *self, uintptr_t *host, uintptr_t *device) {
     size_t slots = (size_t)self->fdk.schedule.slots;
-    self->sectors.host_members = vxc_gpu_take(host, slots * sizeof(vxc_member));
+    self->sectors.host_members = vxc_gpu_take(host, slots * (sizeof(vxc_member) + sizeof(int)));
     self->sectors.joining.to.members = vxc_gpu_take(device, slots * sizeof(vxc_member));
+    self->sectors.summing.stages = vxc_gpu_take(device, slots * sizeof(int));
     self->sectors.joining.to.scales = vxc_gpu_take(device, slots * sizeof(float));
 }
 
@@ -194,10 +200,17 @@ static void allocate(vxc_gpu_fdk *self) {
     for (int slot = schedule->slots - 1, end = slot + 1; slot >= 0; slot--) {
         vxc_member *member = &own->host_members[slot];
         *member = member_of(self->fdk.design, schedule->views[slot]);
-        member->before = slot - own->starts[slot];
-        member->left = end - slot;
+        member->before = (int16_t)(slot - own->starts[slot]);
+        member->left = (int16_t)(end - slot);
         end = member->before ? end : slot;
     }
+    int *stages = (int *)(own->host_members + schedule->slots), count = 0;
+    for (int slot = 0; slot < schedule->slots; slot++) {
+        if (own->host_members[slot].before % VXC_STAGE_VIEWS == 0)
+            stages[count++] = slot;
+        own->host_members[slot].stage = count - 1;
+    }
+    vxc_gpu_send(self, own->summing.stages, stages, (size_t)count * sizeof *stages);
     vxc_gpu_send(self, own->joining.to.members, own->host_members,
                  (size_t)schedule->slots * sizeof(vxc_member));
     own->joining.to.data = self->adjoint.layers.data;
@@ -220,12 +233,12 @@ static void keep(vxc_gpu_fdk *self, const vxc_gpu_batch *batch) {
     int64_t threads[] = {VXC_DIVIDE_UP(joining.from.columns, VXC_PACK_COLUMNS), joining.from.rows,
                          joining.views};
     VXC_KEEP(self, batch, "unpack", own->unpack, threads, vxc_pixel_block, unpacking);
-    threads[0] = joining.to.columns;
+    threads[0] = joining.to.columns + 1;
     if (!self->fdk.design->upright) {
         joining.upright.data += (size_t)self->fdk.schedule.batch * image_floats(&joining.from);
         VXC_KEEP(self, batch, "straighten", own->straighten, threads, vxc_pixel_block, joining);
     }
-    threads[1] = joining.to.pieces;
+    threads[1] = joining.to.pieces + 1;
     VXC_KEEP(self, batch, "stretch", own->stretch, threads, vxc_pixel_block, joining);
 }
 
