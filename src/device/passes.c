@@ -7,6 +7,7 @@ static void start_run(vxc_passes *self, int filtered, int left) {
         most = VXC_MIN(most, (self->ring - self->subset) / 2);
     most = VXC_MAX(most, self->subset + self->group - 1);
     int count = VXC_MIN(most, filtered - self->rest.layers.first);
+    count = count < self->least && self->ring >= self->layers ? 0 : count;
     int end = self->rest.layers.first + count;
     int begun = !self->starts        ? count % self->group
                 : end < self->layers ? end - self->starts[end]

@@ -23,6 +23,7 @@ typedef struct vxc_passes {
     /* If groups differ in size, `group` is the largest, and this has the first layer of each
      * layer's. Otherwise it is NULL. */
     const int *starts;
+    int least; /* layers that are worth a trip, if the ring holds all */
 
     vxc_ring_pass rest; /* of the present run of layers; starts as zeros */
 } vxc_passes;

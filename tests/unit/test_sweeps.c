@@ -43,6 +43,7 @@ static void any_sizes_are_swept_whole(void **state) {
         vxc_passes sweeps = {up_to(&seed, 300), up_to(&seed, 70), up_to(&seed, 20)};
         sweeps.ample = up_to(&seed, 80);
         sweeps.group = i % 2 ? 1 : up_to(&seed, 16);
+        sweeps.least = i % 5 ? 0 : up_to(&seed, sweeps.ample);
         sweeps.grain = up_to(&seed, 16);
         sweeps.ring =
             vxc_least_ring(sweeps.subset, sweeps.group) + up_to(&seed, i % 3 * 50 + 1) - 1;

@@ -44,6 +44,9 @@ KERNEL_OF_BLOCKS(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, 4, vxc_prepare_arguments) {
     const char *pixels = a.pixels + (a.in_place ? slot->view : view) * a.view_bytes;
     float *image = a.images + (size_t)view * p->rows * p->columns + column;
     unsigned peak = 0, bad = 0;
+    const bool rows_alike = weights.pitch[1] == 0; /* as in a parallel beam */
+    const float faded =
+        rows_alike && p->short_scan ? vxc_parker_weight(&weights, p->excess, 0, column) : 1;
     auto put = [&](int row, float value) {
         int y = vxc_detector_row(p, row);
         value = p->counts ? -vxc_log(value) : value;
@@ -53,7 +56,7 @@ KERNEL_OF_BLOCKS(prepare, VXC_BLOCK_X *VXC_BLOCK_Y, 4, vxc_prepare_arguments) {
         } else {
             value *= vxc_cosine_weight(&weights, y, column);
             if (p->short_scan)
-                value *= vxc_parker_weight(&weights, p->excess, y, column);
+                value *= rows_alike ? faded : vxc_parker_weight(&weights, p->excess, y, column);
         }
         image[(size_t)row * p->columns] = value;
         peak = max(peak, __float_as_uint(value) & 0x7f800000U);

@@ -76,19 +76,21 @@ struct __attribute__((aligned(16))) piece {
     __half2 rows[VXC_PIECE_ROWS / 2];
 };
 
+/* Its column 0. */
 DEVICE piece *joined_view(const vxc_joined &views, int layer) {
-    return (piece *)views.data + (size_t)layer * (views.pieces + 1) * (views.columns + 1);
+    return (piece *)views.data + (size_t)layer * (views.pieces + 1) * vxc_joined_pitch(&views) +
+           VXC_SHADOW_COLUMNS;
 }
 
 /* A thread makes one piece. Its scale leaves room for the sum of a run. */
 KERNEL(stretch, VXC_BLOCK_X *VXC_BLOCK_Y, vxc_join_arguments) {
-    int x = blockIdx.x * VXC_BLOCK_X + threadIdx.x, view = blockIdx.z;
+    int x = blockIdx.x * VXC_BLOCK_X + threadIdx.x - VXC_SHADOW_COLUMNS, view = blockIdx.z;
     int y = blockIdx.y * VXC_BLOCK_Y + threadIdx.y;
-    if (view >= a.views || y > a.to.pieces || x > a.to.columns)
+    if (view >= a.views || y > a.to.pieces || x >= a.to.columns + VXC_SHADOW_COLUMNS)
         return;
     const vxc_slot &slot = a.slots[view];
-    piece *to = joined_view(a.to, slot.layer) + (size_t)y * (a.to.columns + 1) + x;
-    if (y == a.to.pieces || x == a.to.columns) {
+    piece *to = joined_view(a.to, slot.layer) + (size_t)y * vxc_joined_pitch(&a.to) + x;
+    if (y == a.to.pieces || x < 0 || x >= a.to.columns) {
         *to = piece{};
         return;
     }

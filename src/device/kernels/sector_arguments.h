@@ -18,12 +18,8 @@ enum {
     VXC_STAGE_VIEWS = 4,
     VXC_SHADOW_COLUMNS = 68,
     VXC_HELD_STAGES = 4,
-    VXC_NOTED_STAGES = 88,
-    VXC_NOTE_BYTES = 64,
-    VXC_SECTOR_SHARED_BYTES =
-        VXC_STAGE_VIEWS * (VXC_HELD_STAGES * VXC_SHADOW_COLUMNS * VXC_SECTOR_ROWS * 2 +
-                           (VXC_NOTED_STAGES + 2) * VXC_NOTE_BYTES) +
-        16
+    VXC_NOTED_STAGES = 104,
+    VXC_SECTOR_SHARED_BYTES = 227 << 10 /* all that a block can have */
 };
 
 /* A view in its sector. Matrices are for places in voxels, and give joined columns and rows from
@@ -36,8 +32,8 @@ typedef struct __attribute__((aligned(16))) vxc_member {
     int stage;
 } vxc_member;
 
-/* The ring of joined views. Each is [piece][column], from the bottom up, with one more row and
- * column of pieces that are zeros. */
+/* The ring of joined views. Each is [piece][column], from the bottom up. One more row of pieces is
+ * zeros, and so are VXC_SHADOW_COLUMNS more columns on each side. */
 typedef struct vxc_joined {
     char *data;
     const vxc_member *members; /* for each slot of the schedule, like the next */
@@ -46,6 +42,10 @@ typedef struct vxc_joined {
     float principal[2]; /* in its columns and rows */
     int unused;
 } vxc_joined;
+
+VXC_PIXEL_FUNCTION int vxc_joined_pitch(const vxc_joined *views) {
+    return views->columns + 2 * VXC_SHADOW_COLUMNS;
+}
 
 /* The views of a batch as floats, [view][row][column], from the bottom up. */
 typedef struct vxc_images {

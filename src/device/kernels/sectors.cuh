@@ -25,23 +25,27 @@ struct __attribute__((aligned(16))) note {
     float u[3], weight; /* for places from the block's first voxel */
     float w[3];
     uint8_t quarters[4]; /* each one's first column */
-    const piece *view;
-    int first_column, first_piece;
+    const piece *source; /* the shadow's first column, in the view's lowest piece */
+    int16_t first_piece;
     uint8_t columns, pieces;
-    bool ends_run;
-    int slot;
     float scale; /* that restores the run's sums */
 };
 
 struct sector_memory {
-    piece
-        shadows[VXC_HELD_STAGES * STAGE_PIECES + STEP_COLUMNS]; /* a step may reach past the end */
+    piece shadows[VXC_HELD_STAGES * STAGE_PIECES + 4 * GROUP_COLUMNS]; /* a quarter reads on */
     note notes[VXC_NOTED_STAGES + 1][VXC_STAGE_VIEWS];
-    int stages; /* that make whole runs */
-    int wide;   /* some quarter's shadow takes two steps */
+
+    /* For each quarter and view: the groups of columns that it takes past two, as 0, 1 or 2. */
+    union {
+        uint8_t each[VXC_STAGE_VIEWS];
+        uint32_t all;
+    } widths[VXC_NOTED_STAGES + 1][4];
+    int ending[VXC_NOTED_STAGES]; /* a slot of the run that ends with the stage, or -1 */
+    int stages;                   /* that make whole runs */
+    uint64_t filled[VXC_HELD_STAGES], emptied[VXC_HELD_STAGES]; /* barriers */
 };
 
-static_assert(sizeof(sector_memory) == VXC_SECTOR_SHARED_BYTES, "the host sizes shared memory");
+static_assert(sizeof(sector_memory) <= VXC_SECTOR_SHARED_BYTES, "the host sizes shared memory");
 static_assert(SIDE * SIDE * SUM_PITCH * 2 <= STAGE_PIECES * sizeof(piece), "sums fit in a stage");
 
 struct voxel_block {
@@ -85,15 +89,14 @@ DEVICE void cast_rows(note &cast, const vxc_sector_arguments &a, const vxc_membe
     float low = bounds(v, w, 0, 0, SIDE).x + a.views.principal[1] - 0.05F;
     v[2] += own.mean_v[2] * (float)(min(a.levels, a.size[2] - at.first[2]) - 1);
     float high = bounds(v, w, 0, 0, SIDE).y + a.views.principal[1] + 1.05F;
-    cast.first_piece = (int)floorf(low / VXC_PIECE_ROWS);
-    cast.pieces = min((int)floorf(high / VXC_PIECE_ROWS) + 1 - cast.first_piece, (int)PIECES);
+    cast.first_piece = (int)fminf(fmaxf(floorf(low / VXC_PIECE_ROWS), -PIECES), a.views.pieces);
+    cast.pieces =
+        (int)fminf(fmaxf(floorf(high / VXC_PIECE_ROWS) + 1 - cast.first_piece, 0), PIECES);
 }
 
-/* Returns whether some quarter takes two steps. */
-DEVICE bool cast_columns(note &cast, const vxc_sector_arguments &a) {
+/* Returns the shadow's first column. */
+DEVICE int cast_columns(note &cast, int (&widths)[4], const vxc_sector_arguments &a) {
     float first = floorf(bounds(cast.u, cast.w, 0, 0, SIDE).x + a.views.principal[0] - 0.01F);
-    bool wide = false;
-    cast.first_column = (int)first;
     for (int i = 0; i < 3; i++)
         cast.u[i] = fmaf(a.views.principal[0] - first, cast.w[i], cast.u[i]);
 #pragma unroll
@@ -101,9 +104,9 @@ DEVICE bool cast_columns(note &cast, const vxc_sector_arguments &a) {
         const float2 ends = bounds(cast.u, cast.w, i % 2 * QUARTER, i / 2 * QUARTER, QUARTER);
         cast.quarters[i] = max((int)ends.x, 0);
         cast.columns = min(max((int)cast.columns, (int)(ends.y + 2.02F)), (int)VXC_SHADOW_COLUMNS);
-        wide |= ends.y > cast.quarters[i] + STEP_COLUMNS - 1;
+        widths[i] = min(max(((int)ends.y + 1 - cast.quarters[i]) / GROUP_COLUMNS - 1, 0), 2);
     }
-    return wide;
+    return (int)fminf(fmaxf(first, -VXC_SHADOW_COLUMNS), a.views.columns);
 }
 
 /* A stage that its run does not fill has views of no weight. */
@@ -116,8 +119,8 @@ DEVICE void take_note(sector_memory &memory, const vxc_sector_arguments &a, cons
     note cast = {{own.u[0], own.u[1], applied(own.u, at.x, at.y)},
                  0,
                  {own.w[0], own.w[1], applied(own.w, at.x, at.y)}};
-    if (cast_columns(cast, a))
-        memory.wide = 1;
+    int widths[4];
+    cast.source = joined_view(a.views, slot % a.views.ring) + cast_columns(cast, widths, a);
     cast_rows(cast, a, own, at);
     float greatest = 0;
 #pragma unroll 16
@@ -125,43 +128,55 @@ DEVICE void take_note(sector_memory &memory, const vxc_sector_arguments &a, cons
         greatest = fmaxf(greatest, __ldg(a.views.scales + i));
     cast.scale = greatest * a.nearness;
     cast.weight = place < left ? a.views.scales[slot] / cast.scale : 0;
-    cast.columns = place < left ? cast.columns : 0;
-    cast.view = joined_view(a.views, slot % a.views.ring);
-    cast.slot = slot;
-    cast.ends_run = left <= VXC_STAGE_VIEWS;
+    cast.pieces = place < left ? cast.pieces : 0;
     memory.notes[stage][place] = cast;
-    if (cast.ends_run && !place)
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        memory.widths[stage][i].each[place] = widths[i];
+    if (!place)
+        memory.ending[stage] = left <= VXC_STAGE_VIEWS ? slot : -1;
+    if (!place && left <= VXC_STAGE_VIEWS)
         atomicMax(&memory.stages, stage + 1);
 }
 
-DEVICE int first_piece_of(int stage, int place) {
-    return (unsigned)stage % VXC_HELD_STAGES * STAGE_PIECES + place * VIEW_PIECES;
-}
+/* A stage's place among the notes, and its number among all that the block has had. */
+struct stage_place {
+    int noted;
+    unsigned number;
 
-/* Each warp copies a few rows of pieces from one view. */
-DEVICE void copy_stage(sector_memory &memory, const vxc_joined &views, int stage, int stages) {
-    enum { EACH = PIECES / 4 };
-    const int place = threadIdx.x / 32 % VXC_STAGE_VIEWS, row = threadIdx.x / 128 * EACH;
-    if (stage < stages) {
-        const note &cast = memory.notes[stage][place];
-        const int columns = cast.columns, pieces = cast.pieces, first = cast.first_column;
-        const piece *from = cast.view;
-        piece *to = memory.shadows + first_piece_of(stage, place) + row * VXC_SHADOW_COLUMNS;
-        unsigned rows[EACH]; /* whatever is off the view is read from its border */
-#pragma unroll
-        for (int i = 0; i < EACH; i++)
-            rows[i] = min((unsigned)(cast.first_piece + row + i), (unsigned)views.pieces) *
-                      (views.columns + 1);
-#pragma unroll 1
-        for (int x = threadIdx.x % 32; x < columns; x += 32) {
-            const unsigned column = min((unsigned)(first + x), (unsigned)views.columns);
-#pragma unroll
-            for (int i = 0; i < EACH; i++)
-                start_copy(to + i * VXC_SHADOW_COLUMNS + x, from + (rows[i] + column),
-                           row + i < pieces);
-        }
+    __device__ stage_place operator+(int count) const {
+        return {noted + count, number + count};
     }
-    close_copies();
+
+    __device__ unsigned held() const {
+        return number % VXC_HELD_STAGES;
+    }
+
+    __device__ unsigned turn() const {
+        return number / VXC_HELD_STAGES;
+    }
+
+    __device__ unsigned first_piece(int view) const {
+        return held() * STAGE_PIECES + view * VIEW_PIECES;
+    }
+};
+
+/* The warpgroups take turns to do this. Each warp copies one view, with a thread for each row of
+ * pieces. Whatever is off the view is read from its border. */
+DEVICE void copy_stage(sector_memory &memory, const vxc_joined &views, stage_place stage) {
+    const int place = threadIdx.x / 32 % VXC_STAGE_VIEWS, row = threadIdx.x % 32;
+    if (threadIdx.x / 128 != stage.held() || stage.noted >= memory.stages)
+        return;
+    const note &cast = memory.notes[stage.noted][place];
+    const unsigned bytes = cast.columns * sizeof(piece), rows = cast.pieces;
+    const unsigned y = min((unsigned)(cast.first_piece + row), (unsigned)views.pieces);
+    if (stage.turn())
+        await_barrier(memory.emptied[stage.held()], stage.turn() - 1);
+    if (!row)
+        arrive(memory.filled[stage.held()], rows * bytes);
+    if (row < (int)rows)
+        start_copy(memory.shadows + stage.first_piece(place) + row * VXC_SHADOW_COLUMNS,
+                   cast.source + y * vxc_joined_pitch(&views), bytes, memory.filled[stage.held()]);
 }
 
 /* A warp has two rows of its warpgroup's square. */
@@ -170,38 +185,33 @@ DEVICE int2 warp_corner() {
     return make_int2(quarter % 2 * QUARTER, quarter / 2 * QUARTER + threadIdx.x / 32 % 4 * 2);
 }
 
-DEVICE view_weights weigh(const sector_memory &memory, int stage, int place) {
-    const note &cast = memory.notes[stage][place];
+DEVICE view_weights weigh(const sector_memory &memory, stage_place stage, int place) {
+    const note &cast = memory.notes[stage.noted][place];
     const int first = cast.quarters[threadIdx.x / 128];
     const float x = warp_corner().x + threadIdx.x % 32 / 4, y = warp_corner().y;
     float u = fmaf(cast.u[0], x, fmaf(cast.u[1], y, cast.u[2]));
     float w = fmaf(cast.w[0], x, fmaf(cast.w[1], y, cast.w[2]));
     view_weights at;
-    at.first = first_piece_of(stage, place) + first;
+    at.first = stage.first_piece(place) + first;
 #pragma unroll
     for (int i = 0; i < 2; i++, u += cast.u[1], w += cast.w[1]) {
         float near = reciprocal(w);
-        at.voxels[i] = __floats2half2_rn(fmaf(u, near, -(float)(first + STEP_COLUMNS / 2)),
+        at.voxels[i] = __floats2half2_rn(fmaf(u, near, -(float)(first + GROUP_COLUMNS)),
                                          near * near * cast.weight);
     }
     return at;
 }
 
-/* Four threads have each weighed one view of the stage. They copy, and weigh the next stage, while
- * the tensor cores are busy. */
-template <int STEPS>
-DEVICE void add_stage(row_sums &sums, view_weights &weighed, sector_memory &memory,
-                      const vxc_joined &views, int stage, int stages) {
-    const view_weights own = weighed;
+/* Four threads have each weighed one view of the stage. */
+template <int GROUPS>
+DEVICE void add_stage(row_sums &sums, view_weights own, const sector_memory &memory,
+                      stage_place stage) {
+    auto of = [&](int place) { return weigh(memory, stage, place); };
 #pragma unroll
-    for (int place = 0; place < VXC_STAGE_VIEWS; place++) {
-        add_steps<STEPS>(sums,
-                         from_neighbour(own, place, [&](int i) { return weigh(memory, stage, i); }),
-                         memory.shadows);
-        if (place == 0)
-            copy_stage(memory, views, stage + STAGES_AHEAD, stages);
-        if (place == 2)
-            weighed = weigh(memory, stage + 1, threadIdx.x % VXC_STAGE_VIEWS);
+    for (int place = 0; place < VXC_STAGE_VIEWS; place += 2) {
+        const view_weights views[] = {from_neighbour(own, place, of),
+                                      from_neighbour(own, place + 1, of)};
+        add_views<GROUPS>(sums, views, memory.shadows);
     }
 }
 
@@ -220,9 +230,9 @@ DEVICE int3 first_voxel(const voxel_block &at) {
 /* Passes a run's sums through a stage's memory, to the threads that have their voxels. Levels that
  * the block lacks read whatever lies beyond, and are never stored. */
 DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *stage, const note &cast,
-                        const vxc_sector_arguments &a, const voxel_block &at) {
+                        int slot, const vxc_sector_arguments &a, const voxel_block &at) {
     enum { BITS = 23 }; /* of fraction, in a height */
-    const vxc_member &own = a.views.members[cast.slot];
+    const vxc_member &own = a.views.members[slot];
     const int3 voxel = first_voxel(at);
     const float x = a.origin[0] + voxel.x, y = a.origin[1] + voxel.y;
     const float near = mine.masked ? 0 : reciprocal(applied(own.mean_w, x, y));
@@ -257,40 +267,64 @@ DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *stage, const
     }
 }
 
-/* Adds the whole runs among as many of these stages as there is room to note. Returns how many
- * stages that is. */
+/* Returns the stage with which the run has ended. */
+DEVICE stage_place add_run(row_sums &sums, sector_memory &memory, const vxc_joined &views,
+                           stage_place stage) {
+    for (;; stage = stage + 1) {
+        const view_weights own = weigh(memory, stage, threadIdx.x % VXC_STAGE_VIEWS);
+        const uint32_t widths = memory.widths[stage.noted][threadIdx.x / 128].all;
+        const bool ends = memory.ending[stage.noted] >= 0;
+        await_copies(memory.filled[stage.held()], stage.turn());
+        if (widths & 0x02020202)
+            add_stage<4>(sums, own, memory, stage);
+        else if (widths)
+            add_stage<3>(sums, own, memory, stage);
+        else
+            add_stage<2>(sums, own, memory, stage);
+        if (stage.number && threadIdx.x % 32 == 0)
+            arrive(memory.emptied[(stage.number - 1) % VXC_HELD_STAGES], 0);
+        copy_stage(memory, views, stage + STAGES_AHEAD);
+        if (ends)
+            return stage;
+    }
+}
+
+/* Adds the whole runs among as many of these stages as there is room to note, after `done` others.
+ * Returns how many stages that is. */
 DEVICE int add_runs(thread_voxels &mine, sector_memory &memory, const vxc_sector_arguments &a,
-                    const voxel_block &at, int first, int count) {
+                    const voxel_block &at, int first, int count, unsigned done) {
     __syncthreads();
     if (!threadIdx.x)
-        memory.stages = memory.wide = 0;
+        memory.stages = 0;
     __syncthreads();
     if ((int)threadIdx.x < min(count, (int)VXC_NOTED_STAGES) * VXC_STAGE_VIEWS)
         take_note(memory, a, at, first);
     __syncthreads();
-    const int stages = memory.stages;
-    const bool wide = memory.wide;
+    stage_place stage = {0, done};
 #pragma unroll 1
-    for (int stage = 0; stage < STAGES_AHEAD; stage++)
-        copy_stage(memory, a.views, stage, stages);
-    view_weights weighed = weigh(memory, 0, threadIdx.x % VXC_STAGE_VIEWS);
-    for (int stage = 0; stage < stages; stage++) {
+    for (int i = 0; i < STAGES_AHEAD; i++)
+        copy_stage(memory, a.views, stage + i);
+    for (; stage.noted < memory.stages; stage = stage + 1) {
         row_sums sums = {};
-        for (;; stage++) {
-            const bool ends_run = memory.notes[stage][0].ends_run;
-            await_copies<STAGES_AHEAD - 1>();
-            __syncthreads();
-            if (wide)
-                add_stage<2>(sums, weighed, memory, a.views, stage, stages);
-            else
-                add_stage<1>(sums, weighed, memory, a.views, stage, stages);
-            if (ends_run)
-                break;
-        }
-        add_heights(mine, sums, memory.shadows + first_piece_of(stage, 0), memory.notes[stage][0],
-                    a, at);
+        stage = add_run(sums, memory, a.views, stage);
+        add_heights(mine, sums, memory.shadows + stage.first_piece(0), memory.notes[stage.noted][0],
+                    memory.ending[stage.noted], a, at);
+        publish_stores();
+        await_warp();
     }
-    return stages;
+    return stage.noted;
+}
+
+/* Columns beside a shadow have weights of 0, so they must hold numbers. */
+DEVICE void clear(sector_memory &memory) {
+    for (int i = threadIdx.x; i < (int)(sizeof memory.shadows / sizeof(piece));
+         i += VXC_SECTOR_THREADS)
+        memory.shadows[i] = piece{};
+    if (threadIdx.x < VXC_HELD_STAGES) {
+        make_barrier(memory.filled[threadIdx.x], VXC_STAGE_VIEWS);
+        make_barrier(memory.emptied[threadIdx.x], VXC_SECTOR_THREADS / 32);
+    }
+    publish_stores();
 }
 
 template <bool STORE>
@@ -323,13 +357,11 @@ KERNEL_OF_BLOCKS(backproject_sectors, VXC_SECTOR_THREADS, 1, vxc_sector_argument
     thread_voxels mine;
     move_voxels<false>(mine, a, at);
     if (!masked && a.count) {
-        /* Columns beside a shadow have weights of 0, so they must hold numbers. */
-        for (int i = threadIdx.x; i < VXC_HELD_STAGES * STAGE_PIECES + STEP_COLUMNS;
-             i += VXC_SECTOR_THREADS)
-            memory->shadows[i] = piece{};
-        const int end = a.views.members[a.first + a.count - 1].stage + 1;
-        for (int stage = a.views.members[a.first].stage; stage < end;)
-            stage += add_runs(mine, *memory, a, at, stage, end - stage);
+        clear(*memory);
+        const int first = a.views.members[a.first].stage;
+        const int count = a.views.members[a.first + a.count - 1].stage + 1 - first;
+        for (int done = 0; done < count;)
+            done += add_runs(mine, *memory, a, at, first + done, count - done, done);
     }
     move_voxels<true>(mine, a, at);
 }

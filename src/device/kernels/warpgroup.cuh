@@ -2,14 +2,14 @@
  * simulator. The instructions are those of NVIDIA's PTX ISA, "Asynchronous Warpgroup Level Matrix
  * Instructions".
  *
- * A warpgroup is 128 threads with 64 columns of voxels. It multiplies their weights, 64 x 16, by 16
- * detector columns of VXC_SECTOR_ROWS. Four threads share two columns of voxels, and each has the
- * sums of two rows in every piece. */
+ * A warpgroup is 128 threads with 64 columns of voxels. It multiplies their weights, 64 x 16, by
+ * two groups of 8 detector columns, of VXC_SECTOR_ROWS each. Four threads share two columns of
+ * voxels, and each has the sums of two rows in every piece. */
 #pragma once
 
 #include "device/kernels/joining.cuh"
 
-enum { PIECES = VXC_SECTOR_ROWS / VXC_PIECE_ROWS, STEP_COLUMNS = 16 };
+enum { PIECES = VXC_SECTOR_ROWS / VXC_PIECE_ROWS, GROUP_COLUMNS = 8 };
 
 struct row_sums {
     float at[PIECES][2][2]; /* [piece][column of voxels][row] */
@@ -17,10 +17,10 @@ struct row_sums {
 
 /* Where a warpgroup falls in one view. */
 struct view_weights {
-    /* For each of a thread's columns of voxels: its place, from the middle of the first 16 detector
-     * columns, and its weight, which is at most 1. */
+    /* For each of a thread's columns of voxels: its place, from the second group's first
+     * column, and its weight, which is at most 1. */
     __half2 voxels[2];
-    unsigned first; /* piece of those columns, in shared memory */
+    unsigned first; /* piece of the first group, in shared memory */
 };
 
 #ifdef __CUDACC__
@@ -28,22 +28,45 @@ DEVICE unsigned shared_address(const void *place) {
     return (unsigned)__cvta_generic_to_shared(place);
 }
 
-/* Starts a copy into shared memory, if it is `wanted`. */
-DEVICE void start_copy(piece *to, const piece *from, bool wanted) {
-    asm volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::
-            "r"(shared_address(to)),
-        "l"(from), "r"((int)wanted));
-}
-
-DEVICE void close_copies() {
-    asm volatile("cp.async.commit_group;");
-}
-
-/* Waits for all but the last so many closed sets of copies, and shows them to the tensor cores. */
-template <int RUNNING> DEVICE void await_copies() {
-    asm volatile("cp.async.wait_group %0; fence.proxy.async.shared::cta;" ::"n"(RUNNING)
+/* A barrier in shared memory opens for the `turn`th time, from 0, when so many threads have arrived
+ * and all the bytes that they have announced. */
+DEVICE void make_barrier(uint64_t &barrier, int threads) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(&barrier)),
+                 "r"(threads)
                  : "memory");
+}
+
+DEVICE void arrive(uint64_t &barrier, unsigned bytes) {
+    asm volatile(
+        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(&barrier)),
+        "r"(bytes)
+        : "memory");
+}
+
+DEVICE void await_barrier(uint64_t &barrier, unsigned turn) {
+    asm volatile(
+        "{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, [%0], %1; "
+        "@!open bra again; }" ::"r"(shared_address(&barrier)),
+        "r"(turn & 1)
+        : "memory");
+}
+
+DEVICE void await_copies(uint64_t &barrier, unsigned turn) {
+    await_barrier(barrier, turn);
+}
+
+/* Starts a copy into shared memory, whose bytes then arrive at the barrier. */
+DEVICE void start_copy(piece *to, const piece *from, unsigned bytes, uint64_t &barrier) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(shared_address(to)),
+        "l"(from), "r"(bytes), "r"(shared_address(&barrier))
+        : "memory");
+}
+
+/* Puts this thread's use of shared memory before that of later copies and products. */
+DEVICE void publish_stores() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
 DEVICE void await_warp() {
@@ -67,26 +90,31 @@ template <class Work> DEVICE view_weights from_neighbour(view_weights own, int p
             __shfl_sync(~0U, own.first, place, 4)};
 }
 
-/* Adds STEPS times 16 detector columns. It need not be over when this returns. */
-template <int STEPS> DEVICE void add_steps(row_sums &sums, view_weights at, const piece *memory) {
-    const float own = (float)(threadIdx.x % 4 * 2) - STEP_COLUMNS / 2;
-    uint32_t tents[STEPS][4];
+/* Adds GROUPS of columns from each of two views, once all earlier sums are over. These need not be
+ * over when it returns. */
+template <int GROUPS>
+DEVICE void add_views(row_sums &sums, const view_weights (&views)[2], const piece *memory) {
+    const float own = (float)(threadIdx.x % 4 * 2) - GROUP_COLUMNS;
+    const __half2 first = __floats2half2_rn(own, own + 1);
+    uint32_t tents[GROUPS][4];
     await_sums(sums); /* until then, the last weights are being read */
 #pragma unroll
-    for (int i = 0; i < 4 * STEPS; i++) {
-        const __half2 taps = __floats2half2_rn(own + i / 2 * 8, own + i / 2 * 8 + 1);
-        const __half2 place = __low2half2(at.voxels[i % 2]),
-                      weight = __high2half2(at.voxels[i % 2]);
-        const __half2 tent = __hfma2_sat(__habs2(place - taps), -weight, weight);
+    for (int i = 0; i < 4 * GROUPS; i++) {
+        const int further = i / 2 % GROUPS * GROUP_COLUMNS;
+        const __half2 taps = further ? first + __float2half2_rn(further) : first;
+        const __half2 both = views[i / 2 / GROUPS].voxels[i % 2], weight = __high2half2(both);
+        const __half2 tent = __hfma2_sat(__habs2(__low2half2(both) - taps), -weight, weight);
         tents[i / 4][i % 4] = *(const uint32_t *)&tent;
         asm volatile("" : "+r"(tents[i / 4][i % 4]));
     }
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    /* A matrix is described, in pieces, by its start, the step to its next 8 columns, and that to
-     * its next 8 rows. */
-    const unsigned start = shared_address(memory) / 16U + at.first + (8U << 16);
+    auto group = [&](int i) { return views[i / GROUPS].first + i % GROUPS * GROUP_COLUMNS; };
 #pragma unroll
-    for (int i = 0; i < STEPS; i++)
+    for (int i = 0; i < GROUPS; i++) {
+        /* A matrix is described, in pieces, by its start, the step to its second group, and that to
+         * its next 8 rows. */
+        const unsigned start =
+            shared_address(memory) / 16U + group(2 * i) + ((group(2 * i + 1) - group(2 * i)) << 16);
         asm volatile("{ .reg .b64 matrix; mov.b64 matrix, {%52, %53}; "
                      "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16 {"
                      "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, "
@@ -96,18 +124,27 @@ template <int STEPS> DEVICE void add_steps(row_sums &sums, view_weights at, cons
                      "{%48, %49, %50, %51}, matrix, 1, 1, 1, 1; }"
                      : SUM_OPERANDS
                      : "r"(tents[i][0]), "r"(tents[i][1]), "r"(tents[i][2]), "r"(tents[i][3]),
-                       "r"(start + i * STEP_COLUMNS), "n"((int)VXC_SHADOW_COLUMNS));
+                       "r"(start), "n"((int)VXC_SHADOW_COLUMNS));
+    }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 #else
-DEVICE void start_copy(piece *to, const piece *from, bool wanted) {
-    if (wanted)
-        *to = *from;
+/* Here a copy is over at once, and all threads meet before they use it. */
+DEVICE void make_barrier(uint64_t &barrier, int threads) {}
+
+DEVICE void arrive(uint64_t &barrier, unsigned bytes) {}
+
+DEVICE void await_barrier(uint64_t &barrier, unsigned turn) {}
+
+DEVICE void await_copies(uint64_t &barrier, unsigned turn) {
+    __syncthreads();
 }
 
-DEVICE void close_copies() {}
+DEVICE void start_copy(piece *to, const piece *from, unsigned bytes, uint64_t &barrier) {
+    memcpy(to, from, bytes);
+}
 
-template <int RUNNING> DEVICE void await_copies() {}
+DEVICE void publish_stores() {}
 
 DEVICE void await_warp() {
     __syncthreads();
@@ -119,19 +156,20 @@ template <class Work> DEVICE view_weights from_neighbour(view_weights own, int p
     return of(place);
 }
 
-template <int STEPS> DEVICE void add_steps(row_sums &sums, view_weights at, const piece *memory) {
-    for (int voxel = 0; voxel < 2; voxel++) {
-        const float2 own = __half22float2(at.voxels[voxel]);
-        const float place = own.x + STEP_COLUMNS / 2;
-        for (int tap = 0; tap < STEPS * STEP_COLUMNS; tap++) {
+template <int GROUPS>
+DEVICE void add_views(row_sums &sums, const view_weights (&views)[2], const piece *memory) {
+    for (int i = 0; i < 4; i++) {
+        const float2 own = __half22float2(views[i / 2].voxels[i % 2]);
+        const float place = own.x + GROUP_COLUMNS;
+        for (int tap = 0; tap < GROUPS * GROUP_COLUMNS; tap++) {
             if (!(fabsf(place - tap) < 1))
                 continue;
             float weight = __half2float(__float2half_rn(own.y * (1 - fabsf(place - tap))));
-            const piece *column = memory + at.first + tap;
+            const piece *column = memory + views[i / 2].first + tap;
             for (int k = 0; k < PIECES; k++, column += VXC_SHADOW_COLUMNS) {
                 const float2 rows = __half22float2(column->rows[threadIdx.x % 4]);
-                sums.at[k][voxel][0] += weight * rows.x;
-                sums.at[k][voxel][1] += weight * rows.y;
+                sums.at[k][i % 2][0] += weight * rows.x;
+                sums.at[k][i % 2][1] += weight * rows.y;
             }
         }
     }

@@ -5,9 +5,9 @@
 _Static_assert(sizeof(vxc_join_arguments) <= VXC_ARGUMENT_BYTES, "the arguments fit a command");
 
 enum {
-    AMPLE_VIEWS = 256, /* past this, trips through the volume cost next to nothing */
+    AMPLE_VIEWS = 400, /* past this, trips through the volume cost next to nothing */
     HELD_VIEWS = 1024, /* take about as long to add to a voxel as the host takes to store it */
-    WIDEST = VXC_SHADOW_COLUMNS - 4, /* which also keeps a quarter of a block within two steps */
+    WIDEST = VXC_SHADOW_COLUMNS - 4, /* which also keeps a quarter of a block within 32 columns */
     SPARE_ROWS = VXC_PIECE_ROWS + 2  /* to start at a piece, and to interpolate */
 };
 
@@ -126,7 +126,7 @@ static void choose(vxc_gpu_fdk *self) {
                      .pieces = VXC_DIVIDE_UP(rows.count, VXC_PIECE_ROWS),
                      .principal = {joining->upright.principal[VXC_COLUMN],
                                    (float)(rows.first + rows.count - 1 - center[VXC_ROW])}};
-    self->adjoint.layers.stride = (uint64_t)(joining->to.columns + 1) *
+    self->adjoint.layers.stride = (uint64_t)vxc_joined_pitch(&joining->to) *
                                   (uint64_t)(joining->to.pieces + 1) * VXC_PIECE_ROWS * 2;
     self->spare_bytes =
         (image_floats(&joining->from) + (design->upright ? 0 : image_floats(&joining->upright))) *
@@ -165,6 +165,7 @@ static void plan(vxc_gpu_fdk *self) {
                                 .levels = VXC_ROUND_UP(self->adjoint.end_level, self->band),
                                 .subset = vxc_subset_capacity(schedule),
                                 .ample = AMPLE_VIEWS,
+                                .least = AMPLE_VIEWS / 2,
                                 .grain = 1,
                                 .starts = self->sectors.starts};
     order_views(self);
@@ -233,7 +234,7 @@ static void keep(vxc_gpu_fdk *self, const vxc_gpu_batch *batch) {
     int64_t threads[] = {VXC_DIVIDE_UP(joining.from.columns, VXC_PACK_COLUMNS), joining.from.rows,
                          joining.views};
     VXC_KEEP(self, batch, "unpack", own->unpack, threads, vxc_pixel_block, unpacking);
-    threads[0] = joining.to.columns + 1;
+    threads[0] = vxc_joined_pitch(&joining.to);
     if (!self->fdk.design->upright) {
         joining.upright.data += (size_t)self->fdk.schedule.batch * image_floats(&joining.from);
         VXC_KEEP(self, batch, "straighten", own->straighten, threads, vxc_pixel_block, joining);
