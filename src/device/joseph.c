@@ -41,6 +41,21 @@ uint64_t vxc_joseph_scratch_bytes(const vxc_trajectory *geometry, const vxc_grid
            views * sizeof(vxc_rays) + (uint64_t)grid->size[VXC_Y] * sizeof(vxc_range);
 }
 
+static void invert(vxc_rays *rays) {
+    const float *const basis[] = {rays->right, rays->up, rays->forward};
+    for (int i = 0; i < 3; i++) {
+        const float *p = basis[(i + 1) % 3], *q = basis[(i + 2) % 3];
+        double normal[3], volume = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            int next = (axis + 1) % 3, last = (axis + 2) % 3;
+            normal[axis] = (double)p[next] * q[last] - (double)p[last] * q[next];
+            volume += normal[axis] * basis[i][axis];
+        }
+        for (int axis = 0; axis < 3; axis++)
+            rays->duals[i][axis] = (float)(normal[axis] / volume);
+    }
+}
+
 vxc_rays vxc_rays_of(const vxc_projecting *job, int view) {
     const vxc_trajectory *geometry = job->geometry;
     vxc_pose pose = vxc_view_pose(geometry, view);
@@ -70,6 +85,7 @@ vxc_rays vxc_rays_of(const vxc_projecting *job, int view) {
     /* A lean that only comes of rounding a text file's numbers is none. */
     if (hypotf(rays.up[VXC_X], rays.up[VXC_Y]) * (float)geometry->detector.rows < 1e-4F)
         rays.up[VXC_X] = rays.up[VXC_Y] = 0;
+    invert(&rays);
     for (int side = 0; side < 2; side++) { /* a column beyond each end allows for rounding */
         float column = side ? (float)geometry->detector.columns : -1;
         vxc_line_3d line = vxc_ray_line(&rays, column - rays.center[0], 0);
@@ -124,7 +140,7 @@ double vxc_views_abreast(const vxc_trajectory *geometry) {
 vxc_range vxc_slices_crossed(const vxc_projecting *job, vxc_range views) {
     const vxc_detector *detector = &job->geometry->detector;
     const int *size = job->grid->size;
-    if (!vxc_climbs(job->geometry))
+    if (!vxc_climbs(job->geometry) || detector->sideways)
         return (vxc_range){0, size[VXC_Z]};
     double low = INFINITY, high = -INFINITY;
     for (int view = views.first; view < views.first + views.count; view++) {
@@ -132,8 +148,13 @@ vxc_range vxc_slices_crossed(const vxc_projecting *job, vxc_range views) {
         const float *right = rays.right, *forward = rays.forward, *origin = rays.origin;
         double farthest = hypot(fmax(origin[0] + 1, size[0] - (double)origin[0]),
                                 fmax(origin[1] + 1, size[1] - (double)origin[1]));
-        double depths = farthest * hypotf(right[0], right[1]) /
-                        fabsf(right[0] * forward[1] - right[1] * forward[0]);
+
+        /* These are the ways along the floor, at right angles to the detector's rows. */
+        double width = hypotf(right[0], right[1]);
+        double onward = fabsf(right[0] * forward[1] - right[1] * forward[0]) / width;
+        double leaning = fabsf(right[0] * rays.up[1] - right[1] * rays.up[0]) / width *
+                         ((float)detector->rows + fabsf(rays.center[1]));
+        double depths = (farthest + leaning) / fmax(onward - rays.spread * leaning, 1e-9);
         for (int corner = 0; corner < 4; corner++) {
             const vxc_line_3d line = vxc_pixel_line(&rays, corner & 1 ? detector->rows - 1 : 0,
                                                     corner & 2 ? detector->columns - 1 : 0);

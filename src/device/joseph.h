@@ -10,7 +10,7 @@ size_t vxc_ray_volume_floats(const vxc_grid *grid);
 vxc_status vxc_ray_volume_check(const vxc_grid *grid, vxc_report *report);
 vxc_ray_volume vxc_ray_volume_in(float *memory, const vxc_grid *grid);
 
-/* The adjoint of an upright detector transposes about this many floats of views at a time, and
+/* A GPU's adjoint transposes about this many floats of views at a time, and
  * looks at most this many rows to either side. */
 enum { VXC_TURNED_FLOATS = 64 << 20, VXC_MOST_REACH = 64 };
 
@@ -29,5 +29,5 @@ double vxc_least_row_spacing(const vxc_projecting *job);
 /* About how many views go by while a scan climbs by its detector's height; all, if it does not. */
 double vxc_views_abreast(const vxc_trajectory *geometry);
 
-/* The slices that some views of such an upright detector may touch. There is at least one. */
+/* The slices that some views may touch. There is at least one. */
 vxc_range vxc_slices_crossed(const vxc_projecting *job, vxc_range views);

@@ -4,10 +4,6 @@
 
 #include "device/pixel.h"
 
-#ifndef VXC_RAY_ADD
-#define VXC_RAY_ADD(place, value) (*(place) += (value))
-#endif
-
 /* A volume as rays read it: [y][x][z], with this many zeros before and after each axis. */
 enum { VXC_RAY_MARGIN = 2 };
 
@@ -26,9 +22,10 @@ typedef struct __attribute__((aligned(16))) vxc_rays {
     float forward[3];      /* from the source to there */
     float right[3], up[3]; /* one pixel */
     float center[2];
-    float spread;  /* 1, or 0 if the rays are parallel */
-    int leads;     /* bit 0 or 1 is set if a ray of the central row leads along x or y */
-    float turn[2]; /* radians from pixel to pixel, rightward and upward; at most one is not 0 */
+    float spread;      /* 1, or 0 if the rays are parallel */
+    int leads;         /* bit 0 or 1 is set if a ray of the central row leads along x or y */
+    float turn[2];     /* radians from pixel to pixel, rightward and upward; at most one is not 0 */
+    float duals[3][3]; /* give a step from the origin in units of `right`, `up` and `forward` */
 } vxc_rays;
 
 /* It passes `at`, in the direction `along`. */
@@ -158,9 +155,9 @@ VXC_PIXEL_FUNCTION void vxc_ray_spread(const vxc_ray *ray, float *voxels, float 
     for (int k = ray->first; k < ray->end; k++, place += 1, slice += ray->stride) {
         float *near = vxc_ray_cell(ray, slice, place, inner, f), *far = near + ray->strides[0];
         float high = f[1] * value, low = value - high;
-        VXC_RAY_ADD(near, low - f[0] * low);
-        VXC_RAY_ADD(near + inner, high - f[0] * high);
-        VXC_RAY_ADD(far, f[0] * low);
-        VXC_RAY_ADD(far + inner, f[0] * high);
+        near[0] += low - f[0] * low;
+        near[inner] += high - f[0] * high;
+        far[0] += f[0] * low;
+        far[inner] += f[0] * high;
     }
 }

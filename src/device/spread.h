@@ -6,6 +6,10 @@
 #include "device/ray.h"
 #include "device/redundancy.h"
 
+#ifndef VXC_RAY_ADD
+#define VXC_RAY_ADD(place, value) (*(place) += (value))
+#endif
+
 /* The matrix is a vxc_projection, for positions counted in voxels. */
 typedef struct vxc_spread_view {
     float u[4], v[4], w[4];

@@ -45,8 +45,7 @@ def kill_after(
 
 
 def assert_same(found: np.ndarray, whole: np.ndarray) -> None:
-    """A GPU may add with atomics."""
-    assert difference(found, whole) <= (0 if BACKEND == "cpu" else 1e-4)
+    assert difference(found, whole) == 0
 
 
 @pytest.mark.parametrize("method", ["mbir", "tv", "sirt", "cgls"])

@@ -12,6 +12,7 @@ enum {
     MOST_Y = 65535 - 2 * VXC_RAY_MARGIN, /* which is a grid's z */
     LEAST_GATHER_SLICES = 48, /* in a thinner volume, most of its threads would be idle */
     BLOCK_VIEWS = 8,
+    OBLIQUE_ROWS = 4, /* of voxels, in a block */
     STEPS_TAG = VXC_BUFFERS
 };
 
@@ -38,7 +39,7 @@ typedef struct {
 
     vxc_extent voxels; /* the projector's own, with their margins */
     const int *spans;
-    vxc_project_arguments arguments; /* for view 0; `reach` is 0 if the adjoint has to scatter */
+    vxc_project_arguments arguments; /* for view 0; `reach` is 0 if the adjoint is oblique */
     int most_views;                  /* in a launch */
     void *load, *store, *project, *turn, *adjoint;
 } gpu_joseph;
@@ -85,7 +86,7 @@ static void prepare(gpu_joseph *self) {
     double samples = (double)vxc_view_floats(job) * VXC_MAX(size[VXC_X], size[VXC_Y]);
     double most = fmin(LAUNCH_SAMPLES / samples,
                        (double)VXC_TURNED_FLOATS / (double)turned_floats(arguments, 1));
-    most = arguments->reach ? fmin(most, fmax(vxc_views_abreast(job->geometry), 64)) : most;
+    most = fmin(most, fmax(vxc_views_abreast(job->geometry), 64));
     most = job->most_views ? fmin(most, job->most_views) : most;
     self->most_views = (int)VXC_CLAMP(most, 1, VXC_MIN(views, MOST_LAUNCH_VIEWS));
     self->most_views -= self->most_views > BLOCK_VIEWS && self->most_views < views
@@ -97,8 +98,8 @@ static void prepare(gpu_joseph *self) {
     self->project = vxc_gpu_kernel(gpu, arguments->reach ? "project_upright" : "project");
     self->turn = vxc_gpu_kernel(gpu, "turn_views");
     static const char *const adjoints[2][3] = {
-        {"scatter", "gather_near", "gather_far"},
-        {"scatter", "gather_near_curved", "gather_far_curved"}};
+        {"gather_oblique", "gather_near", "gather_far"},
+        {"gather_oblique", "gather_near_curved", "gather_far_curved"}};
     self->adjoint = vxc_gpu_kernel(gpu, adjoints[detector->curved][VXC_MIN(arguments->reach, 2)]);
     size_t floats = vxc_ray_volume_floats(job->grid);
     float *memory = take(&self->op, floats);
@@ -195,6 +196,37 @@ static void forward(vxc_operator *op, vxc_subset subset) {
     }
 }
 
+static void gather_upright(gpu_joseph *self, vxc_project_arguments arguments, int slices,
+                           vxc_extent turned) {
+    const int *size = arguments.volume.size;
+    for (arguments.lead = 0; arguments.lead < 2; arguments.lead++) {
+        const int64_t blocks[] = {VXC_DIVIDE_UP(size[1 - arguments.lead], VXC_GATHER_ACROSS),
+                                  VXC_DIVIDE_UP(size[arguments.lead], VXC_GATHER_PLANES),
+                                  VXC_DIVIDE_UP(slices, VXC_UPRIGHT_LANES * VXC_GATHER_LEVELS)};
+        vxc_command *command = launch(self, "gather", self->adjoint, blocks,
+                                      (const int[]){VXC_UPRIGHT_LANES, VXC_GATHER_PLANES, 1},
+                                      &arguments, sizeof arguments);
+        command->reads[0] = turned;
+        command->writes[0] = self->voxels;
+    }
+}
+
+static void gather_oblique(gpu_joseph *self, vxc_project_arguments arguments, int slices,
+                           vxc_extent turned) {
+    const int *size = arguments.volume.size;
+    int lanes = VXC_UPRIGHT_LANES;
+    while (lanes > 1 && lanes / 2 * VXC_OBLIQUE_LEVELS >= 2 * slices)
+        lanes /= 2;
+    const int block[] = {lanes, VXC_RAY_THREADS / OBLIQUE_ROWS / lanes, OBLIQUE_ROWS};
+    const int64_t blocks[] = {VXC_DIVIDE_UP(slices, lanes * VXC_OBLIQUE_LEVELS),
+                              VXC_DIVIDE_UP(size[VXC_X], block[1]),
+                              VXC_DIVIDE_UP(size[VXC_Y], block[2])};
+    vxc_command *command =
+        launch(self, "gather", self->adjoint, blocks, block, &arguments, sizeof arguments);
+    command->reads[0] = turned;
+    command->writes[0] = self->voxels;
+}
+
 static void gather(gpu_joseph *self, vxc_project_arguments arguments) {
     const vxc_range views = {(int)(arguments.rays - self->arguments.rays), arguments.views};
     const vxc_range slices = vxc_slices_crossed(&self->op.job, views);
@@ -208,35 +240,16 @@ static void gather(gpu_joseph *self, vxc_project_arguments arguments) {
         launch(self, "turn", self->turn, squares, turn_block, &arguments, sizeof arguments);
     command->reads[0] = pixels_of(&arguments);
     command->writes[0] = turned;
-    const int *size = arguments.volume.size;
-    for (arguments.lead = 0; arguments.lead < 2; arguments.lead++) {
-        const int64_t blocks[] = {
-            VXC_DIVIDE_UP(size[1 - arguments.lead], VXC_GATHER_ACROSS),
-            VXC_DIVIDE_UP(size[arguments.lead], VXC_GATHER_PLANES),
-            VXC_DIVIDE_UP(slices.count, VXC_UPRIGHT_LANES * VXC_GATHER_LEVELS)};
-        command = launch(self, "gather", self->adjoint, blocks,
-                         (const int[]){VXC_UPRIGHT_LANES, VXC_GATHER_PLANES, 1}, &arguments,
-                         sizeof arguments);
-        command->reads[0] = turned;
-        command->writes[0] = self->voxels;
-    }
+    (arguments.reach ? gather_upright : gather_oblique)(self, arguments, slices.count, turned);
 }
 
 static void adjoint(vxc_operator *op, vxc_subset subset) {
     gpu_joseph *self = (gpu_joseph *)op;
-    if (self->arguments.reach && !self->arguments.turned)
+    if (!self->arguments.turned)
         self->arguments.turned = take(op, turned_floats(&self->arguments, self->most_views));
     for (int done = 0; self->gpu.status == VXC_OK && done < subset.views.count;
-         done += self->most_views) {
-        const vxc_project_arguments arguments = arguments_for(self, subset, done);
-        if (arguments.reach) {
-            gather(self, arguments);
-        } else {
-            vxc_command *command = launch_rays(self, "scatter", self->adjoint, &arguments);
-            command->reads[0] = pixels_of(&arguments);
-            command->writes[0] = self->voxels;
-        }
-    }
+         done += self->most_views)
+        gather(self, arguments_for(self, subset, done));
 }
 
 static vxc_status begin(vxc_operator *op, const vxc_call *call) {

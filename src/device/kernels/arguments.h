@@ -207,7 +207,8 @@ enum {
     VXC_GATHER_LEVELS = 8,
     VXC_UPRIGHT_LANES = 32,
     VXC_GATHER_PLANES = 4,
-    VXC_UPRIGHT_ROWS = 8 /* of a thread that projects */
+    VXC_UPRIGHT_ROWS = 8,  /* of a thread that projects */
+    VXC_OBLIQUE_LEVELS = 8 /* of a thread of `gather_oblique` */
 };
 
 typedef struct vxc_turn_volume_arguments {
@@ -226,9 +227,9 @@ typedef struct vxc_project_arguments {
      * pixel is multiplied by its ray's pace. */
     int margin;
     float *turned;
-    int reach;       /* rows each way from the nearest, whose rays may touch a voxel */
-    int lead;        /* only rays that lead along this axis count */
-    float per_row;   /* 1 / (rows + margin) */
+    int reach;     /* rows each way from the nearest, whose rays may touch a voxel; 0 if oblique */
+    int lead;      /* only rays that lead along this axis count */
+    float per_row; /* 1 / (rows + margin) */
     int first_slice; /* of those that the launch covers */
 } vxc_project_arguments;
 

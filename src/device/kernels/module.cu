@@ -9,6 +9,7 @@
 #include "device/kernels/gridding.cuh"
 #include "device/kernels/joining.cuh"
 #include "device/kernels/merging.cuh"
+#include "device/kernels/oblique.cuh"
 #include "device/kernels/packing.cuh"
 #include "device/kernels/probe.cuh"
 #include "device/kernels/projection.cuh"

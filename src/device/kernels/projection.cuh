@@ -65,11 +65,3 @@ KERNEL(project, VXC_RAY_THREADS, vxc_project_arguments) {
     if (float *pixel = find_ray(a, ray))
         *pixel = vxc_ray_sum(&ray, a.volume.voxels);
 }
-
-/* The adjoint. Its atomics come in no fixed order. */
-KERNEL(scatter, VXC_RAY_THREADS, vxc_project_arguments) {
-    vxc_ray ray;
-    const float *pixel = find_ray(a, ray);
-    if (pixel && *pixel != 0)
-        vxc_ray_spread(&ray, a.volume.voxels, *pixel);
-}

@@ -153,7 +153,7 @@ DEVICE float column_at(const vxc_rays &rays, float across) {
     return rays.center[0] + vxc_atan(aside * per_depth * rays.turn[0]) * reciprocal(rays.turn[0]);
 }
 
-constexpr int ACROSS = VXC_GATHER_ACROSS, LEVELS = VXC_GATHER_LEVELS;
+constexpr int ACROSS = VXC_GATHER_ACROSS, STACKED = VXC_GATHER_LEVELS;
 
 /* Blocks at a time. Unless it is told, the compiler saves registers by waiting for each load. */
 constexpr int GATHER_BLOCKS = 6;
@@ -181,28 +181,28 @@ DEVICE ruler rows_of(const vxc_project_arguments &a) {
 /* Resamples a column's pixels to a thread's slices, which are a warp apart. */
 template <bool NEAR>
 DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float center, crossing at,
-                     float z, float (&values)[LEVELS]) {
+                     float z, float (&values)[STACKED]) {
     const ruler rows = rows_of(a);
     float scale = a.per_row, per_slice = -scale * reciprocal(at.rise);
     float share = fmaf(z - at.height, per_slice, (center - rows.first) * scale),
           spacing = fabsf(at.rise);
-    const float *middles[LEVELS];
-    float pasts[LEVELS];
+    const float *middles[STACKED];
+    float pasts[STACKED];
 #pragma unroll
-    for (int k = 0; k < LEVELS; k++) {
+    for (int k = 0; k < STACKED; k++) {
         middles[k] =
             element(pixels, nearest(rows, fmaf(k * VXC_UPRIGHT_LANES, per_slice, share), pasts[k]));
         values[k] = __ldg(middles[k]);
     }
     for (int tap = 1; tap <= (NEAR ? 1 : a.reach); tap++) {
-        float before[LEVELS], after[LEVELS], rest = fmaf(-(float)tap, spacing, 1);
+        float before[STACKED], after[STACKED], rest = fmaf(-(float)tap, spacing, 1);
 #pragma unroll
-        for (int k = 0; k < LEVELS; k++) { /* all loads start before any is waited for */
+        for (int k = 0; k < STACKED; k++) { /* all loads start before any is waited for */
             before[k] = __ldg(middles[k] - tap);
             after[k] = __ldg(middles[k] + tap);
         }
 #pragma unroll
-        for (int k = 0; k < LEVELS; k++) {
+        for (int k = 0; k < STACKED; k++) {
             if (tap == 1)
                 values[k] *= __saturatef(fmaf(-fabsf(pasts[k]), spacing, 1));
             values[k] = fmaf(before[k], __saturatef(fmaf(-pasts[k], spacing, rest)), values[k]);
@@ -215,7 +215,7 @@ DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float cent
  * is shared between the two lines of voxels beside it. */
 template <bool NEAR, bool CURVED>
 DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, int left, int width,
-                        float z, float (&sums)[ACROSS][LEVELS]) {
+                        float z, float (&sums)[ACROSS][STACKED]) {
     if (!(a.rays[view].leads >> a.lead & 1))
         return;
     const vxc_rays rays = seen_from<CURVED>(a.rays[view], a.lead, plane);
@@ -233,11 +233,11 @@ DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, i
 #pragma unroll
     for (int i = -1; i < ACROSS; i++)
         for (; at.across < (float)(left + i + 1); pixels += stride) {
-            float far = at.across - (float)(left + i), values[LEVELS];
+            float far = at.across - (float)(left + i), values[STACKED];
             if (at.across != ELSEWHERE) {
                 resample<NEAR>(a, pixels, rays.center[1], at, z, values);
 #pragma unroll
-                for (int k = 0; k < LEVELS; k++) {
+                for (int k = 0; k < STACKED; k++) {
                     if (i >= 0)
                         sums[i][k] = fmaf(1 - far, values[k], sums[i][k]);
                     if (i + 1 < ACROSS)
@@ -254,17 +254,17 @@ DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, i
 template <bool NEAR, bool CURVED> DEVICE void gather(const vxc_project_arguments &a) {
     const int *size = a.volume.size;
     int left = blockIdx.x * ACROSS, plane = blockIdx.y * blockDim.y + threadIdx.y;
-    int z = a.first_slice + blockIdx.z * VXC_UPRIGHT_LANES * LEVELS + threadIdx.x;
+    int z = a.first_slice + blockIdx.z * VXC_UPRIGHT_LANES * STACKED + threadIdx.x;
     int width = min(ACROSS, (a.lead ? size[0] : size[1]) - left);
     if (plane >= (a.lead ? size[1] : size[0]))
         return;
-    float sums[ACROSS][LEVELS] = {};
+    float sums[ACROSS][STACKED] = {};
     for (int view = 0; view < a.views; view++)
         gather_view<NEAR, CURVED>(a, view, (float)plane, left, width, (float)z, sums);
 #pragma unroll
     for (int i = 0; i < ACROSS; i++)
 #pragma unroll
-        for (int k = 0; k < LEVELS; k++)
+        for (int k = 0; k < STACKED; k++)
             if (i < width && z + k * VXC_UPRIGHT_LANES < size[2])
                 *turned_voxel(a.volume, a.lead ? left + i : plane, a.lead ? plane : left + i,
                               z + k * VXC_UPRIGHT_LANES) += sums[i][k];
