@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 file(STRINGS include/voxcone/core.h version_line REGEX "define VXC_VERSION ")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/voxcone/core.h)
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(voxcone VERSION ${version} LANGUAGES C)
 

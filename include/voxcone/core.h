@@ -16,7 +16,7 @@
 #define VXC_API __attribute__((visibility("default")))
 #endif
 
-#define VXC_VERSION "0.1.0"
+#define VXC_VERSION "0.2.0"
 
 typedef enum vxc_status {
     VXC_OK = 0,

@@ -13,8 +13,17 @@
     <elf-symbol name="vxc_devices_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_devices_device" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_devices_list" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_command" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_image" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_locate" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_open" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_open_volume" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_options" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_explorer_section" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_fft_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_live_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_live_create_for" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_live_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_live_finish" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_live_missing" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -34,6 +43,7 @@
     <elf-symbol name="vxc_options_set" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_options_set_array" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_options_set_numbers" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_options_suit_output" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_output_discard" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_adjoint" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_plan_claim" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -43,6 +53,7 @@
     <elf-symbol name="vxc_plan_write" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_preview_sections" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_preview_sheet" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_preview_stack" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_preview_volume" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_projector_adjoint" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_projector_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -58,12 +69,17 @@
     <elf-symbol name="vxc_report_warning" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_resample_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_calibrate" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_scan_calibrate_to_ini" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_check_output" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_describe" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_scan_draw_sections" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_export_survey" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_scan_identify" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_import_survey" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_scan_inspect" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_open" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="vxc_scan_open_stack" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_survey" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_take_part" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="vxc_scan_volume_shape" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -83,6 +99,11 @@
   <abi-instr address-size="64" path="public.c" language="LANG_C11">
     <type-decl name="char" size-in-bits="8" id="a84c031d" />
     <type-decl name="double" size-in-bits="64" id="a0eb0f08" />
+    <enum-decl name="vxc_image_kind" id="72890300">
+      <underlying-type type-id="9cac1fee" />
+      <enumerator name="VXC_IMAGE_VIEW" value="0" />
+      <enumerator name="VXC_IMAGE_SINOGRAM" value="1" />
+    </enum-decl>
     <enum-decl name="vxc_memory" id="4507a89b">
       <underlying-type type-id="9cac1fee" />
       <enumerator name="VXC_MEMORY_HOST" value="0" />
@@ -118,8 +139,12 @@
       <enumerator name="VXC_VALUE_TEXT" value="0" />
       <enumerator name="VXC_VALUE_NUMBERS" value="1" />
       <enumerator name="VXC_VALUE_BOOLEAN" value="2" />
+      <enumerator name="VXC_VALUE_PAIRS" value="3" />
     </enum-decl>
     <type-decl name="int" size-in-bits="32" id="95e97e5e" />
+    <array-type-def dimensions="1" type-id="3ff5601b" size-in-bits="64" id="e46d7c38">
+      <subrange length="2" type-id="f0981eeb" id="52efc4ef" />
+    </array-type-def>
     <array-type-def dimensions="1" type-id="9da381c4" size-in-bits="512" id="e9d3a943">
       <subrange length="8" type-id="f0981eeb" id="56e0c0b1" />
     </array-type-def>
@@ -184,6 +209,17 @@
         <var-decl name="engines" type-id="3ff5601b" visibility="default" />
       </data-member>
     </class-decl>
+    <class-decl name="vxc_input" size-in-bits="192" is-struct="yes" visibility="default" id="94d30c4b">
+      <data-member access="public" layout-offset-in-bits="0">
+        <var-decl name="path" type-id="80f4b756" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="64">
+        <var-decl name="views" type-id="3555bed9" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="128">
+        <var-decl name="options" type-id="fb3824c0" visibility="default" />
+      </data-member>
+    </class-decl>
     <class-decl name="vxc_option" size-in-bits="384" is-struct="yes" visibility="default" id="e22a4ae4">
       <data-member access="public" layout-offset-in-bits="0">
         <var-decl name="name" type-id="80f4b756" visibility="default" />
@@ -241,6 +277,23 @@
         <var-decl name="workspace_bytes" type-id="b59d7dce" visibility="default" />
       </data-member>
     </class-decl>
+    <class-decl name="vxc_section" size-in-bits="224" is-struct="yes" visibility="default" id="70f729fc">
+      <data-member access="public" layout-offset-in-bits="0">
+        <var-decl name="normal" type-id="3ff5601b" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="32">
+        <var-decl name="index" type-id="3ff5601b" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="64">
+        <var-decl name="first" type-id="e46d7c38" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="128">
+        <var-decl name="count" type-id="e46d7c38" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="192">
+        <var-decl name="step" type-id="3ff5601b" visibility="default" />
+      </data-member>
+    </class-decl>
     <class-decl name="vxc_timing" size-in-bits="128" is-struct="yes" visibility="default" id="74aa4fa7">
       <data-member access="public" layout-offset-in-bits="0">
         <var-decl name="stage" type-id="80f4b756" visibility="default" />
@@ -290,6 +343,9 @@
     <typedef-decl name="vxc_backend_info" type-id="5409337c" id="ddc27841" />
     <typedef-decl name="vxc_device_info" type-id="b75f5208" id="1f943df7" />
     <typedef-decl name="vxc_devices" type-id="9829fb70" id="42bdd027" />
+    <typedef-decl name="vxc_explorer" type-id="5d840ada" id="71ecb6eb" />
+    <typedef-decl name="vxc_image_kind" type-id="72890300" id="5c22a5ec" />
+    <typedef-decl name="vxc_input" type-id="94d30c4b" id="c629e708" />
     <typedef-decl name="vxc_live" type-id="0760cc5f" id="e32727fe" />
     <typedef-decl name="vxc_memory" type-id="4507a89b" id="f38aaf07" />
     <typedef-decl name="vxc_operation" type-id="bcd20396" id="f1648c1d" />
@@ -302,6 +358,7 @@
     <typedef-decl name="vxc_report" type-id="6ae6143b" id="8671d646" />
     <typedef-decl name="vxc_run" type-id="d3fef73a" id="f0613321" />
     <typedef-decl name="vxc_scan" type-id="52ea65d8" id="101d2095" />
+    <typedef-decl name="vxc_section" type-id="70f729fc" id="bde45823" />
     <typedef-decl name="vxc_simulation" type-id="421c10c6" id="cac3a283" />
     <typedef-decl name="vxc_status" type-id="a0a2527a" id="8338e68e" />
     <typedef-decl name="vxc_timing" type-id="74aa4fa7" id="aa7b0a7e" />
@@ -326,6 +383,10 @@
     <pointer-type-def type-id="7d5ec407" size-in-bits="64" id="892ed2d7" />
     <qualified-type-def type-id="42bdd027" const="yes" id="e170a537" />
     <pointer-type-def type-id="e170a537" size-in-bits="64" id="0153eca7" />
+    <qualified-type-def type-id="71ecb6eb" const="yes" id="5e500f1b" />
+    <pointer-type-def type-id="5e500f1b" size-in-bits="64" id="a907ea23" />
+    <qualified-type-def type-id="c629e708" const="yes" id="d1a31278" />
+    <pointer-type-def type-id="d1a31278" size-in-bits="64" id="55b5d716" />
     <qualified-type-def type-id="e32727fe" const="yes" id="b187498e" />
     <pointer-type-def type-id="b187498e" size-in-bits="64" id="1bf8ed2c" />
     <qualified-type-def type-id="f1648c1d" const="yes" id="20b3d4cd" />
@@ -345,6 +406,8 @@
     <pointer-type-def type-id="f419dc31" size-in-bits="64" id="5fb57e81" />
     <qualified-type-def type-id="101d2095" const="yes" id="1ef8db65" />
     <pointer-type-def type-id="1ef8db65" size-in-bits="64" id="10c13d5d" />
+    <qualified-type-def type-id="bde45823" const="yes" id="72078833" />
+    <pointer-type-def type-id="72078833" size-in-bits="64" id="9adb3f5b" />
     <qualified-type-def type-id="cac3a283" const="yes" id="253890d3" />
     <pointer-type-def type-id="253890d3" size-in-bits="64" id="910c37fb" />
     <qualified-type-def type-id="aa7b0a7e" const="yes" id="5e15c44e" />
@@ -354,12 +417,15 @@
     <qualified-type-def type-id="c1395c58" const="yes" id="8b715ee8" />
     <pointer-type-def type-id="8b715ee8" size-in-bits="64" id="45782b66" />
     <pointer-type-def type-id="e8f1df48" size-in-bits="64" id="d1d5de92" />
+    <pointer-type-def type-id="3ff5601b" size-in-bits="64" id="4aafb922" />
     <pointer-type-def type-id="9da381c4" size-in-bits="64" id="cb785ebf" />
     <pointer-type-def type-id="b59d7dce" size-in-bits="64" id="78c01427" />
     <pointer-type-def type-id="48b5725f" size-in-bits="64" id="eaa32e2f" />
     <pointer-type-def type-id="939bf2d9" size-in-bits="64" id="2e557c4c" />
     <pointer-type-def type-id="42bdd027" size-in-bits="64" id="bf255e86" />
     <pointer-type-def type-id="bf255e86" size-in-bits="64" id="93d408c4" />
+    <pointer-type-def type-id="71ecb6eb" size-in-bits="64" id="0154adb8" />
+    <pointer-type-def type-id="0154adb8" size-in-bits="64" id="aa4d3cd6" />
     <pointer-type-def type-id="e32727fe" size-in-bits="64" id="15586c47" />
     <pointer-type-def type-id="15586c47" size-in-bits="64" id="0732af97" />
     <pointer-type-def type-id="f1648c1d" size-in-bits="64" id="27da693c" />
@@ -375,6 +441,7 @@
     <pointer-type-def type-id="cac3a283" size-in-bits="64" id="8a4d541c" />
     <pointer-type-def type-id="8a4d541c" size-in-bits="64" id="edbb9102" />
     <class-decl name="vxc_devices" is-struct="yes" visibility="default" is-declaration-only="yes" id="9829fb70" />
+    <class-decl name="vxc_explorer" is-struct="yes" visibility="default" is-declaration-only="yes" id="5d840ada" />
     <class-decl name="vxc_live" is-struct="yes" visibility="default" is-declaration-only="yes" id="0760cc5f" />
     <class-decl name="vxc_operation" is-struct="yes" visibility="default" is-declaration-only="yes" id="bcd20396" />
     <class-decl name="vxc_options" is-struct="yes" visibility="default" is-declaration-only="yes" id="9f936bb5" />
@@ -452,9 +519,76 @@
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
+    <function-decl name="vxc_explorer_open" mangled-name="vxc_explorer_open" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_open">
+      <parameter type-id="aa4d3cd6" name="explorer" />
+      <parameter type-id="55b5d716" name="inputs" />
+      <parameter type-id="b59d7dce" name="count" />
+      <parameter type-id="fb3824c0" name="options" />
+      <parameter type-id="a907ea23" name="like" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_explorer_open_volume" mangled-name="vxc_explorer_open_volume" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_open_volume">
+      <parameter type-id="aa4d3cd6" name="explorer" />
+      <parameter type-id="80f4b756" name="path" />
+      <parameter type-id="fb3824c0" name="options" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_explorer_destroy" mangled-name="vxc_explorer_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_destroy">
+      <parameter type-id="0154adb8" name="explorer" />
+      <return type-id="48b5725f" />
+    </function-decl>
+    <function-decl name="vxc_explorer_locate" mangled-name="vxc_explorer_locate" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_locate">
+      <parameter type-id="0154adb8" name="explorer" />
+      <parameter type-id="4aafb922" name="point" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_explorer_section" mangled-name="vxc_explorer_section" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_section">
+      <parameter type-id="0154adb8" name="explorer" />
+      <parameter type-id="9adb3f5b" name="section" />
+      <parameter type-id="2e557c4c" name="values" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_explorer_image" mangled-name="vxc_explorer_image" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_image">
+      <parameter type-id="0154adb8" name="explorer" />
+      <parameter type-id="5c22a5ec" name="kind" />
+      <parameter type-id="3ff5601b" name="index" />
+      <parameter type-id="95e97e5e" name="corrected" />
+      <parameter type-id="2e557c4c" name="values" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_explorer_options" mangled-name="vxc_explorer_options" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_options">
+      <parameter type-id="a907ea23" name="explorer" />
+      <parameter type-id="cc9d11d5" name="options" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_explorer_command" mangled-name="vxc_explorer_command" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_explorer_command">
+      <parameter type-id="a907ea23" name="explorer" />
+      <parameter type-id="80f4b756" name="output" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
     <function-decl name="vxc_live_create" mangled-name="vxc_live_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_live_create">
       <parameter type-id="0732af97" name="live" />
       <parameter type-id="66d7658c" name="pixels" />
+      <parameter type-id="fb3824c0" name="options" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_live_create_for" mangled-name="vxc_live_create_for" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_live_create_for">
+      <parameter type-id="0732af97" name="live" />
+      <parameter type-id="66d7658c" name="pixels" />
+      <parameter type-id="80f4b756" name="output" />
       <parameter type-id="fb3824c0" name="options" />
       <parameter type-id="5fb57e81" name="run" />
       <parameter type-id="54e52eab" name="report" />
@@ -617,6 +751,11 @@
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
+    <function-decl name="vxc_options_suit_output" mangled-name="vxc_options_suit_output" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_options_suit_output">
+      <parameter type-id="cc9d11d5" name="options" />
+      <parameter type-id="80f4b756" name="output" />
+      <return type-id="48b5725f" />
+    </function-decl>
     <function-decl name="vxc_scan_export_survey" mangled-name="vxc_scan_export_survey" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_export_survey">
       <parameter type-id="10c13d5d" name="scan" />
       <parameter type-id="eaa32e2f" name="bytes" />
@@ -745,7 +884,25 @@
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
     </function-decl>
+    <function-decl name="vxc_scan_identify" mangled-name="vxc_scan_identify" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_identify">
+      <parameter type-id="10c13d5d" name="scan" />
+      <parameter type-id="54e52eab" name="identity" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_scan_draw_sections" mangled-name="vxc_scan_draw_sections" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_draw_sections">
+      <parameter type-id="b361839e" name="scan" />
+      <parameter type-id="80f4b756" name="path" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
     <function-decl name="vxc_scan_survey" mangled-name="vxc_scan_survey" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_survey">
+      <parameter type-id="b361839e" name="scan" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_scan_inspect" mangled-name="vxc_scan_inspect" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_inspect">
       <parameter type-id="b361839e" name="scan" />
       <parameter type-id="5fb57e81" name="run" />
       <parameter type-id="54e52eab" name="report" />
@@ -753,6 +910,13 @@
     </function-decl>
     <function-decl name="vxc_scan_calibrate" mangled-name="vxc_scan_calibrate" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_calibrate">
       <parameter type-id="b361839e" name="scan" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_scan_calibrate_to_ini" mangled-name="vxc_scan_calibrate_to_ini" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_calibrate_to_ini">
+      <parameter type-id="b361839e" name="scan" />
+      <parameter type-id="80f4b756" name="path" />
       <parameter type-id="5fb57e81" name="run" />
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
@@ -862,6 +1026,25 @@
     <function-decl name="vxc_simulation_write" mangled-name="vxc_simulation_write" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_simulation_write">
       <parameter type-id="8a4d541c" name="simulation" />
       <parameter type-id="80f4b756" name="folder" />
+      <parameter type-id="5fb57e81" name="run" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_scan_open_stack" mangled-name="vxc_scan_open_stack" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_scan_open_stack">
+      <parameter type-id="1682545c" name="scan" />
+      <parameter type-id="55b5d716" name="inputs" />
+      <parameter type-id="b59d7dce" name="count" />
+      <parameter type-id="fb3824c0" name="options" />
+      <parameter type-id="54e52eab" name="report" />
+      <return type-id="8338e68e" />
+    </function-decl>
+    <function-decl name="vxc_preview_stack" mangled-name="vxc_preview_stack" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="vxc_preview_stack">
+      <parameter type-id="55b5d716" name="inputs" />
+      <parameter type-id="b59d7dce" name="count" />
+      <parameter type-id="fb3824c0" name="options" />
+      <parameter type-id="80f4b756" name="name" />
+      <parameter type-id="80f4b756" name="values" />
+      <parameter type-id="80f4b756" name="path" />
       <parameter type-id="5fb57e81" name="run" />
       <parameter type-id="54e52eab" name="report" />
       <return type-id="8338e68e" />
