@@ -3,9 +3,11 @@
 
 #if defined(__HIPCC_RTC__) /* which declares the rest of HIP itself, but has no C library */
 typedef __UINT8_TYPE__ uint8_t;
+typedef __INT16_TYPE__ int16_t;
 typedef __UINT16_TYPE__ uint16_t;
 typedef __UINT32_TYPE__ uint32_t;
 typedef __INT32_TYPE__ int32_t;
+#define INFINITY __builtin_inff()
 typedef hipTextureObject_t texture_object;
 #elif defined(__HIPCC__)
 #include <hip/hip_runtime.h>
