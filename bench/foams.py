@@ -1,6 +1,7 @@
 """Noisy scans of balls, with their truth. The views are exact line integrals, so no engine meets
 its own projector. Lengths are in voxels, and the geometry is job B's, scaled."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,7 +64,8 @@ def integrals(balls: list[Ball], side: int, views: int) -> Array:
     result = np.zeros((views, side, side), np.float32)
     across = (axis + np.array(SUBPIXELS)[:, None])[None, :, None, :]
     upward = (-axis + np.array(SUBPIXELS)[:, None])[:, None, :, None]
-    for view, angle in zip(result, np.arange(views) * 2 * np.pi / views, strict=True):
+
+    def project(view: Array, angle: float) -> None:
         sine, cosine = np.sin(angle), np.cos(angle)
         for ball in balls:
             x, y, z = ball.centre
@@ -75,6 +77,9 @@ def integrals(balls: list[Ball], side: int, views: int) -> Array:
             inside = np.maximum(1 - miss / ball.radius**2, 0)
             chords = 2 * np.sqrt(inside) * (8 / 15 * inside**2 if ball.smooth else 1)
             view[rows, columns] += ball.value * ball.radius * chords.mean(axis=(0, 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(project, result, np.arange(views) * 2 * np.pi / views))
     return result
 
 

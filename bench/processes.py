@@ -84,7 +84,9 @@ class Stored(Process):
                 slices = file["volume"][truth.indices]
         elif self.trial.output == "zarr":
             slices = (
-                importlib.import_module("zarr").open(self.output, "r")["0"].oindex[truth.indices]
+                importlib.import_module("zarr")
+                .open(self.output, mode="r")["0"]
+                .oindex[truth.indices]
             )
         else:
             slices = np.load(self.output, mmap_mode="r")[truth.indices]

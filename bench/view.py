@@ -1,22 +1,23 @@
 """Times the page of `voxcone view` in Chromium: from a move of the centre's slider until a slice at
-full resolution has been painted. It needs Debian's chromium-driver and python3-selenium.
+full resolution has been painted. It needs Debian's chromium-driver and python3-selenium, but for
+`--no-browser`, which times only the server's answer.
 """
 
 import argparse
+import importlib
 import json
 import signal
 import statistics
 import subprocess
 import tempfile
+import time
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.ui import WebDriverWait
 
-from scans import JOBS
+from scans import JOBS, Floats, Scan
 from workload import Workload
 
 # The second frame after the answer begins when the first has been painted.
@@ -40,37 +41,65 @@ slider.dispatchEvent(new Event("input"));
 """
 
 
+def section(address: str, side: int, settings: dict[str, str], index: int) -> Floats:
+    cut = {"normal": 2, "index": index, "first": [0, 0], "count": [side, side], "step": 1}
+    request = json.dumps({"settings": settings, **cut}).encode()
+    with urllib.request.urlopen(address + "section", request) as answer:
+        return np.frombuffer(answer.read(), np.float32).reshape(side, side)
+
+
 def check(address: str, work: Workload, settings: dict[str, str]) -> None:
     side = work.scan.voxels
     volume = np.zeros((side,) * 3, np.float32)
     for index in work.truth.indices:
-        cut = {"normal": 2, "index": index, "first": [0, 0], "count": [side, side], "step": 1}
-        request = json.dumps({"settings": settings, **cut}).encode()
-        with urllib.request.urlopen(address + "section", request) as answer:
-            volume[index] = np.frombuffer(answer.read(), np.float32).reshape(side, side)
+        volume[index] = section(address, side, settings, index)
     print(f"The sections are {work.truth.check(volume):.1%} from the phantom")
 
 
-def time_page(address: str, work: Workload) -> None:
-    options, side = webdriver.ChromeOptions(), work.scan.voxels
+def moves(scan: Scan) -> Iterator[tuple[str, int, list[float]]]:
+    """Each slice's name and index, and the centres to try."""
+    for turn, (name, eighths) in enumerate([("middle", 4), ("upper", 7)]):
+        centers = [scan.center + (move + 5 * turn) / 20 for move in range(1, 6)]
+        yield name, scan.voxels * eighths // 8, centers
+
+
+def show(name: str, times: list[float]) -> None:
+    print(f"The {name} slice: {statistics.median(times):.3f} s, at most {max(times):.3f}")
+
+
+def time_server(address: str, scan: Scan, settings: dict[str, str]) -> None:
+    for name, index, centers in moves(scan):
+        section(address, scan.voxels, settings, index)
+        times = []
+        for center in centers:
+            start = time.perf_counter()
+            section(address, scan.voxels, settings | {"center": str(center)}, index)
+            times.append(time.perf_counter() - start)
+        show(name, times)
+
+
+def time_page(address: str, scan: Scan) -> None:
+    webdriver = importlib.import_module("selenium.webdriver")
+    service = importlib.import_module("selenium.webdriver.chrome.service").Service
+    wait = importlib.import_module("selenium.webdriver.support.ui").WebDriverWait
+    options, side = webdriver.ChromeOptions(), scan.voxels
     for flag in "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1400,1000":
         options.add_argument(flag)
-    with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as browser:
+    with webdriver.Chrome(service=service("/usr/bin/chromedriver"), options=options) as browser:
 
         def settle() -> None:
             is_idle = "return document.body.ariaBusy === 'false'"
-            WebDriverWait(browser, 600).until(lambda _: browser.execute_script(is_idle))
+            wait(browser, 600).until(lambda _: browser.execute_script(is_idle))
 
         browser.get(address)
-        for turn, (name, index) in enumerate([("middle", side // 2), ("upper", side * 7 // 8)]):
+        for name, index, centers in moves(scan):
             settle()
             browser.execute_script(LEAF, index)
             times = []
-            for move in range(1, 6):
+            for center in centers:
                 settle()
-                center = work.scan.center + (move + 5 * turn) / 20
                 times.append(browser.execute_async_script(MOVE, center, 4 * side * side))
-            print(f"The {name} slice: {statistics.median(times):.3f} s, at most {max(times):.3f}")
+            show(name, times)
 
 
 def main() -> None:
@@ -78,6 +107,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="voxcone")
     parser.add_argument("--job", choices=JOBS, default="A")
     parser.add_argument("--backend", default="cpu")
+    parser.add_argument("--no-browser", action="store_true")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Workload(JOBS[given.job], Path(folder, "work"))
@@ -89,7 +119,10 @@ def main() -> None:
                 assert server.stdout
                 address = server.stdout.readline().strip()
                 check(address, work, settings)
-                time_page(address, work)
+                if given.no_browser:
+                    time_server(address, work.scan, settings)
+                else:
+                    time_page(address, work.scan)
             finally:
                 server.send_signal(signal.SIGINT)
 
