@@ -67,3 +67,12 @@ def test_the_fourier_method_takes_bands_and_slabs(voxcone: Program, gpu: str) ->
     assert difference(made(voxcone, FLAT, **box, backend=gpu), cpu) < ARITHMETIC["fast"]
     part = made(voxcone, FLAT, **box, backend=gpu, slices="30:35", slab_slices=3)
     assert difference(part, cpu[30:35]) < ARITHMETIC["fast"]
+
+
+@pytest.mark.parametrize("height", [0, 2.5])
+def test_one_slice_from_long_sectors(voxcone: Program, gpu: str, height: float) -> None:
+    """The rows that a block does not need are summed too, and must not grow from run to run."""
+    geometry = replace(FEW, angles=turn(1440), tilt=0.1)
+    box = {"size": (16, 16, 1), "offset": (5, 3, height)}
+    exact = made(voxcone, geometry, **box, backend="cpu", precision="exact")
+    assert difference(made(voxcone, geometry, **box, backend=gpu), exact) < 0.4  # for white noise

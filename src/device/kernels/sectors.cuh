@@ -188,7 +188,8 @@ DEVICE int2 warp_corner() {
 DEVICE view_weights weigh(const sector_memory &memory, stage_place stage, int place) {
     const note &cast = memory.notes[stage.noted][place];
     const int first = cast.quarters[threadIdx.x / 128];
-    const float x = warp_corner().x + threadIdx.x % 32 / 4, y = warp_corner().y;
+    const int column = warp_corner().x + threadIdx.x % 32 / 4;
+    const float x = column, y = warp_corner().y;
     float u = fmaf(cast.u[0], x, fmaf(cast.u[1], y, cast.u[2]));
     float w = fmaf(cast.w[0], x, fmaf(cast.w[1], y, cast.w[2]));
     view_weights at;
@@ -228,7 +229,9 @@ DEVICE int3 first_voxel(const voxel_block &at) {
 }
 
 /* Passes a run's sums through a stage's memory, to the threads that have their voxels. Levels that
- * the block lacks read whatever lies beyond, and are never stored. */
+ * the block lacks read whatever lies beyond, and are never stored. Pieces beyond the shadow have
+ * summed what earlier runs left there. Those sums are dropped, or they would grow to infinity,
+ * which even a weight of 0 passes on. */
 DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *stage, const note &cast,
                         int slot, const vxc_sector_arguments &a, const voxel_block &at) {
     enum { BITS = 23 }; /* of fraction, in a height */
@@ -241,6 +244,7 @@ DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *stage, const
     const unsigned step = (unsigned)(2 * own.mean_v[2] * near * (1 << BITS));
     unsigned height = mine.masked ? 0 : (unsigned)(lowest * (1 << BITS));
     const float scale = cast.scale;
+    const int pieces = cast.pieces;
     __half *columns = (__half *)stage + threadIdx.x / 32 * 16 * SUM_PITCH;
     await_sums(sums);
     __syncthreads();
@@ -250,8 +254,9 @@ DEVICE void add_heights(thread_voxels &mine, row_sums &sums, piece *stage, const
         for (int i = 0; i < 2; i++) {
             __half *rows =
                 columns + (threadIdx.x % 32 / 4 + 8 * i) * SUM_PITCH + k * VXC_PIECE_ROWS;
-            ((__half2 *)rows)[threadIdx.x % 4] =
-                __floats2half2_rn(sums.at[k][i][0], sums.at[k][i][1]);
+            if (k < pieces)
+                ((__half2 *)rows)[threadIdx.x % 4] =
+                    __floats2half2_rn(sums.at[k][i][0], sums.at[k][i][1]);
         }
     await_warp();
     if (cast.first_piece + PIECES <= 0 || cast.first_piece >= a.views.pieces)

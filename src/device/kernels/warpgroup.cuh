@@ -162,9 +162,11 @@ DEVICE void add_views(row_sums &sums, const view_weights (&views)[2], const piec
         const float2 own = __half22float2(views[i / 2].voxels[i % 2]);
         const float place = own.x + GROUP_COLUMNS;
         for (int tap = 0; tap < GROUPS * GROUP_COLUMNS; tap++) {
-            if (!(fabsf(place - tap) < 1))
+            /* Tensor cores multiply weights of 0 too. Here, some thread does for each column. */
+            const float tent = fmaxf(1 - fabsf(place - tap), 0);
+            if (!tent && tap != (int)(threadIdx.x % 128 / 4))
                 continue;
-            float weight = __half2float(__float2half_rn(own.y * (1 - fabsf(place - tap))));
+            float weight = __half2float(__float2half_rn(own.y * tent));
             const piece *column = memory + views[i / 2].first + tap;
             for (int k = 0; k < PIECES; k++, column += VXC_SHADOW_COLUMNS) {
                 const float2 rows = __half22float2(column->rows[threadIdx.x % 4]);
