@@ -16,6 +16,7 @@ import numpy as np
 import foams
 import voxcone
 from foams import Array
+from peers import model_of
 
 PHOTONS = 5000
 Result = tuple[Array, object]  # the volume, and the iterations that it took
@@ -34,7 +35,7 @@ def lines_of(counts: Array) -> Array:
 def leap(lines: Array, iterations: int = 50) -> Result:
     """Weighted least squares with TV, at the best of the weights 1000, 2000 and 5000 for job F."""
     torch, priors = map(importlib.import_module, ("torch", "leap_filter_sequence"))
-    model = importlib.import_module("leapctype").tomographicModels()
+    model = model_of(importlib.import_module("leapctype"))
     model.print_warnings = model.print_cost = False
     views, side = lines.shape[:2]
     sod, middle = foams.source_distance(side), (side - 1) / 2
@@ -61,6 +62,9 @@ def mbirjax(lines: Array) -> Result:
         lines, weights=peer.gen_weights(lines, "transmission"), print_logs=False
     )
     return np.moveaxis(np.asarray(volume), 2, 0), ""
+
+
+PEERS: dict[str, Callable[[Array], Result]] = {"leap": leap, "mbirjax": mbirjax}
 
 
 def oriented(volume: Array, truth: Array) -> Array:
@@ -95,8 +99,7 @@ def main() -> None:
     truth = sampled.result()
     print("| Method | Error | Iterations | Seconds | Processor seconds |\n" + "|---" * 5 + "|")
     for method in given.method:
-        peer: Callable[[Array], Result] | None = {"leap": leap, "mbirjax": mbirjax}.get(method)
-        if peer:
+        if peer := PEERS.get(method):
             lines = lines_of(counts)
             leap(lines, 1) if peer is leap else peer(lines)
             (volume, iterations), wall, spent = timed(partial(peer, lines), 1)

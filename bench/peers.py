@@ -62,7 +62,6 @@ class Astra(InMemory):
 
 
 def leap_model() -> Any:
-    """LEAP's one object, from a conda environment or from its packages unpacked on PYTHONPATH."""
     # LEAP imports PyTorch if it can, which takes seconds and is of no use with NumPy arrays.
     modules: dict[str, Any] = sys.modules
     modules["torch"] = None
@@ -70,6 +69,11 @@ def leap_model() -> Any:
         leap = importlib.import_module("leapctype")
     finally:
         del modules["torch"]
+    return model_of(leap)
+
+
+def model_of(leap: Any) -> Any:
+    """LEAP's one object, from a conda environment or from its packages unpacked on PYTHONPATH."""
     # conda-forge's build looks for its library only under sys.prefix.
     folder = Path(str(leap.__file__)).parent
     unpacked = (folder / "lib" / "libleapct.so").exists()

@@ -78,7 +78,6 @@ def make_rows(shrink: int, cores: int) -> dict[str, Row]:
         "real": beside_peers("Real B", Trial(real, "host", counts=True)),
         "short": beside_peers("Real B, 210°", Trial(real.short(210), "host", counts=True)),
         "exact": beside_peers("Job B, `exact`", Trial(b, "host", precision="exact")),
-        "draft": beside_peers("Job B, `draft`", Trial(b, "host", precision="draft")),
         "kernel": beside_peers("Job B, already on the GPU", Trial(b, "device"), peers=False),
         "files": from_files(b),
         "stored": stored(b),
@@ -93,5 +92,4 @@ def make_rows(shrink: int, cores: int) -> dict[str, Row]:
             {"one": Trial(a, "host", cores=1), "all": Trial(a, "host", cores=cores)},
         ),
         "C": beside_peers("Job C", Trial(c, "host")),
-        "draft-C": beside_peers("Job C, `draft`", Trial(c, "host", precision="draft")),
     }

@@ -46,9 +46,7 @@ def gpu(results: Results) -> str:
         yield ", ".join(filter(None, (share(row, mask) for mask in PAIRS)))
 
     heads = ["Work", "Voxcone, `fov`", "LEAP", "Speed-up", "Voxcone, `none`", "ASTRA", "Speed-up"]
-    rows = present(
-        results, "B", "real", "short", "exact", "reused", "C", "draft", "draft-C", "kernel"
-    )
+    rows = present(results, "B", "real", "short", "exact", "reused", "C", "kernel")
     return table([*heads, "Share of the limit"], (list(cells(row)) for row in rows))
 
 

@@ -115,7 +115,7 @@ def scans(scan: Scan) -> Iterator[tuple[NDArray[Any], dict[str, Options]]]:
     ):
         yield other.vectors(), {title: other.options()}
     for title, spreads in ("A shift in each view", (1, 1, 0)), ("A roll in each view", (0, 0, 0.1)):
-        moves = np.random.default_rng(2).normal(0, spreads, (scan.views, 3))
+        moves: Any = np.random.default_rng(2).normal(0, spreads, (scan.views, 3))
         moves += scan.column_shift, scan.row_shift, 0
         poses = [
             replace(bench, angles=(angle,), column_shift=right, row_shift=down, tilt=roll).vectors()

@@ -94,10 +94,10 @@ static layout lay_out(const vxc_corrections *corrections, const vxc_source *view
         self.tables += aligned(corrections->stages[i].needs.table_floats * sizeof(float));
 
     size_lanes(&self, corrections, views);
-    uint64_t batch =
-        VXC_MAX(BATCH_BYTES / (self.stored + self.spare / 8), (uint64_t)tuning->threads);
+    const uint64_t stored = VXC_MAX(self.stored, 1);
+    uint64_t batch = VXC_MAX(BATCH_BYTES / (stored + self.spare / 8), (uint64_t)tuning->threads);
     if (tuning->host_views)
-        batch = VXC_MIN(batch, tuning->host_views / 2 / LANES / self.stored);
+        batch = VXC_MIN(batch, tuning->host_views / 2 / LANES / stored);
     if (tuning->device_views)
         batch = VXC_MIN(batch, tuning->device_views / 2 / LANES / lane_bytes(&self));
     self.batch =

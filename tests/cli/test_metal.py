@@ -187,7 +187,7 @@ def test_each_scan_of_a_stack_finds_its_own(voxcone, pinned):
     np.save(voxcone.folder / "clean.npy", counts(views_of(BODY[:1], SMALL)))
     options = {**SMALL.options(), "arc": 360, "white_level": WHITE}
     clean = write_ini(voxcone.folder / "clean.ini", projections="clean.npy", **options)
-    options = {"heights": (0, 24), "metal": "auto", "precision": "exact"}
+    options = {"heights": (0, 24), "metal": "auto", "precision": "exact", "backend": "cpu"}
     report = voxcone.run("reconstruct", clean, pinned, "-o", "a.npy", **options).succeeded().report
     assert report["metal-by-scan"] == [0, voxcone.volume(pinned).report["metal"]]
     for more in {"part": "1/2"}, {"resume": True}:

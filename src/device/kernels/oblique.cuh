@@ -71,6 +71,8 @@ DEVICE float sum_pixels(const vxc_project_arguments &a, int view, const vxc_rays
     if (!(top <= bottom && column <= last_column))
         return 0;
     const float *pixels = turned_column(a, view, (int)column) + (int)top;
+    /* Floats count these whole numbers exactly, and spare a conversion for each pixel. */
+    /* NOLINTBEGIN(clang-analyzer-security.FloatLoopCounter) */
 #pragma unroll 1
     for (; column <= last_column; column++, pixels += a.rows) {
         const float *pixel = pixels;
@@ -78,6 +80,7 @@ DEVICE float sum_pixels(const vxc_project_arguments &a, int view, const vxc_rays
         for (float row = top; row <= bottom; row++, pixel++)
             sum = fmaf(__ldg(pixel), share(column, row), sum);
     }
+    /* NOLINTEND(clang-analyzer-security.FloatLoopCounter) */
     return sum;
 }
 

@@ -20,13 +20,15 @@ static size_t grid_bytes(const vxc_gridding *plan) {
     return (size_t)plan->cells[VXC_X] * (size_t)plan->cells[VXC_Y] * COMPLEX;
 }
 
-/* `device_views` is a quarter of a tight budget, and one pair may take half of that budget. */
+/* `device_views` is a quarter of a tight budget, and the thinnest slab that pays may take half of
+ * that budget. Thinner ones would read the rows of a tilted detector dozens of times. */
 bool vxc_gpu_suits_spectra(const vxc_gpu_fdk *self) {
+    enum { LEAST_PAIRS = 8 };
     const vxc_design *design = self->fdk.design;
     const vxc_gridding *plan = &design->gridding;
     uint64_t budget = self->fdk.tuning.device_views;
     uint64_t least = (uint64_t)design->measured.views * view_bytes(plan) + 2 * grid_bytes(plan);
-    return plan->period && (!budget || least <= 2 * budget);
+    return plan->period && (!budget || LEAST_PAIRS * least <= 2 * budget);
 }
 
 static void choose(vxc_gpu_fdk *self) {
