@@ -33,7 +33,7 @@ def lines_of(counts: Array) -> Array:
 
 
 def leap(lines: Array, iterations: int = 50) -> Result:
-    """Weighted least squares with TV, at the best of the weights 1000, 2000 and 5000 for job F."""
+    """Weighted least squares with TV. LEAP has no default for the weight."""
     torch, priors = map(importlib.import_module, ("torch", "leap_filter_sequence"))
     model = model_of(importlib.import_module("leapctype"))
     model.print_warnings = model.print_cost = False
