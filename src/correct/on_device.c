@@ -99,7 +99,7 @@ static layout lay_out(const vxc_corrections *corrections, const vxc_source *view
     if (tuning->host_views)
         batch = VXC_MIN(batch, tuning->host_views / 2 / LANES / stored);
     if (tuning->device_views)
-        batch = VXC_MIN(batch, tuning->device_views / 2 / LANES / lane_bytes(&self));
+        batch = VXC_MIN(batch, tuning->device_views / 2 / LANES / VXC_MAX(lane_bytes(&self), 1));
     self.batch =
         (int)VXC_CLAMP(batch, 1, (uint64_t)VXC_MIN(VXC_DIVIDE_UP(views->views, 8), MOST_BATCH));
     size_lanes(&self, corrections, views);
