@@ -5,10 +5,8 @@ and every volume is checked against the truth.
 """
 
 import argparse
-import importlib
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -21,12 +19,10 @@ from PIL import Image
 
 import voxcone
 from library import Library
-from scans import CPU_JOB, JOBS, PHANTOM, Floats, Scan
+from scans import CPU_JOB, JOBS, Floats, Scan
 from truth import WrongVolumeError, phantom_slices, project
+from variations import ellipsoids, projector
 from voxcone._c import LIBRARY
-
-sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
-projector = importlib.import_module("projector")
 
 MU = 0.003
 
@@ -56,11 +52,7 @@ def cone_jobs(folder: Path, title: str, scan: Scan, sets: list[str]) -> Iterator
 
 def posed_job(folder: Path, title: str, shift: float = 0, roll: float = 0, lean: float = 0) -> Job:
     """The CPU job, with shifts and rolls of those deviations in pixels and degrees, or a lean."""
-    scan, random, width = CPU_JOB, np.random.default_rng(1), CPU_JOB.width
-    parts = [
-        projector.Ellipsoid(row[0] / width, *width * np.reshape(row[1:7], (2, 3)), row[7])
-        for row in PHANTOM
-    ]
+    scan, random, parts = CPU_JOB, np.random.default_rng(1), ellipsoids(CPU_JOB)
     still = projector.Geometry(scan.pixels, scan.pixels, (), scan.sod, scan.sdd, lean=lean)
     moves = [random.normal(0, spread, scan.views) for spread in (shift, shift, roll)]
     poses = [
