@@ -144,6 +144,9 @@ static void upright_detectors(void **state) {
           "start-angle=17",
           true, false);
     check(on, "views=19 columns=60 rows=140 sod=200 sdd=400 size=60,64,140", true, false);
+    check(on, "views=8 columns=13 rows=230 sod=300 sdd=600 size=11,14,240", true, true);
+    check(on, "views=8 columns=13 rows=420 beam=parallel size=11,14,120 voxel-size=1,1,3", true,
+          false);
 }
 
 /* The helices are long enough for a GPU to take their views in parts. */
@@ -154,6 +157,8 @@ static void curved_detectors_and_helices(void **state) {
           "views=5 columns=12 rows=20 sod=20 sdd=40 size=23,20,60 voxel-size=0.2,0.2,0.2 "
           "center=4.3 center-row=7.7 axis-shift=0.5 detector=curved",
           true, false);
+    check(on, "views=8 columns=15 rows=250 sod=300 sdd=600 size=13,11,200 detector=curved", true,
+          false);
     check(on, "views=5 columns=41 rows=30 sod=30 sdd=60 size=19,22,20 tilt=3 detector=curved",
           false, false);
     check(on, "views=150 arc=7000 feed=-7 columns=9 rows=16 sod=14 sdd=28 size=8,7,300", true,
@@ -175,6 +180,8 @@ static void any_other_geometry(void **state) {
     check(on, "views=5 columns=20 sod=12 sdd=24 size=13,13,90 voxel-size=0.8,0.8,0.1", false,
           false);
     check(on, "views=5 columns=21 rows=20 sod=60 sdd=120 size=19,22,9 axis-lean=-70", false, false);
+    check(on, "views=6 columns=31 rows=40 sod=90 sdd=180 size=75,68,7 axis-lean=58 tilt=4", false,
+          false);
     check(on, "views=7 columns=33 rows=1 beam=parallel size=30,30,1", true, false);
 }
 

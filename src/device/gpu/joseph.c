@@ -7,12 +7,12 @@
 
 /* A launch takes a few hundredths of a second on a fast card, so no display's watchdog ends it. */
 #define LAUNCH_SAMPLES 5e10
+#define LEAST_BUSY 0.8 /* of the rows of `project_upright`'s blocks, or `project` is quicker */
 enum {
     MOST_LAUNCH_VIEWS = 32768,
     MOST_Y = 65535 - 2 * VXC_RAY_MARGIN, /* which is a grid's z */
     LEAST_GATHER_SLICES = 48, /* in a thinner volume, most of its threads would be idle */
     BLOCK_VIEWS = 8,
-    OBLIQUE_ROWS = 4, /* of voxels, in a block */
     STEPS_TAG = VXC_BUFFERS
 };
 
@@ -41,6 +41,7 @@ typedef struct {
     const int *spans;
     vxc_project_arguments arguments; /* for view 0; `reach` is 0 if the adjoint is oblique */
     int most_views;                  /* in a launch */
+    int thread_rows;                 /* of the kernel that projects */
     void *load, *store, *project, *turn, *adjoint;
 } gpu_joseph;
 
@@ -76,7 +77,8 @@ static void prepare(gpu_joseph *self) {
                                "%s: a GPU projects at most %d voxels along y, not %d; use "
                                "`backend cpu`",
                                gpu->vendor->backend.name, MOST_Y, size[VXC_Y]);
-    *arguments = (vxc_project_arguments){.columns = detector->columns, .rows = detector->rows};
+    *arguments = (vxc_project_arguments){
+        .columns = detector->columns, .rows = detector->rows, .margin = VXC_OBLIQUE_ROWS - 1};
     double spacing = size[VXC_Z] >= LEAST_GATHER_SLICES ? vxc_least_row_spacing(job) : 0;
     if (spacing > 1.0 / VXC_MOST_REACH) {
         arguments->reach = (int)fmax(ceil(1 / spacing - 0.499), 1);
@@ -95,7 +97,12 @@ static void prepare(gpu_joseph *self) {
 
     self->load = vxc_gpu_kernel(gpu, "load_volume");
     self->store = vxc_gpu_kernel(gpu, "store_volume");
-    self->project = vxc_gpu_kernel(gpu, arguments->reach ? "project_upright" : "project");
+    const int block_rows = VXC_UPRIGHT_LANES * VXC_UPRIGHT_ROWS;
+    bool upright =
+        arguments->reach &&
+        detector->rows >= LEAST_BUSY * block_rows * VXC_DIVIDE_UP(detector->rows, block_rows);
+    self->thread_rows = upright ? VXC_UPRIGHT_ROWS : 1;
+    self->project = vxc_gpu_kernel(gpu, upright ? "project_upright" : "project");
     self->turn = vxc_gpu_kernel(gpu, "turn_views");
     static const char *const adjoints[2][3] = {
         {"gather_oblique", "gather_near", "gather_far"},
@@ -173,54 +180,61 @@ static vxc_extent pixels_of(const vxc_project_arguments *of) {
                         (size_t)of->views * (size_t)of->rows * (size_t)of->columns * sizeof(float)};
 }
 
-static vxc_command *launch_rays(gpu_joseph *self, const char *label, void *kernel,
-                                const vxc_project_arguments *arguments) {
-    int lanes = VXC_UPRIGHT_LANES, each = arguments->reach ? VXC_UPRIGHT_ROWS : 1;
-    while (!arguments->reach && lanes / 2 >= arguments->rows)
-        lanes /= 2;
-    const int block[] = {lanes, VXC_RAY_THREADS / BLOCK_VIEWS / lanes, BLOCK_VIEWS};
-    const int64_t blocks[] = {VXC_DIVIDE_UP(arguments->columns, block[1]),
-                              VXC_DIVIDE_UP(arguments->views, block[2]),
-                              VXC_DIVIDE_UP(arguments->rows, lanes * each)};
-    return launch(self, label, kernel, blocks, block, arguments, sizeof *arguments);
-}
-
 static void forward(vxc_operator *op, vxc_subset subset) {
     gpu_joseph *self = (gpu_joseph *)op;
+    int lanes = VXC_UPRIGHT_LANES;
+    while (lanes / 2 >= self->arguments.rows)
+        lanes /= 2;
+    const int block[] = {lanes, VXC_RAY_THREADS / BLOCK_VIEWS / lanes, BLOCK_VIEWS};
     for (int done = 0; self->gpu.status == VXC_OK && done < subset.views.count;
          done += self->most_views) {
         const vxc_project_arguments arguments = arguments_for(self, subset, done);
-        vxc_command *command = launch_rays(self, "project", self->project, &arguments);
+        const int64_t blocks[] = {VXC_DIVIDE_UP(arguments.columns, block[1]),
+                                  VXC_DIVIDE_UP(arguments.views, block[2]),
+                                  VXC_DIVIDE_UP(arguments.rows, lanes * self->thread_rows)};
+        vxc_command *command =
+            launch(self, "project", self->project, blocks, block, &arguments, sizeof arguments);
         command->reads[0] = self->voxels;
         command->writes[0] = pixels_of(&arguments);
     }
 }
 
+/* A block of half the depth wastes fewer threads past the top, but each takes a quarter longer. */
+static int upright_lanes(int slices) {
+    int best = 0;
+    double least = INFINITY, slowness = 1;
+    for (int lanes = VXC_UPRIGHT_LANES; lanes >= VXC_UPRIGHT_LANES / 4; lanes /= 2) {
+        double time = slowness * lanes * VXC_DIVIDE_UP(slices, lanes * VXC_GATHER_LEVELS);
+        best = time < least ? lanes : best;
+        least = fmin(least, time);
+        slowness *= 1.28;
+    }
+    return best;
+}
+
 static void gather_upright(gpu_joseph *self, vxc_project_arguments arguments, int slices,
                            vxc_extent turned) {
-    const int *size = arguments.volume.size;
+    const int *size = arguments.volume.size, lanes = upright_lanes(slices);
+    const int block[] = {lanes, VXC_GATHER_THREADS / lanes, 1};
     for (arguments.lead = 0; arguments.lead < 2; arguments.lead++) {
         const int64_t blocks[] = {VXC_DIVIDE_UP(size[1 - arguments.lead], VXC_GATHER_ACROSS),
-                                  VXC_DIVIDE_UP(size[arguments.lead], VXC_GATHER_PLANES),
-                                  VXC_DIVIDE_UP(slices, VXC_UPRIGHT_LANES * VXC_GATHER_LEVELS)};
-        vxc_command *command = launch(self, "gather", self->adjoint, blocks,
-                                      (const int[]){VXC_UPRIGHT_LANES, VXC_GATHER_PLANES, 1},
-                                      &arguments, sizeof arguments);
+                                  VXC_DIVIDE_UP(size[arguments.lead], block[1]),
+                                  VXC_DIVIDE_UP(slices, lanes * VXC_GATHER_LEVELS)};
+        vxc_command *command =
+            launch(self, "gather", self->adjoint, blocks, block, &arguments, sizeof arguments);
         command->reads[0] = turned;
         command->writes[0] = self->voxels;
     }
 }
 
+/* A thread has two voxels each way. Shallow blocks waste few, and are as quick as deep ones. */
 static void gather_oblique(gpu_joseph *self, vxc_project_arguments arguments, int slices,
                            vxc_extent turned) {
-    const int *size = arguments.volume.size;
-    int lanes = VXC_UPRIGHT_LANES;
-    while (lanes > 1 && lanes / 2 * VXC_OBLIQUE_LEVELS >= 2 * slices)
-        lanes /= 2;
-    const int block[] = {lanes, VXC_RAY_THREADS / OBLIQUE_ROWS / lanes, OBLIQUE_ROWS};
-    const int64_t blocks[] = {VXC_DIVIDE_UP(slices, lanes * VXC_OBLIQUE_LEVELS),
-                              VXC_DIVIDE_UP(size[VXC_X], block[1]),
-                              VXC_DIVIDE_UP(size[VXC_Y], block[2])};
+    const int *size = arguments.volume.size, lanes = slices > 4 ? 4 : slices > 2 ? 2 : 1;
+    const int block[] = {lanes, 4, VXC_GATHER_THREADS / 4 / lanes};
+    const int64_t blocks[] = {VXC_DIVIDE_UP(slices, 2 * block[0]),
+                              VXC_DIVIDE_UP(size[VXC_X], 2 * block[1]),
+                              VXC_DIVIDE_UP(size[VXC_Y], 2 * block[2])};
     vxc_command *command =
         launch(self, "gather", self->adjoint, blocks, block, &arguments, sizeof arguments);
     command->reads[0] = turned;

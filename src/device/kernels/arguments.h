@@ -201,14 +201,13 @@ enum {
     VXC_TURN_RUNS = 8,
     VXC_TURN_RUN = 8,
 
-    /* A thread of `gather` has this many voxels across the rays and along z, and a block has this
-     * many threads along z and along the rays. */
+    /* A thread of `gather` has this many voxels across the rays and along z. */
     VXC_GATHER_ACROSS = 4,
     VXC_GATHER_LEVELS = 8,
-    VXC_UPRIGHT_LANES = 32,
-    VXC_GATHER_PLANES = 4,
-    VXC_UPRIGHT_ROWS = 8,  /* of a thread that projects */
-    VXC_OBLIQUE_LEVELS = 8 /* of a thread of `gather_oblique` */
+    VXC_GATHER_THREADS = 128,
+    VXC_UPRIGHT_LANES = 32, /* threads of a block along z or a column, at most */
+    VXC_UPRIGHT_ROWS = 8,   /* of a thread that projects */
+    VXC_OBLIQUE_ROWS = 4    /* that `gather_oblique` reads at a time */
 };
 
 typedef struct vxc_turn_volume_arguments {

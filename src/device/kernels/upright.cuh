@@ -5,28 +5,6 @@
 
 #include "device/kernels/projection.cuh"
 
-/* Places along a line are worked out as shares of its length, which are clamped for free. */
-struct ruler {
-    float first, length;
-};
-
-/* Returns the bits that stand for the nearest index, and gives the place's distance from that. */
-DEVICE unsigned nearest(ruler along, float share, float &past) {
-    share = __saturatef(share);
-    float rounded = fmaf(share, along.length, ROUNDER + along.first);
-    past = fmaf(share, along.length, ROUNDER + along.first - rounded);
-    return __float_as_uint(rounded);
-}
-
-/* An address to which those bits are added. */
-DEVICE uint64_t biased(const float *line) {
-    return (uint64_t)line - sizeof(float) * (uint64_t)__float_as_uint(ROUNDER);
-}
-
-DEVICE const float *element(uint64_t line, unsigned bits) {
-    return (const float *)(line + sizeof(float) * (uint64_t)bits);
-}
-
 /* Narrows a range of planes to those where start + plane * step is above 0. */
 DEVICE void keep_positive(float start, float step, float &first, float &last) {
     if (step < -1e-20F)
@@ -178,7 +156,7 @@ DEVICE ruler rows_of(const vxc_project_arguments &a) {
     return {(float)(-a.reach - 1), (float)(a.rows + a.margin)};
 }
 
-/* Resamples a column's pixels to a thread's slices, which are a warp apart. */
+/* Resamples a column's pixels to a thread's slices, which are a block's depth apart. */
 template <bool NEAR>
 DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float center, crossing at,
                      float z, float (&values)[STACKED]) {
@@ -186,12 +164,12 @@ DEVICE void resample(const vxc_project_arguments &a, uint64_t pixels, float cent
     float scale = a.per_row, per_slice = -scale * reciprocal(at.rise);
     float share = fmaf(z - at.height, per_slice, (center - rows.first) * scale),
           spacing = fabsf(at.rise);
+    const float per_level = per_slice * (float)blockDim.x;
     const float *middles[STACKED];
     float pasts[STACKED];
 #pragma unroll
     for (int k = 0; k < STACKED; k++) {
-        middles[k] =
-            element(pixels, nearest(rows, fmaf(k * VXC_UPRIGHT_LANES, per_slice, share), pasts[k]));
+        middles[k] = element(pixels, nearest(rows, fmaf(k, per_level, share), pasts[k]));
         values[k] = __ldg(middles[k]);
     }
     for (int tap = 1; tap <= (NEAR ? 1 : a.reach); tap++) {
@@ -254,7 +232,7 @@ DEVICE void gather_view(const vxc_project_arguments &a, int view, float plane, i
 template <bool NEAR, bool CURVED> DEVICE void gather(const vxc_project_arguments &a) {
     const int *size = a.volume.size;
     int left = blockIdx.x * ACROSS, plane = blockIdx.y * blockDim.y + threadIdx.y;
-    int z = a.first_slice + blockIdx.z * VXC_UPRIGHT_LANES * STACKED + threadIdx.x;
+    int z = a.first_slice + blockIdx.z * blockDim.x * STACKED + threadIdx.x;
     int width = min(ACROSS, (a.lead ? size[0] : size[1]) - left);
     if (plane >= (a.lead ? size[1] : size[0]))
         return;
@@ -265,27 +243,23 @@ template <bool NEAR, bool CURVED> DEVICE void gather(const vxc_project_arguments
     for (int i = 0; i < ACROSS; i++)
 #pragma unroll
         for (int k = 0; k < STACKED; k++)
-            if (i < width && z + k * VXC_UPRIGHT_LANES < size[2])
+            if (i < width && z + k * (int)blockDim.x < size[2])
                 *turned_voxel(a.volume, a.lead ? left + i : plane, a.lead ? plane : left + i,
-                              z + k * VXC_UPRIGHT_LANES) += sums[i][k];
+                              z + k * (int)blockDim.x) += sums[i][k];
 }
 
-KERNEL_OF_BLOCKS(gather_near, VXC_UPRIGHT_LANES *VXC_GATHER_PLANES, GATHER_BLOCKS,
-                 vxc_project_arguments) {
+KERNEL_OF_BLOCKS(gather_near, VXC_GATHER_THREADS, GATHER_BLOCKS, vxc_project_arguments) {
     gather<true, false>(a);
 }
 
-KERNEL_OF_BLOCKS(gather_far, VXC_UPRIGHT_LANES *VXC_GATHER_PLANES, GATHER_BLOCKS,
-                 vxc_project_arguments) {
+KERNEL_OF_BLOCKS(gather_far, VXC_GATHER_THREADS, GATHER_BLOCKS, vxc_project_arguments) {
     gather<false, false>(a);
 }
 
-KERNEL_OF_BLOCKS(gather_near_curved, VXC_UPRIGHT_LANES *VXC_GATHER_PLANES, GATHER_BLOCKS,
-                 vxc_project_arguments) {
+KERNEL_OF_BLOCKS(gather_near_curved, VXC_GATHER_THREADS, GATHER_BLOCKS, vxc_project_arguments) {
     gather<true, true>(a);
 }
 
-KERNEL_OF_BLOCKS(gather_far_curved, VXC_UPRIGHT_LANES *VXC_GATHER_PLANES, GATHER_BLOCKS,
-                 vxc_project_arguments) {
+KERNEL_OF_BLOCKS(gather_far_curved, VXC_GATHER_THREADS, GATHER_BLOCKS, vxc_project_arguments) {
     gather<false, true>(a);
 }
