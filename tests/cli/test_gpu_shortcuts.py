@@ -76,3 +76,12 @@ def test_one_slice_from_long_sectors(voxcone: Program, gpu: str, height: float) 
     box = {"size": (16, 16, 1), "offset": (5, 3, height)}
     exact = made(voxcone, geometry, **box, backend="cpu", precision="exact")
     assert difference(made(voxcone, geometry, **box, backend=gpu), exact) < 0.4  # for white noise
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_curved_detector_of_few_rows(voxcone: Program, gpu: str, rows: int) -> None:
+    """Every slice is near the detector's edge, and must not be read from beyond it."""
+    geometry = replace(FEW, rows=rows, curved=True)
+    box = {"size": (19, 14, rows), "offset": (8, 5, 0)}
+    exact = made(voxcone, geometry, **box, backend="cpu", precision="exact")
+    assert difference(made(voxcone, geometry, **box, backend=gpu), exact) < ARITHMETIC["fast"]

@@ -9,6 +9,7 @@ enum {
 };
 
 #define MOST_TWIN_SLIP 0.125 /* in voxels */
+enum { LEAST_TWIN_ROWS = 16 };
 
 _Static_assert((int)VXC_WINDOW_LEVELS == (int)VXC_BAND_LEVELS, "kernels fill the planned windows");
 
@@ -79,7 +80,8 @@ static void choose_columns(vxc_gpu_fdk *self) {
 }
 
 /* Slices go in twos if no voxel is then read from more than MOST_TWIN_SLIP off its height. That is
- * to one side in a view, and to the other in the opposite one. Any crop makes the same twos. */
+ * to one side in a view, and to the other in the opposite one. Any crop makes the same twos.
+ * A slip past the detector's edge reads zeros, so a circle of few rows would come out too light. */
 static void choose_twins(vxc_gpu_fdk *self) {
     const vxc_design *design = self->fdk.design;
     const vxc_trajectory *geometry = &design->filtered;
@@ -90,7 +92,8 @@ static void choose_twins(vxc_gpu_fdk *self) {
         vxc_at_detector(&geometry->circle, grid->voxel[VXC_Z]) / geometry->detector.pitch[VXC_ROW];
     double rows = fmin(round(rise), 4), nearing = design->radius / geometry->circle.sod;
     double slip = (fabs(rows / rise - 1) + rows / rise * nearing) / 2;
-    if (!self->sharing || !layers->halves || self->any_geometry || slip > MOST_TWIN_SLIP ||
+    bool thin = !vxc_climbs(geometry) && geometry->detector.rows < LEAST_TWIN_ROWS;
+    if (!self->sharing || !layers->halves || self->any_geometry || thin || slip > MOST_TWIN_SLIP ||
         !vxc_gpu_blends(self) || !fits_texture(self, 1, layers->rows + 7))
         return;
     layers->twin = (int)rows;
