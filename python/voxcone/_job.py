@@ -120,4 +120,5 @@ class Job:
                 _warn(*warning)
         if status:
             message = text(lib.vxc_report_error(self._report.pointer))
+            message = message.replace("give --force", "give force=True")
             raise _ERRORS.get(status, VoxconeError)(message)

@@ -66,6 +66,12 @@ def _as_text(name: str, value: Any) -> PathLike | None:
     return None
 
 
+def as_typed(name: str, value: Any) -> bytes:
+    """As a flag takes it."""
+    text = _as_text(name, value)
+    return c_string(",".join(map(str, np.ravel(value))) if text is None else text)
+
+
 def _set(job: Job, options: Handle, name: str, value: object) -> None:
     key = name.encode()
     if (text := _as_text(name, value)) is not None:

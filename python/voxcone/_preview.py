@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._job import Job
 from ._keywords import Options, lists_options
-from ._options import c_string
+from ._options import as_typed, c_string
 from ._progress import Progress
 from ._reconstruct import gather
 
@@ -36,14 +36,6 @@ class Preview:
         return f"<voxcone.Preview of {width} x {height} pixels; for a notebook, or out=FILE>"
 
 
-def _as_typed(value: object) -> str:
-    if isinstance(value, slice):
-        return ":".join("" if end is None else str(end) for end in (value.start, value.stop))
-    if isinstance(value, tuple | list):
-        return ",".join(map(_as_typed, value))
-    return {"True": "yes", "False": "no"}.get(str(value), str(value))
-
-
 def _variation(vary: str | Mapping[str, object]) -> tuple[bytes, bytes]:
     """An option's name and its values, as `--vary` takes them."""
     values: object
@@ -56,9 +48,13 @@ def _variation(vary: str | Mapping[str, object]) -> tuple[bytes, bytes]:
             f"vary takes one option and its values, as in {{'center': range(500, 521, 2)}} or "
             f"'filter=ram-lak,hann', not {vary!r}"
         )
-    if not isinstance(values, str):
-        values = ";".join(map(_as_typed, values if isinstance(values, Iterable) else [values]))
-    return c_string(name.replace("_", "-")), c_string(values)
+    name = name.replace("_", "-")
+    if isinstance(values, str):
+        return c_string(name), c_string(values)
+    if isinstance(values, slice):
+        raise TypeError(f"vary takes a list or a range of values for {name}, not {values}")
+    listed = values if isinstance(values, Iterable) else [values]
+    return c_string(name), b"".join(as_typed(name, value) + b";" for value in listed)
 
 
 @lists_options

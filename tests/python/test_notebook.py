@@ -39,6 +39,8 @@ def test_a_preview_shows_the_volume(views, volume, tmp_path, monkeypatch):
         (None, None),
         ({"center": np.arange(14.5, 17)}, "center=14.5,15.5,16.5"),
         ({"voxel_size": [(1, 1, 2), (2, 2, 2)]}, "voxel-size=1,1,2;2,2,2"),
+        ({"use_views": [np.s_[0:48:2], np.s_[::3]]}, "use-views=0:48:2,::3"),
+        ({"offset": np.array([[0, 0, 1]])}, "offset=0,0,1;"),
         ({"outliers": [False, True]}, "outliers=no,yes"),
         ("filter=ram-lak,hann", "filter=ram-lak,hann"),
     ],
@@ -49,7 +51,7 @@ def test_a_preview_is_the_commands(tmp_path, vary, typed):
     command = [PROGRAM, "preview", "scan", "-o", "b.png", "--size=32"]
     subprocess.run(command + [f"--vary={typed}"] * bool(typed), cwd=tmp_path, check=True)
     assert shown.png == (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
-    with pytest.raises(ValueError, match="exists already"):
+    with pytest.raises(ValueError, match="exists already; give force=True"):
         voxcone.preview(tmp_path / "scan", out=tmp_path / "a.png")
 
 

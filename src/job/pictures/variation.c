@@ -60,7 +60,8 @@ static vxc_status add_range(vxc_variation *self, const char *text, vxc_report *r
 static vxc_status add_list(vxc_variation *self, const char *text, vxc_report *report) {
     char *copy = strdup(text), *rest = copy;
     vxc_status status = copy ? VXC_OK : vxc_no_memory(report);
-    while (status == VXC_OK && rest) {
+    bool may_end = strchr(text, ';'); /* with a semicolon, as one value that has commas must */
+    while (status == VXC_OK && rest && (*rest || !may_end)) {
         const char *item = vxc_trim(strsep(&rest, strchr(text, ';') ? ";" : ","));
         status = *item ? add(self, item, report)
                        : vxc_refuse(report, "vary: the list `%s` for %s lacks a value", text,
