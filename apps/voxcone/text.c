@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 short_text format_bytes(double bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
@@ -62,4 +63,12 @@ json_t *to_json_number(double number) {
     if (fabs(number) < 0x1p53 && number == (double)(json_int_t)number)
         return json_integer((json_int_t)number);
     return json_real(number);
+}
+
+char *voxels_beside(char path[PATH_MAX], const char *output) {
+    const char *ending = strrchr(output, '.');
+    if (!ending || strcasecmp(ending, ".vgi") != 0)
+        return NULL;
+    snprintf(path, PATH_MAX, "%.*s.vol", (int)(ending - output), output);
+    return path;
 }

@@ -1,8 +1,9 @@
-/* Text for people: sizes, durations, and bytes that may not be UTF-8. */
+/* Text for people: sizes, durations, names, and bytes that may not be UTF-8. */
 #ifndef CLI_TEXT_H
 #define CLI_TEXT_H
 
 #include <jansson.h>
+#include <limits.h>
 #include <stddef.h>
 
 #include <voxcone/report.h>
@@ -24,5 +25,8 @@ json_t *to_json_text(const char *text);
 
 /* Whole numbers become integers, and those that are not finite null. */
 json_t *to_json_number(double number);
+
+/* The name of the file that holds a .vgi's voxels; NULL for any other output. */
+char *voxels_beside(char path[PATH_MAX], const char *output);
 
 #endif

@@ -24,6 +24,14 @@ char *vxc_folder_of(char folder[VXC_PATH_SIZE], const char *path) {
     return vxc_format(folder, VXC_PATH_SIZE, "%.*s", VXC_MAX(length - 1, 1), path);
 }
 
+bool vxc_lies_in(const char *path, vxc_os_info target) {
+    char real[VXC_PATH_SIZE];
+    bool exists = vxc_os_real_path(real, path), found = false;
+    for (char *slash; exists && !found && (slash = strrchr(real, '/')); *slash = '\0')
+        found = vxc_os_same(vxc_os_stat(real), target);
+    return found;
+}
+
 vxc_status vxc_path_join(char path[VXC_PATH_SIZE], const char *folder, const char *name,
                          vxc_report *report) {
     if (name[0] == '/' || strcmp(folder, ".") == 0)

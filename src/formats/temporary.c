@@ -9,15 +9,6 @@
 
 enum { NAME_BYTES = 100 /* of the output's, in a hidden one */, MOST_ATTEMPTS = 100 };
 
-/* Whether the path, with its links followed, is the target or lies at any depth in it. */
-static bool lies_in(const char *path, vxc_os_info target) {
-    char real[VXC_PATH_SIZE];
-    bool exists = vxc_os_real_path(real, path), found = false;
-    for (char *slash; exists && !found && (slash = strrchr(real, '/')); *slash = '\0')
-        found = vxc_os_same(vxc_os_stat(real), target);
-    return found;
-}
-
 static vxc_status keep_clear_of_inputs(const vxc_output *output, vxc_os_info existing,
                                        vxc_report *report) {
     bool is_folder = existing.kind == VXC_OS_FOLDER;
@@ -25,7 +16,8 @@ static vxc_status keep_clear_of_inputs(const vxc_output *output, vxc_os_info exi
         char folder[VXC_PATH_SIZE];
         const char *input = output->inputs->paths[i];
         /* The input may be a link, which is at risk both where it lies and where it leads. */
-        if (is_folder ? lies_in(input, existing) || lies_in(vxc_folder_of(folder, input), existing)
+        if (is_folder ? vxc_lies_in(input, existing) ||
+                            vxc_lies_in(vxc_folder_of(folder, input), existing)
                       : vxc_os_same(vxc_os_stat(input), existing))
             return vxc_refuse(report, "the output %s %s the input %s; choose another output",
                               output->path, is_folder ? "contains" : "is", input);

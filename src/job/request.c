@@ -1,6 +1,7 @@
 #include "job/request.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/text.h"
 #include "job/resolve/resolve.h"
@@ -22,6 +23,30 @@ vxc_status vxc_options_layer(vxc_options *options, const vxc_options *given, vxc
     return vxc_options_overlay(options, given, report);
 }
 
+/* Whether the views that a path or a pattern names are among those of another. */
+static bool is_among(const char *views, const char *others) {
+    char folder[VXC_PATH_SIZE];
+    const char *home = vxc_is_folder(views) ? views : vxc_folder_of(folder, views);
+    if (vxc_is_folder(others))
+        return vxc_lies_in(home, vxc_os_stat(others));
+    const vxc_os_info place = vxc_os_stat(home);
+    return vxc_os_same(place, vxc_os_stat(vxc_folder_of(folder, others))) &&
+           (home == views || strcmp(vxc_base_name(views), vxc_base_name(others)) == 0);
+}
+
+/* The settings that were saved for one scan name its views, and are easily taken for a recipe. */
+static void warn_of_other_views(const vxc_options *options, const char *own, const char *input,
+                                vxc_report *report) {
+    const vxc_setting *views = &options->at[OPT_PROJECTIONS];
+    if (views->level == VXC_LEVEL_CONFIG && !is_among(views->path, own))
+        vxc_warn(
+            report, "input-overridden",
+            "%s names the views %s, which take the place of those of %s. To use it for other "
+            "scans, remove `projections` from it, and whatever else is one scan's own, such as "
+            "its flats and its centre",
+            options->at[OPT_CONFIG].path, views->path, input);
+}
+
 static vxc_status for_files(vxc_request *self, const char *input, const vxc_options *given,
                             vxc_report *report) {
     vxc_options *options = self->options;
@@ -29,7 +54,10 @@ static vxc_status for_files(vxc_request *self, const char *input, const vxc_opti
         return vxc_refuse(report, "no input is named");
     vxc_format(self->input, sizeof self->input, "%s", input);
     VXC_TRY(vxc_input_read(options, input, &self->inputs, &self->described, report));
+    char own[VXC_PATH_SIZE];
+    vxc_format(own, sizeof own, "%s", options->at[OPT_PROJECTIONS].path);
     VXC_TRY(vxc_options_layer(options, given, &self->inputs, report));
+    warn_of_other_views(options, own, input, report);
     if (vxc_integer(options, OPT_WATCH)) /* before a scanner's file can stand in for an `auto` */
         VXC_TRY(vxc_live_check_options(options, report));
     VXC_TRY(

@@ -86,6 +86,7 @@ def test_names(voxcone):
         (["a"], OUT, {"report": "mine.html"}, ["mine.html exists"]),
         (["a"], OUT, {"report": "{name}.html"}, ["one page"]),
         (["a"], OUT, {"report": "a/scan.ini", "force": True}, [".html"]),
+        (["a", "b"], OUT, {"projections": "a"}, ["every scan the same views"]),
         (["a"], OUT, {"part": "1/2"}, ["--part does not apply"]),
     ],
 )
@@ -144,6 +145,24 @@ def test_volumes_of_another_recipe_or_other_files(voxcone, night):
     assert outcomes(batch(voxcone, *night, update=True).succeeded()) == ["made", "made", "kept"]
     for name in night:
         assert np.array_equal(volume(voxcone, name), voxcone.volume(name).data)
+
+
+def test_one_scans_settings_are_no_recipe(voxcone, night):
+    voxcone.run("calibrate", "a", write_ini="a.ini").succeeded()
+    outcome = batch(voxcone, *night, config="a.ini")
+    assert outcomes(outcome) == ["made", "failed", "failed"]
+    assert "remove `projections`" in outcome.report["scans"][1]["error"]
+    for own in "a", "a/scan.ini", "./a/view_*.tif":
+        assert "input-overridden" not in voxcone.run("info", own, config="a.ini").warnings
+    for other in "b", "b/scan.ini", "a/view_00*.tif":
+        assert "input-overridden" in voxcone.run("info", other, config="a.ini").warnings
+
+
+def test_both_files_of_a_pair_must_be_whole(voxcone, night):
+    batch(voxcone, *night, output="{name}.vgi").succeeded()
+    (voxcone.folder / "a.vol").unlink()
+    os.truncate(voxcone.folder / "b.vol", 100)
+    assert outcomes(batch(voxcone, *night, output="{name}.vgi")) == ["failed", "failed", "kept"]
 
 
 def test_outputs_beside_the_views(voxcone):

@@ -22,6 +22,10 @@ static void give_results(const batch_list *list) {
 static vxc_status run_all(batch_list *list) {
     cli_job *job = list->job;
     const char *force = job_flag(job, "force");
+    if (job_flag(job, "projections") && job->input_count > 1)
+        return job_fail(job, VXC_ERROR_INPUT,
+                        "--projections would give every scan the same views; name each scan's in "
+                        "its scan.ini, or as its input");
     TRY(batch_name(list));
     TRY(batch_check_index(job, force && strcmp(force, "yes") == 0));
     TRY(write_index(list));

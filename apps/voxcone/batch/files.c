@@ -66,6 +66,9 @@ short_text stamp_of(const char *output) {
     short_text stamp = {""};
     memset(&seen, 0, sizeof seen);
     nftw(output, see, 8, FTW_ACTIONRETVAL);
+    char voxels[PATH_MAX];
+    if (seen.files && voxels_beside(voxels, output))
+        nftw(voxels, see, 8, FTW_ACTIONRETVAL);
     if (seen.files)
         snprintf(stamp.text, sizeof stamp.text, "%lld %lld %lld", seen.files, seen.bytes,
                  seen.latest);

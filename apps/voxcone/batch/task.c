@@ -48,6 +48,15 @@ static vxc_status open_scan(batch_task *task) {
     return vxc_scan_open(&task->handle, task->scan->input, task->job.options, task->job.report);
 }
 
+/* Those would be written under this scan's name. */
+static vxc_status refuse_other_views(batch_task *task) {
+    const vxc_warning *warning;
+    for (size_t i = 0; (warning = vxc_report_warning(task->job.report, i)); i++)
+        if (strcmp(warning->code, "input-overridden") == 0)
+            return job_fail(&task->job, VXC_ERROR_INPUT, "%s", warning->message);
+    return VXC_OK;
+}
+
 static vxc_status identify(batch_task *task) {
     vxc_report *identity = vxc_report_create();
     vxc_status status = vxc_scan_identify(task->handle, identity, task->job.report);
@@ -187,6 +196,7 @@ vxc_status task_open(batch_task *task, const cli_job *batch, batch_scan *scan, c
         return job_fail(job, VXC_ERROR_INPUT,
                         "an INI file asks for `watch`, which a batch cannot wait for; remove it "
                         "there, or use voxcone reconstruct");
+    TRY(refuse_other_views(task));
     TRY(identify(task));
     TRY(read_receipt(task));
     const short_text stamp = stamp_of(scan->output);
