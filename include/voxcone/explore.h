@@ -9,7 +9,8 @@
 typedef struct vxc_explorer vxc_explorer;
 
 /* Opens and surveys a scan or a stack, as vxc_scan_open_stack and vxc_scan_survey do, and reports
- * the same. Each input has only a `path`.
+ * the same, and as `view-numbers` the stored number of each view that is used. Each input has only
+ * a `path`. `strict` stops no picture, and is kept for the whole run.
  *
  * Views stay in memory once they have been read, if they fit half of what is free and `memory` is
  * not stated. `like` is NULL, or an explorer of the same inputs. The two then share those views,

@@ -134,10 +134,11 @@ static vxc_status measure_axis(measuring *self) {
     double values[2] = {0};
     VXC_TRY(search(self, values, wanted));
     if (wanted[0] && !axis->found)
-        vxc_warn(self->report, "center-assumed",
-                 "the projections do not show the axis, so center is taken as %g; if edges are "
-                 "doubled, give it, and if the axis is horizontal in the images, say `rotate 90`",
-                 values[0]);
+        vxc_warn(
+            self->report, "center-assumed",
+            "the projections do not show the axis, so center is taken as %g; if edges are "
+            "doubled, give `center`, and if the axis is horizontal in the images, say `rotate 90`",
+            values[0]);
     vxc_options_derive(options, OPT_CENTER, axis->found ? "measured" : "assumed", &values[0]);
     vxc_options_derive(options, OPT_TILT, axis->tilt_found ? "measured" : "assumed", &values[1]);
     return VXC_OK;

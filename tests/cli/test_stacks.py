@@ -274,7 +274,7 @@ def test_skyscan_parts_are_joined_whichever_way_the_stage_counts(
         log = skyscan(folder, f"part_~0{index}", VENDOR, **keys)
         rewrite(folder, f"part_~0{index}0*.tif", 20 + step * index)
     shutil.copy(log, folder / "part_.log")
-    assert "--heights metadata" in voxcone.run("info", folder).warnings["connected-scans"]
+    assert "`heights metadata`" in voxcone.run("info", folder).warnings["connected-scans"]
     found = voxcone.volume(folder, heights="metadata")
     assert (found.report["heights"], found.warnings) == ([0, step], {})
     assert len(found.data) == 31
@@ -291,7 +291,7 @@ def test_waygate_multiscans(voxcone: Program, apart: bool) -> None:
         text = path.read_text().replace("NumberImages=24", "NumberImages=48")
         path.write_text(f"{text}[Multiscan]\nActive=1\nNrScans=2\nDist=16.5\n")
         rewrite(folder, f"s{index + 9}_*.tif", 20 - 16.5 * index, (ROD,) if apart else SAMPLE)
-    assert "--heights metadata" in voxcone.run("info", folder).warnings["connected-scans"]
+    assert "`heights metadata`" in voxcone.run("info", folder).warnings["connected-scans"]
     for scan in top, path:
         found = voxcone.volume(scan, heights="metadata", center=15.5, tilt=0)
         assert found.report["heights"] == [0, 16.5 if apart else -16.5]

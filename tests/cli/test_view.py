@@ -141,6 +141,17 @@ def test_warnings_last_until_they_are_cured(voxcone: Program) -> None:
         assert codes(direction="reversed") == set()
 
 
+def test_strict_stops_the_run_and_no_picture(voxcone: Program, scan: Path) -> None:
+    describe(scan, "view_*.tif", arc=100, strict=True)
+    with viewing(voxcone.folder, scan) as viewer:
+        state = viewer.ask("state", output="a.npy")
+        assert "arc-too-short" in {each["code"] for each in state["warnings"]}
+        assert "--strict" not in state["command"]
+        assert viewer.section(2, 8).any()
+        viewer.ask("start", name="a.npy")
+        assert "strict" in viewer.run_ends()["outcome"]["error"]
+
+
 def test_a_live_run_is_followed(voxcone: Program, scan: Path) -> None:
     volume = voxcone.volume(scan).data
     last = Path(shutil.move(scan.parent / "view_0023.tif", voxcone.folder))
@@ -206,6 +217,7 @@ def test_the_page_reads_and_writes_no_other_files(voxcone: Program, scan: Path) 
     home.mkdir()
     (home / "old.ini").write_text("mine")
     (home / "link.ini").symlink_to(voxcone.folder / "outside.ini")
+    (home / "pair.vol").write_text("mine")
     before = voxcone.files()
     with viewing(home, scan) as viewer:
         for name in "projections", "flat", "config", "report", "scratch", "force", "raw-shape":
@@ -215,6 +227,7 @@ def test_the_page_reads_and_writes_no_other_files(voxcone: Program, scan: Path) 
                 assert viewer.post(request, name=name, replace=True)[0] == 422
         assert viewer.post("save", name="old.ini")[0] == 409
         assert viewer.post("start", name="old.ini")[0] == 409
+        assert viewer.post("start", name="pair.vgi") == (409, {"error": "pair.vol exists"})
         assert voxcone.files() == before
         viewer.ask("save", name="old.ini", replace=True)
     assert "sod" in (home / "old.ini").read_text()
@@ -226,7 +239,9 @@ def test_the_page_reads_and_writes_no_other_files(voxcone: Program, scan: Path) 
     assert all(path.read_bytes() == before[path] for path in scan.parent.iterdir())
 
 
-def test_what_is_neither_scan_nor_volume_is_refused(voxcone: Program) -> None:
+def test_what_is_neither_scan_nor_volume_is_refused(voxcone: Program, scan: Path) -> None:
+    scan.write_text(scan.read_text().replace("sod", "sdo"))
+    voxcone.run("view", scan.parent).failed("sdo")
     voxcone.run("view", "missing.ini").failed("missing.ini")
     assert json.loads(voxcone.plain("view", ".", "--port=x", "--json").stdout)["error"].startswith(
         "port"

@@ -107,6 +107,9 @@ def look_around(page: Page) -> None:
     assert (page["#pane-x b"].text, page["#pane-z b"].text) == ("x = 63", "z = 42")
     page.type(Z, Keys.RIGHT)
     assert float(page["#value"].text.split()[-2]) == pytest.approx(MU + 0.04, rel=0.05)
+    for key, value in (Keys.PAGE_DOWN, MU), (Keys.PAGE_UP, MU + 0.04):
+        page.type(Z, Keys.SHIFT + key + Keys.NULL)
+        assert float(page["#value"].text.split()[-2]) == pytest.approx(value, rel=0.05)
 
     page.click("[value=ruler]")
     page.drag(Z, (-side // 4, 0), (side // 2, 0))
@@ -161,6 +164,8 @@ def turn_knobs(page: Page) -> None:
     assert float(page["#value"].text.split()[-1]) == pytest.approx(
         WHITE * np.exp(-36 * MU), rel=0.02
     )
+    page.type("#pane-image input", Keys.END)
+    assert page["#pane-image b"].text == "View 119"  # though one is skipped
     page.click("[value=sinograms]")
     page.click("#corrected")
     page.mouse("#pane-image canvas", (0, 0)).perform()
@@ -199,6 +204,11 @@ def crop_and_run(page: Page, voxcone: Program) -> None:
         said = "Wrote settings.ini" if agreed else "settings.ini exists"
         page.until(lambda said=said: page["#outcome"].text == said)
     assert np.array_equal(voxcone.volume("settings.ini").data, volume)
+
+    page.browser.find_element("xpath", "//summary[.='Volume']").click()
+    for voxel, size in ("0.25", "96 × 40 × 16"), ("1", "24 × 10 × 4"), ("0.5", "48 × 20 × 8"):  # noqa: RUF001
+        page.retype("#option-voxel-size", voxel)
+        assert size in page["#size"].text
 
     page.browser.find_element("xpath", "//button[.='Use skip-views 7']").click()
     page.settle()

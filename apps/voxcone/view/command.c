@@ -28,13 +28,15 @@ static vxc_status find_kind(view_session *self) {
     vxc_status status =
         vxc_scan_open_stack(&scan, job->inputs, job->input_count, job->options, job->report);
     vxc_scan_destroy(scan);
-    if (status == VXC_OK) {
+    if (status == VXC_OK || status == VXC_ERROR_WARNING) {
         self->kind = job_number(job, "watch") > 0 ? VIEW_LIVE : VIEW_SCAN;
         if (self->kind == VIEW_LIVE && !job_flag(job, "output"))
             return job_fail(job, VXC_ERROR_INPUT, "a live run needs its output; give -o OUTPUT");
         return VXC_OK;
     }
-    if (job->input_count > 1)
+    char ini[PATH_MAX];
+    snprintf(ini, sizeof ini, "%s/scan.ini", job->input);
+    if (job->input_count > 1 || access(ini, F_OK) == 0)
         return status;
     vxc_explorer *volume = NULL;
     vxc_report *report = vxc_report_create();
@@ -80,6 +82,8 @@ static vxc_status serve(view_session *self, view_server *server) {
     puts(server->address);
     fflush(stdout);
     result_text(job, "address", server->address);
+    if (*self->no_scan)
+        console_line(stderr, "This is shown as a volume. If it is a scan: %s", self->no_scan);
     console_line(stderr, "Open that address in a browser. Ctrl-C ends this.");
     if (!job_flag(job, "no-open"))
         open_browser(server->address);

@@ -54,13 +54,13 @@ view_answer view_failure(const view_task *task, vxc_status status) {
                                               : vxc_report_error(task->report));
 }
 
-/* Long lists, such as each view's shifts, are left out. */
+/* Long lists, such as each view's shifts, are left out, but for the views' numbers. */
 static json_t *state_of(const vxc_report *report) {
     enum { MOST_NUMBERS = 8 };
     json_t *values = json_object();
     const vxc_value *value;
     for (size_t i = 0; (value = vxc_report_value(report, i)); i++) {
-        if (value->count > MOST_NUMBERS)
+        if (value->count > MOST_NUMBERS && strcmp(value->name, "view-numbers") != 0)
             continue;
         json_t *numbers = json_array();
         for (int k = 0; k < value->count; k++)

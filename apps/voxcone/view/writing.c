@@ -7,6 +7,19 @@
 #include "json.h"
 #include "view/session.h"
 
+static bool may_write(view_answer *failure, const char *name, const json_t *request) {
+    struct stat found;
+    if (lstat(name, &found) != 0)
+        return true;
+    if (S_ISLNK(found.st_mode))
+        *failure = view_error(HTTP_FAILED, "%s is a link; choose another name", name);
+    else if (!json_is_true(json_object_get(request, "replace")))
+        *failure = view_error(HTTP_EXISTS, "%s exists", name);
+    else
+        return true;
+    return false;
+}
+
 /* Gives the request's `name`, if that is of a new file in this folder, or of one to be replaced. */
 static const char *name_of(view_answer *failure, const json_t *request) {
     const char *name = json_string_value(json_object_get(request, "name"));
@@ -19,18 +32,11 @@ static const char *name_of(view_answer *failure, const json_t *request) {
                               name ? name : "");
         return NULL;
     }
-    char bare[VIEW_NAME_SIZE];
+    char bare[VIEW_NAME_SIZE], voxels[PATH_MAX];
     snprintf(bare, sizeof bare, "%.*s", (int)length, name);
-    struct stat found;
-    if (lstat(bare, &found) != 0)
-        return name;
-    if (S_ISLNK(found.st_mode))
-        *failure = view_error(HTTP_FAILED, "%s is a link; choose another name", bare);
-    else if (!json_is_true(json_object_get(request, "replace")))
-        *failure = view_error(HTTP_EXISTS, "%s exists", bare);
-    else
-        return name;
-    return NULL;
+    bool allowed = may_write(failure, bare, request) &&
+                   (!voxels_beside(voxels, bare) || may_write(failure, voxels, request));
+    return allowed ? name : NULL;
 }
 
 /* The options that give the page's volume; the caller destroys them. */

@@ -156,7 +156,7 @@ static void describe(vxc_reading *reading) {
         if (!vxc_reading_user_has(reading, "heights"))
             vxc_warn(reading->report, "connected-scans",
                      "%s is of %d connected scans, and only %.200s~%02d is read; to join them, say "
-                     "`--heights metadata`, or for another, name %s",
+                     "`heights metadata`, or for another, name %s",
                      reading->path, count, shared, part, names);
         /* The overall log stands for the first part's, but a reconstruction's holds more. */
         if (named_part < 0 && !vxc_ends_with(reading->path, "_rec.log") &&

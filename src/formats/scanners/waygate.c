@@ -37,7 +37,7 @@ static void read_stack(const vxc_keys *keys) {
     else if (reading->stacking.is_part)
         vxc_warn(reading->report, "connected-scans",
                  "%s is one of %.20s scans that are stacked %.20s mm apart, and only this one is "
-                 "read; to join them, say `--heights metadata`",
+                 "read; to join them, say `heights metadata`",
                  keys->lines.path, scans.text ? scans.text : "several",
                  distance.text ? distance.text : "some");
 }

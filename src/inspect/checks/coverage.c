@@ -36,7 +36,7 @@ static vxc_status look(const vxc_subject *subject, vxc_report *report) {
                  "and wrong values%s",
                  arc / VXC_DEGREE, geometry->circle.parallel ? "beam" : "fan", needed / VXC_DEGREE,
                  geometry->views == 1 ? ". If the one image is a sinogram, say `layout sinograms`"
-                                      : "");
+                                      : ". `method mbir` lessens them");
     if (orbit->hole > 0)
         vxc_warn(report, "angle-gap",
                  "there is a gap of %.1f degrees between two views; expect streaks",

@@ -164,6 +164,8 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     if (!self->options || !self->record || !self->doubts ||
         vxc_options_overlay(self->options, given, NULL) != VXC_OK)
         return vxc_no_memory(report);
+    self->strict = self->options->at[OPT_STRICT];
+    vxc_options_put(self->options, OPT_STRICT, &(vxc_setting){VXC_LEVEL_CALLER, "derived"});
     if (like && !have_same_inputs(self, like))
         return vxc_refuse(report, "`like` is not an explorer of the scan %s; pass NULL",
                           self->inputs[0].path);
@@ -179,6 +181,7 @@ static vxc_status open_scan(vxc_explorer *self, const vxc_options *given, const 
     if (measured)
         VXC_TRY(find_doubts(self, run, report));
     vxc_report_add_warnings(report, self->doubts);
+    VXC_TRY(vxc_report_view_numbers(self, report));
 
     int corner[3];
     vxc_volume_corner(self->whole.job.settings, corner);

@@ -14,7 +14,8 @@ struct vxc_explorer {
 
     vxc_input *inputs; /* which own their paths */
     size_t count;
-    vxc_options *options;         /* as given, with the keeper */
+    vxc_options *options;         /* as given, with the keeper, and without `strict` */
+    vxc_setting strict;           /* as given */
     vxc_report *found[OPT_COUNT]; /* what has been measured for each option, or NULL */
     vxc_report *record;           /* all of those */
     vxc_report *doubts;           /* the warnings that measuring them gave */
@@ -31,6 +32,9 @@ static inline vxc_boxes vxc_boxes_of(const vxc_explorer *self) {
 
 /* Fails if the explorer is of a volume. */
 vxc_status vxc_require_scan(const vxc_explorer *self, vxc_report *report);
+
+/* Reports `view-numbers`, of the scan whose views are shown. */
+vxc_status vxc_report_view_numbers(const vxc_explorer *self, vxc_report *report);
 
 /* Takes the memory of a picture. */
 vxc_status vxc_picture_take(vxc_array *values, int width, int height, vxc_report *report);

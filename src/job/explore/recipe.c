@@ -17,7 +17,9 @@ vxc_status vxc_explorer_options(const vxc_explorer *self, vxc_options *options,
                                 vxc_report *report) {
     vxc_report_begin(report);
     VXC_TRY(vxc_require_scan(self, report));
-    vxc_status status = vxc_options_overlay(options, self->options, report);
+    vxc_options given = *self->options; /* which borrows the paths */
+    given.at[OPT_STRICT] = self->strict;
+    vxc_status status = vxc_options_overlay(options, &given, report);
     options->keeper = NULL; /* since they may outlast it */
     for (vxc_option_id id = 0; id < OPT_COUNT; id++)
         if (self->found[id] && can_be_stated(&self->whole.job, id))
@@ -33,6 +35,7 @@ vxc_status vxc_explorer_command(const vxc_explorer *self, const char *output, vx
     for (vxc_option_id id = 0; id < OPT_COUNT; id++)
         if (vxc_row(id)->changes & VXC_OF_OUTPUT) /* a panel has dropped these */
             options.at[id] = self->options->at[id];
+    options.at[OPT_STRICT] = self->strict;
     job.options = &options;
     vxc_buffer line = {0};
     vxc_print_repeat(&line, &job, output);

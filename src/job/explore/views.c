@@ -1,4 +1,6 @@
 /* An explorer's views and sinograms, as stored and as corrected. */
+#include <stdlib.h>
+
 #include "job/explore/explorer.h"
 #include "job/stack/members.h"
 
@@ -59,6 +61,21 @@ static vxc_status estimate_stages(vxc_explorer *self, const vxc_run *run, vxc_re
 
 static vxc_job first_scan(vxc_sharing *sharing, const vxc_panel *panel) {
     return panel->dataset->scans ? vxc_member_job(sharing, &panel->job, 0) : panel->job;
+}
+
+vxc_status vxc_report_view_numbers(const vxc_explorer *self, vxc_report *report) {
+    vxc_sharing sharing;
+    const vxc_acquisition *scan = &first_scan(&sharing, &self->whole).dataset->scan;
+    int count = scan->views->views;
+    double *numbers = malloc((size_t)count * sizeof *numbers);
+    if (!numbers)
+        return vxc_no_memory(report);
+    for (int view = 0; view < count; view++)
+        numbers[view] = scan->numbers[view];
+    vxc_report_put(report,
+                   (vxc_value){"view-numbers", NULL, "derived", VXC_VALUE_NUMBERS, count, numbers});
+    free(numbers);
+    return VXC_OK;
 }
 
 vxc_status vxc_explorer_image(vxc_explorer *self, vxc_image_kind kind, int32_t index, int corrected,

@@ -26,7 +26,7 @@ class Control {
     this.box.classList.toggle("set", typed !== undefined);
     const measured = ["measured", "recorded"].includes(value?.origin) ? " (measured)" : "";
     const unset = value && typed === undefined ? value.text + measured : this.option.fallback ?? "";
-    if (this.field.options) this.field.options[0].text = typed === undefined ? `(${unset})` : "(as before)";
+    if (this.field.options) this.field.options[0].text = typed === undefined ? `(${unset})` : "(unset)";
     else this.field.placeholder = unset;
 
     const number = Number.isFinite(Number(typed)) ? Number(typed) : value?.numbers[0];

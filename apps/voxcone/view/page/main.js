@@ -19,7 +19,9 @@ addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, JSO
 // Each side has its settings, the latest state that the program has given for any of them, and the `failure` of a picture.
 const now = {name: "now", settings: stored.settings ?? about.settings};
 let before = null, point = stored.point ?? null;
-let ran = {}; // some faults, such as a bad frame, show only when a run reads every view
+let ran = {warnings: []}; // some faults, such as a bad frame, show only when a run reads every view
+let held = null; // a crop and the box that it was set in, since it counts voxels; and the settings that it now fits
+let reading = null; // the pane whose value is shown, and the place, unless that is its point
 const leaves = {views: 0, sinograms: null}, windows = new Map();
 const sides = () => before ? [now, before] : [now];
 
@@ -27,6 +29,8 @@ const unseen = about.options.filter(option => !option.seen).map(({name}) => name
 const seen = settings => Object.fromEntries(Object.entries(settings).filter(([name]) => !unseen.includes(name)).sort());
 
 function set(name, text) {
+  if (name === "roi" || name === "slices") held = null;
+  else if (now.box && roi()) held ??= {roi: roi(), box: now.box};
   const {[name]: _, ...others} = now.settings;
   now.settings = text ? {...others, [name]: text} : others;
   refresh();
@@ -55,14 +59,12 @@ const page = {
     if (pane === image || !now.box || !point) return;
     const {slices: _, ...others} = now.settings;
     now.settings = {...others, roi: now.box.crop(roi(), pane.normal, corners)};
+    held = null;
     refresh();
   },
   hover(pane, place) {
-    const isBefore = before && pane.pixelOf(place)[0] < wipe() * pane.size[0];
-    const value = valueIn(pane.pictures[isBefore ? "before" : "now"], place);
-    const where = pane === image ? `column ${Math.floor(place[0])}, ${chosen("mode") === "views" ? "row" : "view"} ${Math.floor(-place[1])}`
-      : SIDES[pane.normal].map((axis, side) => `${AXES[axis]} ${now.box?.index(axis, place[side])}`).join(", ");
-    element("value").value = Number.isNaN(value) ? "" : `${where}: ${rounded(value, 5)}${pane !== image && about.kind === "scan" ? ` /${pane.unit}` : ""}`;
+    reading = {pane, place};
+    read();
   },
 };
 
@@ -92,6 +94,17 @@ function stateOf(side) {
   return want;
 }
 
+// An option that changes the grid must leave the crop where it is in the sample.
+function cropOf() {
+  const crop = held, settings = seen(now.settings), key = JSON.stringify(settings);
+  return !crop || crop.fits === key ? [] : [wantOf("state", {settings}, state => {
+    if (held !== crop || key !== JSON.stringify(seen(now.settings))) return;
+    crop.fits = key;
+    const carried = state.error ? roi() : new Box(state.values).carry(crop.roi, crop.box);
+    if (carried !== roi()) now.settings = {...now.settings, roi: carried};
+  })];
+}
+
 // Surveying and solving serve every picture of these settings, so a move of the point does not start them again.
 const isShared = side => about.kind === "scan" && (side.key !== stateOf(side).key || side.values.method.text !== "fdk");
 
@@ -116,7 +129,8 @@ function sectionOf(pane, side, coarse) {
   return pictureOf(pane, side, "section", cut, () => side.box.placing(cut), isCoarse);
 }
 
-const counts = values => ({columns: values.columns.numbers[0], views: (values["views-used"] ?? values.views).numbers[0], sinograms: values.rows.numbers[0]});
+const counts = values => ({columns: values.columns.numbers[0], views: values["view-numbers"].numbers.length, sinograms: values.rows.numbers[0]});
+const storedNumber = index => now.values["view-numbers"].numbers[index]; // which options and warnings go by
 const leaf = (values, mode) => clamp(leaves[mode] ?? counts(values)[mode] >> 1, 0, counts(values)[mode] - 1);
 
 function imageOf(side) {
@@ -128,7 +142,7 @@ function imageOf(side) {
 
 // The first picture goes before the state, so that a slider's every move is seen.
 function wants() {
-  const states = sides().map(stateOf).filter((want, i) => want.key !== sides()[i].key);
+  const states = [...cropOf(), ...sides().map(stateOf).filter((want, i) => want.key !== sides()[i].key)];
   if (!now.box) return states;
   if (!point) return [...states, wantOf("locate", {settings: seen(now.settings)}, found => {
     point = now.box.size.map((size, axis) => now.box.middle(axis, found.error ? size >> 1 : found[axis]));
@@ -144,9 +158,9 @@ function wants() {
 
 // What is shown
 
-function label(pane, title, index, count) {
+function label(pane, title, index, count, number = index) {
   Object.assign(pane.slider, {max: count - 1}, {value: index});
-  pane.canvas.ariaLabel = pane.title.textContent = `${title} ${index}`;
+  pane.canvas.ariaLabel = pane.title.textContent = `${title} ${number}`;
   const top = pane.pictures.now.at(-1);
   pane.note.textContent = top?.step > 1 ? `1 : ${top.step}` : "";
 }
@@ -169,7 +183,19 @@ function arrange() {
   const all = counts(values), height = mode === "views" ? all.sinograms : all.views;
   Object.assign(image, {unit: "px", bounds: [[0, all.columns], [-height, 0]]});
   if (!image.point[1]) image.point = [values.center?.numbers[0] + 0.5 || all.columns / 2, -height / 2];
-  label(image, mode === "views" ? "View" : "Row", leaf(values, mode), all[mode]);
+  const index = leaf(values, mode);
+  if (mode === "views") label(image, "View", index, all.views, storedNumber(index));
+  else label(image, "Row", index, all.sinograms);
+}
+
+function read() {
+  if (!reading) return;
+  const {pane} = reading, place = reading.place ?? pane.point, down = Math.floor(-place[1]);
+  const isBefore = before && pane.pixelOf(place)[0] < wipe() * pane.size[0];
+  const value = shown().includes(pane) ? valueIn(pane.pictures[isBefore ? "before" : "now"], place) : NaN;
+  const where = pane === image ? `column ${Math.floor(place[0])}, ${chosen("mode") === "views" ? `row ${down}` : `view ${storedNumber(down)}`}`
+    : SIDES[pane.normal].map((axis, side) => `${AXES[axis]} ${now.box?.index(axis, place[side])}`).join(", ");
+  element("value").value = Number.isNaN(value) ? "" : `${where}: ${rounded(value, 5)}${pane !== image && about.kind === "scan" ? ` /${pane.unit}` : ""}`;
 }
 
 function draw() {
@@ -178,7 +204,15 @@ function draw() {
   for (const pane of shown()) pane.draw(window, wipe());
   histogram.draw(pictures, window);
   drawProfile(shown().find(pane => pane.ruler));
+  read();
   return window;
+}
+
+// A warning that only a run gave lasts until the images or one of its remedies change.
+function lasts({code, message}) {
+  const bears = ({name, group}) => group === "Images" || message.includes(`\`${name}`);
+  return ran.settings === now.settings ||
+    (!ran.known.includes(code) && about.options.filter(bears).every(({name}) => ran.settings[name] === now.settings[name]));
 }
 
 function describe() {
@@ -186,10 +220,10 @@ function describe() {
   element("error").textContent = now.error ?? sides().find(side => side.failure)?.failure.error ?? "";
   controls.show(now.settings, values ?? {});
   if (!values) return;
-  const views = values.views ? `${counts(values).views} views of ${values.columns.text} × ${values.rows.text}; ` : "";
+  const views = values.views ? `${(values["views-used"] ?? values.views).text} views of ${values.columns.text} × ${values.rows.text}; ` : "";
   element("facts").textContent = `${views}${box.size.join(" × ")} voxels of ${[...new Set(box.voxel.map(edge => rounded(edge)))].join(" × ")} ${box.unit}`;
   if (about.kind !== "scan") return;
-  const late = ran.settings === now.settings ? ran.warnings : [];
+  const late = ran.warnings.filter(lasts);
   controls.warn([...now.warnings.filter(({code}) => !late.some(own => own.code === code)), ...late]);
   element("size").textContent = now.error ? "" : `Output: ${sizeOf(values, element("output").value)}`;
   element("command").textContent = now.error ? "" : now.command;
@@ -232,7 +266,7 @@ function compare(kept) {
 document.title = `${about.inputs.join(" ")} - Voxcone`;
 element("input").textContent = about.inputs.join(" ");
 element("output").value = stored.output ?? about.output ?? "volume.tif";
-element("ini").value = stored.ini ?? "settings.ini";
+element("ini").value = stored.ini ?? (about.inputs.includes("settings.ini") ? "new-settings.ini" : "settings.ini");
 element("notice").textContent = about.noScan && `This is shown as a volume. If it is a scan: ${about.noScan}`;
 document.body.className = {scan: "of-scan", volume: "bare", live: "watching"}[about.kind];
 element("modes").onchange = () => {
@@ -245,8 +279,13 @@ element("keep").onclick = () => compare(true);
 element("forget").onclick = () => compare(null);
 element("wipe").oninput = draw;
 element("output").oninput = refresh;
-connectSaving(() => now.settings, (settings, warnings) => {
-  ran = {settings, warnings};
+let known = []; // the codes of the warnings that the page showed when it was asked to write
+connectSaving(async () => {
+  while (cropOf().length) await pause(50);
+  known = now.warnings?.map(({code}) => code) ?? [];
+  return now.settings;
+}, (settings, warnings) => {
+  ran = {settings, warnings, known};
   refresh();
 });
 showActivity();

@@ -112,10 +112,11 @@ export class Pane {
       this.panBy(way.map(sign => sign * times * 20 / this.scale));
     } else if (way) {
       this.page.pointAt(this, this.point.map((at, side) => at + way[side] * times * this.pitch[side]));
-      this.page.hover(this, this.point);
+      this.page.hover(this, null);
       if (this.mark) this.span(tool, this.mark, this.point);
     } else if (leaves) {
       this.page.leaf(this, clamp(this.slider.valueAsNumber + leaves * times, 0, Number(this.slider.max)));
+      this.page.hover(this, null);
     } else if (factor) {
       this.zoomBy(factor, this.point);
     } else if (event.key === "0") {

@@ -8,7 +8,7 @@ async function write(request, name, settings) {
   say(`${name}: waiting for the picture that is being made`);
   try {
     await ask(request, {name, settings}).catch(error => {
-      if (error.status !== 409 || !confirm(`${name} exists. Replace it?`)) throw error;
+      if (error.status !== 409 || !confirm(`${error.message}. Replace it?`)) throw error;
       return ask(request, {name, settings, replace: true});
     });
     return true;
@@ -37,15 +37,15 @@ export async function follow(meanwhile = () => {}) {
   }
 }
 
-// `onRun(settings, warnings)` is called when a run has ended.
+// `settings()` gives a promise. `onRun(settings, warnings)` is called when a run has ended.
 export function connectSaving(settings, onRun) {
   element("save").onclick = async () => {
     const name = element("ini").value.trim();
-    if (await write("save", name, settings())) say(`Wrote ${name}`);
+    if (await write("save", name, await settings())) say(`Wrote ${name}`);
   };
   element("start").onclick = async () => {
     element("start").disabled = true;
-    const used = settings();
+    const used = await settings();
     if (await write("start", element("output").value.trim(), used)) onRun(used, (await follow()).outcome?.warnings ?? []);
     element("start").disabled = false;
   };

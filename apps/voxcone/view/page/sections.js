@@ -34,6 +34,16 @@ export class Box {
     return ranges.map(range => range.join(":")).join(",");
   }
 
+  // The text that crops in this box what `roi` crops in another. An axis that was whole stays so.
+  carry(roi, from) {
+    return from.ranges(roi).map((range, axis) => {
+      if (range[0] === 0 && range[1] === from.size[axis]) return `0:${this.size[axis]}`;
+      const [first, end] = range.map(index => Math.round(this.exactIndex(axis, from.edge(axis, index))));
+      const start = clamp(first, 0, this.size[axis] - 1);
+      return `${start}:${clamp(end, start + 1, this.size[axis])}`;
+    }).join(",");
+  }
+
   // The whole section at a large step; and at full resolution, or if it is large, as much as the pane shows.
   cuts(normal, point, pane) {
     const axes = SIDES[normal], count = axes.map(axis => this.size[axis]), longest = Math.max(...count);
