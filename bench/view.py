@@ -1,6 +1,7 @@
 """Times the page of `voxcone view` in Chromium: from a move of the centre's slider until a slice at
 full resolution has been painted. It needs Debian's chromium-driver and python3-selenium, but for
-`--no-browser`, which times only the server's answer.
+`--no-browser`, which times only the server's answer. The browser's own share is all but the wait
+for that answer's first byte.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +26,13 @@ MOVE = """
 const [value, bytes, done] = arguments, slider = document.getElementById("slider-center");
 const start = performance.now(), frame = () => new Promise(requestAnimationFrame);
 new PerformanceObserver(async (list, observer) => {
-  if (!list.getEntries().some(entry => entry.decodedBodySize === bytes)) return;
+  const answer = list.getEntries().find(entry => entry.decodedBodySize === bytes);
+  if (!answer) return;
   observer.disconnect();
   await frame();
   await frame();
-  done((performance.now() - start) / 1000);
+  const whole = performance.now() - start, wait = answer.responseStart - answer.requestStart;
+  done([whole / 1000, (whole - wait) / 1000]);
 }).observe({type: "resource"});
 slider.value = value;
 slider.dispatchEvent(new Event("input"));
@@ -63,8 +66,8 @@ def moves(scan: Scan) -> Iterator[tuple[str, int, list[float]]]:
         yield name, scan.voxels * eighths // 8, centers
 
 
-def show(name: str, times: list[float]) -> None:
-    print(f"The {name} slice: {statistics.median(times):.3f} s, at most {max(times):.3f}")
+def show(name: str, times: Sequence[float]) -> None:
+    print(f"{name}: {statistics.median(times):.3f} s, at most {max(times):.3f}")
 
 
 def time_server(address: str, scan: Scan, settings: dict[str, str]) -> None:
@@ -75,7 +78,7 @@ def time_server(address: str, scan: Scan, settings: dict[str, str]) -> None:
             start = time.perf_counter()
             section(address, scan.voxels, settings | {"center": str(center)}, index)
             times.append(time.perf_counter() - start)
-        show(name, times)
+        show(f"The {name} slice", times)
 
 
 def time_page(address: str, scan: Scan) -> None:
@@ -99,7 +102,9 @@ def time_page(address: str, scan: Scan) -> None:
             for center in centers:
                 settle()
                 times.append(browser.execute_async_script(MOVE, center, 4 * side * side))
-            show(name, times)
+            whole, own = zip(*times, strict=True)
+            show(f"The {name} slice", whole)
+            show("  the browser's own share", own)
 
 
 def main() -> None:
