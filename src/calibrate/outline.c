@@ -23,6 +23,7 @@ enum {
 #define SCALE_SHARE 2e-3
 
 #define OUTER 0.75 /* of the field's radius; rays beyond it place the centre */
+#define HALF 0.5   /* and those beyond this miss most of what is in view, but still show a radius */
 #define LEAST_DOUBT 0.02
 
 typedef struct {
@@ -175,7 +176,7 @@ static double unevenness(fitting *self, const double at[NUMBERS]) {
 
 /* In an even cylinder, the inner and the outer rays agree on the radius, and leave no misfit. */
 static double fit_radius(double at[NUMBERS], fitting *self, const bool sought[NUMBERS]) {
-    static const double zones[][2] = {{0, 0.7}, {0.5, 1}};
+    static const double zones[][2] = {{0, 0.7}, {HALF, 1}};
     fit_rays(at, self, sought, 0, 1);
     double misfit = unevenness(self, at), apart = 0;
     for (int i = 0; i < VXC_COUNT(zones); i++) {
@@ -197,12 +198,19 @@ static void fit_profiles(vxc_outline_fit *fit, fitting *self, const bool sought[
     find_distances(self);
     double at[] = {outline->center[VXC_X], outline->center[VXC_Y], outline->radius};
     double best[] = {at[0], at[1], fmin(1.5 * field, self->reach - hypot(at[VXC_X], at[VXC_Y]))};
-    fit->doubt = fit_radius(best, self, (bool[]){sought[VXC_X], sought[VXC_Y], true});
-    fit->best_radius = best[VXC_OUTLINE_RADIUS];
+    const bool with_radius[] = {sought[VXC_X], sought[VXC_Y], true};
+    fit->doubt = fit_radius(best, self, with_radius);
     if (sought[VXC_OUTLINE_RADIUS])
-        memcpy(at, best, sizeof at);
+        at[VXC_OUTLINE_RADIUS] = best[VXC_OUTLINE_RADIUS];
+    /* An outline on the axis may miss all the outer rays, and would then never move. */
+    if (hypot(best[VXC_X], best[VXC_Y]) + at[VXC_OUTLINE_RADIUS] <= self->reach)
+        memcpy(at, best, sizeof outline->center);
     fit_rays(at, self, (bool[]){sought[VXC_X], sought[VXC_Y], false}, OUTER, 1);
     *outline = (vxc_outline){{at[VXC_X], at[VXC_Y]}, at[VXC_OUTLINE_RADIUS]};
+    if (!sought[VXC_OUTLINE_RADIUS]) {
+        fit_rays(at, self, with_radius, HALF, 1);
+        fit->outer_radius = at[VXC_OUTLINE_RADIUS];
+    }
 }
 
 vxc_status vxc_fit_outline(vxc_outline_fit *fit, const bool sought[VXC_OUTLINE_NUMBERS],

@@ -8,8 +8,10 @@ enum { VXC_OUTLINE_RADIUS = 2, VXC_OUTLINE_NUMBERS }; /* after the centre's x an
 
 typedef struct vxc_outline_fit {
     vxc_outline outline;
-    double best_radius; /* that the views show, sought or not; 0 if the sample fits the view */
-    double doubt;       /* of that, and so of the volume's level, as a share */
+    double doubt; /* of a radius that all rays are fitted for, and so of the level, as a share */
+    /* What the outer rays show, which the widening continues. It is 0 if the radius is sought, or
+     * the sample fits the view. */
+    double outer_radius;
 } vxc_outline_fit;
 
 /* Fits the `sought` numbers of the outline, which is to stay within `reach` of the axis. A radius

@@ -2,7 +2,9 @@
 
 #include "calibrate/outline.h"
 
-#define LEAST_APART 0.15 /* of a given diameter from that of the views, to be warned of */
+/* How far a given diameter may be from that of the views: if they fit an even rod, and at most. */
+#define LEAST_APART 0.15
+#define MOST_APART 0.3
 
 static const vxc_option_id ids[VXC_OUTLINE_NUMBERS] = {OPT_SAMPLE_X, OPT_SAMPLE_Y,
                                                        OPT_SAMPLE_DIAMETER};
@@ -22,13 +24,13 @@ static void publish_doubt(const vxc_settings *settings, double doubt, vxc_report
 
 static void check_diameter(const vxc_settings *settings, const vxc_outline_fit *fit,
                            vxc_report *report) {
-    double apart = fabs(log(fit->best_radius / fit->outline.radius));
-    if (fit->best_radius > 0 && apart > LEAST_APART + 2 * fit->doubt)
+    double apart = fabs(log(fit->outer_radius / fit->outline.radius));
+    if (fit->outer_radius > 0 && apart > fmin(LEAST_APART + 2 * fit->doubt, MOST_APART))
         vxc_warn(report, "diameter-contradicted",
-                 "the views curve as those of an even rod of %.3g %s would, but sample-diameter is "
-                 "%g%s; check it. If it is right, the sample is not even, and all values may be "
-                 "too high or too low",
-                 2 * fit->best_radius, vxc_length_unit(&settings->problem.grid),
+                 "toward their sides the views curve as those of an even rod of %.3g %s would, but "
+                 "sample-diameter is %g%s; check it. If it is right, the sample is hollow or not "
+                 "even, and all values may be too high or too low",
+                 2 * fit->outer_radius, vxc_length_unit(&settings->problem.grid),
                  2 * fit->outline.radius, VXC_WHERE(settings->options, OPT_SAMPLE_DIAMETER));
 }
 

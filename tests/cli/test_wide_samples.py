@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from interiors import CONE, FIELD, MU, SCANS, errors, random_sample, rod, with_pins
+from interiors import CONE, FIELD, MU, SCANS, errors, random_sample, rod, wire, with_pins
 from measure import difference
 from program import flags
 from projector import Geometry, project, turn
@@ -85,6 +85,35 @@ def test_too_small_a_diameter_keeps_the_warning(voxcone):
 def test_a_wrong_diameter_is_warned_of(voxcone, diameter):
     warnings = inside(voxcone, MOVED, sample_diameter=diameter).warnings
     assert "rod of 96 mm" in warnings["diameter-contradicted"]
+
+
+FEW = replace(CONE, rows=4, angles=turn(72))
+
+
+@pytest.mark.parametrize(("radius", "x", "y"), [(24, 18, 0), (16, 30, 20), (20, 0, -45)])
+def test_a_thin_rod_that_leaves_the_view_is_found(voxcone, radius, x, y):
+    phantom = (wire(MU, x, y, radius),)
+    volume = inside(voxcone, phantom, FEW, sample_diameter=2 * radius)
+    assert (volume.report["sample-x"], volume.report["sample-y"]) == pytest.approx((x, y), abs=0.2)
+    assert not {"truncated", "diameter-contradicted"} & set(volume.warnings)
+    axis = np.arange(64) - 31.5
+    within = np.hypot(axis - x, axis[:, None] - y) < radius - 1.5
+    within &= np.hypot(axis, axis[:, None]) < 0.95 * FIELD
+    assert volume.data[0][within].mean() == pytest.approx(MU, rel=0.03)
+
+
+@pytest.mark.parametrize(("radius", "wall", "filling"), [(48, 8, 0), (48, 3, 0), (70, 10, 0.3)])
+def test_a_tube_is_warned_of(voxcone, radius, wall, filling):
+    hollow = (1 - filling) * MU
+    tube = wire(MU, 0, 0, radius), wire(-hollow, 0, 0, radius - wall), wire(hollow, 4, 0, 10)
+    warnings = inside(voxcone, tube, FEW, sample_diameter=2 * radius).warnings
+    assert "hollow" in warnings["diameter-contradicted"]
+
+
+def test_a_dense_core_in_view_does_no_harm(voxcone):
+    phantom = wire(MU, 0, 0, DIAMETER / 2), wire(4 * MU, 3, 0, 10)
+    volume = inside(voxcone, phantom, FEW, sample_diameter=DIAMETER)
+    assert abs(errors(volume.data[0], phantom)[0]) < 0.01 and volume.warnings == {}
 
 
 def test_bins_and_stages_come_first(voxcone):
