@@ -11,10 +11,13 @@
 enum { SPOTS = 1 << 16, LEAST_VIEWS = 16 };
 
 #define MEDIAN_SIZE 0.6745 /* of a normal variable, in deviations */
-#define MOST_EXCESS 2.0 /* of the shadow's variance over what that of the bright pixels implies */
+#define MOST_EXCESS 2.0   /* of the shadow's variance over what that of the bright pixels implies */
+#define CLIPPED_SHARE 0.1 /* of a view; if so many pixels have its least value, it was clipped */
 
 typedef struct {
     float level, roughness, chord;
+    float middle, least; /* of its pixels */
+    bool clipped;
 } spot;
 
 typedef struct {
@@ -38,15 +41,28 @@ void vxc_traits_count(vxc_traits *traits, const vxc_trajectory *geometry, const 
 static spot look_at(const float *pixel, ptrdiff_t columns, int rows) {
     int across = columns > 2, down = rows > 2;
     double sum = 0, rough = 0, square = 0;
+    float least = *pixel;
     for (int y = -down; y <= down; y++)
         for (int x = -across; x <= across; x++) {
             double tap = (y ? 1 : -2) * (x ? 1 : -2);
             sum += pixel[y * columns + x];
             rough += tap * pixel[y * columns + x];
             square += tap * tap;
+            least = VXC_MIN(least, pixel[y * columns + x]);
         }
     return (spot){(float)(sum / (1 + 2 * across) / (1 + 2 * down)),
-                  across || down ? (float)(fabs(rough) / sqrt(square)) : 0};
+                  across || down ? (float)(fabs(rough) / sqrt(square)) : 0, .middle = *pixel,
+                  .least = least};
+}
+
+/* Air that was clipped or set to zero has lost its noise. A few pixels may lie below its value. */
+static void mark_clipped(spot *spots, int count, float *spare) {
+    for (int i = 0; i < count; i++)
+        spare[i] = spots[i].middle;
+    float air = vxc_quantile(spare, (size_t)count, CLIPPED_SHARE);
+    bool clipped = spare[count / 100] == air;
+    for (int i = 0; i < count; i++)
+        spots[i].clipped = clipped && spots[i].least <= air;
 }
 
 static vxc_status sample_view(void *context, int64_t index, int worker) {
@@ -73,6 +89,8 @@ static vxc_status sample_view(void *context, int64_t index, int worker) {
         self->spots[number].chord =
             (float)(2 * sqrt(fmax(radius * radius - aside * aside, pixel * pixel)));
     }
+    if (status == VXC_OK)
+        mark_clipped(self->spots + index * self->each, self->each, image);
     free(image);
     return status;
 }
@@ -84,15 +102,11 @@ static double variance_of(double *level, const sampling *self, double border, bo
     size_t count = 0;
     double sum = 0;
     for (const spot *at = self->spots; at < end; at++)
-        if ((at->level > border) == above) {
+        if (!at->clipped && (at->level > border) == above) {
             sum += at->level;
-            count++;
+            spare[count++] = at->roughness;
         }
     *level = count ? sum / (double)count : border;
-    count = 0;
-    for (const spot *at = self->spots; at < end; at++)
-        if ((at->level > border) == above)
-            spare[count++] = at->roughness;
     return count ? pow(vxc_quantile(spare, count, 0.5) / MEDIAN_SIZE, 2) : 0;
 }
 

@@ -114,6 +114,16 @@ def test_the_noise_is_measured(voxcone: Program) -> None:
     assert report["ray-noise"] == pytest.approx(0.05, rel=0.1)
 
 
+@pytest.mark.parametrize("air", ["clipped", "clipped higher", "masked"])
+def test_air_without_noise_does_not_hide_that_of_the_sample(voxcone: Program, air: str) -> None:
+    exact = views_of(SMALL)
+    views = exact + np.random.default_rng(0).normal(0, 0.05, exact.shape)
+    least = 0.06 if air == "clipped higher" else 0
+    views = views * (exact > 0) if air == "masked" else np.maximum(views, least)
+    report = voxcone.volume_of(views, SMALL, iterations=1, **MBIR).report
+    assert report["ray-noise"] == pytest.approx(0.05, rel=0.1)
+
+
 def test_starved_rays_do_not_pass_for_quiet_ones(voxcone: Program) -> None:
     views = noisy(15 * views_of(SMALL), 1000)
     report = voxcone.volume_of(views, SMALL, iterations=1, **MBIR).report
