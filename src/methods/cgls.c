@@ -29,5 +29,9 @@ static double iterations(double columns) {
     return ceil(sqrt(columns));
 }
 
-const vxc_solver vxc_cgls = {
-    .solve = solve, .whole = true, .volumes = 2, .sinograms = 2, .iterations = iterations};
+const vxc_solver vxc_cgls = {.solve = solve,
+                             .whole = true,
+                             .volumes = 2,
+                             .sinograms = 2,
+                             .finest = 0.75,
+                             .iterations = iterations};

@@ -49,7 +49,7 @@ static vxc_status refuse(const vxc_reconstruction *job, const vxc_layout *layout
     return vxc_fail(report, capped ? VXC_ERROR_INPUT : VXC_ERROR_MEMORY,
                     "method %s needs %" PRIu64 "M of %s, but %s %" PRIu64 "M. It solves for all "
                     "that the rays cross, in slices of up to %d x %d voxels; allow that much, or "
-                    "use `bin` or a larger voxel-size",
+                    "use `bin`, or failing that a larger voxel-size",
                     job->choice.method->name, VXC_DIVIDE_UP(bytes, VXC_MEBIBYTE), cap->name,
                     capped ? "the cap is" : "there is only", cap->bytes / VXC_MEBIBYTE, size[VXC_X],
                     size[VXC_Y]);
@@ -126,6 +126,31 @@ static vxc_status choose_slabs(outcome *found, vxc_allotment *run, const vxc_rec
     return try_slabs(found, run, job, found->thickness, report);
 }
 
+/* A ray touches only the voxels beside it, and those that few rays touch stay near their start.
+ * Turning carries the rays across a slice, and a helix along z too, so voxels may be half as
+ * large that way. */
+static void check_voxels(const vxc_reconstruction *job, vxc_report *report) {
+    const vxc_design *design = &job->budget.work.design;
+    const vxc_trajectory *geometry = &design->measured;
+    const vxc_method *method = job->choice.method;
+    bool swept = geometry->course.kind == VXC_HELIX;
+    for (int axis = geometry->detector.rows > 1 ? VXC_Z : VXC_Y; axis >= 0; axis--) {
+        double pitch = geometry->detector.pitch[axis == VXC_Z ? VXC_ROW : VXC_COLUMN];
+        double share = design->job.grid.voxel[axis] / vxc_at_axis(&geometry->circle, pitch);
+        double least = method->solver->finest / (axis == VXC_Z && !swept ? 1 : 2);
+        if (share < 0.999 * least) {
+            char name = "xyz"[axis];
+            vxc_warn(
+                report, "fine-voxels",
+                "voxels are %.2g of a pixel along %c, so rays pass between them, and method %s "
+                "may leave some too low or at zero; add `start-from fdk`, or give a "
+                "voxel-size of at least %.2g pixels",
+                share, name, method->name, least);
+            return;
+        }
+    }
+}
+
 vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job,
                                vxc_report *report) {
     size_t slices = (size_t)job->budget.work.design.job.grid.size[VXC_Z];
@@ -139,6 +164,8 @@ vxc_status vxc_iterative_allot(vxc_allotment *run, const vxc_reconstruction *job
     run->kept = true;
     if (!found.fits)
         return refuse(job, &found.last, run->need, report);
+    if (!job->choice.from_fdk)
+        check_voxels(job, report);
     vxc_report_number(report, "slabs", run->partition.count, "derived");
     const char *place = found.filed ? "scratch" : found.tiled ? "host" : "device";
     vxc_report_text(report, "vectors-kept", place, "derived");

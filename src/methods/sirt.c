@@ -33,4 +33,4 @@ static double iterations(double columns) {
 }
 
 const vxc_solver vxc_sirt = {
-    .solve = solve, .volumes = 2, .sinograms = 2, .iterations = iterations};
+    .solve = solve, .volumes = 2, .sinograms = 2, .finest = 0.6, .iterations = iterations};

@@ -48,8 +48,9 @@ typedef struct vxc_solver {
      * unless it has a tolerance: then it writes the history's residuals, and notes each change. */
     void (*solve)(vxc_system *system);
     int volumes, sinograms, subset_vectors; /* how many of each it takes, beside x and b */
-    bool whole;  /* where it stops depends on sums over all of x, so slabs would show seams */
-    bool weighs; /* it leaves out a ray whose line integral is VXC_NO_RAY */
+    bool whole;    /* where it stops depends on sums over all of x, so slabs would show seams */
+    bool weighs;   /* it leaves out a ray whose line integral is VXC_NO_RAY */
+    double finest; /* the thinnest slice, in rows, that it fills in when it starts from zero */
     int (*subsets)(double views); /* for so many that see a voxel; NULL for one */
 
     /* Its defaults. The columns are counted after binning. */

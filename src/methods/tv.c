@@ -55,6 +55,7 @@ static double iterations(double columns) {
 const vxc_solver vxc_tv = {.solve = solve,
                            .volumes = 5,
                            .sinograms = 3,
+                           .finest = 0.3,
                            .iterations = iterations,
                            .from_fdk = true,
                            .weight = "tv-weight"};

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import faults
-from measure import difference
+from measure import Volume, difference
 from phantoms import BEADS, MU
 from program import Program, flags
-from projector import Geometry, turn
+from projector import Ellipsoid, Geometry, turn
 from samples import SMALL, describe, views_of
 from test_mbir import error, noisy
 from test_slabs import peak
@@ -100,3 +100,19 @@ def test_a_small_region_at_fine_voxels(voxcone: Program) -> None:
     assert max(found.report["solved-size"]) <= 54
     assert found.mean(bead.centre, 1.5) == pytest.approx(MU + bead.value, rel=0.1)
     assert error(found) < error(voxcone.volume(scan))
+
+
+@pytest.mark.parametrize(("method", "least"), [("sirt", 0.6), ("cgls", 0.75)])
+def test_slices_between_the_rays_are_warned_of(voxcone: Program, method: str, least: float) -> None:
+    """Pixels are 1.5 mm at the axis."""
+    geometry, rod = replace(SMALL, rows=12), (Ellipsoid(MU, (0, 0, 0), (16, 16, 1e4)),)
+    views = views_of(geometry, rod)
+
+    def thin(share: float, **options: str) -> Volume:
+        box = {"size": (8, 8, 5), "voxel_size": (1.5, 1.5, 1.5 * share)}
+        return voxcone.volume_of(views, geometry, method=method, **box, **options)
+
+    for found in thin(least), thin(0.25, start_from="fdk"):
+        assert found.data.mean(axis=(1, 2)) == pytest.approx(MU, rel=0.1)
+        assert not found.warnings
+    assert "`start-from fdk`" in thin(least - 0.05).warnings["fine-voxels"]
