@@ -31,6 +31,10 @@ Sample = Sequence[tuple[Material, Ellipsoid]]
 CONE = Geometry(columns=96, rows=8, angles=turn(180))  # voxels of 0.5 mm
 
 
+def denser(material: Material, factor: float) -> Material:
+    return Material(factor * material.scatter, factor * material.absorption)
+
+
 def wire(x: float, y: float, radius: float) -> Ellipsoid:
     return Ellipsoid(1, (x, y, 0), (radius, radius, 1e4))
 
@@ -129,3 +133,19 @@ def random_scan(seed: int, metal: Material | None = None) -> tuple[Array, Geomet
     counts = np.minimum(expose(parts, geometry, photons, volts) * 60000, 65535).astype(np.uint16)
     counts[:, :, 20] *= seed % 7 != 2
     return counts, geometry
+
+
+def held_scan(seed: int, metal: Material | None = None) -> tuple[Array, Geometry]:
+    """Counts as above, of one to three pieces of bone or rock in foam that has 5 to 25% of the
+    density of plastic. `metal` adds a pin of 3 mm."""
+    random = np.random.default_rng(seed)
+    geometry = Geometry(columns=64, rows=2, angles=turn(72), pitch=(1.5, 1.5))
+    parts = [(denser(PLASTIC, random.uniform(0.05, 0.25)), wire(0, 0, 22))]
+    for around in 2 * np.pi * np.arange(random.integers(1, 4)) / 3 + seed:
+        shape = wire(11 * np.cos(around), 11 * np.sin(around), random.uniform(2, 8))
+        parts.append(((BONE, ALUMINIUM)[seed % 2], shape))
+    photons, volts = 10 ** random.uniform(3, 5), random.uniform(60, 160)
+    if metal:
+        parts.append((metal, wire(0, 0, 1.5)))
+    counts = np.minimum(expose(parts, geometry, photons, volts) * 60000, 65535)
+    return counts.astype(np.uint16), geometry

@@ -9,12 +9,16 @@ import pytest
 
 from measure import difference
 from metals import (
+    ALUMINIUM,
     BODY,
+    BONE,
     CONE,
     PLASTIC,
     STEEL,
     Material,
+    denser,
     expose,
+    held_scan,
     integrals,
     overlap,
     random_scan,
@@ -24,12 +28,13 @@ from metals import (
 )
 from program import flags, write_ini
 from projector import Ellipsoid, turn
-from samples import SMALL, WHITE, counts, describe
+from samples import SMALL, WHITE, counts, describe, measured
 from test_preview import drawn, find
 from test_slabs import peak, unsanitized
 
 PINS = with_pins()
 THIN = replace(CONE, rows=2)
+FAN = replace(CONE, rows=1)
 PLANE = {"size": (96, 96, 1), "voxel_size": 0.5}
 
 
@@ -80,6 +85,46 @@ def test_the_body_keeps_its_parts(voxcone):
         assert abs(mended.mean(part.centre, 1) - clean.mean(part.centre, 1)) < 0.4 * level
     assert mended.mean(BODY[1][1].centre, 1) > 1.05 * level  # of 1.2, and between the pins
     assert mended.mean((0, -12, 0), 2) == pytest.approx(level, rel=0.02)
+
+
+def within(plane, x, y, radius):
+    axis = (np.arange(96) - 47.5) / 2
+    return plane[np.hypot(axis - x, axis[:, None] - y) < radius]
+
+
+@pytest.mark.parametrize(("factor", "metal"), [(1.3, "auto"), (1.6, "auto"), (1.6, 0.11)])
+def test_a_dense_part_keeps_its_shape_on_either_side_of_the_threshold(voxcone, factor, metal):
+    rod = (BODY[0], (denser(ALUMINIUM, factor), wire(0, 8, 4)))
+    parts = with_pins(body=rod)
+    before, after = (middle(voxcone, parts, FAN, metal=m).data[0] for m in ("none", metal))
+    assert streaks(after, parts) < streaks(before, parts) / 5
+    assert streaks(after, parts, 0.5) < streaks(before, parts, 0.5) / 5
+    assert overlap(after, rod[1][1]) > 0.9
+    inside = within(after, 0, 8, 3)
+    assert inside.std() < 0.1 * inside.mean()
+
+
+def test_no_dark_band_stays_in_a_bone_that_holds_the_pins(voxcone):
+    screw = Material(*(np.array(STEEL) + PLASTIC - BONE))  # which undoes the bone
+    parts = with_pins(screw, body=(BODY[0], (BONE, wire(0, 0, 13))))
+    after = middle(voxcone, parts, FAN, metal="auto").data[0]
+    between, beside = (within(after, 0, y, 1.5).mean() for y in (0.5, 6))
+    assert between == pytest.approx(beside, rel=0.07)
+
+
+def test_a_bore_in_the_metal_keeps_its_contrast(voxcone):
+    bore = Material(*(2 * np.array(PLASTIC) - STEEL)), wire(8.75, 2.25, 0.6)
+    parts = (*with_pins(radius=3), bore)
+    planes = (middle(voxcone, parts, FAN, metal=m).data[0] for m in ("none", "auto"))
+    before, after = (within(p, 8.75, 2.25, 2).max() - p[52, 65] for p in planes)
+    assert after > 0.8 * before
+
+
+def test_metal_that_hides_the_body_is_named(voxcone):
+    around = np.radians(np.arange(0, 360, 24))
+    cage = (BODY[0], *((STEEL, wire(17 * np.cos(a), 14 * np.sin(a), 1.5)) for a in around))
+    warning = middle(voxcone, cage, FAN, metal="auto").warnings["metal-hides-body"]
+    assert "compare with metal none" in warning
 
 
 def test_what_metal_encloses_is_not_erased(voxcone):
@@ -146,6 +191,43 @@ def test_auto_changes_no_bit_without_metal(voxcone, seed):
 def test_auto_finds_steel_in_the_same_samples(voxcone, seed):
     report = voxcone.volume_of(*random_scan(seed, STEEL), white_level=60000, metal="auto").report
     assert report["metal-volume"] > 0
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_auto_changes_no_bit_of_bone_or_rock_in_foam(voxcone, seed):
+    scan = held_scan(seed)
+    plain, volume = (voxcone.volume_of(*scan, white_level=60000, metal=m) for m in ("none", "auto"))
+    assert volume.data.tobytes() == plain.data.tobytes()
+
+
+def test_in_foam_auto_finds_steel_beside_bone_and_asks_about_steel_alone(voxcone):
+    foam = denser(PLASTIC, 0.15), wire(0, 0, 21)
+    beside = middle(voxcone, with_pins(body=(foam, (BONE, wire(0, 10, 6)))), FAN, metal="auto")
+    assert beside.report["metal"] > 2 * BONE.at(60)
+    parts = with_pins(body=(foam,))
+    alone = middle(voxcone, parts, FAN, metal="auto")
+    assert alone.report["metal"] == "none"
+    advice = alone.warnings["metal-declined"].split("give metal ")[1]
+    mended = middle(voxcone, parts, FAN, metal=advice)
+    assert streaks(mended.data[0], parts) < streaks(alone.data[0], parts) / 5
+
+
+def test_the_measured_cylinder_keeps_its_wall(voxcone):
+    scan = measured("cone-cylinder/scan.ini")
+    plain, volume = (voxcone.volume(scan, bin=2, threads=1, metal=m).data for m in ("none", "auto"))
+    assert difference(volume, plain) < 0.1
+
+
+def test_the_measured_rods_stay_even_beside_a_denser_one(voxcone):
+    scan = measured("parallel-neutron-sinogram/sinogram_360_neutron_image.tif")
+    options = {"beam": "parallel", "layout": "sinograms", "arc": 360, "endpoint": "yes"}
+    options |= {"center": 244.9, "use_views": "0:458:2", "threads": 1}
+    plain, volume = (voxcone.volume(scan, metal=m, **options) for m in ("none", "auto"))
+    assert volume.report["metal-volume"] > 0
+    for x, y in (171, 308), (336, 223), (176, 215):
+        before, after = (v.data[0, y - 15 : y + 15, x - 15 : x + 15] for v in (plain, volume))
+        assert after.mean() == pytest.approx(before.mean(), rel=0.07)
+        assert after.std() < 1.2 * before.std()
 
 
 def test_a_threshold(voxcone):

@@ -15,6 +15,10 @@ typedef struct vxc_metal_frame {
 
 vxc_metal_frame vxc_metal_frame_of(const vxc_trajectory *geometry);
 
+static inline bool vxc_is_coarse(const vxc_metal_frame *frame) {
+    return frame->factor[VXC_COLUMN] > 1 || frame->factor[VXC_ROW] > 1;
+}
+
 /* A ray that has a line integral of b in the body, and e more with the metal, would have had
  * terms . (e, e^2, e b) in the metal if that did not harden the beam. */
 typedef struct vxc_metal_response {

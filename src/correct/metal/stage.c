@@ -26,10 +26,6 @@ typedef struct {
     float *block;         /* the fine rows of a coarse one */
 } mending;
 
-static bool is_coarse(const vxc_metal_frame *frame) {
-    return frame->factor[VXC_COLUMN] > 1 || frame->factor[VXC_ROW] > 1;
-}
-
 static vxc_status configure(vxc_stage *stage, vxc_option_value *options, const vxc_stage_scan *scan,
                             vxc_report *report) {
     stage->on = options->is_auto || options->numbers[0] > 0;
@@ -139,7 +135,7 @@ static void weigh_surplus(const mending *self) {
     const vxc_metal_response *response = self->prior->response;
     const vxc_coarse_rows *images = self->images;
     float *surplus = images[SURPLUS].values, *trust = images[TRUST].values;
-    bool has_detail = is_coarse(&self->prior->frame);
+    bool has_detail = vxc_is_coarse(&self->prior->frame);
     for (ptrdiff_t i = 0; i < (ptrdiff_t)images->rows.count * images->columns; i++) {
         float highest = VXC_MAX(response->highest, images[SOFT].values[i]);
         float limit = MISFIT * highest * highest * highest;

@@ -1,6 +1,7 @@
 /* The scan is read once, into coarse views, and five trials are made from those. The first shows
  * the metal. In the next three its trace is bridged, each time with the body that the one before
- * gave. In the last, the hardening of the trace is undone, which gives the metal its values. */
+ * gave. In the last, the hardening of the trace is undone, which gives the metal its values. A body
+ * with dense parts takes two more, which find their outlines. */
 #include "correct/metal/survey.h"
 
 #include <stdlib.h>
@@ -13,12 +14,16 @@
 
 enum { ROUND = 8 /* views for each thread, between reports of progress */, FITTED_VIEWS = 48 };
 
-typedef enum { AS_MEASURED, BRIDGED, UNHARDENED } treatment;
+#define MOST_HIDDEN 0.8 /* of the width of the sample */
+
+/* MENDED is UNHARDENED with the starved rays taken from the prior. */
+typedef enum { AS_MEASURED, BRIDGED, UNHARDENED, MENDED } treatment;
 
 /* The normal equations of a view's trace, for the terms of the response. */
 typedef struct {
     double matrix[3][3], right[3];
     float highest;
+    bool crowded; /* the trace leaves too little of the body to bridge from */
 } equations;
 
 typedef struct {
@@ -45,7 +50,7 @@ static int views_of(const vxc_metal_frame *frame) {
 
 uint64_t vxc_metal_survey_bytes(const vxc_metal_frame *frame) {
     return (view_floats(frame) + 1) * sizeof(float) * (size_t)views_of(frame) +
-           vxc_volume_bytes(&frame->grid) / sizeof(float) * (sizeof(float) + 1) +
+           vxc_volume_bytes(&frame->grid) / sizeof(float) * (2 * sizeof(float) + 1) +
            vxc_slice_voxels(&frame->grid) * sizeof(float);
 }
 
@@ -124,9 +129,10 @@ static vxc_status read_treated(const vxc_source *source, int index, vxc_range ro
     VXC_TRY(cast(&shadow, self, index, report));
     const float *measured = measured_row(self, index, 0);
     float *body = shadow.body.values;
-    for (size_t i = 0; self->treated == UNHARDENED && i < view_floats(&self->prior.frame); i++)
+    bool unhardens = self->treated == UNHARDENED || self->treated == MENDED;
+    for (size_t i = 0; unhardens && i < view_floats(&self->prior.frame); i++)
         if (vxc_in_trace(shadow.soft.values[i])) {
-            float trust = vxc_metal_trust(response, measured[i]);
+            float trust = self->treated == MENDED ? vxc_metal_trust(response, measured[i]) : 1;
             body[i] += trust * vxc_unharden(response, measured[i] - body[i], body[i]) +
                        (1 - trust) * shadow.metal.values[i];
         }
@@ -155,6 +161,22 @@ static vxc_status try(surveying *self, treatment treated) {
     return vxc_trial_reconstruct(&self->volume, &trial, "metal", with->run, with->report);
 }
 
+/* Whether the trace, in any row, is nearly as wide as the sample is in its widest. */
+static bool is_crowded(const surveying *self, const vxc_coarse_rows *soft, const float *measured) {
+    float faintest = 4 * self->parts.level * (float)self->job.grid.voxel[VXC_X];
+    int trace = 0, sample = 0;
+    for (int row = 0; row < soft->rows.count; row++) {
+        int hidden = 0, shaded = 0;
+        for (int x = 0; x < soft->columns; x++, measured++) {
+            hidden += *measured > faintest && vxc_in_trace(vxc_coarse_row(soft, row)[x]);
+            shaded += *measured > faintest;
+        }
+        trace = VXC_MAX(trace, hidden);
+        sample = VXC_MAX(sample, shaded);
+    }
+    return trace > MOST_HIDDEN * sample;
+}
+
 static vxc_status add_equations(void *context, int64_t index, int worker) {
     surveying *self = context;
     equations *sums = &self->fitted[index];
@@ -162,6 +184,7 @@ static vxc_status add_equations(void *context, int64_t index, int worker) {
     vxc_metal_shadow shadow;
     VXC_TRY(cast(&shadow, self, view, self->with->report));
     const float *measured = measured_row(self, view, 0);
+    *sums = (equations){.crowded = is_crowded(self, &shadow.soft, measured)};
     for (size_t i = 0; i < view_floats(&self->prior.frame); i++) {
         float body = shadow.body.values[i], excess = measured[i] - body;
         if (!vxc_in_trace(shadow.soft.values[i]) || excess <= 0)
@@ -211,6 +234,47 @@ static double rounded(double value) {
     return value;
 }
 
+/* Makes a bridged trial. If that shows dense parts which are no metal, it is made again with those
+ * as its guide. */
+static vxc_status bridge_first(surveying *self, float threshold) {
+    VXC_TRY(try(self, BRIDGED));
+    if (!vxc_has_dense(&self->parts, self->volume.voxels))
+        return VXC_OK;
+    VXC_TRY(fit_response(self));
+    float *bridged = self->volume.voxels;
+    self->volume.voxels = NULL;
+    vxc_status status = try(self, UNHARDENED);
+    if (status == VXC_OK)
+        vxc_keep_dense(&self->parts, self->volume.voxels, bridged, threshold, &self->prior);
+    free(bridged);
+    return status == VXC_OK ? try(self, BRIDGED) : status;
+}
+
+static double choose_threshold(const surveying *self) {
+    const vxc_metal_parts *parts = &self->parts;
+    double threshold = rounded(vxc_metal_threshold(parts, self->volume.voxels));
+    if (!(threshold > 0) || !vxc_is_in_holder(parts))
+        return threshold;
+    vxc_warn(self->with->report, "metal-declined",
+             "metal auto corrects nothing: the densest part, with about %.3g per %s, stands out "
+             "only from something as light as foam, so it may be the sample in its holder; if it "
+             "is metal, give metal %g",
+             parts->dense, vxc_length_unit(parts->grid), threshold);
+    return 0;
+}
+
+static void check_trace(const surveying *self, double threshold) {
+    int crowded = 0;
+    for (int i = 0; i < FITTED_VIEWS; i++)
+        crowded += self->fitted[i].crowded;
+    if (crowded > FITTED_VIEWS / 2)
+        vxc_warn(self->with->report, "metal-hides-body",
+                 "in most views, what is denser than metal %g hides over %.0f%% of the sample's "
+                 "width, so the body beside and within it is largely guessed; compare with metal "
+                 "none, or give a higher value",
+                 threshold, 100 * MOST_HIDDEN);
+}
+
 static vxc_status make_prior(surveying *self, vxc_stage *stage) {
     static const float tolerances[] = {0.45F, 0.35F, 0.25F};
     vxc_metal_parts *parts = &self->parts;
@@ -225,7 +289,7 @@ static vxc_status make_prior(surveying *self, vxc_stage *stage) {
                  "so much of that counts as metal and keeps its streaks; give more, or `auto`",
                  *threshold, parts->level, vxc_length_unit(parts->grid));
     if (stage->is_auto) {
-        *threshold = rounded(vxc_metal_threshold(parts, self->volume.voxels));
+        *threshold = choose_threshold(self);
         if (!(stage->on = *threshold > 0))
             return VXC_OK;
     }
@@ -243,12 +307,13 @@ static vxc_status make_prior(surveying *self, vxc_stage *stage) {
     }
     self->prior = vxc_metal_prior_in(stage->table, &stage->geometry);
     for (int i = 0; i < VXC_COUNT(tolerances); i++) {
-        VXC_TRY(try(self, BRIDGED));
+        VXC_TRY(i ? try(self, BRIDGED) : bridge_first(self, (float)*threshold));
         vxc_survey_parts(parts, self->volume.voxels, (float)*threshold);
         vxc_keep_body(parts, self->volume.voxels, tolerances[i], &self->prior);
     }
     VXC_TRY(fit_response(self));
-    VXC_TRY(try(self, UNHARDENED));
+    check_trace(self, *threshold);
+    VXC_TRY(try(self, MENDED));
     vxc_keep_metal(parts, self->volume.voxels, &self->prior);
     return VXC_OK;
 }
