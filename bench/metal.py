@@ -16,12 +16,14 @@ import voxcone
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/cli"))
 from metals import (
+    ALUMINIUM,
     BODY,
     CONE,
     FAINT,
     STEEL,
     TITANIUM,
     expose,
+    held_scan,
     integrals,
     overlap,
     random_scan,
@@ -58,7 +60,7 @@ def contrast(plane: Array) -> float:
 
 
 def print_streaks() -> None:
-    pins = with_pins()
+    pins, rod = with_pins(), (ALUMINIUM, wire(6, 10, 4))
     fine = replace(CONE, columns=384, rows=64, pitch=(0.25, 0.25), angles=turn(540))
     cases: list[tuple[Any, ...]] = [
         ("Two steel pins of 4 mm", pins, CONE, 0),
@@ -66,6 +68,7 @@ def print_streaks() -> None:
         ("Pins of 7 mm, which starve 3,000 photons", with_pins(radius=3.5), CONE, 3e3),
         ("Titanium pins", with_pins(TITANIUM), CONE, 0),
         ("Two of steel and one of titanium", (*pins, (TITANIUM, wire(0, -7, 2.5))), CONE, 0),
+        ("Beside 8 mm of aluminium", with_pins(body=(*BODY, rod)), CONE, 0),
         ("Steel wires of 1.2 mm", with_pins(radius=0.6), CONE, 0),
         ("Parallel beam", pins, replace(CONE, parallel=True, pitch=(0.5, 0.5)), 0),
         ("Short scan", pins, replace(CONE, angles=turn(120, 200)), 0),
@@ -92,18 +95,19 @@ def print_streaks() -> None:
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
+def finds(scan: tuple[Array, Any]) -> bool:
+    return bool(plan(*scan, white_level=60000, metal="auto").values["metal"] != "none")
+
+
 def print_findings(count: int) -> None:
     for name, metal in ("no metal", None), ("steel", STEEL), ("titanium", TITANIUM):
-        found = [
-            seed
-            for seed in range(count)
-            if plan(*random_scan(seed, metal), white_level=60000, metal="auto").values["metal"]
-            != "none"
-        ]
+        found = [seed for seed in range(count) if finds(random_scan(seed, metal))]
         in_bone = sum(seed % 7 == 1 for seed in found), len(range(1, count, 7))
         print(
             f"With {name}: found in {len(found)} of {count};", "in bone, {} of {}".format(*in_bone)
         )
+        held = sum(finds(held_scan(seed, metal)) for seed in range(count))
+        print(f"With {name}, in foam: found in {held} of {count}")
 
 
 def print_times() -> None:
