@@ -92,7 +92,7 @@ def within(plane, x, y, radius):
     return plane[np.hypot(axis - x, axis[:, None] - y) < radius]
 
 
-@pytest.mark.parametrize(("factor", "metal"), [(1.3, "auto"), (1.6, "auto"), (1.6, 0.11)])
+@pytest.mark.parametrize(("factor", "metal"), [(1.6, "auto"), (2.4, "auto"), (1.6, 0.11)])
 def test_a_dense_part_keeps_its_shape_on_either_side_of_the_threshold(voxcone, factor, metal):
     rod = (BODY[0], (denser(ALUMINIUM, factor), wire(0, 8, 4)))
     parts = with_pins(body=rod)

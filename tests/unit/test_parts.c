@@ -78,7 +78,7 @@ static void a_survey_fits_only_its_scan(void **state) {
 
 /* The tables depend on what was measured, and `metal auto` has none here. */
 static void a_survey_holds_the_outline_and_the_prior(void **state) {
-    const char *const cases[] = {"sample-diameter=auto metal=0.2 output-type=uint16",
+    const char *const cases[] = {"sample-diameter=auto metal=0.1 output-type=uint16",
                                  "metal=auto rings=mean output-type=uint16"};
     for (size_t i = 0; i < COUNT(cases); i++) {
         vxc_report *report = vxc_report_create();

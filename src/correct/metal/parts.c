@@ -117,22 +117,23 @@ static double thickest(const vxc_metal_parts *parts, const float *voxels, double
     return most;
 }
 
-static double count_near(const histogram *self, double value) {
-    double total = 0;
+/* How many voxels are near a value, for each that is well above it. */
+static double share_near(const histogram *self, double value) {
+    double near = 0, above = 1;
     for (int bin = 0; bin < BINS; bin++)
-        if (value_of(self, bin) > value / NEAR && value_of(self, bin) < value * NEAR)
-            total += self->counts[bin];
-    return total;
+        if (value_of(self, bin) > value / NEAR)
+            *(value_of(self, bin) < value * NEAR ? &near : &above) += self->counts[bin];
+    return near / above;
 }
 
 /* A threshold near the value of some part would cut that into specks. This is the nearest to
- * `wanted` that has hardly more voxels near it than any from `low` to `high`. */
+ * `wanted` whose share of such voxels is hardly more than that of any from `low` to `high`. */
 static double in_valley(const histogram *self, double wanted, double low, double high) {
     enum { STEPS = 16 };
     double fewest = INFINITY, best = INFINITY;
     for (int pass = 0; pass < 2; pass++)
         for (int i = 0; i <= STEPS; i++) {
-            double value = low * pow(high / low, (double)i / STEPS), near = count_near(self, value);
+            double value = low * pow(high / low, (double)i / STEPS), near = share_near(self, value);
             fewest = fmin(fewest, near);
             if (pass && near <= 1.5 * fewest &&
                 fabs(log(value / wanted)) < fabs(log(best / wanted)))
