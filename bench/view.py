@@ -1,7 +1,7 @@
 """Times the page of `voxcone view` in Chromium: from a move of the centre's slider until a slice at
 full resolution has been painted. It needs Debian's chromium-driver and python3-selenium, but for
-`--no-browser`, which times only the server's answer. The browser's own share is all but the wait
-for that answer's first byte.
+`--no-browser`, which times only the server's answer. The browser's own share is all but the time
+from its first request until that answer begins.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +26,15 @@ from workload import Workload
 MOVE = """
 const [value, bytes, done] = arguments, slider = document.getElementById("slider-center");
 const start = performance.now(), frame = () => new Promise(requestAnimationFrame);
+let first;
 new PerformanceObserver(async (list, observer) => {
+  first ??= list.getEntries().find(entry => entry.name.endsWith("/section"));
   const answer = list.getEntries().find(entry => entry.decodedBodySize === bytes);
   if (!answer) return;
   observer.disconnect();
   await frame();
   await frame();
-  const whole = performance.now() - start, wait = answer.responseStart - answer.requestStart;
+  const whole = performance.now() - start, wait = answer.responseStart - first.requestStart;
   done([whole / 1000, (whole - wait) / 1000]);
 }).observe({type: "resource"});
 slider.value = value;
@@ -113,11 +116,18 @@ def main() -> None:
     parser.add_argument("--job", choices=JOBS, default="A")
     parser.add_argument("--backend", default="cpu")
     parser.add_argument("--no-browser", action="store_true")
+    parser.add_argument(
+        "--light",
+        action="store_true",
+        help="take a twelfth of the views, and let the browser go first, as if a GPU did the work",
+    )
     given = parser.parse_args()
+    scan = JOBS[given.job]
+    scan = replace(scan, views=scan.views // 12) if given.light else scan
     with tempfile.TemporaryDirectory() as folder:
-        work = Workload(JOBS[given.job], Path(folder, "work"))
+        work = Workload(scan, Path(folder, "work"))
         settings = {"backend": given.backend, "size": str(work.scan.voxels)}
-        command = [given.program, "view", work.tiffs, "--no-open"]
+        command = ["nice", f"-n{19 * given.light}", given.program, "view", work.tiffs, "--no-open"]
         command += [f"--{name}={value}" for name, value in settings.items()]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

@@ -14,9 +14,9 @@ export function make(tag, properties = {}, ...children) {
 // Clears a canvas, and gives its context in CSS pixels.
 export function surface(canvas) {
   const {clientWidth: width, clientHeight: height} = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
+  const pen = canvas.getContext("2d"), [across, down] = [width, height].map(side => Math.floor(side * devicePixelRatio));
+  if (across === canvas.width && down === canvas.height) pen.reset();
+  else Object.assign(canvas, {width: across, height: down});
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "12px system-ui, sans-serif";
   return {pen, width, height};

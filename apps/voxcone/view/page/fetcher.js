@@ -19,9 +19,10 @@ export function fetcher(wants, onChange) {
   async function work() {
     for (let want; (want = wants()[0]);) {
       flight = {want, start: performance.now(), control: new AbortController()};
-      onChange(true);
       const {signal} = flight.control;
-      const result = await ask(want.name, want.request, signal).catch(error => ({error: error.message}));
+      const answer = ask(want.name, want.request, signal).catch(error => ({error: error.message}));
+      onChange(true); // which draws while the program works
+      const result = await answer;
       if (!signal.aborted) want.take(result, performance.now() - flight.start);
     }
     flight = null;

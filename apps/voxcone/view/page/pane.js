@@ -16,11 +16,11 @@ function greyed(picture, [black, white]) {
   if (picture.window === `${black} ${white}`) return picture.canvas;
   picture.window = `${black} ${white}`;
   picture.canvas ??= new OffscreenCanvas(picture.width, picture.height);
-  const image = new ImageData(picture.width, picture.height), {data} = image, {values} = picture;
-  const gain = 255 / (white - black);
+  const image = new ImageData(picture.width, picture.height), {values} = picture;
+  const pixels = new Uint32Array(image.data.buffer), gain = 255 / (white - black);
   for (let i = 0; i < values.length; i++) {
-    data[4 * i] = data[4 * i + 1] = data[4 * i + 2] = (values[i] - black) * gain;
-    data[4 * i + 3] = 255;
+    const grey = (values[i] - black) * gain + 0.5; // little-endian RGBA; NaN is black
+    pixels[i] = 0xFF000000 | (grey >= 255 ? 255 : grey > 0 ? grey | 0 : 0) * 0x010101;
   }
   picture.canvas.getContext("2d").putImageData(image, 0, 0);
   return picture.canvas;

@@ -6,10 +6,16 @@ const BINS = 128, SAMPLES = 20000;
 
 // Some of a picture's values in order, without the zeros of a mask.
 function samplesOf(picture) {
-  const {values} = picture, count = Math.min(values.length, SAMPLES);
-  const place = i => count < values.length ? Math.floor(i * 0.6180339887498949 % 1 * values.length) : i;
-  return picture.samples ??= Float32Array.from({length: count}, (_, i) => values[place(i)])
-    .filter(value => value !== 0 && Number.isFinite(value)).sort();
+  if (picture.samples) return picture.samples;
+  const {values} = picture, samples = new Float32Array(Math.min(values.length, SAMPLES));
+  const step = samples.length < values.length ? 0.6180339887498949 * values.length : 1;
+  let count = 0;
+  for (let i = 0, place = 0; i < samples.length; i++, place += step) {
+    if (place >= values.length) place -= values.length;
+    const value = values[Math.floor(place)];
+    if (value !== 0 && Number.isFinite(value)) samples[count++] = value;
+  }
+  return picture.samples = samples.subarray(0, count).sort();
 }
 
 export function autoWindow(pictures) {
