@@ -104,6 +104,7 @@ struct vxc_fdk {
     vxc_schedule schedule;
     vxc_tuning tuning; /* with the choices made */
     char device[128];
+    const char *way;  /* by which it sums the views, for the report */
     int band;         /* filtered rows taken at a time; even */
     int chunks;       /* in which the block is finished */
     int lag;          /* submissions that may still run when the next is recorded: 0 or 1 */

@@ -12,9 +12,9 @@ from projector import Array, Geometry, turn
 from test_shortcuts import CONE, PARALLEL, UNEVEN, noise_for
 
 FEW = replace(CONE, rows=40, angles=turn(150))
-FLAT = replace(PARALLEL, rows=24, angles=turn(160, 180, 17))
+FLAT = replace(PARALLEL, rows=24, angles=turn(400, 180, 17))
 CORNER = {"size": (19, 14, 70), "voxel_size": (0.28, 0.25, 0.14), "offset": (14, -9, 0.3)}
-SLICES = {"size": (158, 149, 5), "voxel_size": (0.28, 0.3, 0.2), "offset": (3, -2, 0.1)}
+SLICES = {"size": (158, 149, 5), "voxel_size": (0.25, 0.27, 0.2), "offset": (3, -2, 0.1)}
 HOLED = tuple(angle for angle in turn(300) if not 100 < angle < 104 and not 107 < angle < 125)
 
 CASES = {
@@ -26,12 +26,12 @@ CASES = {
     "off the detector": (FEW, {**CORNER, "offset": (24, 9, 4), "mask": "none"}),
     "masked in part": (FEW, {**CORNER, "offset": (17, 15, 0)}),
     "wide voxels": (FEW, {"size": (19, 14, 20), "voxel_size": (0.6, 0.6, 0.28)}),
-    "a narrow box in a parallel beam": (FLAT, {**CORNER, "voxel_size": 0.1}),
+    "a narrow box in a parallel beam": (replace(FLAT, angles=turn(160, 180, 17)), {**CORNER, "voxel_size": 0.1}),
     "parallel": (FLAT, SLICES),
     "parallel, tilted": (replace(FLAT, column_shift=-2.3, row_shift=1.2, tilt=-1.5), SLICES),
     "parallel, uneven": (
         replace(FLAT, angles=UNEVEN),
-        {**SLICES, "voxel_size": 0.5, "mask": "none"},
+        {**SLICES, "size": (200, 190, 3), "voxel_size": 0.3, "mask": "none"},
     ),
 }
 
@@ -43,13 +43,15 @@ def made(voxcone: Program, geometry: Geometry, **options: object) -> Array:
 @pytest.mark.parametrize("name", CASES)
 def test_noise_is_the_cpus(voxcone: Program, gpu: str, name: str) -> None:
     geometry, box = CASES[name]
-    cpu, ours = (made(voxcone, geometry, **box, backend=backend) for backend in ("cpu", gpu))
+    cpu = made(voxcone, geometry, **box, backend="cpu")
+    ours = voxcone.volume_of(noise_for(geometry), geometry, **box, backend=gpu)
     exact = made(voxcone, geometry, **box, backend="cpu", precision="exact")
-    assert not ours[:, ~exact.any(axis=0)].any(), "a masked voxel is not 0"
-    if difference(cpu, exact) > ARITHMETIC["fast"] > difference(ours, exact):
-        assert not geometry.parallel
+    assert not ours.data[:, ~exact.any(axis=0)].any(), "a masked voxel is not 0"
+    way = "fourier" if name.startswith("parallel") else "sectors"
+    if way == "sectors" and ours.report["summed-by"] == "layers":
         pytest.skip("this GPU, or this build, does not sum sectors")
-    assert difference(ours, cpu) < ARITHMETIC["fast"]
+    assert ours.report["summed-by"] == way
+    assert difference(ours.data, cpu) < ARITHMETIC["fast"]
 
 
 def test_sectors_have_the_same_bits_however_they_wait(voxcone: Program, gpu: str) -> None:
@@ -64,7 +66,9 @@ def test_sectors_have_the_same_bits_however_they_wait(voxcone: Program, gpu: str
 def test_the_fourier_method_takes_bands_and_slabs(voxcone: Program, gpu: str) -> None:
     box = {**SLICES, "size": (150, 150, 67), "voxel_size": (0.28, 0.28, 0.09)}
     cpu = made(voxcone, FLAT, **box, backend="cpu")
-    assert difference(made(voxcone, FLAT, **box, backend=gpu), cpu) < ARITHMETIC["fast"]
+    whole = voxcone.volume_of(noise_for(FLAT), FLAT, **box, backend=gpu)
+    assert whole.report["summed-by"] == "fourier"
+    assert difference(whole.data, cpu) < ARITHMETIC["fast"]
     part = made(voxcone, FLAT, **box, backend=gpu, slices="30:35", slab_slices=3)
     assert difference(part, cpu[30:35]) < ARITHMETIC["fast"]
 

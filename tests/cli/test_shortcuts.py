@@ -55,6 +55,7 @@ def test_values_places_and_edges_hold(voxcone: Program, name: str) -> None:
     geometry = SCANS[name]
     views = views_of.__wrapped__(geometry)
     fast = voxcone.volume_of(views, geometry, **BOX)
+    assert (fast.report["summed-by"] == "fourier") == geometry.parallel
     check_against(fast, voxcone.volume_of(views, geometry, **BOX, precision="exact"))
 
 

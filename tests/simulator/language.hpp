@@ -85,7 +85,7 @@ inline float __fdividef(float x, float y) {
 }
 
 inline float __saturatef(float x) {
-    return fminf(fmaxf(x, 0), 1);
+    return x > 1 ? 1 : x > 0 ? x : 0;
 }
 
 inline float rsqrtf(float x) {

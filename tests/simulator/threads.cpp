@@ -24,7 +24,8 @@ namespace {
 enum : size_t { STACK_BYTES = 256 << 10 };
 
 struct Fiber {
-    ucontext_t context;
+    ucontext_t start;
+    void *place[5]; /* where it goes on, for __builtin_longjmp; null until it has started */
     const void *stack;
     size_t stack_bytes;
     bool waiting; /* at a barrier */
@@ -53,18 +54,23 @@ static void arrive(void *fake_stack) {
 #endif
 }
 
-/* ASan wraps swapcontext, to print a warning and to forget the stack's red zones. */
-static void switch_to(Fiber *next) {
+/* With instrumentation, a call that does not return would have ASan forget the stack's red zones.
+ */
+__attribute__((noinline, no_sanitize("address"))) static void go_to(Fiber *fiber) {
+    if (fiber->place[1])
+        __builtin_longjmp(fiber->place, 1);
+    setcontext(&fiber->start);
+}
+
+/* swapcontext would make system calls, which take longer than the kernels' work. */
+__attribute__((noinline, no_sanitize("address"))) static void switch_to(Fiber *next) {
     void *fake_stack = nullptr;
-    volatile bool resumed = false;
-    getcontext(&current->context);
-    if (!resumed) {
-        resumed = true; // NOLINT(clang-analyzer-deadcode.DeadStores): getcontext returns twice
+    if (!__builtin_setjmp(current->place)) {
         current = next;
 #ifdef __SANITIZE_ADDRESS__
         __sanitizer_start_switch_fiber(&fake_stack, next->stack, next->stack_bytes);
 #endif
-        setcontext(&next->context);
+        go_to(next);
     }
     arrive(fake_stack);
 }
@@ -85,9 +91,9 @@ static void prepare(Fiber &fiber) {
         abort();
     fiber.stack = stack;
     fiber.stack_bytes = STACK_BYTES;
-    getcontext(&fiber.context);
-    fiber.context.uc_stack = {stack, 0, STACK_BYTES};
-    makecontext(&fiber.context, serve, 0);
+    getcontext(&fiber.start);
+    fiber.start.uc_stack = {stack, 0, STACK_BYTES};
+    makecontext(&fiber.start, serve, 0);
 }
 
 static void become(unsigned turn) {

@@ -32,6 +32,8 @@ typedef struct vxc_gpu_fdk vxc_gpu_fdk;
 
 /* A way from filtered views to voxels. These are called in their order here. */
 typedef struct vxc_gpu_summation {
+    const char *name;
+
     /* Sets the form of the kept views, and `spare_bytes` for one view. */
     void (*choose)(vxc_gpu_fdk *self);
 

@@ -163,7 +163,7 @@ DEVICE void add_views(row_sums &sums, const view_weights (&views)[2], const piec
         const float place = own.x + GROUP_COLUMNS;
         for (int tap = 0; tap < GROUPS * GROUP_COLUMNS; tap++) {
             /* Tensor cores multiply weights of 0 too. Here, some thread does for each column. */
-            const float tent = fmaxf(1 - fabsf(place - tap), 0);
+            const float tent = __saturatef(1 - fabsf(place - tap));
             if (!tent && tap != (int)(threadIdx.x % 128 / 4))
                 continue;
             float weight = __half2float(__float2half_rn(own.y * tent));

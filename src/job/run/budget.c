@@ -111,6 +111,8 @@ static void publish_slabs(const vxc_job *job, const vxc_reconstruction *recipe,
     vxc_report_number(report, "rows-read", (double)partition->rows, "derived");
     if (vxc_corrects(&job->settings->corrections))
         vxc_report_text(report, "corrected-on", partition->holds ? "device" : "host", "derived");
+    if (partition->choices.way)
+        vxc_report_text(report, "summed-by", partition->choices.way, "derived");
     vxc_report_number(report, "batches", (double)partition->batches, "derived");
 }
 

@@ -218,6 +218,7 @@ vxc_status vxc_cpu_open_fdk(const vxc_backend *backend, vxc_fdk **result, const 
     lay_out(self);
     self->summation = vxc_suits_spectra(design, tuning) ? &vxc_by_spectra : &vxc_by_tiles;
     fdk->holds_views = self->summation == &vxc_by_spectra;
+    fdk->way = fdk->holds_views ? "fourier" : "tiles";
     if (VXC_MAX(self->layout.size, self->slot_floats) > INT32_MAX)
         return vxc_refuse(report, "the views have over 2^31 pixels; use `bin`, or fewer `slices`");
 

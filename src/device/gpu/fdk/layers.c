@@ -135,7 +135,8 @@ static void add(vxc_gpu_fdk *self, vxc_ring_pass pass) {
     (self->pages ? launch_merged : launch)(self, pass);
 }
 
-const vxc_gpu_summation vxc_gpu_by_layers = {.choose = vxc_choose_layers,
+const vxc_gpu_summation vxc_gpu_by_layers = {.name = "layers",
+                                             .choose = vxc_choose_layers,
                                              .plan = vxc_plan_layers,
                                              .place = vxc_place_layers,
                                              .allocate = allocate,

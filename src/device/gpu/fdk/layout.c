@@ -120,6 +120,7 @@ vxc_status vxc_gpu_lay_out(vxc_gpu_fdk *self, vxc_report *report) {
     }
     self->adjoint.end_level = grid->size[VXC_Z];
     self->summation = choose_summation(self);
+    fdk->way = self->summation->name;
     self->summation->choose(self);
     VXC_TRY(choose_schedule(self, rows_bytes, report));
     self->sectors.starts = malloc((size_t)fdk->schedule.slots * sizeof(int));

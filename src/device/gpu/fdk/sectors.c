@@ -269,5 +269,10 @@ static void add(vxc_gpu_fdk *self, vxc_ring_pass pass) {
         vxc_gpu_voxels(self, (vxc_range){lowest, VXC_ROUND_UP(end, band) - lowest}, false);
 }
 
-const vxc_gpu_summation vxc_gpu_by_sectors = {
-    .choose = choose, .plan = plan, .place = place, .allocate = allocate, .keep = keep, .add = add};
+const vxc_gpu_summation vxc_gpu_by_sectors = {.name = "sectors",
+                                              .choose = choose,
+                                              .plan = plan,
+                                              .place = place,
+                                              .allocate = allocate,
+                                              .keep = keep,
+                                              .add = add};

@@ -203,7 +203,8 @@ static void add(vxc_gpu_fdk *self, vxc_ring_pass pass) {
     }
 }
 
-const vxc_gpu_summation vxc_gpu_by_spectra = {.choose = choose,
+const vxc_gpu_summation vxc_gpu_by_spectra = {.name = "fourier",
+                                              .choose = choose,
                                               .plan = plan,
                                               .place = place,
                                               .allocate = allocate,
