@@ -182,7 +182,8 @@ static vxc_extent pixels_of(const vxc_project_arguments *of) {
 
 static void forward(vxc_operator *op, vxc_subset subset) {
     gpu_joseph *self = (gpu_joseph *)op;
-    int lanes = VXC_UPRIGHT_LANES;
+    /* With one row to a thread, a shallower block strays over fewer lines of voxels. */
+    int lanes = self->thread_rows > 1 ? VXC_UPRIGHT_LANES : VXC_UPRIGHT_LANES / 2;
     while (lanes / 2 >= self->arguments.rows)
         lanes /= 2;
     const int block[] = {lanes, VXC_RAY_THREADS / BLOCK_VIEWS / lanes, BLOCK_VIEWS};

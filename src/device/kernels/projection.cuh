@@ -108,7 +108,7 @@ DEVICE float march_abreast(const vxc_ray_volume &volume, const vxc_ray &ray) {
 
 /* A block's axes are rows, columns and views. The grid has rows slowest, so that blocks which run
  * at once share the second-level cache. */
-KERNEL(project, VXC_RAY_THREADS, vxc_project_arguments) {
+KERNEL_OF_BLOCKS(project, VXC_RAY_THREADS, 4, vxc_project_arguments) {
     int row = blockIdx.z * blockDim.x + threadIdx.x, column = blockIdx.x * blockDim.y + threadIdx.y;
     int view = blockIdx.y * blockDim.z + threadIdx.z;
     if (row >= a.rows || column >= a.columns || view >= a.views)
