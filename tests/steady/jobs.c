@@ -137,7 +137,7 @@ static vxc_status simulate(trial *self) {
 const job good_jobs[] = {
     {"memory", from_scan, PLAIN},
     {"slabs", from_scan, PLAIN " slab-slices=1 devices=0,0 tilt=1 rings=sort paganin=5 energy=20"},
-    {"metal", from_scan, PLAIN " metal=0.2 sample-diameter=20"},
+    {"metal", from_scan, PLAIN " metal=0.1 sample-diameter=20"},
     {"solver", from_scan, PLAIN " method=tv iterations=1 bin=2", .scatters = true},
     {"mbir", from_scan, PLAIN " method=mbir iterations=1 bin=2 devices=0,0", .scatters = true},
     {"sirt", from_scan, PLAIN " method=sirt iterations=1 bin=2 slab-slices=2", .scatters = true},
