@@ -26,7 +26,10 @@ CASES = {
     "off the detector": (FEW, {**CORNER, "offset": (24, 9, 4), "mask": "none"}),
     "masked in part": (FEW, {**CORNER, "offset": (17, 15, 0)}),
     "wide voxels": (FEW, {"size": (19, 14, 20), "voxel_size": (0.6, 0.6, 0.28)}),
-    "a narrow box in a parallel beam": (replace(FLAT, angles=turn(160, 180, 17)), {**CORNER, "voxel_size": 0.1}),
+    "a narrow box in a parallel beam": (
+        replace(FLAT, angles=turn(160, 180, 17)),
+        {**CORNER, "voxel_size": 0.1},
+    ),
     "parallel": (FLAT, SLICES),
     "parallel, tilted": (replace(FLAT, column_shift=-2.3, row_shift=1.2, tilt=-1.5), SLICES),
     "parallel, uneven": (

@@ -98,9 +98,8 @@ static void prepare(gpu_joseph *self) {
     self->load = vxc_gpu_kernel(gpu, "load_volume");
     self->store = vxc_gpu_kernel(gpu, "store_volume");
     const int block_rows = VXC_UPRIGHT_LANES * VXC_UPRIGHT_ROWS;
-    bool upright =
-        arguments->reach &&
-        detector->rows >= LEAST_BUSY * block_rows * VXC_DIVIDE_UP(detector->rows, block_rows);
+    const int covered = block_rows * VXC_DIVIDE_UP(detector->rows, block_rows);
+    bool upright = arguments->reach && detector->rows >= LEAST_BUSY * covered;
     self->thread_rows = upright ? VXC_UPRIGHT_ROWS : 1;
     self->project = vxc_gpu_kernel(gpu, upright ? "project_upright" : "project");
     self->turn = vxc_gpu_kernel(gpu, "turn_views");
@@ -202,10 +201,11 @@ static void forward(vxc_operator *op, vxc_subset subset) {
 
 /* A block of half the depth wastes fewer threads past the top, but each takes a quarter longer. */
 static int upright_lanes(int slices) {
-    int best = 0;
+    int best = VXC_UPRIGHT_LANES;
     double least = INFINITY, slowness = 1;
     for (int lanes = VXC_UPRIGHT_LANES; lanes >= VXC_UPRIGHT_LANES / 4; lanes /= 2) {
-        double time = slowness * lanes * VXC_DIVIDE_UP(slices, lanes * VXC_GATHER_LEVELS);
+        int blocks = VXC_DIVIDE_UP(slices, lanes * VXC_GATHER_LEVELS);
+        double time = slowness * lanes * blocks;
         best = time < least ? lanes : best;
         least = fmin(least, time);
         slowness *= 1.28;
