@@ -23,10 +23,10 @@ vxc_status vxc_path_join(char path[VXC_PATH_SIZE], const char *folder, const cha
                          vxc_report *report);
 
 bool vxc_is_folder(const char *path);
+bool vxc_is_file(const char *path);
 
 /* Whether the path, with its links followed, is the target or lies at any depth in it. */
 bool vxc_lies_in(const char *path, vxc_os_info target);
-bool vxc_is_file(const char *path);
 
 /* The files that a job reads, so that its output can be kept clear of them. */
 typedef struct vxc_inputs {

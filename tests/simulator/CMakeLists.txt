@@ -16,12 +16,19 @@ target_link_libraries(simulated_cuda PRIVATE Threads::Threads)
 set_target_properties(simulated_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 # Only the kernels and textures gain from more, and the rest would take twice as long to compile.
 target_compile_options(simulated_cuda PUBLIC -O1)
-# Without the builder's own instructions, each fmaf and floorf would be a call.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CROSSCOMPILING)
-  set(native -march=native -ffp-contract=off)
+# Without these, each fmaf and floorf would be a call. ccache would serve what -march=native makes
+# to other processors.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CheckCSourceRuns)
+  check_c_source_runs([[
+    int main(void) { return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"); }
+  ]] BUILDER_HAS_AVX2)
+endif()
+if(BUILDER_HAS_AVX2)
+  set(vectors -mavx2 -mfma -ffp-contract=off)
 endif()
 set_source_files_properties(kernels.cpp textures.cpp threads.cpp PROPERTIES
-  COMPILE_OPTIONS "-O2;${native};-fno-math-errno;-fno-strict-aliasing;-Wno-unknown-pragmas")
+  COMPILE_OPTIONS "-O2;${vectors};-fno-math-errno;-fno-strict-aliasing;-Wno-unknown-pragmas")
 
 # ThreadSanitizer cannot follow the fibers that kernels run on. It still sees the lock and the copies.
 if(VOXCONE_SANITIZE MATCHES thread)
