@@ -95,7 +95,7 @@ static void check(const target *on, const char *scan, bool upright, bool masked)
     apply(options, on->settings);
     assert_int_equal(vxc_simulation_create(&simulation, options, NULL), VXC_OK);
     const vxc_grid *grid = &simulation->grid;
-    vxc_range spans[64];
+    vxc_range *spans = allocate((size_t)grid->size[VXC_Y], sizeof *spans);
     for (int y = 0; y < grid->size[VXC_Y]; y++)
         spans[y] = (vxc_range){y % 3, grid->size[VXC_X] - 5};
     trial of = {{&simulation->geometry, grid, masked ? spans : NULL,
@@ -126,6 +126,7 @@ static void check(const target *on, const char *scan, bool upright, bool masked)
     free(found);
     free(of.volume);
     free(of.views);
+    free(spans);
     vxc_simulation_destroy(simulation);
     vxc_options_destroy(options);
 }
