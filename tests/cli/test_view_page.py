@@ -170,6 +170,7 @@ def turn_knobs(page: Page) -> None:
     page.click("#corrected")
     page.mouse("#pane-image canvas", (0, 0)).perform()
     assert 35 * MU < float(page["#value"].text.split()[-1]) < 41 * MU
+    assert "mm" not in page["#length"].text  # the ruler lies in a section
     page.keep("sinogram")
     page.click("[value=sections]")
 

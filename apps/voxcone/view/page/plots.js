@@ -78,6 +78,7 @@ export class Histogram {
 
 export function drawProfile(pane) {
   const {pen, width, height} = surface(element("profile"));
+  element("length").value = element("length").defaultValue;
   if (!pane) return;
   const [from, to] = pane.ruler, length = Math.hypot(to[0] - from[0], to[1] - from[1]);
   const steps = Math.min(Math.ceil(length / Math.min(...pane.pitch)), 2000) || 1;
