@@ -41,12 +41,6 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The library. Instruction sets and GPU vendors add their own files below.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-if(VOXCONE_SANITIZE MATCHES address)
-  # These checks would keep the inner loops' vectors in memory, and ASan sees a bad pointer's use.
-  file(GLOB_RECURSE inner_loops src/device/cpu/*.c)
-  set_source_files_properties(${inner_loops} PROPERTIES COMPILE_FLAGS
-    "-fno-sanitize=null,alignment,object-size,pointer-overflow -fno-sanitize-address-use-after-scope")
-endif()
 list(FILTER sources EXCLUDE REGEX "/src/device/(cpu/x86|gpu/cuda|gpu/hip)/")
 add_library(voxcone_objects OBJECT ${sources})
 target_include_directories(voxcone_objects PUBLIC include src)
