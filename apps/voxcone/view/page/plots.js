@@ -78,8 +78,10 @@ export class Histogram {
 
 export function drawProfile(pane) {
   const {pen, width, height} = surface(element("profile"));
-  element("length").value = element("length").defaultValue;
-  if (!pane) return;
+  if (!pane) {
+    element("length").value = element("length").defaultValue;
+    return;
+  }
   const [from, to] = pane.ruler, length = Math.hypot(to[0] - from[0], to[1] - from[1]);
   const steps = Math.min(Math.ceil(length / Math.min(...pane.pitch)), 2000) || 1;
   const curves = [pane.pictures.before, pane.pictures.now].map(pictures =>
