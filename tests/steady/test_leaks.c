@@ -141,6 +141,7 @@ static void arrays_may_be_pinned_already(void **state) {
 }
 
 int main(void) {
+    mallopt(M_ARENA_MAX, 1); /* malloc_trim leaves the free top of any other arena resident */
     const struct CMUnitTest tests[] = {JOB_TEST(a_thousand_plans_leave_nothing),
                                        JOB_TEST(arrays_may_be_pinned_already)};
     return run_on_devices(tests, COUNT(tests));
